@@ -1,0 +1,1 @@
+"""The protocol, corpora, editors, experiments, measures and store. Imports no model library."""

@@ -1,0 +1,65 @@
+"""The segments of an experiment."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from mtloop.harness.errors import InputError
+from mtloop.harness.lines import aligned, read_lines
+
+# TER's search for shifts takes minutes on longer texts.
+MAX_DRAFT_WORDS = 1000
+
+Text = str | os.PathLike[str] | Sequence[str]  # a file's path, or its lines
+
+
+@dataclass(frozen=True)
+class Segment:
+    position: int  # its line, from 0
+    source: str
+    reference: str
+    draft: str | None = None
+
+
+def read_segments(
+    source: Text, reference: Text, draft: Text | None, encoding: str, limit: int | None = None
+) -> list[Segment]:
+    """The files are checked to their ends, whatever the limit."""
+    sides = {"source": source, "reference": reference} | ({} if draft is None else {"draft": draft})
+    rows = enumerate(side_by_side(sides, encoding))
+    segments = [Segment(position, *row) for position, row in rows if limit is None or position < limit]
+    while segments and not (segments[-1].source or segments[-1].reference or segments[-1].draft):
+        segments.pop()
+    if not any(segment.source for segment in segments):
+        raise InputError(f"There is no text in {name_of(source, 'source')}: give one sentence a line.")
+    if draft is not None:
+        refuse_long((segment.draft or "" for segment in segments), name_of(draft, "draft"))
+    return segments
+
+
+def side_by_side(sides: dict[str, Text], encoding: str) -> Iterator[tuple[str, ...]]:
+    return aligned([(name_of(text, role), _lines(text, encoding)) for role, text in sides.items()])
+
+
+def name_of(text: Text, role: str) -> str:
+    return os.fspath(text) if isinstance(text, str | os.PathLike) else f"the {role}"
+
+
+def refuse_long(lines: Iterable[str], name: str) -> None:
+    for number, line in enumerate(lines, 1):
+        if len(line.split()) > MAX_DRAFT_WORDS:
+            raise InputError(f"Line {number} of {name} is over {MAX_DRAFT_WORDS:,} words: split it into sentences.")
+
+
+def data_hash(segments: Iterable[Segment]) -> str:
+    digest = hashlib.sha256()
+    for segment in segments:
+        digest.update(json.dumps([segment.source, segment.reference, segment.draft]).encode())
+    return digest.hexdigest()
+
+
+def _lines(text: Text, encoding: str) -> Iterator[str]:
+    return read_lines(Path(text), encoding) if isinstance(text, str | os.PathLike) else (line.strip() for line in text)

@@ -1,0 +1,77 @@
+"""Writes down a word-level edit towards a target text as a revision."""
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby
+from os.path import commonprefix
+
+from mtloop.harness.alignment import common_words
+from mtloop.harness.revision import Revision, Span
+from mtloop.harness.words import WordRule
+
+
+def revise_towards(
+    text: str, target: str, words: WordRule, pairs: Sequence[tuple[int, int]], typed: Collection[int]
+) -> Revision:
+    """Keep the paired words of `text`, type the `typed` words of `target`, and leave blanks for its other words.
+
+    So each kept part is a slice of `target`, with its spacing. Wrong words next to a blank are covered by it.
+    """
+    ours = [*words.spans(text), (len(text), len(text))]
+    theirs = [*words.spans(target), (len(target), len(target))]
+    spans: list[Span] = []
+    our_offset = their_offset = next_word = 0
+    for our, their in [*pairs, (len(ours) - 1, len(theirs) - 1)]:
+        old = text[our_offset : ours[our][0]]
+        between = range(next_word, their)
+        if all(word in typed for word in between):
+            spans += _rewritten(old, target[their_offset : theirs[their][0]])
+        else:
+            pieces = _typed_pieces(target, theirs, between, typed, their_offset)
+            spans += _with_blanks(old, list(pieces))
+        kept = text[slice(*ours[our])]
+        spans.append(Span("keep", kept, kept))
+        our_offset, their_offset, next_word = ours[our][1], theirs[their][1], their + 1
+    return Revision(spans)
+
+
+def post_edit(text: str, target: str, words: WordRule, anchors: Collection[int] = ()) -> Revision:
+    """All the way from `text` to `target`."""
+    wanted = words.split(target)
+    return revise_towards(text, target, words, common_words(words.split(text), wanted, anchors), range(len(wanted)))
+
+
+def _rewritten(old: str, new: str) -> list[Span]:
+    before = _leading_space(commonprefix([old, new]))
+    old, new = old.removeprefix(before), new.removeprefix(before)
+    after = _leading_space(commonprefix([old[::-1], new[::-1]]))[::-1]
+    old, new = old.removesuffix(after), new.removesuffix(after)
+    change = Span("replace" if old and new else "delete" if old else "insert", old, new)
+    return [Span("keep", before, before), change, Span("keep", after, after)]
+
+
+def _typed_pieces(
+    target: str, spans: Sequence[tuple[int, int]], between: range, typed: Collection[int], offset: int
+) -> Iterator[str | None]:
+    """Typed text and blanks. A space is typed only where it joins typed text to a kept word."""
+    for is_typed, group in groupby(between, key=lambda word: word in typed):
+        run = list(group)
+        start = offset if run[0] == between[0] else spans[run[0]][0]
+        end = spans[run[-1] + 1][0] if run[-1] == between[-1] else spans[run[-1]][1]
+        yield target[start:end] if is_typed else None
+
+
+def _with_blanks(old: str, pieces: list[str | None]) -> Iterator[Span]:
+    if pieces[0] is not None:
+        space = _leading_space(commonprefix([old, pieces[0]]))
+        old, pieces[0] = old.removeprefix(space), pieces[0].removeprefix(space)
+        yield Span("keep", space, space)
+    for piece in pieces:
+        if piece is None:
+            yield Span("blank", old)
+            old = ""
+        else:
+            yield Span("insert", "", piece)
+
+
+def _leading_space(text: str) -> str:
+    return text[: len(text) - len(text.lstrip())]

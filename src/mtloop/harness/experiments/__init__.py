@@ -1,0 +1,1 @@
+"""Runs: who talks to which system about which segments."""

@@ -1,0 +1,41 @@
+"""The arms of each experiment. An arm is one system under one condition: a row of the table."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from mtloop.harness.corpus import Segment
+from mtloop.harness.editors.editor import Editor
+from mtloop.harness.editors.oracle import Oracle
+from mtloop.harness.editors.single_round import MAX_CONSTRAINTS, RandomConstraints, Replayed
+from mtloop.harness.experiments.settings import Settings
+from mtloop.harness.protocol import System, uses_of
+from mtloop.harness.store.records import Arm
+from mtloop.harness.words import word_rule
+
+GIVEN_WORDS = "given words of the reference"
+
+
+@dataclass(frozen=True)
+class Contender:
+    arm: Arm
+    system: System
+    editor_for: Callable[[Segment], Editor]
+
+
+def contenders(settings: Settings, systems: Sequence[tuple[str, System]]) -> Iterator[Contender]:
+    words = word_rule(settings.tokenized)
+    for label, system in systems:
+        uses = uses_of(system)
+        interactive = uses in ("prefix", "template")
+        arm = partial(Arm, system=label, uses=uses, provenance=dict(getattr(system, "provenance", {})))
+        if settings.experiment == "constraints":
+            for count in range(MAX_CONSTRAINTS + 1 if interactive else 1):
+                typist = partial(RandomConstraints, words=words, count=count, seed=settings.seed)
+                yield Contender(arm(group=f"{count} constraints", constraints=count), system, typist)
+        elif settings.experiment == "replay":
+            replayed = partial(Replayed, words=words, keep=settings.keep)
+            yield Contender(arm(group=GIVEN_WORDS if interactive else ""), system, replayed)
+        else:
+            rounds = None if settings.rounds == "all" else settings.rounds
+            yield Contender(arm(), system, partial(Oracle, words=words, rounds=rounds))

@@ -1,0 +1,65 @@
+"""The settings of a run. They travel as one frozen object, and are stored with the run."""
+
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from mtloop.harness.errors import InputError, explain
+from mtloop.harness.pair import Pair
+
+Experiment = Literal["constraints", "simulate", "replay"]
+
+
+class Checked(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    @classmethod
+    def of(cls, **given: Any) -> Self:
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            raise InputError(f"The settings have {explain(error)}: see the command's --help.") from None
+
+
+class Reading(Checked):
+    """How text is read and scored."""
+
+    pair: str = "en-de"
+    tokenized: bool = False
+    encoding: str = "utf-8"
+    limit: int | None = Field(None, ge=1)
+    seed: int = Field(0, ge=0)
+    ter: Literal["sacrebleu", "pyter3"] = "sacrebleu"
+    ignore_case: bool = False  # in TER
+
+    @field_validator("pair", mode="before")
+    @classmethod
+    def _canonical_pair(cls, pair: object) -> str:
+        return str(Pair.parse(str(pair)))
+
+
+class Settings(Reading):
+    experiment: Experiment
+    systems: tuple[str, ...] = Field(min_length=1)
+    source: str
+    reference: str
+    draft: str | None = None
+    batch: int = Field(1, ge=1, le=4096)
+    device: str = "auto"
+    cost: Literal["paper", "imtlab", "ksmr"] = "paper"
+    baseline: str | None = None
+    editor: Literal["oracle"] = "oracle"
+    rounds: int | Literal["all"] = 5
+    keep: Literal["typed", "unchanged"] = "typed"
+
+    @field_validator("rounds", mode="before")
+    @classmethod
+    def _count_or_all(cls, rounds: object) -> object:
+        if rounds != "all" and not str(rounds).isdecimal():
+            raise ValueError("it must be 0 or more, or all")
+        return rounds
+
+    def deciding(self) -> dict[str, Any]:
+        """Those that decide the dialogues. The others only name files or change how dialogues are reported."""
+        aside = {"source", "reference", "draft", "encoding", "limit", "device", "cost", "baseline", "ter", "ignore_case"}
+        return self.model_dump(exclude=aside)

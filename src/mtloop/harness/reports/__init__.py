@@ -1,0 +1,1 @@
+"""From stored rounds to the rows of a table."""

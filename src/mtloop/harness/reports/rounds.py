@@ -1,0 +1,48 @@
+"""An arm's measured rounds, arranged by dialogue."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mtloop.harness.measures.facts import Facts
+from mtloop.harness.measures.measure import Measure, Table
+from mtloop.harness.store.derived import measured
+from mtloop.harness.store.runs import Store
+
+
+class Rounds:
+    """Dialogues are in the order of their segments, so that no figure depends on the order of the work."""
+
+    def __init__(self, store: Store, arm: int) -> None:
+        self._store, self._arm = store, arm
+        table = measured(store, arm, Facts())
+        self.facts = dict(zip(Facts.columns, table.T, strict=True))
+        closing = np.flatnonzero(self.facts["closing"])
+        self.closing = closing[np.argsort(self.facts["segment"][closing], kind="stable")]  # rows, as are the next two
+        self.first = self.closing - self.facts["number"][self.closing].astype(int)
+        self.last = self.closing - 1
+        self.segments = self.facts["segment"][self.first]
+
+    def __len__(self) -> int:
+        return len(self.segments)
+
+    @property
+    def longest(self) -> int:
+        """The most responses in one dialogue."""
+        return int((self.closing - self.first).max(initial=0))
+
+    def measure(self, measure: Measure) -> Table:
+        """Dialogues that ended since the facts were read are left out."""
+        return measured(self._store, self._arm, measure)[: len(self.facts["number"])]
+
+    def standing_at(self, number: int) -> NDArray[np.intp]:
+        """The row of each dialogue's round `number`, or of its last if it ended sooner."""
+        return np.minimum(self.first + number, self.last)
+
+    def spread(self, values: Table) -> Table:
+        """One value for each row, as [dialogues, rounds]: NaN past a dialogue's end, and no closing revisions."""
+        rows = self.first[:, None] + np.arange(max(self.longest, 1))
+        return np.where(rows <= self.last[:, None], values[np.minimum(rows, self.last[:, None])], np.nan)
+
+    def totals(self, values: Table) -> Table:
+        """The sum over each dialogue, its closing revision included."""
+        return np.asarray(np.nansum(self.spread(values), axis=1) + values[self.closing])

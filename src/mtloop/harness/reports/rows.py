@@ -1,0 +1,97 @@
+"""The figures of one arm. docs/measures.md defines each key."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mtloop.harness.experiments.settings import Settings
+from mtloop.harness.measures.costs import Cost
+from mtloop.harness.measures.measure import Table
+from mtloop.harness.measures.post_editing import OPERATIONS, PostEditing
+from mtloop.harness.measures.scores import Score
+from mtloop.harness.reports.rounds import Rounds
+from mtloop.harness.statistics import Figure, mean, quantile, summed
+from mtloop.harness.store.records import Arm
+
+
+@dataclass(frozen=True)
+class Tally:
+    """An arm's figures, which can be resampled, and its other keys."""
+
+    arm: Arm
+    segments: Table
+    figures: dict[str, Figure]
+    others: dict[str, Any]
+
+
+def tally(arm: Arm, rounds: Rounds, settings: Settings, scores: dict[str, Score], cost: Cost) -> Tally:
+    facts, segments = rounds.facts, rounds.segments
+    statistics = {name: rounds.measure(score) for name, score in scores.items()}
+    costs, by_hand = rounds.measure(cost).T
+    times = rounds.spread(facts["ms"])
+    simulated = settings.experiment == "simulate"
+    waits = times[:, 1:] if simulated else times
+    figures = {name: Figure(segments, statistics[name][rounds.last], summed(scores[name].total)) for name in scores} | {
+        "cost": Figure(segments, rounds.totals(costs)[:, None], mean),
+        "rounds": Figure(segments, rounds.totals(facts["revised"])[:, None], mean),
+        "ms_median": Figure(segments, waits, quantile(0.5)),
+        "ms_p95": Figure(segments, waits, quantile(0.95)),
+    }
+    checked = facts["matched"][~np.isnan(facts["matched"])]
+    others: dict[str, Any] = {
+        "segments": len(rounds),
+        "failed": int((rounds.totals(facts["failed"]) > 0).sum()),
+        "kept": float(checked.mean()) if len(checked) else 1.0,
+        "given": _given(arm, settings),
+    }
+    if simulated:
+        figures["post_editing_cost"] = Figure(segments, by_hand[rounds.first, None], mean)
+        figures["ms_first"] = Figure(segments, times[:, :1], quantile(0.5))
+        others["curve"] = _curve(rounds, costs, scores["bleu"], statistics["bleu"])
+    if settings.experiment == "replay":
+        others |= _post_editing(rounds.measure(PostEditing(scores["ter"]))[rounds.last]) | _templates(arm, rounds)
+    return Tally(arm, segments, figures, others)
+
+
+def _given(arm: Arm, settings: Settings) -> str:
+    if arm.uses in ("source", "draft") or arm.constraints == 0:
+        return "draft" if arm.uses == "draft" else "source"
+    words = {"constraints": "random", "simulate": "corrected", "replay": settings.keep}[settings.experiment]
+    return f"{words} words" if arm.uses == "template" else f"prefix of {words} words"
+
+
+def _curve(rounds: Rounds, costs: Table, bleu: Score, statistics: Table) -> list[dict[str, Any]]:
+    """A dialogue that has ended stays at its last response. Closing revisions are in no round."""
+    times = rounds.spread(rounds.facts["ms"])
+    spent, waited = (np.nancumsum(table, axis=1) for table in (rounds.spread(costs), times))
+    return [
+        {
+            "round": number,
+            "cost": float(spent[:, number].mean()),
+            "bleu": bleu.total(statistics[rounds.standing_at(number)].sum(axis=0).tolist()),
+            "ms": None if np.isnan(times).all() else float(waited[:, number].mean()),
+        }
+        for number in range(rounds.longest)
+    ]
+
+
+def _post_editing(table: Table) -> dict[str, Any]:
+    modified, improved, worsened, *edits = map(int, table.sum(axis=0))
+    return {
+        "modified": modified,
+        "improved": improved,
+        "worsened": worsened,
+        "precision": improved / modified if modified else None,
+        "edits_made": dict(zip(OPERATIONS, edits[: len(OPERATIONS)], strict=True)),
+        "edits_left": dict(zip(OPERATIONS, edits[len(OPERATIONS) :], strict=True)),
+    }
+
+
+def _templates(arm: Arm, rounds: Rounds) -> dict[str, int | None]:
+    kept, blanks = (rounds.facts[name][rounds.first] for name in ("kept_parts", "blanks"))
+    sent = arm.uses in ("prefix", "template")
+    return {
+        "templates_empty": int((kept == 0).sum()) if sent else None,
+        "templates_without_blank": int(((kept > 0) & (blanks == 0)).sum()) if sent else None,
+    }

@@ -1,0 +1,103 @@
+"""Intervals and paired tests. The segment is the unit that is resampled."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mtloop.harness.measures.measure import Table
+
+RESAMPLES = 1000
+_CELLS_AT_ONCE = 2_000_000  # bounds memory
+_ROUNDING = 1e-9  # sums in another order may differ by this
+
+# From a row of numbers for each segment [N, K], and how often each segment counts [B, N], to B values.
+Reduction = Callable[[Table, Table], Table]
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A number that is made from segments, and can be made again from any sample of them."""
+
+    segments: Table  # which they are
+    table: Table
+    reduce: Reduction
+
+    @property
+    def value(self) -> float | None:
+        value = self.reduce(self.table, np.ones((1, len(self.table))))[0] if len(self.table) else np.nan
+        return None if np.isnan(value) else float(value)
+
+    def interval(self, seed: int = 0) -> list[float] | None:
+        """The percentile bootstrap's 95% interval. One segment gives none."""
+        count = len(self.table)
+        if (~np.isnan(self.table)).any(axis=1).sum() < 2:
+            return None
+        chance = np.random.default_rng(seed)
+        values = []
+        for size in _portions(self.table.size):
+            draws = chance.integers(count, size=(size, count))
+            values.append(self.reduce(self.table, np.array([np.bincount(row, minlength=count) for row in draws], float)))
+        return [float(bound) for bound in np.nanpercentile(np.concatenate(values), [2.5, 97.5])]
+
+
+def summed(total: Callable[[Sequence[float]], float]) -> Reduction:
+    return lambda table, weights: np.array([total(row) for row in (weights @ table).tolist()])
+
+
+def mean(table: Table, weights: Table) -> Table:
+    return np.asarray(weights @ table[:, 0] / weights.sum(axis=1))
+
+
+def quantile(share: float) -> Reduction:
+    """Of all numbers in the table, NaN aside, interpolated as numpy does."""
+
+    def reduce(table: Table, weights: Table) -> Table:
+        rows, columns = np.nonzero(~np.isnan(table))
+        if not len(rows):
+            return np.full(len(weights), np.nan)
+        order = np.argsort(table[rows, columns])
+        values, reached = table[rows, columns][order], weights[:, rows[order]].cumsum(axis=1)
+        rank = share * (reached[:, -1:] - 1)
+        low, high = (values[(reached > whole).argmax(axis=1)] for whole in (np.floor(rank), np.ceil(rank)))
+        return np.where(reached[:, -1] > 0, low + (high - low) * (rank[:, 0] % 1), np.nan)
+
+    return reduce
+
+
+def paired_p(ours: Figure, theirs: Figure, seed: int = 0) -> float | None:
+    """Two-sided approximate randomization (Riezler and Maxwell 2005), on the segments that both have."""
+    shared, our_rows, their_rows = np.intersect1d(ours.segments, theirs.segments, return_indices=True)
+    if not len(shared):
+        return None
+    width = max(ours.table.shape[1], theirs.table.shape[1])
+    both = np.concatenate([_widened(ours.table[our_rows], width), _widened(theirs.table[their_rows], width)])
+
+    def difference(unswapped: Table) -> Table:
+        weights = np.concatenate([unswapped, 1 - unswapped], axis=1)
+        return np.abs(ours.reduce(both, weights) - ours.reduce(both, 1 - weights))
+
+    observed = difference(np.ones((1, len(shared))))[0]
+    if np.isnan(observed):
+        return None
+    chance = np.random.default_rng(seed)
+    coins = (chance.integers(2, size=(size, len(shared))).astype(float) for size in _portions(both.size))
+    as_large = sum(int((~(difference(tossed) < observed - _ROUNDING)).sum()) for tossed in coins)
+    return (as_large + 1) / (RESAMPLES + 1)
+
+
+def holm(values: Sequence[float]) -> list[float]:
+    """p-values corrected for their number (Holm 1979)."""
+    corrected, floor = [0.0] * len(values), 0.0
+    for rank, index in enumerate(sorted(range(len(values)), key=values.__getitem__)):
+        floor = corrected[index] = max(floor, min(1.0, (len(values) - rank) * values[index]))
+    return corrected
+
+
+def _portions(cells: int) -> Iterator[int]:
+    size = max(1, _CELLS_AT_ONCE // cells)
+    return (min(size, RESAMPLES - done) for done in range(0, RESAMPLES, size))
+
+
+def _widened(table: Table, width: int) -> Table:
+    return np.pad(table, ((0, 0), (0, width - table.shape[1])), constant_values=np.nan)

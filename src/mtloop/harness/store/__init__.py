@@ -1,0 +1,1 @@
+"""The database of runs. docs/store.md describes its tables."""

@@ -1,0 +1,108 @@
+"""Opens a database: refuses one that is not ours or is newer, and upgrades one that is older."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from mtloop.harness.errors import InputError
+from mtloop.harness.store.schema import VERSION_TABLE, VERSIONS
+
+DEFAULT_DATABASE = "mtloop.db"
+_BUSY_SECONDS = 60
+
+Location = str | os.PathLike[str]  # a path, or an SQLAlchemy URL
+
+
+class NoDatabaseError(InputError):
+    """Nothing has been stored at this location yet."""
+
+
+class Database:
+    def __init__(self, location: Location, create: bool) -> None:
+        url = _url(os.fspath(location))
+        self.name = url.database or ""
+        missing = NoDatabaseError(f"There are no runs in {self.name}: check --db, or make one with `mtloop demo`.")
+        if not create and not Path(self.name).exists():
+            raise missing
+        self.engine = sa.create_engine(
+            url, connect_args={"timeout": _BUSY_SECONDS}, json_serializer=partial(json.dumps, default=repr)
+        )
+        sa.event.listen(self.engine, "connect", _configure)
+        try:
+            with self.reading() as connection:
+                version = self._version(connection)
+            if version is None and not create:
+                raise missing
+            if version != VERSIONS[-1]:
+                self._upgrade()
+        except InputError:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def reading(self) -> Iterator[sa.Connection]:
+        with self._transaction("BEGIN") as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
+        """The lock is taken at once: SQLite would not wait for it in the middle of a transaction."""
+        with self._transaction("BEGIN IMMEDIATE") as connection:
+            yield connection
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[sa.Connection]:
+        try:
+            with self.engine.begin() as connection:
+                connection.exec_driver_sql(begin)
+                yield connection
+        except sa.exc.IntegrityError:
+            raise InputError(f"Another process is writing the same run to {self.name}: let it finish.") from None
+        except sa.exc.DBAPIError as error:
+            raise InputError(f"Cannot use the database {self.name} ({error.orig}): check --db.") from None
+
+    def _version(self, connection: sa.Connection) -> str | None:
+        tables = sa.inspect(connection).get_table_names()
+        if not tables:
+            return None
+        if VERSION_TABLE not in tables:
+            raise InputError(f"{self.name} is another program's database: give --db a file of its own.")
+        version: str = connection.scalar(sa.select(sa.column("version_num")).select_from(sa.table(VERSION_TABLE)))
+        if version not in VERSIONS:
+            raise InputError(f"{self.name} was written by a newer mtloop: upgrade mtloop, or give another --db.")
+        return version
+
+    def _upgrade(self) -> None:
+        from alembic import command, config  # slow to import, and seldom needed
+
+        scripts = config.Config()
+        scripts.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+        with self.writing() as connection:
+            scripts.attributes["connection"] = connection
+            command.upgrade(scripts, "head")
+        with self._transaction("PRAGMA journal_mode = WAL"):  # readers and a writer then never block each other
+            pass
+
+
+def _url(location: str) -> sa.URL:
+    if "://" not in location:
+        location = f"sqlite:///{location}"
+    scheme, _, path = location.partition(":///")
+    if scheme != "sqlite" or path in ("", ":memory:"):
+        raise InputError("Runs are stored in an SQLite file: give --db a path, or a URL such as sqlite:///runs.db.")
+    return sa.URL.create("sqlite", database=os.path.expanduser(path))
+
+
+def _configure(connection: Any, _: object) -> None:
+    connection.isolation_level = None  # transactions are begun by hand, so that they cover changes of schema too
+    connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA synchronous = NORMAL")

@@ -1,0 +1,137 @@
+"""Writes and reads runs and their dialogues."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from itertools import groupby
+from typing import Any, Self
+
+import sqlalchemy as sa
+
+from mtloop.harness.corpus import Segment
+from mtloop.harness.dialogue import Dialogue
+from mtloop.harness.errors import InputError
+from mtloop.harness.protocol import Round
+from mtloop.harness.revision import Revision
+from mtloop.harness.store.database import Database, Location
+from mtloop.harness.store.records import Arm, Run
+from mtloop.harness.store.schema import arms, dialogues, rounds, runs, segments
+from mtloop.harness.template import Template
+
+
+class Store:
+    def __init__(self, location: Location, create: bool = False) -> None:
+        self.database = Database(location, create)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.database.close()
+
+    def add_run(
+        self,
+        experiment: str,
+        settings: dict[str, Any],
+        provenance: dict[str, Any],
+        its_arms: Sequence[Arm],
+        its_segments: Sequence[Segment],
+    ) -> Run:
+        values = {"experiment": experiment, "settings": settings, "provenance": provenance}
+        with self.database.writing() as connection:
+            new = runs.insert().values(started=_now(), segments=len(its_segments), **values)
+            run = Run(**connection.execute(new.returning(runs)).mappings().one())
+            connection.execute(segments.insert(), [{"run_id": run.id, **vars(segment)} for segment in its_segments])
+            connection.execute(arms.insert(), [_arm_row(run.id, arm) for arm in its_arms])
+        return run
+
+    def add_dialogues(self, arm: int, finished: Sequence[Dialogue]) -> None:
+        """All of them or none."""
+        with self.database.writing() as connection:
+            for dialogue in finished:
+                values = {"arm_id": arm, "segment": dialogue.segment.position, "editor": dialogue.editor}
+                identity = connection.execute(dialogues.insert().returning(dialogues.c.id), values).scalar_one()
+                its_rounds = enumerate([*dialogue.rounds, Round(revision=dialogue.closing)])
+                connection.execute(rounds.insert(), [_round_row(identity, *numbered) for numbered in its_rounds])
+
+    def finish_run(self, run: int) -> None:
+        with self.database.writing() as connection:
+            connection.execute(runs.update().where(runs.c.id == run, runs.c.finished.is_(None)).values(finished=_now()))
+
+    def runs(self) -> list[Run]:
+        with self.database.reading() as connection:
+            return [Run(**row) for row in connection.execute(runs.select().order_by(runs.c.id)).mappings()]
+
+    def run(self, identity: int | str | None = None) -> Run:
+        """By default the latest."""
+        found = [run for run in self.runs() if identity is None or str(run.id) == str(identity)]
+        if not found:
+            which = "run" if identity is None else f"run {identity}"
+            raise InputError(f"There is no {which} in {self.database.name}: `mtloop runs` lists those there are.")
+        return found[-1]
+
+    def arms(self, run: int) -> list[Arm]:
+        named = arms.c.id, arms.c.system, arms.c.uses, arms.c.constraints, arms.c.provenance
+        query = sa.select(*named, arms.c.test_group.label("group")).where(arms.c.run_id == run).order_by(arms.c.id)
+        with self.database.reading() as connection:
+            return [Arm(**row) for row in connection.execute(query).mappings()]
+
+    def finished_segments(self, arm: int) -> set[int]:
+        with self.database.reading() as connection:
+            return set(connection.scalars(sa.select(dialogues.c.segment).where(dialogues.c.arm_id == arm)))
+
+    def count_dialogues(self, run: int) -> int:
+        query = sa.select(sa.func.count()).select_from(dialogues.join(arms)).where(arms.c.run_id == run)
+        with self.database.reading() as connection:
+            return connection.execute(query).scalar_one()
+
+    def dialogues(self, arm: int, after: int = 0, limit: int | None = None) -> dict[int, Dialogue]:
+        """By their ids, in the order in which they were stored."""
+        wanted = dialogues.select().where(dialogues.c.arm_id == arm, dialogues.c.id > after)
+        chosen = wanted.order_by(dialogues.c.id).limit(limit).subquery()
+        its_segment = sa.and_(segments.c.run_id == arms.c.run_id, segments.c.position == chosen.c.segment)
+        joined = chosen.join(arms).join(segments, its_segment).join(rounds, rounds.c.dialogue_id == chosen.c.id)
+        query = sa.select(chosen.c.editor, segments, rounds).select_from(joined).order_by(chosen.c.id, rounds.c.number)
+        with self.database.reading() as connection:
+            grouped = groupby(connection.execute(query), key=lambda row: row.dialogue_id)
+            return {identity: _dialogue(list(rows)) for identity, rows in grouped}
+
+
+def _now() -> datetime:
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+def _arm_row(run: int, arm: Arm) -> dict[str, Any]:
+    alike = {name: getattr(arm, name) for name in ("system", "uses", "constraints", "provenance")}
+    return {"run_id": run, "test_group": arm.group, **alike}
+
+
+def _round_row(dialogue: int, number: int, past: Round) -> dict[str, Any]:
+    return {
+        "dialogue_id": dialogue,
+        "number": number,
+        "revision": past.revision.to_wire() if past.revision else None,
+        "template": past.template.to_wire() or None,
+        "response": past.text,
+        "error": past.error,
+        "ms": past.ms,
+        "matched": past.matched,
+        "details": past.details or None,
+    }
+
+
+def _dialogue(rows: Sequence[Any]) -> Dialogue:
+    *answered, closing = rows
+    its_rounds = (
+        Round(
+            revision=None if row.revision is None else Revision.from_wire(row.revision),
+            template=Template.from_wire(row.template or []),
+            text=row.response,
+            error=row.error,
+            ms=row.ms,
+            matched=row.matched,
+            details=row.details or {},
+        )
+        for row in answered
+    )
+    segment = Segment(closing.position, closing.source, closing.reference, closing.draft)
+    return Dialogue(segment, closing.editor, tuple(its_rounds), Revision.from_wire(closing.revision))
