@@ -1,0 +1,1 @@
+"""The built-in systems: one network, its searches, checkpoint readers and training."""

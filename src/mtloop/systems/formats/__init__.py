@@ -1,0 +1,1 @@
+"""How requests become a network's tokens, for training and decoding alike."""

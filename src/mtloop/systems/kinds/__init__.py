@@ -1,0 +1,1 @@
+"""The built-in systems, one kind to a module."""

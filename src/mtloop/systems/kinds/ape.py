@@ -1,0 +1,66 @@
+"""The kind `ape` (Junczys-Dowmunt and Grundkiewicz 2018, section 3.2)."""
+
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Annotated
+
+import torch
+from pydantic import Field
+
+from mtloop.harness.pair import Pair
+from mtloop.harness.protocol import Request, Response
+from mtloop.systems.formats import dual_source
+from mtloop.systems.formats.masking import Masked
+from mtloop.systems.kinds.draft import NO_DRAFT
+from mtloop.systems.kinds.neural import Beam, Job, Neural
+from mtloop.systems.network.encoder_decoder import Padded
+from mtloop.systems.search.beam import Hypothesis
+from mtloop.systems.search.plain import Plain
+
+
+class Ape(Neural):
+    """A dual-source Transformer that corrects a draft, if its edit scores better than the draft by a margin."""
+
+    uses = "draft"
+    trained_as = "ape"
+
+    def __init__(
+        self,
+        pair: Pair,
+        device: str = "auto",
+        model: Sequence[str] = (),
+        beam: Beam = 5,
+        margin: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None,  # nats; by default the model's own
+    ) -> None:
+        super().__init__(pair, device, model, beam, length_penalty=0)
+        self.margin = fmean(member.margin for member in self.models) if margin is None else margin
+        self.provenance["margin"] = self.margin
+
+    def plan(self, request: Request) -> Job | Response:
+        if (draft := request.draft) is None:
+            return NO_DRAFT
+        vocabulary = self.model.vocabulary
+        masked = Masked.of(draft, vocabulary)
+        rule = Plain(max(self.limit(request), len(masked.tokens) + 10), [vocabulary.unknown] if masked.hidden else [])
+
+        def answer(finished: list[Hypothesis]) -> Response:
+            for edit in finished:
+                if list(edit.tokens[:-1]) == masked.tokens:
+                    break
+                if (text := masked.restore(edit.tokens[:-1], vocabulary)) is not None:
+                    gain = edit.score - (rule.floor - self.margin)
+                    return Response(" ".join(filter(None, text.split(" "))), {"gain": round(gain, 3)})
+            return Response(draft)
+
+        return Job(dual_source.input_tokens(self.model, request.source, str(request.pair), masked), rule, answer)
+
+    def carry_out(self, jobs: Sequence[Job]) -> list[Response]:
+        """Scoring the draft first lets the search give up as soon as no edit can beat it."""
+        drafts, sources = (Padded.of(side, self.device) for side in zip(*(job.inputs for job in jobs), strict=True))
+        scores = torch.zeros(drafts.tokens.shape, device=self.device)
+        for member in self.models:
+            logits = member.network([drafts, sources], drafts, member.vocabulary.start)
+            scores[drafts.real] += logits.gather(1, drafts.tokens[drafts.real, None])[:, 0] - logits.logsumexp(1)
+        for job, score in zip(jobs, (scores.sum(1) / len(self.models)).tolist(), strict=True):
+            job.rule.floor = score + self.margin
+        return super().carry_out(jobs)

@@ -1,0 +1,33 @@
+"""The kind `lcd`: the baseline that Xiao et al. 2022 call LCDIMT."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from mtloop.harness.pair import Pair
+from mtloop.harness.protocol import Request, Response
+from mtloop.systems.kinds.neural import Beam, Job, LengthPenalty, Neural, best_as
+from mtloop.systems.search.constrained import Constrained
+
+
+class Lcd(Neural):
+    """Lexically constrained decoding, with Post and Vilar's dynamic beam allocation."""
+
+    uses = "template"
+
+    def __init__(
+        self,
+        pair: Pair,
+        device: str = "auto",
+        model: Sequence[str] = (),
+        beam: Beam = 5,
+        length_penalty: LengthPenalty = 1,
+        order: Literal["template", "free"] = "template",
+    ) -> None:
+        super().__init__(pair, device, model, beam, length_penalty)
+        self.ordered = order == "template"
+
+    def plan(self, request: Request) -> Job | Response:
+        if simple := self.without_constraints(request):
+            return simple
+        rule = Constrained(self.model.vocabulary, request.template, self.limit(request), self.ordered)
+        return Job((self.source_input(request),), rule, best_as(rule.text))

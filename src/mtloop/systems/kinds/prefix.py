@@ -1,0 +1,20 @@
+"""The kind `prefix` (Knowles and Koehn 2016, section 3)."""
+
+from dataclasses import replace
+
+from mtloop.harness.protocol import Request, Response
+from mtloop.systems.kinds.neural import Job, Neural, best_as
+from mtloop.systems.search.constrained import Constrained
+
+
+class Prefix(Neural):
+    """Forces the text before the first blank, and completes it."""
+
+    uses = "prefix"
+
+    def plan(self, request: Request) -> Job | Response:
+        request = replace(request, template=request.template.prefix())
+        if simple := self.without_constraints(request):
+            return simple
+        rule = Constrained(self.model.vocabulary, request.template, self.limit(request), ordered=True)
+        return Job((self.source_input(request),), rule, best_as(rule.text))

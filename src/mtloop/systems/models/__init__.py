@@ -1,0 +1,1 @@
+"""Models on disk: a network with its vocabulary."""

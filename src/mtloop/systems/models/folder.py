@@ -1,0 +1,60 @@
+"""The model folder that training writes: model.json, weights.safetensors and, from scratch, vocabulary.model."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from mtloop.harness.errors import InputError
+from mtloop.systems.network.architecture import Architecture
+
+FORMAT = 1
+MANIFEST = "model.json"
+WEIGHTS = "weights.safetensors"
+VOCABULARY = "vocabulary.model"
+
+
+class Adapter(BaseModel):
+    """The pretrained model that the weights are changes to."""
+
+    model: str
+    revision: str | None = None
+    sha256: str | None = None
+    rank: int
+
+
+class Manifest(BaseModel):
+    format: int = FORMAT
+    kind: Literal["transformer", "bitiimt", "ape"]
+    pair: str
+    prompt: str
+    architecture: Architecture
+    adapter: Adapter | None = None
+    margin: float = 0.0
+    training: dict[str, Any] = {}  # for people to read
+
+
+def read_manifest(folder: Path) -> Manifest:
+    try:
+        fields = json.loads((folder / MANIFEST).read_bytes())
+        if fields["format"] > FORMAT:
+            raise InputError(f"The model in {folder} was written by a newer mtloop: upgrade mtloop to use it.")
+        return Manifest.model_validate(fields)
+    except (OSError, json.JSONDecodeError, UnicodeError, ValidationError, KeyError, TypeError):
+        raise InputError(f"{folder / MANIFEST} is damaged or not mtloop's: copy the model's folder again.") from None
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    write_whole(folder / MANIFEST, manifest.model_dump_json(indent=2).encode() + b"\n")
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Whenever the process dies, `path` holds either all of its old content or all of the new."""
+    partial = path.with_name(path.name + ".partial")
+    with partial.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    partial.replace(path)

@@ -1,0 +1,94 @@
+"""From a model's name to a model that is ready to decode."""
+
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+
+from mtloop.harness.errors import InputError
+from mtloop.systems.models import folder as layout
+from mtloop.systems.models.hub import DEFAULT_MODEL, file_hash
+from mtloop.systems.models.model import Model
+from mtloop.systems.models.t5 import read_t5
+from mtloop.systems.models.vocabulary import Vocabulary
+from mtloop.systems.network import adapter
+from mtloop.systems.network.encoder_decoder import EncoderDecoder
+from mtloop.systems.network.packing import pack
+from mtloop.systems.network.reshaping import reshaped
+
+SHIPPED = Path(__file__).parent.parent / "weights"
+# The systems of a run that name the same pretrained model share its weights.
+_pretrained: WeakValueDictionary[tuple[str, torch.device], Model] = WeakValueDictionary()
+
+
+def load_model(name: str | None, kind: str, pair: str, device: torch.device) -> Model:
+    """The model that a system of `kind` means by `name`. `kind` is a trainable one."""
+    name = name or DEFAULT_MODEL
+    if (Path(name).expanduser() / layout.MANIFEST).is_file():
+        model = read_folder(Path(name).expanduser(), kind)
+    elif kind != "transformer":
+        model = read_folder(_shipped(name, kind, pair), kind)
+    else:
+        model = _pretrained.setdefault((name, device), _pretrained.get((name, device)) or read_t5(name))
+    if pair not in model.prompts:
+        offered = ", ".join(model.prompts) or "no pair that its config.json names"
+        raise InputError(f"Model {name} does not translate {pair}, only {offered}: change --pair or model=.")
+    model.network.to(device).eval().requires_grad_(False)
+    pack(model.network)
+    return model
+
+
+def read_base(name: str, kind: str, revision: str | None = None) -> Model:
+    """A model that one of `kind` can be trained from."""
+    folder = Path(name).expanduser()
+    return read_folder(folder, kind, "transformer") if (folder / layout.MANIFEST).is_file() else read_t5(name, revision)
+
+
+def read_folder(folder: Path, *kinds: str) -> Model:
+    manifest = layout.read_manifest(folder)
+    if manifest.kind not in kinds:
+        raise InputError(f"The model in {folder} is for {manifest.kind}, not {kinds[0]}: name one of the right kind.")
+    try:
+        weights = {name: tensor.float() for name, tensor in load_file(folder / layout.WEIGHTS).items()}
+        if manifest.adapter:
+            base = _base_of(manifest.adapter, manifest.kind, folder)
+            network, vocabulary, origin = reshaped(base.network, manifest.architecture), base.vocabulary, base.provenance
+            adapter.attach(network, manifest.adapter.rank, vocabulary.control_tokens)
+            if weights.keys() != adapter.trainable(network).keys():
+                raise RuntimeError("not this adapter's weights")
+            network.load_state_dict(weights, strict=False)
+            adapter.merge(network)
+        else:
+            with torch.device("meta"):
+                network = EncoderDecoder(manifest.architecture)
+            network.load_state_dict(weights, assign=True)
+            vocabulary, origin = Vocabulary((folder / layout.VOCABULARY).read_bytes()), {}
+    except (OSError, RuntimeError, SafetensorError):
+        raise InputError(f"The model in {folder} is damaged or incomplete: copy its folder again.") from None
+    name = f"shipped {folder.name}" if folder.parent == SHIPPED else str(folder.resolve())
+    provenance = {"model": name, "sha256": file_hash(folder / layout.WEIGHTS), "base": origin or None}
+    return Model(network, vocabulary, {manifest.pair: manifest.prompt}, provenance, manifest.margin)
+
+
+def _base_of(wanted: layout.Adapter, kind: str, folder: Path) -> Model:
+    base = read_base(wanted.model, kind, wanted.revision)
+    if wanted.sha256 and wanted.sha256 != base.provenance.get("sha256"):
+        raise InputError(f"{wanted.model} has changed since {folder} was trained on it: restore it, or train again.")
+    return base
+
+
+def _shipped(name: str, kind: str, pair: str) -> Path:
+    folder = SHIPPED / f"{kind}-{pair}"
+    if name != DEFAULT_MODEL:
+        raise InputError(
+            f"{name} is not a trained {kind} model: give the folder that `mtloop train {kind}` wrote, "
+            "or leave out model= for the shipped one."
+        )
+    if not folder.is_dir():
+        pairs = ", ".join(sorted(path.name.removeprefix(f"{kind}-") for path in SHIPPED.glob(f"{kind}-*")))
+        raise InputError(
+            f"{kind} ships for {pairs}, not {pair}: change --pair, or run `mtloop train {kind}` and give model=FOLDER."
+        )
+    return folder

@@ -1,0 +1,1 @@
+"""One encoder-decoder for every built-in system."""

@@ -1,0 +1,1 @@
+"""One beam search, and the small rules that make it each method."""

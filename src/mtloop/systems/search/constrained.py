@@ -1,0 +1,143 @@
+"""Lexically constrained decoding with dynamic beam allocation (Post and Vilar 2018, section 3)."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from mtloop.harness.spacing import join
+from mtloop.harness.template import Kept, Template
+from mtloop.harness.words import continues_run, ends_in_run
+from mtloop.systems.models.vocabulary import Vocabulary
+from mtloop.systems.search.allocation import allocate
+from mtloop.systems.search.beam import Hypothesis, Rule
+from mtloop.systems.search.masks import Allowed
+from mtloop.systems.search.spellings import Spelling, spell, with_neighbours_joined
+from mtloop.systems.search.writing import Writing
+
+
+class Constraint(NamedTuple):
+    part: Kept | None  # None for the end of the sentence
+    spellings: list[Spelling]
+    before: Allowed  # what the model may write before it
+
+
+class Match(NamedTuple):
+    constraint: int
+    spelling: Spelling
+    start: int  # in the hypothesis
+
+
+class Progress(NamedTuple):
+    length: int = 0
+    tail: str = ""  # the last two characters written
+    met: tuple[Match, ...] = ()
+    met_tokens: int = 0
+    begun: tuple[Match, ...] = ()  # longest first
+    # Kept "Haus" is met only until "boot" follows. Then this is the state to go on from.
+    if_word_goes_on: "Progress | None" = None
+    ended: bool = False
+
+    @property
+    def bank(self) -> int:
+        return self.met_tokens + (self.length - self.begun[0].start if self.begun else 0)
+
+
+class Constrained(Rule[Progress]):
+    """`ordered` honours the template's order and ends. Otherwise each kept part may stand anywhere."""
+
+    start = Progress()
+
+    def __init__(self, vocabulary: Vocabulary, template: Template, limit: int, ordered: bool) -> None:
+        self.vocabulary, self.limit, self.ordered = vocabulary, limit, ordered
+        template = with_neighbours_joined(template)
+        loose = Template([*(piece for part in template.kept for piece in (None, part)), None])
+        self.constraints = list(_constraints(vocabulary, template if ordered else loose))
+
+    def options(self, state: Progress, length: int) -> tuple[Allowed, Sequence[int]]:
+        due = self._due(state)
+        allowed = self.constraints[due[0]].before
+        if length - state.bank >= self.limit or (allowed != Allowed.TEXT and state.begun):
+            allowed = Allowed.NOTHING
+        elif allowed == Allowed.TEXT and state.if_word_goes_on and not self._may_go_on(state):
+            allowed = Allowed.NEW_WORD
+        elif allowed == Allowed.SAME_WORD and not ends_in_run(state.tail):
+            allowed = Allowed.NOTHING
+        # Once a constraint is begun, only its own next token is put forward, as in the paper.
+        leading = [match for match in state.begun if match.start == state.begun[0].start] or self._starts(state, due)
+        return allowed, list(dict.fromkeys(match.spelling.tokens[length - match.start] for match in leading))
+
+    def advance(self, state: Progress, token: int) -> Progress:
+        text = self.vocabulary.text(token)
+        if state.if_word_goes_on and continues_run(text):
+            state = state.if_word_goes_on
+        due, length = self._due(state), state.length + 1
+        anywhere = self.constraints[due[0]].before == Allowed.TEXT
+        matches = [*state.begun, *(self._starts(state, due) if anywhere or not state.begun else ())]
+        matches = [match for match in matches if match.spelling.tokens[state.length - match.start] == token]
+        begun = tuple(match for match in matches if length - match.start < len(match.spelling.tokens))
+        unmet = Progress(length, (state.tail + text)[-2:], state.met, state.met_tokens, begun)
+        whole = next((match for match in matches if length - match.start == len(match.spelling.tokens)), None)
+        if whole is None:
+            return unmet
+        part, spellings, _ = self.constraints[whole.constraint]
+        return unmet._replace(
+            met=(*state.met, whole),
+            met_tokens=state.met_tokens + len(spellings[0].tokens),
+            begun=(),
+            if_word_goes_on=unmet if part and not part.open and ends_in_run(part.text) else None,
+            ended=token == self.vocabulary.end,
+        )
+
+    def finished(self, state: Progress) -> bool:
+        return state.ended
+
+    def select(self, candidates: list[Hypothesis], width: int) -> list[Hypothesis]:
+        return allocate(candidates, [candidate.state.bank for candidate in candidates], width)
+
+    def text(self, hypothesis: Hypothesis) -> str:
+        writing, done = Writing(), 0
+        for match in hypothesis.state.met:
+            between = self.vocabulary.decode(hypothesis.tokens[done : match.start])
+            writing.write(between)
+            if part := self.constraints[match.constraint].part:
+                writing.keep(part, match.spelling.glued and not between.endswith(" "))
+                writing.write(match.spelling.extra)
+            done = match.start + len(match.spelling.tokens)
+        return writing.finish()
+
+    def _due(self, state: Progress) -> Sequence[int]:
+        """The constraints that may be met next."""
+        last = len(self.constraints) - 1
+        if self.ordered or len(state.met) == last:
+            return (len(state.met),)
+        met = {match.constraint for match in state.met}
+        return [index for index in range(last) if index not in met]
+
+    def _starts(self, state: Progress, due: Sequence[int]) -> list[Match]:
+        in_word = bool(state.if_word_goes_on) or ends_in_run(state.tail)
+        starts = []
+        for index in due:
+            part, spellings, _ = self.constraints[index]
+            leans = bool(part and join(state.tail, part.text) == state.tail + part.text) or state.tail[-1:] in '"“ '
+            may_glue = bool(part and state.length and leans and not (in_word and continues_run(part.text)))
+            starts += [Match(index, one, state.length) for one in spellings if may_glue or not one.glued]
+        return starts
+
+    def _may_go_on(self, state: Progress) -> bool:
+        """Whether the part just met could as well be met later."""
+        return self.constraints[state.met[-1].constraint].before == Allowed.TEXT
+
+
+def _constraints(vocabulary: Vocabulary, template: Template) -> Iterator[Constraint]:
+    """The end of the sentence is the last constraint, or the last token of a part that must stand last."""
+    before = Allowed.NOTHING
+    for place, part in enumerate(template, 1):
+        if part is None:
+            before = Allowed.TEXT
+            continue
+        spellings = [*spell(vocabulary, part, glued=False), *spell(vocabulary, part, glued=True)]
+        if place == len(template.parts) and not part.open:
+            yield Constraint(part, [one._replace(tokens=(*one.tokens, vocabulary.end)) for one in spellings], before)
+            return
+        yield Constraint(part, spellings, before)
+        before = Allowed.SAME_WORD
+    yield Constraint(None, [Spelling((vocabulary.end,), False)], before)

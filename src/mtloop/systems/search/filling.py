@@ -1,0 +1,93 @@
+"""BiTIIMT's search (Xiao et al. 2022, section 3.3): write fills until as many are closed as there are blanks."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from mtloop.harness.spacing import closes
+from mtloop.harness.template import Kept, Template
+from mtloop.harness.words import RAW, ends_in_run
+from mtloop.systems.formats.infilling import fill_end
+from mtloop.systems.models.vocabulary import Vocabulary
+from mtloop.systems.search.beam import Hypothesis, Rule
+from mtloop.systems.search.masks import Allowed
+from mtloop.systems.search.spellings import Spelling, spell, with_neighbours_joined
+from mtloop.systems.search.writing import Writing
+
+
+class Blank(NamedTuple):
+    """A half-typed word is shown to the model as a blank, whose fill must start with it."""
+
+    after: Kept | None = None  # the kept part before it
+    openings: Sequence[Spelling] = ()
+    allowed: Allowed = Allowed.TEXT
+
+
+class Place(NamedTuple):
+    blank: int = 0
+    fill: tuple[int, ...] = ()
+
+
+class Filling(Rule[Place]):
+    start = Place()
+
+    def __init__(self, vocabulary: Vocabulary, template: Template, limit: int) -> None:
+        self.vocabulary, self.limit = vocabulary, limit
+        self.template = with_neighbours_joined(template)
+        self.blanks: list[Blank] = []
+        shown: list[Kept | str | None] = []
+        parts = self.template.parts
+        for place, part in enumerate(parts):
+            before = parts[place - 1] if place else None
+            if part and part.open:
+                cut = RAW.spans(part.text)[-1][0]
+                head, word = part.text[:cut], part.text[cut:]
+                glued = not head[-1].isspace() if head else closes(word)
+                free = parts[place + 1 : place + 2] == (None,)
+                allowed = Allowed.TEXT if free else Allowed.SAME_WORD if ends_in_run(word) else Allowed.NOTHING
+                self.blanks.append(Blank(part, spell(vocabulary, Kept(word, True), glued), allowed))
+                shown += [head, None]
+            elif part:
+                shown.append(part)
+            elif not (before and before.open):
+                self.blanks.append(Blank(before))
+                shown.append(None)
+        self.shown = [Kept(part.strip()) if isinstance(part, str) else part for part in shown if part != ""]
+
+    def options(self, state: Place, length: int) -> tuple[Allowed, Sequence[int]]:
+        blank, fill = self.blanks[state.blank], state.fill
+        if blank.openings and not _opening(blank, fill):
+            going = (one.tokens for one in blank.openings if one.tokens[: len(fill)] == fill)
+            return Allowed.NOTHING, list(dict.fromkeys(tokens[len(fill)] for tokens in going))
+        allowed = blank.allowed
+        if length >= self.limit:
+            allowed = Allowed.NOTHING
+        elif not fill and blank.after and ends_in_run(blank.after.text):
+            allowed = Allowed.NEW_WORD
+        return allowed, (fill_end(self.vocabulary, state.blank),)
+
+    def advance(self, state: Place, token: int) -> Place:
+        closed = token == fill_end(self.vocabulary, state.blank)
+        return Place(state.blank + 1) if closed else Place(state.blank, (*state.fill, token))
+
+    def finished(self, state: Place) -> bool:
+        return state.blank == len(self.blanks)
+
+    def text(self, hypothesis: Hypothesis) -> str:
+        fills, state = [], self.start
+        for token in hypothesis.tokens:
+            state, before = self.advance(state, token), state
+            if state.blank > before.blank:
+                opening = _opening(self.blanks[before.blank], before.fill) or Spelling((), False)
+                fills.append(opening.extra + self.vocabulary.decode(before.fill[len(opening.tokens) :]))
+        writing, written, after_open = Writing(), iter(fills), False
+        for part in self.template:
+            if part:
+                writing.keep(part)
+            if part.open if part else not after_open:
+                writing.write(next(written))
+            after_open = bool(part and part.open)
+        return writing.finish()
+
+
+def _opening(blank: Blank, fill: tuple[int, ...]) -> Spelling | None:
+    return next((one for one in blank.openings if fill[: len(one.tokens)] == one.tokens), None)

@@ -1,0 +1,30 @@
+"""Unconstrained search."""
+
+from collections.abc import Sequence
+
+from mtloop.systems.models.vocabulary import Vocabulary
+from mtloop.systems.search.beam import Rule
+from mtloop.systems.search.masks import Allowed
+
+
+def length_limit(source_tokens: int) -> int:
+    """How many tokens a model may write of its own accord."""
+    return 2 * source_tokens + 10
+
+
+class Plain(Rule[bool]):
+    """Any text, then the end. The state says whether that has come."""
+
+    start = False
+
+    def __init__(self, limit: int, also: Sequence[int] = ()) -> None:
+        self.limit, self.named = limit, (Vocabulary.end, *also)
+
+    def options(self, state: bool, length: int) -> tuple[Allowed, Sequence[int]]:
+        return (Allowed.TEXT, self.named) if length < self.limit else (Allowed.NOTHING, (Vocabulary.end,))
+
+    def advance(self, state: bool, token: int) -> bool:
+        return token == Vocabulary.end
+
+    def finished(self, state: bool) -> bool:
+        return state

@@ -1,0 +1,42 @@
+"""The token sequences that count as a kept text."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from mtloop.harness.spacing import join
+from mtloop.harness.template import Kept, Template
+from mtloop.systems.models.vocabulary import Vocabulary
+
+
+class Spelling(NamedTuple):
+    tokens: tuple[int, ...]
+    glued: bool  # written against the text before it
+    extra: str = ""  # what its last token adds to a half-typed word
+
+
+def spell(vocabulary: Vocabulary, part: Kept, glued: bool) -> list[Spelling]:
+    """The usual spelling first. A half-typed word may also be the start of a longer token."""
+    tokens = tuple(vocabulary.encode(part.text, glued) or [vocabulary.unknown])
+    spellings = [Spelling(tokens, glued)]
+    rest = ""
+    for cut in reversed(range(len(tokens) if part.open else 0)):
+        if tokens[cut] == vocabulary.unknown or rest.startswith(" "):
+            break
+        rest = vocabulary.text(tokens[cut]) + rest
+        for token in vocabulary.completions(rest):
+            spellings.append(Spelling((*tokens[:cut], token), glued, vocabulary.text(token).removeprefix(rest)))
+    return spellings
+
+
+def with_neighbours_joined(parts: Iterable[Kept | None]) -> Template:
+    """Kept parts with no blank between them become one, unless a word is still to be completed there."""
+    joined: list[Kept | None] = []
+    for part in parts:
+        if part and joined and (last := joined[-1]) and not last.open:
+            together = join(last.text, part.text)
+            if not Template([last, part]).matches(together):
+                together = f"{last.text} {part.text}"
+            joined[-1] = Kept(together, part.open)
+        else:
+            joined.append(part)
+    return Template(joined)

@@ -1,0 +1,26 @@
+"""Puts a response together from the model's text and the kept text, which never passes through the vocabulary."""
+
+import re
+
+from mtloop.harness.spacing import join, separate
+from mtloop.harness.template import Kept
+
+
+class Writing:
+    def __init__(self) -> None:
+        self._text = ""
+        self._boundaries: list[int] = []  # offsets that must not lie inside a word
+
+    def write(self, text: str) -> None:
+        self._text += re.sub(" +", " ", text)
+
+    def keep(self, part: Kept, glued: bool | None = None) -> None:
+        """If the model has not said whether a space goes before `part`, punctuation decides."""
+        before = self._text.rstrip()
+        self._text = join(before, part.text) if glued is None else f"{before}{'' if glued else ' '}{part.text}"
+        self._boundaries.append(len(self._text) - len(part.text))
+        if not part.open:
+            self._boundaries.append(len(self._text))
+
+    def finish(self) -> str:
+        return separate(self._text, self._boundaries).strip()

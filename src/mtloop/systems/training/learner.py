@@ -1,0 +1,85 @@
+"""A network with its optimizer: one update, or one validation, at a time."""
+
+from collections.abc import Sequence
+from random import Random
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from mtloop.systems.models.model import Model
+from mtloop.systems.network.adapter import trainable
+from mtloop.systems.network.encoder_decoder import Padded
+from mtloop.systems.training.batches import Batch
+from mtloop.systems.training.processes import Processes
+from mtloop.systems.training.recipe import Recipe
+
+_BETAS = (0.9, 0.98)  # Xiao et al. 2022, section 4.1.2, as Vaswani et al. 2017
+
+
+class Learner:
+    """Every process is given all batches and takes its share, so their number does not change an update."""
+
+    def __init__(self, model: Model, recipe: Recipe, processes: Processes) -> None:
+        self.recipe, self.processes = recipe, processes
+        self.start = model.vocabulary.start
+        self.network = model.network.to(processes.device)
+        self.mixed = recipe.precision == "bf16" or (recipe.precision == "auto" and _has_bf16(processes.device))
+        for module in self.network.modules():
+            if isinstance(module, nn.Dropout):
+                module.p = recipe.dropout
+        for parameter in self.network.parameters():
+            if self.mixed and not parameter.requires_grad:  # or autocast would convert it at every step
+                parameter.data = parameter.data.bfloat16()
+        self.parameters = trainable(self.network)
+        self.optimizer = torch.optim.Adam(self.parameters.values(), betas=_BETAS, fused=True)
+
+    def update(self, number: int, batches: Sequence[Batch]) -> float:
+        """Learn from `batches`, and return their loss per token."""
+        self.network.train()
+        self.optimizer.zero_grad()
+        total, tokens = torch.zeros(1, device=self.processes.device), _tokens(batches)
+        for index in range(self.processes.rank, len(batches), self.processes.count):
+            torch.manual_seed(Random(f"{self.recipe.seed} {number} {index}").getrandbits(63))  # for dropout
+            loss = self._loss(batches[index], self.recipe.label_smoothing) / tokens
+            loss.backward()
+            total += loss.detach()
+        for parameter in self.parameters.values():
+            if parameter.grad is None:
+                parameter.grad = torch.zeros_like(parameter)
+        self.processes.add_up([total, *(p.grad for p in self.parameters.values() if p.grad is not None)])
+        if self.recipe.clip_norm:
+            nn.utils.clip_grad_norm_(self.parameters.values(), self.recipe.clip_norm)
+        self.optimizer.param_groups[0]["lr"] = self.recipe.rate_at(number)
+        self.optimizer.step()
+        return total.item()
+
+    @torch.no_grad()
+    def validate(self, batches: Sequence[Batch]) -> float:
+        """Cross-entropy per token, in nats."""
+        self.network.eval()
+        total = torch.zeros(1, device=self.processes.device)
+        for batch in batches[self.processes.rank :: self.processes.count]:
+            total += self._loss(batch, 0.0)
+        self.processes.add_up([total])
+        return total.item() / _tokens(batches)
+
+    def _loss(self, batch: Batch, smoothing: float) -> Tensor:
+        device = self.processes.device
+        inputs = [Padded.of(side, device) for side in zip(*(example.inputs for example in batch), strict=True)]
+        target = Padded.of([example.target for example in batch], device)
+        with torch.autocast(device.type, torch.bfloat16, enabled=self.mixed):
+            logits = self.network(inputs, target, self.start)
+        wanted = target.tokens[target.real]
+        return functional.cross_entropy(logits.float(), wanted, reduction="sum", label_smoothing=smoothing)
+
+
+def _tokens(batches: Sequence[Batch]) -> int:
+    return sum(len(example.target) for batch in batches for example in batch)
+
+
+def _has_bf16(device: torch.device) -> bool:
+    """Whether the hardware has it: emulated, it is slower than fp32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())

@@ -1,0 +1,150 @@
+"""Every setting of a training, as a TOML file or as options."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from mtloop.harness.errors import InputError, explain
+from mtloop.harness.pair import Pair
+from mtloop.systems.models.hub import DEFAULT_MODEL
+
+# From scratch, these are the settings of Xiao et al. 2022, section 4.1.2.
+_DEFAULTS: dict[str, dict[str, Any]] = {
+    "adapter": {},
+    "full": {"learning_rate": 3e-4, "dropout": 0.1, "label_smoothing": 0.1},
+    "scratch": {
+        "updates": 400_000,
+        "batch_tokens": 4096,
+        "learning_rate": 7e-4,
+        "schedule": "inverse-sqrt",
+        "warmup": 10_000,
+        "dropout": 0.1,
+        "label_smoothing": 0.1,
+        "validate_every": 5000,
+    },
+}
+
+
+class Corpus(BaseModel):
+    """Line-aligned files."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    source: Path
+    reference: Path
+    draft: Path | None = None
+    tokenized: bool = False
+    encoding: str = "utf-8"
+    repeat: int = Field(1, ge=1, le=1000)  # oversampling
+
+    @property
+    def paths(self) -> list[Path]:
+        return [self.source, self.reference, *([self.draft] if self.draft else [])]
+
+
+class Recipe(BaseModel):
+    """docs/training.md explains each key."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    kind: Literal["transformer", "bitiimt", "ape"]
+    pair: str = "en-de"
+    method: Literal["adapter", "full", "scratch"] = "adapter"
+    model: str = DEFAULT_MODEL
+    rank: int = Field(16, ge=1, le=1024)
+    seed: int = 0
+
+    corpora: list[Corpus] = Field(min_length=1)
+    valid: Corpus | None = None
+    holdout: int = Field(200, ge=1, le=20_000)
+    max_tokens: int = Field(256, ge=8)
+
+    updates: int = Field(1000, ge=1)
+    batch_tokens: int = Field(1024, ge=8)
+    batches_per_update: int = Field(1, ge=1)
+    learning_rate: float = Field(3e-3, gt=0)
+    schedule: Literal["linear", "inverse-sqrt"] = "linear"
+    warmup: int = Field(30, ge=0)
+    label_smoothing: float = Field(0.0, ge=0, lt=1)
+    dropout: float = Field(0.0, ge=0, lt=1)
+    clip_norm: float = Field(1.0, ge=0)
+    precision: Literal["auto", "fp32", "bf16"] = "auto"
+    validate_every: int = Field(250, ge=1)
+
+    examples: Literal["raw", "synthetic", "augmented"] = "augmented"
+    plain_share: float = Field(1 / 6, gt=0, lt=1)
+    templates: Literal["keep", "blank", "mix"] = "mix"
+    stretches: int = Field(5, ge=1, le=50)
+    fixed_stretches: bool = False
+
+    shared_encoder: bool = True
+    tied_embeddings: bool = True
+    tune_margin: bool = True
+
+    vocabulary: int = Field(32_000, ge=8)
+    width: int = Field(512, ge=2, multiple_of=2)
+    feed_forward: int = Field(2048, ge=1)
+    heads: int = Field(8, ge=1)
+    layers: int = Field(6, ge=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_defaults_of_method(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return _DEFAULTS.get(str(given.get("method")), {}) | given
+
+    @field_validator("pair")
+    @classmethod
+    def _canonical_pair(cls, pair: str) -> str:
+        return str(Pair.parse(pair))
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for corpus in [*self.corpora, *([self.valid] if self.valid else [])]:
+            if self.kind == "ape" and not corpus.draft:
+                raise ValueError(f"ape learns from triplets, and {corpus.source} comes without a draft")
+        if self.width % self.heads:
+            raise ValueError("width must be a multiple of heads")
+        return self
+
+    def rate_at(self, update: int) -> float:
+        """The learning rate of an update, counted from 1."""
+        if update <= self.warmup:
+            return self.learning_rate * update / self.warmup
+        if self.schedule == "inverse-sqrt":
+            return float(self.learning_rate * (max(self.warmup, 1) / update) ** 0.5)
+        return self.learning_rate * (self.updates - update + 1) / (self.updates - self.warmup)
+
+    def public(self) -> dict[str, Any]:
+        """The settings without the folders of its files, which mean nothing on another machine."""
+        settings = self.model_dump(mode="json")
+        for corpus in [*settings["corpora"], *([settings["valid"]] if self.valid else [])]:
+            corpus.update({side: Path(corpus[side]).name for side in ("source", "reference", "draft") if corpus[side]})
+        return settings
+
+
+def make_recipe(file: Path | None, options: Mapping[str, Any]) -> Recipe:
+    """The recipe in `file`, if any, with `options` in place of its keys."""
+    written = _read(file) if file else {}
+    if written.get("kind", options["kind"]) != options["kind"]:
+        raise InputError(f"{file} is a recipe for {written['kind']}, not {options['kind']}: name the right kind.")
+    try:
+        return Recipe.model_validate(written | dict(options))
+    except ValidationError as error:
+        raise InputError(f"{file or 'The training'} has {explain(error)}: see docs/training.md.") from None
+
+
+def _read(file: Path) -> dict[str, Any]:
+    try:
+        written = tomllib.loads(file.read_text("utf-8-sig"))
+    except (OSError, UnicodeError, tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"Cannot read the recipe {file} ({error}): give a TOML file in UTF-8.") from None
+    corpora = written.get("corpora")
+    for corpus in [*(corpora if isinstance(corpora, list) else []), written.get("valid")]:
+        for side in ("source", "reference", "draft"):
+            if isinstance(corpus, dict) and isinstance(corpus.get(side), str):
+                corpus[side] = file.parent / Path(os.path.expandvars(corpus[side])).expanduser()
+    return written

@@ -1,0 +1,97 @@
+"""Shuffles training text on disk, into shards of which one at a time is held in memory."""
+
+import hashlib
+import json
+import math
+import random
+import shutil
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from mtloop.harness import moses
+from mtloop.harness.errors import InputError
+from mtloop.harness.lines import read_aligned
+from mtloop.harness.pair import Pair
+from mtloop.systems.training.recipe import Corpus, Recipe
+
+SHARD_ROWS = 20_000
+MAX_VALIDATION_ROWS = 20_000
+
+Row = tuple[str, ...]  # source, reference and, for a post-editor, draft
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What one pass over the files finds, before any work."""
+
+    rows: int  # to train on, repeats included
+    validation: list[Row]
+    digest: str
+
+    @property
+    def shards(self) -> int:
+        return math.ceil(self.rows / SHARD_ROWS)
+
+
+def survey(recipe: Recipe) -> Survey:
+    digest, counts = hashlib.sha256(), []
+    last: deque[Row] = deque(maxlen=recipe.holdout)
+    for corpus in recipe.corpora:
+        counts.append(0)
+        for row in _rows(corpus):
+            counts[-1] += 1
+            digest.update(json.dumps(row).encode())
+            if len(counts) == 1:
+                last.append(row)
+        if not counts[-1]:
+            raise InputError(f"{corpus.source} and {corpus.reference} hold no pair of lines to train on: check them.")
+        if not corpus.tokenized:
+            moses.warn_if_tokenized([row[1] for row in islice(_rows(corpus), 1000)], str(corpus.reference))
+    # A small corpus gives up no more than a tenth of itself.
+    held = list(islice(_rows(recipe.valid), MAX_VALIDATION_ROWS)) if recipe.valid else [*last][-(counts[0] // 10 or 1) :]
+    digest.update(json.dumps(held).encode())
+    validation = [_raw(row, recipe.valid or recipe.corpora[0], Pair.parse(recipe.pair)) for row in held]
+    if not validation:
+        raise InputError("The validation files hold no pair of lines: check them, or leave them out.")
+    rows = sum(count * corpus.repeat for count, corpus in zip(counts, recipe.corpora, strict=True))
+    return Survey(rows, validation, digest.hexdigest())
+
+
+def write_shards(recipe: Recipe, found: Survey, folder: Path) -> None:
+    """A source that is in the validation set is left out of training, whichever corpus holds it."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    held = {row[0] for row in found.validation}
+    pair, chance = Pair.parse(recipe.pair), random.Random(recipe.seed)
+    lines = (
+        line
+        for corpus in recipe.corpora
+        for row in (_raw(row, corpus, pair) for row in _rows(corpus))
+        if row[0] not in held
+        for line in [json.dumps(row)] * corpus.repeat
+    )
+    while chunk := list(islice(lines, SHARD_ROWS)):
+        dealt = defaultdict(list)
+        for line in chunk:
+            dealt[chance.randrange(found.shards)].append(line + "\n")
+        for shard, dealt_lines in dealt.items():
+            with (folder / f"{shard}.jsonl").open("a") as file:
+                file.writelines(dealt_lines)
+
+
+def read_shard(folder: Path, shard: int) -> list[Row]:
+    path = folder / f"{shard}.jsonl"
+    return [tuple(json.loads(line)) for line in path.read_text().splitlines()] if path.exists() else []
+
+
+def _rows(corpus: Corpus) -> Iterator[Row]:
+    return (row for row in read_aligned(corpus.paths, corpus.encoding) if row[0] and row[1])
+
+
+def _raw(row: Row, corpus: Corpus, pair: Pair) -> Row:
+    """Models only ever see raw text."""
+    languages: Iterable[str] = (pair.source, pair.target, pair.target)
+    return tuple(map(moses.detokenize, row, languages)) if corpus.tokenized else row

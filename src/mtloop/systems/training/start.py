@@ -1,0 +1,95 @@
+"""The model that a training starts from: a pretrained one, or random weights and a new vocabulary."""
+
+import io
+from collections.abc import Iterable
+from dataclasses import replace
+
+import sentencepiece
+import torch
+
+from mtloop.harness.errors import InputError
+from mtloop.systems.models.folder import Adapter, Manifest
+from mtloop.systems.models.loading import read_base
+from mtloop.systems.models.model import Model
+from mtloop.systems.models.vocabulary import Vocabulary
+from mtloop.systems.network import adapter
+from mtloop.systems.network.architecture import Architecture
+from mtloop.systems.network.encoder_decoder import EncoderDecoder
+from mtloop.systems.network.reshaping import reshaped
+from mtloop.systems.training.recipe import Recipe
+
+
+def pretrained(recipe: Recipe) -> tuple[Model, Manifest]:
+    base = read_base(recipe.model, recipe.kind)
+    if recipe.pair not in base.prompts and recipe.method == "adapter":
+        raise InputError(
+            f"Model {recipe.model} does not translate {recipe.pair}, and an adapter cannot teach it: "
+            "change --pair or --model, or use --method full or scratch."
+        )
+    shape = base.network.shape.model_copy(update=_wiring(recipe))
+    model = replace(base, network=reshaped(base.network, shape), prompts={recipe.pair: base.prompts.get(recipe.pair, "")})
+    manifest = _manifest(model, recipe)
+    if recipe.method == "adapter":
+        torch.manual_seed(recipe.seed)
+        adapter.attach(model.network, recipe.rank, model.vocabulary.control_tokens)
+        origin = {key: base.provenance.get(key) for key in ("model", "revision", "sha256")}
+        manifest.adapter = Adapter.model_validate(origin | {"rank": recipe.rank})
+    else:
+        model.network.requires_grad_(True)
+    return model, manifest
+
+
+def from_scratch(recipe: Recipe, vocabulary: Vocabulary) -> tuple[Model, Manifest]:
+    shape = Architecture.model_validate(
+        {
+            "vocabulary": vocabulary.size,
+            "width": recipe.width,
+            "feed_forward": recipe.feed_forward,
+            "heads": recipe.heads,
+            "head_width": recipe.width // recipe.heads,
+            "encoder_layers": recipe.layers,
+            "decoder_layers": recipe.layers,
+            "max_tokens": max(512, recipe.max_tokens),
+        }
+        | _wiring(recipe)
+    )
+    torch.manual_seed(recipe.seed)
+    model = Model(EncoderDecoder(shape), vocabulary, {recipe.pair: ""})
+    model.network.randomize()
+    return model, _manifest(model, recipe)
+
+
+def learn_vocabulary(lines: Iterable[str], size: int) -> Vocabulary:
+    """Joint byte-pair encoding (Sennrich et al. 2016), with fewer pieces than `size` if the text has no more."""
+    serialized = io.BytesIO()
+    try:
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter(lines),
+            model_writer=serialized,
+            model_type="bpe",
+            vocab_size=size,
+            hard_vocab_limit=False,
+            character_coverage=0.9999,
+            normalization_rule_name="identity",
+            pad_id=Vocabulary.start,
+            eos_id=Vocabulary.end,
+            unk_id=Vocabulary.unknown,
+            bos_id=-1,
+            minloglevel=2,
+        )
+    except RuntimeError:
+        raise InputError(f"No vocabulary of {size} pieces fits this text: raise vocabulary, or give more text.") from None
+    return Vocabulary(serialized.getvalue())
+
+
+def _wiring(recipe: Recipe) -> dict[str, int | bool]:
+    return {
+        "sources": 2 if recipe.kind == "ape" else 1,
+        "shared_encoder": recipe.shared_encoder,
+        "tied_embeddings": recipe.tied_embeddings,
+    }
+
+
+def _manifest(model: Model, recipe: Recipe) -> Manifest:
+    prompt = model.prompts[recipe.pair]
+    return Manifest(kind=recipe.kind, pair=recipe.pair, prompt=prompt, architecture=model.network.shape)

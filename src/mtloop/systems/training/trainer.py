@@ -1,0 +1,155 @@
+"""The training loop. From its first moment the output folder holds a model that loads: the best so far."""
+
+import logging
+import math
+import shutil
+import time
+from itertools import islice
+from pathlib import Path
+from random import Random
+
+from safetensors.torch import save
+
+from mtloop.harness.errors import InputError
+from mtloop.harness.progress import progress_bar
+from mtloop.systems.models import folder as layout
+from mtloop.systems.models.device import describe_device
+from mtloop.systems.models.model import Model
+from mtloop.systems.models.vocabulary import Vocabulary
+from mtloop.systems.training import checkpoint, start
+from mtloop.systems.training.batches import Batch, make_batches, nothing_usable, stream
+from mtloop.systems.training.checkpoint import CHECKPOINT, Progress
+from mtloop.systems.training.learner import Learner
+from mtloop.systems.training.margin import tune_margin
+from mtloop.systems.training.processes import Processes, joined
+from mtloop.systems.training.recipe import Recipe
+from mtloop.systems.training.shards import Survey, read_shard, survey, write_shards
+
+_SHARDS = "shards.partial"
+_VOCABULARY_SHARDS = 10  # a random sample of the text, of bounded size
+_CHECKPOINT_SECONDS = 120
+
+log = logging.getLogger(__name__)
+
+
+def train(recipe: Recipe, folder: Path, resume: bool = False, device: str = "auto") -> layout.Manifest:
+    found = survey(recipe)
+    with joined(device) as processes:
+        if recipe.batches_per_update < processes.count:
+            raise InputError(f"{processes.count} processes need as many batches: raise batches_per_update to match.")
+        progress = _progress_so_far(recipe, found, folder, resume)
+        pretrained = start.pretrained(recipe) if recipe.method != "scratch" else None
+        processes.wait_for_all()
+        try:
+            if processes.first:
+                write_shards(recipe, found, folder / _SHARDS)
+            model, manifest = pretrained or start.from_scratch(recipe, _vocabulary(recipe, folder, processes))
+            processes.wait_for_all()
+            Training(recipe, folder, Learner(model, recipe, processes), manifest, progress).run(model, found)
+        except OSError as error:
+            raise InputError(f"Cannot write to {folder} ({error.strerror}): choose another folder.") from None
+        finally:
+            if processes.first:
+                shutil.rmtree(folder / _SHARDS, ignore_errors=True)
+    if processes.first and recipe.kind == "ape" and recipe.tune_margin:
+        manifest.margin = tune_margin(folder, recipe.pair, found.validation, device)
+        layout.write_manifest(folder, manifest)
+    return manifest
+
+
+class Training:
+    def __init__(
+        self, recipe: Recipe, folder: Path, learner: Learner, manifest: layout.Manifest, progress: Progress
+    ) -> None:
+        self.recipe, self.folder, self.learner = recipe, folder, learner
+        self.manifest, self.progress = manifest, progress
+        self.writes = learner.processes.first
+        self.saved_at = time.monotonic()
+
+    def run(self, model: Model, found: Survey) -> None:
+        recipe, progress = self.recipe, self.progress
+        validation = make_batches(found.validation, model, recipe, Random(0))
+        if not validation:
+            raise nothing_usable("validation")
+        batches = stream(self.folder / _SHARDS, found.shards, model, recipe, progress.position)
+        upcoming = list(islice(batches, recipe.batches_per_update))
+        self._begin(model)
+        with progress_bar(f"Training {recipe.kind}", recipe.updates, progress.update, shown=self.writes) as advance:
+            while progress.update < recipe.updates:
+                loss = self.learner.update(progress.update + 1, [batch for batch, _ in upcoming])
+                if not math.isfinite(loss):
+                    raise InputError(f"Training diverged at update {progress.update + 1}: lower learning_rate.")
+                progress.update += 1
+                progress.position = upcoming[-1][1]
+                progress.examples += sum(len(batch) for batch, _ in upcoming)
+                if progress.update % recipe.validate_every == 0 or progress.update == recipe.updates:
+                    self._validate(validation)
+                    self._save_progress()
+                elif time.monotonic() - self.saved_at > _CHECKPOINT_SECONDS:
+                    self._save_progress()
+                advance(1)
+                upcoming = list(islice(batches, recipe.batches_per_update))
+        self._save_progress()
+
+    def _begin(self, model: Model) -> None:
+        if self.progress.update:
+            checkpoint.restore(self.folder, self.learner)
+        elif self.writes:
+            if self.recipe.method == "full":
+                layout.write_whole(self.folder / layout.VOCABULARY, model.vocabulary.serialized)
+            self._save_weights()
+            self._save_progress()
+        self.saved_at = time.monotonic()
+
+    def _validate(self, batches: list[Batch]) -> None:
+        loss, progress = self.learner.validate(batches), self.progress
+        if progress.best_loss is None or loss < progress.best_loss:
+            progress.best_loss, progress.best_update = loss, progress.update
+            self._save_weights()
+        if self.writes:
+            best = "the best so far" if progress.best_update == progress.update else f"best {progress.best_loss:.4f}"
+            log.info("Update %d, %d examples: validation loss %.4f, %s", progress.update, progress.examples, loss, best)
+
+    def _save_weights(self) -> None:
+        if self.writes:
+            weights = {name: parameter.detach().cpu() for name, parameter in self.learner.parameters.items()}
+            if self.recipe.method == "adapter":
+                weights = {name: tensor.half() for name, tensor in weights.items()}
+            layout.write_whole(self.folder / layout.WEIGHTS, save(weights))
+
+    def _save_progress(self) -> None:
+        self.progress.seconds += time.monotonic() - self.saved_at
+        self.saved_at = time.monotonic()
+        self.manifest.training = self.progress.model_dump(exclude={"format", "position"}) | {
+            "hardware": describe_device(self.learner.processes.device),
+            "processes": self.learner.processes.count,
+            "precision": "bf16" if self.learner.mixed else "fp32",
+        }
+        if self.writes:
+            checkpoint.write_checkpoint(self.folder, self.learner, self.progress)
+            layout.write_manifest(self.folder, self.manifest)
+
+
+def _progress_so_far(recipe: Recipe, found: Survey, folder: Path, resume: bool) -> Progress:
+    fresh = Progress(recipe=recipe.public(), data_sha256=found.digest)
+    if not (folder / CHECKPOINT).exists():
+        if (folder / layout.MANIFEST).exists() or (folder / "config.json").exists():
+            raise InputError(f"{folder} already holds a model, with no checkpoint to resume: choose another folder.")
+        return fresh
+    if not resume:
+        raise InputError(f"{folder} already holds a training: add --resume to go on, or choose another folder.")
+    earlier = checkpoint.read_progress(folder)
+    changed = [key for key, value in earlier.recipe.items() if fresh.recipe.get(key) != value]
+    if changed or earlier.data_sha256 != fresh.data_sha256:
+        what = f"{changed[0]} = {earlier.recipe[changed[0]]}" if changed else "other text"
+        raise InputError(f"The training in {folder} began with {what}: resume it as it was, or use another folder.")
+    return earlier
+
+
+def _vocabulary(recipe: Recipe, folder: Path, processes: Processes) -> Vocabulary:
+    if processes.first and not (folder / CHECKPOINT).exists():
+        rows = (row for shard in range(_VOCABULARY_SHARDS) for row in read_shard(folder / _SHARDS, shard))
+        learned = start.learn_vocabulary((line for row in rows for line in row), recipe.vocabulary)
+        layout.write_whole(folder / layout.VOCABULARY, learned.serialized)
+    processes.wait_for_all()
+    return Vocabulary((folder / layout.VOCABULARY).read_bytes())
