@@ -1,0 +1,64 @@
+"""mtloop measures how much human work a translation system saves, and how long it keeps the human waiting."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mtloop.api.experiments import constraints, replay, simulate
+    from mtloop.api.results import report, runs, score
+    from mtloop.api.training import train
+    from mtloop.api.translating import load_system, translate
+    from mtloop.harness.errors import InputError
+    from mtloop.harness.pair import Pair
+    from mtloop.harness.protocol import Request, Response, Round, System
+    from mtloop.harness.reports.report import Report
+    from mtloop.harness.revision import Revision, Span
+    from mtloop.harness.template import Kept, Template
+
+__all__ = [
+    "InputError",
+    "Kept",
+    "Pair",
+    "Report",
+    "Request",
+    "Response",
+    "Revision",
+    "Round",
+    "Span",
+    "System",
+    "Template",
+    "constraints",
+    "load_system",
+    "replay",
+    "report",
+    "runs",
+    "score",
+    "simulate",
+    "train",
+    "translate",
+]
+
+# Names are imported on first use, so that the command line starts at once.
+_HOMES = {
+    "api.experiments": ("constraints", "replay", "simulate"),
+    "api.results": ("report", "runs", "score"),
+    "api.training": ("train",),
+    "api.translating": ("load_system", "translate"),
+    "harness.errors": ("InputError",),
+    "harness.pair": ("Pair",),
+    "harness.protocol": ("Request", "Response", "Round", "System"),
+    "harness.reports.report": ("Report",),
+    "harness.revision": ("Revision", "Span"),
+    "harness.template": ("Kept", "Template"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"mtloop.{home}"), name)
+    raise AttributeError(f"module 'mtloop' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

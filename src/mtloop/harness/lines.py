@@ -19,11 +19,15 @@ def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
         with opener(path, "rt", encoding=encoding, newline="\n") as file:
             yield from lines_of(file, str(path))
     except LookupError:
-        raise InputError(f"There is no text encoding {encoding!r}: give --encoding a name such as cp1252.") from None
+        raise no_such_encoding(encoding) from None
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise InputError(f"{path} is not a whole gzip file: copy it again, or drop .gz from its name.") from None
     except OSError as error:
         raise InputError(f"Cannot read {path} ({error.strerror}): check the path.") from None
+
+
+def no_such_encoding(encoding: str) -> InputError:
+    return InputError(f"There is no text encoding {encoding!r}: give --encoding a name such as cp1252.")
 
 
 def lines_of(file: TextIO, name: str) -> Iterator[str]:

@@ -64,7 +64,9 @@ def converse(
 ) -> list[Dialogue]:
     """Hold the dialogues of `work` in lockstep: each round, the system gets those that are still open as one batch."""
     uses, words = uses_of(system), word_rule(tokenized)
-    talks = [(Conversation(f"{name}-{segment.position}", segment, pair, uses, words), editor) for segment, editor in work]
+    talks = [
+        (Conversation(f"{name}-{segment.position}", segment, pair, uses, words), editor) for segment, editor in work
+    ]
     waiting = [(talk, editor, editor.open() if talk.takes_templates else None) for talk, editor in talks]
     closed = {}
     while waiting:

@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from typing import Any, Self, get_origin
@@ -69,7 +69,7 @@ def _typed_options(kind: str, given: dict[str, list[str]], offered: dict[str, in
         if (offer := offered.get(key, others)) is None:
             raise InputError(f"The system {kind} has no option {key}: choose from {', '.join([*offered, 'name'])}.")
         annotation = Any if offer.annotation is offer.empty else offer.annotation
-        as_list = len(values) > 1 or get_origin(annotation) in (list, tuple)
+        as_list = len(values) > 1 or get_origin(annotation) in (list, tuple, Sequence)
         try:
             options[key] = TypeAdapter(annotation).validate_python(values if as_list else values[0])
         except ValidationError as error:

@@ -13,6 +13,8 @@ def progress_bar(label: str, total: int | None, done: int = 0, shown: bool = Tru
     console = Console(stderr=True)
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
     hidden = not (shown and console.is_terminal)
-    with Progress(*columns, console=console, auto_refresh=False, transient=True, redirect_stdout=False, disable=hidden) as bar:
+    with Progress(
+        *columns, console=console, auto_refresh=False, transient=True, redirect_stdout=False, disable=hidden
+    ) as bar:
         task = bar.add_task(label, total=total, completed=done)
         yield lambda steps: bar.update(task, advance=steps, refresh=True)

@@ -1,7 +1,7 @@
 """What passes between the harness and a system."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol, get_args
 
 from mtloop.harness.errors import InputError
@@ -61,3 +61,7 @@ def uses_of(system: object) -> Uses:
 def template_for(uses: Uses, template: Template) -> Template:
     """As much of `template` as a system can use."""
     return {"template": template, "prefix": template.prefix()}.get(uses, Template())
+
+
+def fitted_to(system: System, request: Request) -> Request:
+    return replace(request, template=template_for(uses_of(system), request.template))

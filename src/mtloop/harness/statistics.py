@@ -37,7 +37,9 @@ class Figure:
         values = []
         for size in _portions(self.table.size):
             draws = chance.integers(count, size=(size, count))
-            values.append(self.reduce(self.table, np.array([np.bincount(row, minlength=count) for row in draws], float)))
+            values.append(
+                self.reduce(self.table, np.array([np.bincount(row, minlength=count) for row in draws], float))
+            )
         return [float(bound) for bound in np.nanpercentile(np.concatenate(values), [2.5, 97.5])]
 
 

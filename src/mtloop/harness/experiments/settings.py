@@ -8,6 +8,7 @@ from mtloop.harness.errors import InputError, explain
 from mtloop.harness.pair import Pair
 
 Experiment = Literal["constraints", "simulate", "replay"]
+REPORTING = {"cost", "baseline", "ter", "ignore_case"}  # may be changed after the run
 
 
 class Checked(BaseModel):
@@ -61,5 +62,7 @@ class Settings(Reading):
 
     def deciding(self) -> dict[str, Any]:
         """Those that decide the dialogues. The others only name files or change how dialogues are reported."""
-        aside = {"source", "reference", "draft", "encoding", "limit", "device", "cost", "baseline", "ter", "ignore_case"}
-        return self.model_dump(exclude=aside)
+        return self.model_dump(exclude={"source", "reference", "draft", "encoding", "limit", "device", *REPORTING})
+
+    def reporting(self) -> dict[str, Any]:
+        return self.model_dump(include=REPORTING)

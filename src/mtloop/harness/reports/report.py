@@ -64,7 +64,9 @@ def report_run(store: Store, run: Run, **changes: Any) -> Report:
 
 def check_baseline(baseline: str | None, systems: Sequence[str]) -> None:
     if baseline is not None and baseline not in systems:
-        raise InputError(f"The baseline {baseline} is not in this run: choose from {', '.join(dict.fromkeys(systems))}.")
+        raise InputError(
+            f"The baseline {baseline} is not in this run: choose from {', '.join(dict.fromkeys(systems))}."
+        )
 
 
 def values_and_intervals(figures: dict[str, Figure], seed: int) -> Row:

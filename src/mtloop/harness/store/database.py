@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -91,6 +91,14 @@ class Database:
             command.upgrade(scripts, "head")
         with self._transaction("PRAGMA journal_mode = WAL"):  # readers and a writer then never block each other
             pass
+
+
+def check_usable(location: Location) -> None:
+    """Refuse now what would be refused later, but create nothing."""
+    if not Path(path := _url(os.fspath(location)).database or "").parent.is_dir():
+        raise InputError(f"The folder of the database {path} does not exist: make it, or change --db.")
+    with suppress(NoDatabaseError):
+        Database(location, create=False).close()
 
 
 def _url(location: str) -> sa.URL:

@@ -43,7 +43,12 @@ class Neural(ABC):
     trained_as: ClassVar[str] = "transformer"
 
     def __init__(
-        self, pair: Pair, device: str = "auto", model: Sequence[str] = (), beam: Beam = 5, length_penalty: LengthPenalty = 1
+        self,
+        pair: Pair,
+        device: str = "auto",
+        model: Sequence[str] = (),
+        beam: Beam = 5,
+        length_penalty: LengthPenalty = 1,
     ) -> None:
         self.device = choose_device(device)
         names: Sequence[str | None] = [model] if isinstance(model, str) else model or [None]
@@ -108,7 +113,11 @@ class Neural(ABC):
         for name, tokens, limit in (
             ("source", len(self.source_input(request)), most),
             ("draft", len(vocabulary.encode(request.draft or "")), most - 1),
-            ("template", sum(len(vocabulary.encode(part.text)) + 1 for part in request.template.kept), MAX_TEMPLATE_TOKENS),
+            (
+                "template",
+                sum(len(vocabulary.encode(part.text)) + 1 for part in request.template.kept),
+                MAX_TEMPLATE_TOKENS,
+            ),
         ):
             if tokens > limit:
                 return Response(error=f"The {name} has {tokens:,} tokens, and the model takes {limit:,}.")

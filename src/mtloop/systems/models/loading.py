@@ -54,7 +54,11 @@ def read_folder(folder: Path, *kinds: str) -> Model:
         weights = {name: tensor.float() for name, tensor in load_file(folder / layout.WEIGHTS).items()}
         if manifest.adapter:
             base = _base_of(manifest.adapter, manifest.kind, folder)
-            network, vocabulary, origin = reshaped(base.network, manifest.architecture), base.vocabulary, base.provenance
+            network, vocabulary, origin = (
+                reshaped(base.network, manifest.architecture),
+                base.vocabulary,
+                base.provenance,
+            )
             adapter.attach(network, manifest.adapter.rank, vocabulary.control_tokens)
             if weights.keys() != adapter.trainable(network).keys():
                 raise RuntimeError("not this adapter's weights")

@@ -79,7 +79,9 @@ class EncoderDecoder(nn.Module):
         super().__init__()
         self.shape = shape
         # Untied, there is a table for each source, one for the decoder's input and one for its output.
-        self.embeddings = nn.ModuleList(Embedding(shape) for _ in range(1 if shape.tied_embeddings else shape.sources + 2))
+        self.embeddings = nn.ModuleList(
+            Embedding(shape) for _ in range(1 if shape.tied_embeddings else shape.sources + 2)
+        )
         encoders = 1 if shape.shared_encoder else shape.sources
         self.encoders = nn.ModuleList(Stack(shape, shape.encoder_layers, 0) for _ in range(encoders))
         self.decoder = Stack(shape, shape.decoder_layers, shape.sources)

@@ -1,16 +1,21 @@
-import os
+"""Shares a beam among banks. A bank holds the candidates that have met the same number of constraint tokens."""
+
 from collections import defaultdict
+from collections.abc import Sequence
 from itertools import zip_longest
-MODE = ["paper"]
-def allocate(candidates, banks, width):
-    if not candidates: return []
-    by = defaultdict(list)
-    for c, b in zip(candidates, banks): by[b].append(c)
-    order = sorted(by, reverse=True)
-    if MODE[0] == "paper":
-        return [c for b in order for c in by[b]][:width]
-    if MODE[0] == "spread" and len(order) > width > 1:
-        order = [order[round(i * (len(order) - 1) / (width - 1))] for i in range(width)]
-    if MODE[0] == "best" and len(order) > width > 1:
-        order = [order[0], *sorted(order[1:], key=lambda b: -by[b][0].score)]
-    return [c for row in zip_longest(*(by[b] for b in order)) for c in row if c is not None][:width]
+from typing import TypeVar
+
+Candidate = TypeVar("Candidate")
+
+
+def allocate(candidates: Sequence[Candidate], banks: Sequence[int], width: int) -> list[Candidate]:
+    """Each bank's best from the highest bank down, then each bank's second best, and so on (Hu et al. 2019).
+
+    `candidates` are sorted best first. With more banks than slots, Post and Vilar 2018 give every slot to the
+    highest bank, which writes the constraints back to back and ends too soon. That would be an unfair baseline.
+    """
+    by_bank = defaultdict(list)
+    for candidate, bank in zip(candidates, banks, strict=True):
+        by_bank[bank].append(candidate)
+    stripes = zip_longest(*(by_bank[bank] for bank in sorted(by_bank, reverse=True)))
+    return [candidate for stripe in stripes for candidate in stripe if candidate is not None][:width]

@@ -74,7 +74,10 @@ class Search:
         """Each beam's candidates: for every hypothesis its best tokens, and those that the rule names."""
         width = max(len(beam.live) for beam in beams)
         rows = [beam.live + beam.live[:1] * (width - len(beam.live)) for beam in beams]
-        options = [[beam.rule.options(one.state, len(one.tokens)) for one in row] for beam, row in zip(beams, rows, strict=True)]
+        options = [
+            [beam.rule.options(one.state, len(one.tokens)) for one in row]
+            for beam, row in zip(beams, rows, strict=True)
+        ]
         most = max(len(named) for row in options for _, named in row)
         log_probabilities = stepper.step(
             self._tensor([[one.tokens[-1] if one.tokens else self.start for one in row] for row in rows]),

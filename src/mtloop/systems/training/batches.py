@@ -38,7 +38,9 @@ def make_batches(rows: Iterable[Row], model: Model, recipe: Recipe, chance: Rand
     return batches
 
 
-def stream(folder: Path, shards: int, model: Model, recipe: Recipe, start: Position) -> Iterator[tuple[Batch, Position]]:
+def stream(
+    folder: Path, shards: int, model: Model, recipe: Recipe, start: Position
+) -> Iterator[tuple[Batch, Position]]:
     """Each batch from `start` on, with the position after it."""
     for epoch in count(start.epoch):
         order = Random(f"{recipe.seed} {epoch}").sample(range(shards), shards)

@@ -33,7 +33,9 @@ def tune_margin(folder: Path, pair: str, triplets: Sequence[Row], device: str) -
             requests = [Request(source=source, pair=Pair.parse(pair), draft=draft) for source, _, draft in rows]
             for (_, reference, draft), response in zip(rows, system.respond(requests), strict=True):
                 if "gain" in response.details:
-                    outcomes.append((response.details["gain"], edits(draft, reference) - edits(response.text, reference)))
+                    outcomes.append(
+                        (response.details["gain"], edits(draft, reference) - edits(response.text, reference))
+                    )
             advance(len(rows))
     margin, saved = best_margin(outcomes)
     log.info("Margin %g saves %d edits on %d held-out triplets", margin, saved, len(triplets))

@@ -51,7 +51,9 @@ def survey(recipe: Recipe) -> Survey:
         if not corpus.tokenized:
             moses.warn_if_tokenized([row[1] for row in islice(_rows(corpus), 1000)], str(corpus.reference))
     # A small corpus gives up no more than a tenth of itself.
-    held = list(islice(_rows(recipe.valid), MAX_VALIDATION_ROWS)) if recipe.valid else [*last][-(counts[0] // 10 or 1) :]
+    held = (
+        list(islice(_rows(recipe.valid), MAX_VALIDATION_ROWS)) if recipe.valid else [*last][-(counts[0] // 10 or 1) :]
+    )
     digest.update(json.dumps(held).encode())
     validation = [_raw(row, recipe.valid or recipe.corpora[0], Pair.parse(recipe.pair)) for row in held]
     if not validation:

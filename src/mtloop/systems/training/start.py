@@ -27,7 +27,9 @@ def pretrained(recipe: Recipe) -> tuple[Model, Manifest]:
             "change --pair or --model, or use --method full or scratch."
         )
     shape = base.network.shape.model_copy(update=_wiring(recipe))
-    model = replace(base, network=reshaped(base.network, shape), prompts={recipe.pair: base.prompts.get(recipe.pair, "")})
+    model = replace(
+        base, network=reshaped(base.network, shape), prompts={recipe.pair: base.prompts.get(recipe.pair, "")}
+    )
     manifest = _manifest(model, recipe)
     if recipe.method == "adapter":
         torch.manual_seed(recipe.seed)
@@ -78,7 +80,9 @@ def learn_vocabulary(lines: Iterable[str], size: int) -> Vocabulary:
             minloglevel=2,
         )
     except RuntimeError:
-        raise InputError(f"No vocabulary of {size} pieces fits this text: raise vocabulary, or give more text.") from None
+        raise InputError(
+            f"No vocabulary of {size} pieces fits this text: raise vocabulary, or give more text."
+        ) from None
     return Vocabulary(serialized.getvalue())
 
 

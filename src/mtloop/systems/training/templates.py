@@ -23,7 +23,9 @@ def draw_template(reference: str, recipe: Recipe, chance: Random) -> tuple[Templ
     count = recipe.stretches if recipe.fixed_stretches else chance.randint(1, recipe.stretches)
     longest = _LONGEST_KEPT if keeping else chance.randint(1, _LONGEST_BLANKED)
     drawn = {word for stretch in draw_stretches(len(words), count, longest, chance) for word in stretch}
-    slots: list[tuple[bool, tuple[int, int] | None]] = [((at in drawn) == keeping, span) for at, span in enumerate(words)]
+    slots: list[tuple[bool, tuple[int, int] | None]] = [
+        ((at in drawn) == keeping, span) for at, span in enumerate(words)
+    ]
     if not recipe.fixed_stretches and chance.random() < _NEEDLESS_BLANK_SHARE:
         slots.insert(chance.choice([len(slots), chance.randint(0, len(slots))]), (False, None))
 

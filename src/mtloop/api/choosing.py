@@ -1,0 +1,46 @@
+"""Systems as callers give them: by name, or as objects."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from mtloop.harness.errors import InputError
+from mtloop.harness.naming import Named
+from mtloop.harness.pair import Pair
+from mtloop.harness.protocol import System, Uses, uses_of
+
+Systems = str | System | Sequence[str | System]
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A system that has been checked as far as can be without loading a model."""
+
+    label: str
+    given: Named | System
+
+    @classmethod
+    def of(cls, system: str | System) -> Self:
+        if isinstance(system, str):
+            named = Named.parse(system)
+            return cls(named.label, named)
+        if isinstance(system, type) or not callable(getattr(system, "respond", None)):
+            raise InputError(f"{system!r:.80} is not a system: give a name, or an object with a method respond.")
+        return cls(str(getattr(system, "name", type(system).__name__)), system)
+
+    @property
+    def uses(self) -> Uses:
+        return uses_of(self.given.factory if isinstance(self.given, Named) else self.given)
+
+    def is_kind_of(self, other: "Choice") -> bool:
+        ours, theirs = (one.given.factory if isinstance(one.given, Named) else type(one.given) for one in (self, other))
+        return ours is theirs
+
+    def load(self, pair: Pair, device: str) -> System:
+        return self.given.load(pair, device) if isinstance(self.given, Named) else self.given
+
+
+def choose(systems: Systems) -> list[Choice]:
+    if isinstance(systems, str) or not isinstance(systems, Sequence):
+        return [Choice.of(systems)]
+    return [Choice.of(system) for system in systems]

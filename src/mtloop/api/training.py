@@ -1,0 +1,32 @@
+"""Training a model."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from mtloop.harness.errors import InputError
+from mtloop.systems.training import trainer
+from mtloop.systems.training.recipe import make_recipe
+
+_OF_A_CORPUS = ("source", "reference", "draft", "tokenized", "encoding")
+
+
+def train(
+    kind: str,
+    output: str | os.PathLike[str],
+    *,
+    recipe: str | os.PathLike[str] | None = None,
+    resume: bool = False,
+    device: str = "auto",
+    **settings: Any,
+) -> dict[str, Any]:
+    """Train a model that then loads as `KIND:model=OUTPUT`, and return what its model.json holds.
+
+    `settings` are a recipe's keys, and win over `recipe`. One corpus may be given as source, reference and draft.
+    """
+    if corpus := {key: settings.pop(key) for key in _OF_A_CORPUS if key in settings}:
+        settings["corpora"] = [corpus]
+    if not ({"source", "reference"} <= corpus.keys() if corpus else recipe or "corpora" in settings):
+        raise InputError("Training needs text: give --source and --reference, or only a --recipe that names them.")
+    checked = make_recipe(None if recipe is None else Path(recipe), settings | {"kind": kind})
+    return trainer.train(checked, Path(output), resume, device).model_dump(mode="json")

@@ -1,0 +1,65 @@
+"""The command line. Commands import what they need when they run, so that --help answers at once."""
+
+import logging
+import sys
+from typing import Annotated
+
+import typer
+
+from mtloop.cli import data, demo, experiments, results, systems, training, translating
+from mtloop.cli.printing import MessageHandler, say
+from mtloop.harness.errors import InputError
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+for command in (
+    demo.demo,
+    experiments.constraints,
+    experiments.simulate,
+    experiments.replay,
+    translating.translate,
+    results.score,
+    results.runs,
+    results.report,
+    systems.systems,
+    training.train,
+):
+    app.command()(command)
+app.add_typer(data.app, name="data")
+
+
+@app.callback(invoke_without_command=True)
+def _top(context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Print it.")] = False) -> None:
+    """Measure how much human work a translation system saves, and how long it keeps the human waiting.
+
+    Start with: mtloop demo
+    """
+    if version:
+        from importlib import metadata
+
+        print(f"mtloop {metadata.version('mtloop')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+
+
+def run(arguments: list[str]) -> int:
+    """Returns the exit status: 2 for bad input, 130 after Ctrl-C."""
+    log, handler = logging.getLogger("mtloop"), MessageHandler()
+    log.setLevel(logging.INFO)
+    log.addHandler(handler)
+    try:
+        return int(app(arguments, prog_name="mtloop", standalone_mode=False) or 0)
+    except InputError as error:
+        say(f"Error: {error}")
+    except typer.TyperException as error:
+        command = getattr(getattr(error, "ctx", None), "command_path", "mtloop")
+        say(f"Error: {' '.join(error.format_message().split()).rstrip('.')}: see `{command} --help`.")
+    finally:
+        log.removeHandler(handler)
+    return 2
+
+
+def main() -> None:
+    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # a failed download gets our one sentence
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,83 @@
+"""The commands that make a run."""
+
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+from typer import Option
+
+import mtloop
+from mtloop.cli import options
+from mtloop.cli.printing import say
+from mtloop.cli.tables import print_report
+
+
+def _shared(
+    *,
+    systems: options.Systems,
+    source: options.Source,
+    reference: options.Reference,
+    pair: options.Pair = "en-de",
+    tokenized: options.Tokenized = False,
+    encoding: options.Encoding = "utf-8",
+    limit: options.Limit = None,
+    seed: options.Seed = 0,
+    batch: options.Batch = 1,
+    device: options.Device = "auto",
+    cost: options.Cost = "paper",
+    ter: options.Ter = "sacrebleu",
+    ignore_case: options.IgnoreCase = False,
+    baseline: options.Baseline = None,
+    db: options.Database = "mtloop.db",
+    resume: options.Resume = False,
+    json: options.Json = False,
+) -> None:
+    """Declares the options of every experiment."""
+
+
+def _with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer reads options from a signature, so `**shared` is spelled out there."""
+    *own, _ = inspect.signature(command).parameters.values()
+    shared = list(inspect.signature(_shared).parameters.values())
+    command.__signature__ = inspect.Signature([*shared[:3], *own, *shared[3:]])  # type: ignore[attr-defined]
+    command.__annotations__ |= _shared.__annotations__
+    return command
+
+
+@_with_shared_options
+def constraints(**shared: Any) -> None:
+    """Translate with 0 to 5 random stretches of the reference kept."""
+    _carry_out(mtloop.constraints, **shared)
+
+
+@_with_shared_options
+def simulate(
+    *,
+    draft: options.MaybeDraft = None,
+    rounds: Annotated[str, Option(metavar="N|all", help="Revisions before the editor finishes by hand.")] = "5",
+    editor: Annotated[str, Option(metavar="NAME", help="The simulated editor.")] = "oracle",
+    **shared: Any,
+) -> None:
+    """Let a simulated editor work with each system until the text is right."""
+    _carry_out(mtloop.simulate, draft=draft, rounds=rounds, editor=editor, **shared)
+
+
+@_with_shared_options
+def replay(
+    *,
+    draft: options.Draft,
+    keep: Annotated[
+        Literal["typed", "unchanged"], Option(help="The post-edit's words that interactive systems are given.")
+    ] = "typed",
+    **shared: Any,
+) -> None:
+    """Judge systems on what real post-editors did to real drafts."""
+    _carry_out(mtloop.replay, draft=draft, keep=keep, **shared)
+
+
+def _carry_out(experiment: Callable[..., "mtloop.Report"], json: bool, **settings: Any) -> None:
+    try:
+        print_report(experiment(**settings), json)
+    except KeyboardInterrupt:
+        say("Interrupted. Finished dialogues are stored: repeat the command with --resume to go on.")
+        raise

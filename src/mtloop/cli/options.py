@@ -1,0 +1,32 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+CostName = Literal["paper", "imtlab", "ksmr"]
+TerName = Literal["sacrebleu", "pyter3"]
+
+_SYSTEM = "KIND or KIND:key=value,… (see `mtloop systems`)."
+
+System = Annotated[str, Option("--system", metavar="SYSTEM", help=_SYSTEM)]
+Systems = Annotated[list[str], Option("--system", metavar="SYSTEM", help=f"{_SYSTEM} Repeat it for each system.")]
+Source = Annotated[Path, Option(metavar="FILE", help="Source sentences, one a line, plain or .gz.")]
+Reference = Annotated[Path, Option(metavar="FILE", help="Their human translations or post-edits.")]
+Draft = Annotated[Path, Option(metavar="FILE", help="Their machine translations.")]
+MaybeDraft = Annotated[Path | None, Option(metavar="FILE", help="Their machine translations, for post-editors.")]
+Pair = Annotated[str, Option(metavar="XX-YY", help="Source and target language.")]
+Tokenized = Annotated[bool, Option("--tokenized", help="The text is tokenized: words are split at spaces.")]
+Encoding = Annotated[str, Option(metavar="NAME", help="Of the text that is read.")]
+Limit = Annotated[int | None, Option(metavar="N", help="Use only the first N lines.")]
+Seed = Annotated[int, Option(metavar="N", help="Of every random draw.")]
+Batch = Annotated[int, Option(metavar="N", help="Run N dialogues in lockstep: faster, but with no latency.")]
+Device = Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda or cuda:N.")]
+Cost = Annotated[CostName, Option(help="The definition of edit cost.")]
+Ter = Annotated[TerName, Option(help="The library that counts TER's edits.")]
+IgnoreCase = Annotated[bool, Option("--ignore-case", help="Ignore letter case in TER.")]
+Baseline = Annotated[str | None, Option(metavar="SYSTEM", help="Test the others against it; by default the first.")]
+Database = Annotated[str, Option(metavar="PATH_OR_URL", help="The SQLite database of runs.")]
+Resume = Annotated[bool, Option("--resume", help="Go on with the interrupted work that had these settings.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object.")]

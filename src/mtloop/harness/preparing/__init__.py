@@ -1,0 +1,1 @@
+"""Makes training data for post-editors. docs/training.md describes the steps."""
