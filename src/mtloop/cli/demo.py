@@ -19,7 +19,7 @@ def demo(
     db: options.Database = "mtloop.db",
     json: options.Json = False,
 ) -> None:
-    """Compare four systems under a simulated editor, on a small bundled sample."""
+    """Compare four systems on a small bundled sample."""
     say("A simulated editor corrects each system's translations of a few model-written sentences.")
     say("The first run downloads google-t5/t5-small (242 MB).")
     source, reference = SAMPLE / "sample.en", SAMPLE / "sample.de"

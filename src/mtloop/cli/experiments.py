@@ -58,7 +58,7 @@ def simulate(
     editor: Annotated[str, Option(metavar="NAME", help="The simulated editor.")] = "oracle",
     **shared: Any,
 ) -> None:
-    """Let a simulated editor work with each system until the text is right."""
+    """Let a simulated editor correct each system, round by round."""
     _carry_out(mtloop.simulate, draft=draft, rounds=rounds, editor=editor, **shared)
 
 

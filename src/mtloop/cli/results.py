@@ -56,6 +56,6 @@ def report(
     db: options.Database = "mtloop.db",
     json: options.Json = False,
 ) -> None:
-    """Print a stored run's tables again, or under other definitions."""
+    """Print a stored run's tables."""
     changes = {"cost": cost, "ter": ter, "ignore_case": ignore_case, "baseline": baseline}
     print_report(mtloop.report(run, db=db, **{key: value for key, value in changes.items() if value is not None}), json)

@@ -34,11 +34,15 @@ def train(
     resume: options.Resume = False,
     json: options.Json = False,
 ) -> None:
-    """Train an adapter, fine-tune a model, or train one from scratch. docs/training.md lists every setting."""
+    """Train an adapter or a whole model.
+
+    docs/training.md lists every setting.
+    """
     given = {name: value for name, value in locals().items() if value is not None and value is not False}
     settings = {name: value for name, value in given.items() if name not in ("others", "json")}
+    settings.update(map(_key_and_value, others or []))
     try:
-        manifest = mtloop.train(**settings | dict(map(_key_and_value, others or [])))
+        manifest = mtloop.train(**settings)
     except KeyboardInterrupt:
         say("Interrupted. Repeat the command with --resume to go on from the last checkpoint.")
         raise

@@ -9,7 +9,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 @contextmanager
 def progress_bar(label: str, total: int | None, done: int = 0, shown: bool = True) -> Iterator[Callable[[int], None]]:
-    """Gives a function that advances the bar. Nothing is drawn between its calls, so it never competes with a timing."""
+    """Gives a function that advances the bar. Nothing is drawn between its calls, so no timing is disturbed."""
     console = Console(stderr=True)
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
     hidden = not (shown and console.is_terminal)

@@ -1,8 +1,7 @@
 """Writes down a word-level edit towards a target text as a revision."""
 
 from collections.abc import Collection, Iterator, Sequence
-from itertools import groupby
-from os.path import commonprefix
+from itertools import groupby, takewhile
 
 from mtloop.harness.alignment import common_words
 from mtloop.harness.revision import Revision, Span
@@ -41,9 +40,9 @@ def post_edit(text: str, target: str, words: WordRule, anchors: Collection[int] 
 
 
 def _rewritten(old: str, new: str) -> list[Span]:
-    before = _leading_space(commonprefix([old, new]))
+    before = _shared_space(old, new)
     old, new = old.removeprefix(before), new.removeprefix(before)
-    after = _leading_space(commonprefix([old[::-1], new[::-1]]))[::-1]
+    after = _shared_space(old[::-1], new[::-1])[::-1]
     old, new = old.removesuffix(after), new.removesuffix(after)
     change = Span("replace" if old and new else "delete" if old else "insert", old, new)
     return [Span("keep", before, before), change, Span("keep", after, after)]
@@ -62,7 +61,7 @@ def _typed_pieces(
 
 def _with_blanks(old: str, pieces: list[str | None]) -> Iterator[Span]:
     if pieces[0] is not None:
-        space = _leading_space(commonprefix([old, pieces[0]]))
+        space = _shared_space(old, pieces[0])
         old, pieces[0] = old.removeprefix(space), pieces[0].removeprefix(space)
         yield Span("keep", space, space)
     for piece in pieces:
@@ -73,5 +72,7 @@ def _with_blanks(old: str, pieces: list[str | None]) -> Iterator[Span]:
             yield Span("insert", "", piece)
 
 
-def _leading_space(text: str) -> str:
-    return text[: len(text) - len(text.lstrip())]
+def _shared_space(old: str, new: str) -> str:
+    """The spaces that both start with."""
+    shared = takewhile(lambda both: both[0] == both[1] and both[0].isspace(), zip(old, new, strict=False))
+    return "".join(space for space, _ in shared)

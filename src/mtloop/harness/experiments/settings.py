@@ -28,8 +28,8 @@ class Reading(Checked):
     pair: str = "en-de"
     tokenized: bool = False
     encoding: str = "utf-8"
-    limit: int | None = Field(None, ge=1)
-    seed: int = Field(0, ge=0)
+    limit: int | None = Field(default=None, ge=1)
+    seed: int = Field(default=0, ge=0, lt=2**63)
     ter: Literal["sacrebleu", "pyter3"] = "sacrebleu"
     ignore_case: bool = False  # in TER
 

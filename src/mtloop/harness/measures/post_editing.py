@@ -27,7 +27,7 @@ def operations(start: list[str], goal: list[str]) -> tuple[int, int, int, int]:
 
 @dataclass(frozen=True)
 class PostEditing:
-    """For each response: whether it is modified, improved, worsened; the edits made to the draft; those still needed."""
+    """Whether a response is modified, improved or worsened; the edits made to the draft; those still needed."""
 
     ter: Score
     width = 3 + 2 * len(OPERATIONS)

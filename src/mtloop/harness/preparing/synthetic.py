@@ -37,7 +37,7 @@ def _with_translation(
     whole, failed = (row for row in rows if all(row)), 0
     with progress_bar("Translating", None, shown=shown) as advance:
         while window := list(islice(whole, _SORTED_TOGETHER)):
-            translations = {}
+            translations: dict[str, str] = {}
             for batch in _like_lengths({row[0] for row in window}):
                 answers = ask(system, [Request(source=text, pair=pair) for text in batch], tokenized)
                 translations |= {text: answer.response.text for text, answer in zip(batch, answers, strict=True)}

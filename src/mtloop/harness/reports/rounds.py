@@ -36,7 +36,7 @@ class Rounds:
 
     def standing_at(self, number: int) -> NDArray[np.intp]:
         """The row of each dialogue's round `number`, or of its last if it ended sooner."""
-        return np.minimum(self.first + number, self.last)
+        return np.asarray(np.minimum(self.first + number, self.last))
 
     def spread(self, values: Table) -> Table:
         """One value for each row, as [dialogues, rounds]: NaN past a dialogue's end, and no closing revisions."""

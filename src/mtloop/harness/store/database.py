@@ -76,7 +76,7 @@ class Database:
             return None
         if VERSION_TABLE not in tables:
             raise InputError(f"{self.name} is another program's database: give --db a file of its own.")
-        version: str = connection.scalar(sa.select(sa.column("version_num")).select_from(sa.table(VERSION_TABLE)))
+        version = str(connection.scalar(sa.select(sa.column("version_num")).select_from(sa.table(VERSION_TABLE))))
         if version not in VERSIONS:
             raise InputError(f"{self.name} was written by a newer mtloop: upgrade mtloop, or give another --db.")
         return version

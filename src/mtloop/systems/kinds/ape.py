@@ -19,7 +19,7 @@ from mtloop.systems.search.plain import Plain
 
 
 class Ape(Neural):
-    """A dual-source Transformer that corrects a draft, if its edit scores better than the draft by a margin."""
+    """A dual-source Transformer that corrects a draft."""
 
     uses = "draft"
     trained_as = "ape"

@@ -8,7 +8,7 @@ from mtloop.systems.search.filling import Filling
 
 
 class Bitiimt(Neural):
-    """Reads the source and the template, and writes only the fills."""
+    """Reads the template, and writes only the fills."""
 
     uses = "template"
     trained_as = "bitiimt"

@@ -8,7 +8,7 @@ NO_DRAFT = Response(error="This system corrects a draft, and the request has non
 
 
 class Draft:
-    """Returns the draft untouched: the baseline of doing nothing."""
+    """Returns the draft: the baseline of doing nothing."""
 
     uses = "draft"
 

@@ -10,7 +10,7 @@ from mtloop.systems.search.constrained import Constrained
 
 
 class Lcd(Neural):
-    """Lexically constrained decoding, with Post and Vilar's dynamic beam allocation."""
+    """Constrained decoding with dynamic beam allocation."""
 
     uses = "template"
 

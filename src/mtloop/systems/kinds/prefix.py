@@ -8,7 +8,7 @@ from mtloop.systems.search.constrained import Constrained
 
 
 class Prefix(Neural):
-    """Forces the text before the first blank, and completes it."""
+    """Completes the text before the first blank."""
 
     uses = "prefix"
 

@@ -5,7 +5,7 @@ from mtloop.systems.kinds.neural import Job, Neural
 
 
 class Transformer(Neural):
-    """Translates once, and its editor finishes unaided: plain post-editing."""
+    """Translates once: the baseline of plain post-editing."""
 
     uses = "source"
 

@@ -23,7 +23,7 @@ class LowRankLinear(nn.Module):
     def forward(self, states: Tensor) -> Tensor:
         flat = states.flatten(0, -2)
         low = functional.linear(flat, self.down)
-        return torch.addmm(self.frozen(flat), low, self.up.T, alpha=self.scale).unflatten(0, states.shape[:-1])
+        return torch.addmm(self.frozen(flat), low, self.up.T, alpha=self.scale).view(*states.shape[:-1], -1)
 
     def merged(self) -> nn.Linear:
         self.frozen.weight.addmm_(self.up, self.down, alpha=self.scale)

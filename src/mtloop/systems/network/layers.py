@@ -100,7 +100,7 @@ class Attention(Sublayer):
         return joined
 
     def _split(self, states: Tensor) -> Tensor:
-        return states.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+        return torch.unflatten(states, -1, (self.heads, -1)).transpose(1, 2)
 
 
 class FeedForward(Sublayer):

@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
+from torch import Tensor
 
 from mtloop.harness.errors import InputError
 from mtloop.systems.models.folder import FORMAT, write_whole
@@ -28,7 +29,7 @@ class Progress(BaseModel):
 
 
 def write_checkpoint(folder: Path, learner: Learner, progress: Progress) -> None:
-    tensors = {}
+    tensors: dict[str, Tensor] = {}
     for name, parameter in learner.parameters.items():
         state = {"weight": parameter} | learner.optimizer.state.get(parameter, {})
         tensors |= {f"{name}/{key}": tensor.detach().cpu() for key, tensor in state.items()}

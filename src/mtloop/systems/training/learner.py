@@ -81,5 +81,5 @@ def _tokens(batches: Sequence[Batch]) -> int:
 def _has_bf16(device: torch.device) -> bool:
     """Whether the hardware has it: emulated, it is slower than fp32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
