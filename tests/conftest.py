@@ -1,0 +1,98 @@
+import io
+import json
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from mtloop import cli
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parent.parent
+DATA = Path(os.environ.get("MTLOOP_DATA", ROOT.parent / "shared" / "data")).resolve()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="Fail any test that skips, but for those that need a GPU.")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("data") and not DATA.is_dir():
+        pytest.skip("needs the public data: see docs/data.md, and set MTLOOP_DATA")
+    if item.get_closest_marker("cuda"):
+        import torch
+
+        if not torch.cuda.is_available():
+            pytest.skip("needs a GPU")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips") and not item.get_closest_marker("cuda"):
+        report.outcome, report.longrepr = "failed", f"May not skip: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def data():
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture
+def write():
+    def written(name, lines):
+        Path(name).write_bytes("".join(f"{line}\n" for line in lines).encode())
+        return name
+
+    return written
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+    @property
+    def rows(self):
+        return self.json["rows"]
+
+    @property
+    def refusal(self):
+        """The one sentence of a command that was given bad input."""
+        assert (self.status, self.out, self.err.count("\n")) == (2, "", 1), self.err
+        return self.err
+
+
+@pytest.fixture
+def command(capsys, monkeypatch):
+    def run(*arguments, stdin=""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
+        words = [word for one in arguments for word in (one.split() if isinstance(one, str) else [str(one)])]
+        capsys.readouterr()
+        return Outcome(cli.run(words), *capsys.readouterr())
+
+    return run

@@ -1,0 +1,53 @@
+import pytest
+import sacrebleu
+from scripted import Filler, Scripted, stored_dialogues
+
+import mtloop
+
+REFERENCE = "Der junge Hund bellt laut."
+FIRST = "Der alte Hund schreit."
+
+
+def test_a_breach_lowers_kept_is_scored_as_returned_and_is_paid_for():
+    (row,) = mtloop.simulate(Scripted(FIRST, "Ein junge Hund bellt laut."), ["source"], [REFERENCE]).rows
+    assert (row["kept"], row["failed"], row["ter"]) == (0, 0, 20)
+    assert row["cost"] == 7 + 1 + len("Der")
+
+
+@pytest.mark.parametrize("fault", [RuntimeError("broken"), None, 7, mtloop.Response(error="broken"), "half \ud83d"])
+def test_after_a_failure_the_last_good_response_is_scored_and_the_editor_finishes(fault):
+    (row,) = mtloop.simulate(Scripted(FIRST, fault), ["source"], [REFERENCE]).rows
+    assert (row["segments"], row["failed"], row["cost"]) == (1, 1, 7 + len("belltlaut"))
+    assert row["chrf"] == pytest.approx(sacrebleu.sentence_chrf(FIRST, [REFERENCE]).score)
+    assert stored_dialogues()[0][0].rounds[1].error
+
+
+def test_a_failure_at_once_scores_empty_text():
+    (row,) = mtloop.simulate(Scripted(ValueError()), ["source"], [REFERENCE]).rows
+    assert (row["failed"], row["ter"], row["cost"]) == (1, 100, len(REFERENCE.replace(" ", "")))
+
+
+def test_one_failure_in_a_batch_fails_no_other_segment():
+    class Picky(Filler):
+        def respond(self, requests):
+            assert all(request.source != "bad" for request in requests)
+            return super().respond(requests)
+
+    (row,) = mtloop.simulate(Picky(), ["a", "bad", "c"], ["a", "b", "c"], batch=3).rows
+    assert (row["segments"], row["failed"], row["cost"]) == (3, 1, pytest.approx(1 / 3))
+
+
+def test_too_few_responses_are_a_failure():
+    class Silent:
+        def respond(self, requests):
+            return []
+
+    assert mtloop.simulate(Silent(), ["a"], ["a"]).rows[0]["failed"] == 1
+
+
+def test_an_empty_source_stays_aligned_and_is_never_sent(caplog):
+    system = Scripted("gut")
+    (row,) = mtloop.simulate(system, ["one", "", "three"], ["gut", "leer", "gut"]).rows
+    assert [request.segment for request in system.requests] == ["0", "2"]
+    assert (row["segments"], row["failed"], row["cost"]) == (3, 0, pytest.approx(4 / 3))
+    assert "line 2" in caplog.text
