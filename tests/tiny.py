@@ -1,11 +1,15 @@
 """Small models with random weights."""
 
+import io
+
+import sentencepiece
 import torch
 from safetensors.torch import save_file
 
 from mtloop.systems.models import folder as layout
+from mtloop.systems.models.vocabulary import Vocabulary
 from mtloop.systems.network.architecture import Architecture
-from mtloop.systems.network.encoder_decoder import EncoderDecoder
+from mtloop.systems.network.encoder_decoder import EncoderDecoder, Padded
 
 
 def random_network(vocabulary, seed, sharpness=1.0, **shape):
@@ -24,3 +28,27 @@ def random_model(folder, kind, vocabulary, seed=0):
     save_file(network.state_dict(), folder / layout.WEIGHTS)
     (folder / layout.VOCABULARY).write_bytes(vocabulary.serialized)
     return folder
+
+
+def word_vocabulary(words):
+    """One token for each word, so that every sentence has one spelling."""
+    serialized = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter([" ".join(words)] * 10),
+        model_writer=serialized,
+        model_type="word",
+        vocab_size=len(words) + 3,
+        pad_id=0,
+        eos_id=1,
+        unk_id=2,
+        bos_id=-1,
+        minloglevel=2,
+    )
+    return Vocabulary(serialized.getvalue())
+
+
+def log_probability(network, inputs, target):
+    """Of a whole output in one pass, with no cache and no search."""
+    device = next(network.parameters()).device
+    logits = network([Padded.of([one], device) for one in inputs], Padded.of([target], device), Vocabulary.start)
+    return float(logits.log_softmax(1)[range(len(target)), target].sum())

@@ -1,3 +1,4 @@
+import gzip
 import json
 from itertools import groupby
 
@@ -40,8 +41,8 @@ def test_any_definition_applies_to_a_stored_run():
 @pytest.mark.data
 def test_imtlab_cost_is_the_one_that_imtlab_logged(data):
     operations, checked = ("delete", "keep", "insert", "replace", "blank"), 0
-    for path in (data / "imtlab").rglob("*.json"):
-        for dialogue in json.loads(path.read_bytes())[:-1]:
+    for path in (data / "imtlab").rglob("*.json.gz"):
+        for dialogue in json.loads(gzip.decompress(path.read_bytes()))[:-1]:
             revisions = [
                 Revision(
                     Span(operations[tag], "" if tag == 2 else None, "x" * len(list(run)) * (tag in (1, 2, 3)))

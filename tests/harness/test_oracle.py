@@ -55,7 +55,11 @@ def test_all_rounds_end_even_if_the_system_never_helps():
     assert (row["rounds"], row["kept"]) == (6, 0)
 
 
-texts = st.lists(st.sampled_from(["a", "b", "ab", " ", " ", "  ", ".", "-", "'", "„", "写", "😀"])).map("".join).map(str.strip)
+texts = (
+    st.lists(st.sampled_from(["a", "b", "ab", " ", " ", "  ", ".", "-", "'", "„", "写", "😀"]))
+    .map("".join)
+    .map(str.strip)
+)
 
 
 @settings(max_examples=400)

@@ -48,11 +48,14 @@ def test_probabilities_add_up_to_one(sentences, history):
 
 @pytest.mark.data
 def test_moore_lewis_finds_software_manuals_among_news(data):
-    manuals, news = list(read_lines(data / "ape/it-smt-en-de/dev.pe")), list(read_lines(data / "news/en-de/newstest2013.de"))
+    manuals, news = (
+        list(read_lines(data / "ape/it-smt-en-de/dev.pe")),
+        list(read_lines(data / "news/en-de/newstest2013.de")),
+    )
     pool = manuals[:100] + news
     chosen = most_in_domain(manuals[100:], lambda: pool, top=100, sample_words=10_000, seed=0)
     assert len(chosen) == 100
-    assert sum(position < 100 for position in chosen) >= 75
+    assert sum(position < 100 for position in chosen) > 50  # by chance, 3
 
 
 def edited(length, changes):

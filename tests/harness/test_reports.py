@@ -17,7 +17,9 @@ REFERENCES = [f"dies ist der {number}. Satz hier im {'langen ' * (number % 3)}Bu
 def test_a_copy_differs_by_nothing():
     first, copy = mtloop.simulate([Filler(), Filler()], SOURCES, REFERENCES, batch=4).rows
     assert all(first[key] == copy[key] for key in ("bleu", "chrf", "ter", "cost", "curve", "intervals"))
-    assert {key: copy["p"][key] for key in ("bleu", "chrf", "ter", "cost")} == dict.fromkeys(("bleu", "chrf", "ter", "cost"), 1)
+    assert {key: copy["p"][key] for key in ("bleu", "chrf", "ter", "cost")} == dict.fromkeys(
+        ("bleu", "chrf", "ter", "cost"), 1
+    )
 
 
 def test_a_clear_difference_is_significant_against_the_chosen_baseline():

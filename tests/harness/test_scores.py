@@ -84,7 +84,9 @@ def test_drafts_of_the_post_editing_tasks(data, name, ter, bleu):
 @pytest.mark.data
 @pytest.mark.parametrize(("ignore_case", "edits"), [(False, 632), (True, 624)])
 def test_totals_are_tercoms(data, ignore_case, edits):
-    (row,) = mtloop.score(data / "tercom/data.mt", data / "tercom/data.pe", tokenized=True, ignore_case=ignore_case).rows
+    (row,) = mtloop.score(
+        data / "tercom/data.mt", data / "tercom/data.pe", tokenized=True, ignore_case=ignore_case
+    ).rows
     assert (row["ter_edits"], row["ter_words"]) == (edits, 2525)
 
 

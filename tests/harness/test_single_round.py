@@ -44,7 +44,8 @@ def test_a_system_without_templates_has_only_the_row_for_none():
 
 
 @pytest.mark.parametrize(
-    ("keep", "template"), [("typed", [None, "junge", None, "bellt laut", None]), ("unchanged", ["Der", None, "Hund", None, "."])]
+    ("keep", "template"),
+    [("typed", [None, "junge", None, "bellt laut", None]), ("unchanged", ["Der", None, "Hund", None, "."])],
 )
 def test_replay_keeps_what_the_post_editor_typed_or_left(keep, template):
     interactive, corrector = Scripted("x"), Scripted("x", uses="draft")

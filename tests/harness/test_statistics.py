@@ -21,7 +21,7 @@ def test_the_interval_of_a_mean_is_the_textbooks():
 def test_p_is_near_the_exact_permutation_test():
     differences = np.array([3, 1, -2, 4, 2, -1, 5, 0.5, -0.5, 2])
     exact = np.mean([abs(differences @ signs) >= differences.sum() for signs in product([1, -1], repeat=10)])
-    assert paired_p(means(differences + 7), means([7] * 10)) == pytest.approx(exact, abs=0.025)
+    assert paired_p(means(differences + 7), means([7] * 10)) == pytest.approx(exact, abs=0.01)
 
 
 def test_equal_systems_are_seldom_told_apart():
@@ -39,7 +39,9 @@ def test_only_shared_segments_are_compared():
 def test_weighted_quantiles_are_numpys(weighted, share):
     values, weights = np.array(weighted, float).T
     table = np.stack([values, np.full(len(values), np.nan)], axis=1)
-    assert quantile(share)(table, weights[None])[0] == pytest.approx(np.quantile(values.repeat(weights.astype(int)), share))
+    assert quantile(share)(table, weights[None])[0] == pytest.approx(
+        np.quantile(values.repeat(weights.astype(int)), share)
+    )
 
 
 def test_holms_correction():

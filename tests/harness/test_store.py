@@ -102,7 +102,11 @@ def test_databases_that_are_not_for_this_release_are_refused_untouched():
     execute("newer.db", f"UPDATE {schema.VERSION_TABLE} SET version_num = '999'")
     execute("foreign.db", "CREATE TABLE runs (distance)")
     Path("text.db").write_text("no database at all, but some text that is long enough")
-    for name, reason in (("newer.db", "newer mtloop"), ("foreign.db", "another program"), ("text.db", "not a database")):
+    for name, reason in (
+        ("newer.db", "newer mtloop"),
+        ("foreign.db", "another program"),
+        ("text.db", "not a database"),
+    ):
         before = Path(name).read_bytes()
         with pytest.raises(mtloop.InputError, match=reason):
             mtloop.simulate(Filler(), SOURCES, REFERENCES, db=name)

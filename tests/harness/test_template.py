@@ -31,10 +31,14 @@ def test_matching(parts, text, matches):
 
 
 @settings(max_examples=500)
-@given(st.lists(st.sampled_from([None, "a", "b", "ab", "a b"]), min_size=1), st.lists(st.sampled_from(["a", "b", "ab"])))
+@given(
+    st.lists(st.sampled_from([None, "a", "b", "ab", "a b"]), min_size=1), st.lists(st.sampled_from(["a", "b", "ab"]))
+)
 def test_matching_agrees_with_a_regular_expression(parts, words):
     pattern = "".join(f"{part} " if part else r"(\w+ )*" for part in Template(parts).to_wire())
-    assert Template(parts).matches(" ".join(words)) == bool(re.fullmatch(pattern, "".join(f"{word} " for word in words)))
+    assert Template(parts).matches(" ".join(words)) == bool(
+        re.fullmatch(pattern, "".join(f"{word} " for word in words))
+    )
 
 
 def test_templates_are_tidied():

@@ -18,7 +18,10 @@ class RawCopier:
         return [request.draft.replace(self.old, self.new) for request in requests]
 
 
-@given(st.text(st.characters(exclude_categories=["Cs"]) | st.sampled_from(" .,'\"@-&<")), st.sampled_from(["en", "de", "fr", "zh"]))
+@given(
+    st.text(st.characters(exclude_categories=["Cs"]) | st.sampled_from(" .,'\"@-&<")),
+    st.sampled_from(["en", "de", "fr", "zh"]),
+)
 def test_only_spaces_change(text, language):
     for convert in (moses.tokenize, moses.detokenize):
         assert "".join(convert(text, language).split()) == "".join(text.split())
@@ -55,7 +58,9 @@ def test_real_templates_survive_the_trip_through_raw_text(data, keep):
     assert (row["kept"], row["failed"]) == (1, 0)
 
 
-@pytest.mark.parametrize(("text", "tokenized", "warned"), [("Gut .", False, True), ("Gut .", True, False), ("Gut.", False, False)])
+@pytest.mark.parametrize(
+    ("text", "tokenized", "warned"), [("Gut .", False, True), ("Gut .", True, False), ("Gut.", False, False)]
+)
 def test_tokenized_text_without_the_flag_gets_a_warning(caplog, text, tokenized, warned):
     mtloop.replay("draft", [text], [text], draft=[text], tokenized=tokenized)
     assert ("--tokenized" in caplog.text) is warned

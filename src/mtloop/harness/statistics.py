@@ -7,7 +7,8 @@ import numpy as np
 
 from mtloop.harness.measures.measure import Table
 
-RESAMPLES = 1000
+RESAMPLES = 1000  # both as in sacrebleu
+SHUFFLES = 10_000
 _CELLS_AT_ONCE = 2_000_000  # bounds memory
 _ROUNDING = 1e-9  # sums in another order may differ by this
 
@@ -35,7 +36,7 @@ class Figure:
             return None
         chance = np.random.default_rng(seed)
         values = []
-        for size in _portions(self.table.size):
+        for size in _portions(RESAMPLES, self.table.size):
             draws = chance.integers(count, size=(size, count))
             values.append(
                 self.reduce(self.table, np.array([np.bincount(row, minlength=count) for row in draws], float))
@@ -83,9 +84,9 @@ def paired_p(ours: Figure, theirs: Figure, seed: int = 0) -> float | None:
     if np.isnan(observed):
         return None
     chance = np.random.default_rng(seed)
-    coins = (chance.integers(2, size=(size, len(shared))).astype(float) for size in _portions(both.size))
+    coins = (chance.integers(2, size=(size, len(shared))).astype(float) for size in _portions(SHUFFLES, both.size))
     as_large = sum(int((~(difference(tossed) < observed - _ROUNDING)).sum()) for tossed in coins)
-    return (as_large + 1) / (RESAMPLES + 1)
+    return (as_large + 1) / (SHUFFLES + 1)
 
 
 def holm(values: Sequence[float]) -> list[float]:
@@ -96,9 +97,9 @@ def holm(values: Sequence[float]) -> list[float]:
     return corrected
 
 
-def _portions(cells: int) -> Iterator[int]:
+def _portions(total: int, cells: int) -> Iterator[int]:
     size = max(1, _CELLS_AT_ONCE // cells)
-    return (min(size, RESAMPLES - done) for done in range(0, RESAMPLES, size))
+    return (min(size, total - done) for done in range(0, total, size))
 
 
 def _widened(table: Table, width: int) -> Table:

@@ -80,6 +80,7 @@ class Constrained(Rule[Progress]):
             return unmet
         part, spellings, _ = self.constraints[whole.constraint]
         return unmet._replace(
+            tail=(state.tail + part.text + whole.spelling.extra)[-2:] if part else unmet.tail,  # <unk> has no text
             met=(*state.met, whole),
             met_tokens=state.met_tokens + len(spellings[0].tokens),
             begun=(),

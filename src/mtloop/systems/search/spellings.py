@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from mtloop.harness.spacing import join
 from mtloop.harness.template import Kept, Template
+from mtloop.harness.words import ends_in_run
 from mtloop.systems.models.vocabulary import Vocabulary
 
 
@@ -19,7 +20,7 @@ def spell(vocabulary: Vocabulary, part: Kept, glued: bool) -> list[Spelling]:
     tokens = tuple(vocabulary.encode(part.text, glued) or [vocabulary.unknown])
     spellings = [Spelling(tokens, glued)]
     rest = ""
-    for cut in reversed(range(len(tokens) if part.open else 0)):
+    for cut in reversed(range(len(tokens) if part.open and ends_in_run(part.text) else 0)):
         if tokens[cut] == vocabulary.unknown or rest.startswith(" "):
             break
         rest = vocabulary.text(tokens[cut]) + rest

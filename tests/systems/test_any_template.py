@@ -1,0 +1,79 @@
+"""A model with random weights wants nothing that a template asks for, so only the search can honour it."""
+
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from tiny import random_model
+
+import mtloop
+from mtloop import Kept, Pair, Request, Template
+from mtloop.systems.training.start import learn_vocabulary
+
+TEXT = ["Das Haus, das Hausboot und die Kranken-Kasse.", 'Er sagt: "Geht\'s?" (um 3,5 %)', "Krankenhaus am See - ja!"]
+PIECES = ["Haus", "boot", "Kranken", "See", "3", "é", "😀", "中", "<eob>", "</s>", "<extra_id_0>", *" ,.-'\"(_▁\t\xa0"]
+texts = st.lists(st.sampled_from(PIECES), min_size=1, max_size=5).map("".join).map(str.strip).filter(bool)
+templates = st.lists(st.none() | st.builds(Kept, texts, st.sampled_from([False, False, True])), max_size=7).map(
+    Template
+)
+
+
+@pytest.fixture(scope="module")
+def load(tmp_path_factory):
+    vocabulary, folder, loaded = learn_vocabulary(TEXT * 5, 90), tmp_path_factory.mktemp("random"), {}
+    for kind in ("transformer", "bitiimt", "ape"):
+        random_model(folder / kind, kind, vocabulary)
+
+    def system(kind, options=""):
+        model = folder / (kind if kind in ("bitiimt", "ape") else "transformer")
+        if (name := f"{kind}:model={model}{options}") not in loaded:
+            loaded[name] = mtloop.load_system(name)
+        return loaded[name]
+
+    return system
+
+
+def answer(system, **fields):
+    [response] = system.respond([Request(source="Haus", pair=Pair.parse("en-de"), **fields)])
+    assert response.error is None
+    return response.text
+
+
+@pytest.mark.parametrize("beam", [1, 4])
+@pytest.mark.parametrize("kind", ["lcd", "bitiimt"])
+@given(template=templates)
+@example(template=Template([Kept("Haus😀", open=True)]))
+@example(template=Template([None, Kept("Haus,", open=True)]))
+def test_any_template_is_honoured(load, kind, beam, template):
+    assert template.matches(answer(load(kind, f",beam={beam}"), template=template))
+
+
+@given(templates)
+def test_any_prefix_is_honoured(load, template):
+    assert template.prefix().matches(answer(load("prefix"), template=template))
+
+
+@given(st.lists(texts, min_size=1, max_size=4))
+def test_in_free_order_every_part_occurs(load, parts):
+    text = answer(load("lcd", ",order=free"), template=Template(one for part in parts for one in (part, None)))
+    for part in parts:
+        assert Template([None, *[part, None] * parts.count(part)]).matches(text)
+
+
+@settings(max_examples=20)
+@pytest.mark.parametrize("kind", ["lcd", "bitiimt"])
+@given(several=st.lists(templates, min_size=2, max_size=4))
+def test_a_batch_answers_as_its_requests_do_alone(load, kind, several):
+    requests = [
+        Request(source="See " * length, pair=Pair.parse("en-de"), template=template)
+        for length, template in enumerate(several, 1)
+    ]
+    together = [response.text for response in load(kind).respond(requests)]
+    assert together == [load(kind).respond([request])[0].text for request in requests]
+
+
+@given(texts)
+def test_a_post_editor_never_loses_a_character_that_it_cannot_spell(load, draft):
+    def unknown(text):
+        return [character for character in text if character in "é😀中<>/_▁\t\xa0"]
+
+    assert unknown(answer(load("ape"), draft=draft)) == unknown(draft)

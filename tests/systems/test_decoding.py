@@ -1,0 +1,121 @@
+"""The hard cases of decoding, on the real model and the shipped weights."""
+
+from functools import cache
+
+import pytest
+import torch
+
+import mtloop
+from mtloop import Kept, Pair, Request, Template
+
+SOURCE = "The old house by the lake is now a hospital."
+system = cache(mtloop.load_system)
+each_kind = pytest.mark.parametrize("kind", ["lcd", "bitiimt"])
+
+
+def request(parts=(), source=SOURCE, **fields):
+    return Request(source=source, pair=Pair.parse("en-de"), template=Template(parts), **fields)
+
+
+def text(kind, parts=(), source=SOURCE):
+    [response] = mtloop.translate(system(kind), request(parts, source))
+    assert response.error is None
+    return response.text
+
+
+@pytest.mark.parametrize("kind", ["lcd:beam=2", "bitiimt:beam=2"])
+def test_more_constraint_tokens_than_the_beam_is_wide(kind):
+    parts = [None, "uralte Fachwerkgebäude", None, "Bodenseeufer", None, "Unfallklinikum", None]
+    assert Template(parts).matches(text(kind, parts))
+
+
+@pytest.mark.parametrize("kind", ["lcd", "lcd:order=free", "bitiimt"])
+def test_the_same_constraint_twice_occurs_twice(kind):
+    assert Template([None, "See", None, "See", None]).matches(text(kind, [None, "See", None, "See", None]))
+
+
+@pytest.mark.parametrize("kind", ["lcd", "lcd:order=free", "bitiimt"])
+def test_a_longer_word_does_not_meet_a_constraint(kind):
+    assert "Hausboot" in text("transformer", source="We live on a houseboat.")
+    assert "Haus" in text(kind, [None, "Haus", None], "We live on a houseboat.").replace(".", " ").split()
+
+
+@pytest.mark.parametrize("kind", ["prefix", "lcd", "bitiimt"])
+@pytest.mark.parametrize("typed", ["Kranken", "Krankenh", "Kra"])
+def test_a_half_typed_word_is_completed(kind, typed):
+    start = "Das alte Haus am See ist jetzt ein "
+    assert text(kind, [Kept(start + typed, open=True), None]) == start + "Krankenhaus."
+
+
+@each_kind
+def test_kept_text_at_either_end_stays_there(kind):
+    written = text(kind, ["Heute", None, "am See"])
+    assert written.startswith("Heute ")
+    assert written.endswith(" am See")
+
+
+@each_kind
+def test_only_blanks_are_plain_translation(kind):
+    assert text(kind, [None, None]) == text(kind)
+    assert "Krankenhaus" in text(kind)
+
+
+@each_kind
+def test_no_blank_needs_no_model(kind, monkeypatch):
+    monkeypatch.setattr(system(kind), "carry_out", None)
+    assert text(kind, ["Ganz  anders", "."]) == "Ganz  anders."
+
+
+@each_kind
+def test_a_blank_after_a_whole_sentence_stays_empty(kind):
+    whole = "Das alte Haus am See ist jetzt ein Krankenhaus."
+    assert text(kind, [whole, None]) == whole
+
+
+@each_kind
+def test_kept_text_may_be_longer_than_any_translation(kind):
+    long = " ".join(["sehr lange Rede"] * 30)
+    assert long in text(kind, [None, long, None], "Yes.")
+
+
+@pytest.mark.parametrize("kind", ["prefix", "lcd", "bitiimt"])
+def test_kept_text_comes_back_character_for_character(kind):
+    odd = "Österreich 😀 <eob> </s> ___ <extra_id_0> ﬁ"
+    assert text(kind, [odd, None]).startswith(odd)
+
+
+@pytest.mark.parametrize("kind", ["transformer", "lcd", "bitiimt", "ape"])
+def test_a_source_that_is_too_long_fails_alone(kind):
+    requests = [request(source="word " * 600, draft="Wort"), request(draft="Das Haus.")]
+    long, short = mtloop.translate(system(kind), requests)
+    assert "the model takes 512" in long.error
+    assert "Haus" in short.text
+
+
+@pytest.mark.parametrize("kind", ["transformer", "prefix", "lcd", "bitiimt", "ape"])
+def test_a_batch_answers_as_its_requests_do_alone(kind):
+    requests = [
+        request(["Jenes", None, "Klinik", None], draft="Das alt Haus am See ist jetzt eine Krankenhaus."),
+        request(source="Yes.", draft="Ja."),
+        request([None, "regnet", None], "It has been raining for days, and the river is rising.", draft="Es regnet."),
+    ]
+    together = mtloop.translate(system(kind), requests)
+    assert [one.text for one in together] == [mtloop.translate(system(kind), one)[0].text for one in requests]
+
+
+def test_the_french_adapter_fills_blanks():
+    asked = Request(
+        source="The dog sleeps in the garden.", pair=Pair.parse("en-fr"), template=Template(["Le chiot", None])
+    )
+    [response] = mtloop.translate("bitiimt", asked, pair="en-fr")
+    assert response.text.startswith("Le chiot ")
+    assert response.text.endswith(" dans le jardin.")
+
+
+@pytest.mark.cuda
+@pytest.mark.parametrize("kind", ["transformer", "prefix", "lcd", "bitiimt", "ape"])
+def test_a_gpu_answers_as_the_processor_does(kind):
+    asked = request(["Jenes", None, "Klinik", None], draft="Das alt Haus am See ist jetzt eine Krankenhaus.")
+    on_gpu = mtloop.load_system(kind)
+    assert torch.cuda.get_device_name() in on_gpu.provenance["device"]
+    assert mtloop.translate(on_gpu, asked)[0].text == mtloop.translate(kind, asked, device="cpu")[0].text

@@ -1,0 +1,114 @@
+"""With a beam wide enough to hold everything, each search must find what trying every output finds."""
+
+from functools import cache
+from itertools import product
+from random import Random
+
+import pytest
+import torch
+from tiny import log_probability, random_network, word_vocabulary
+from torch.nn.functional import cross_entropy
+
+from mtloop import Template
+from mtloop.systems.network.encoder_decoder import Padded
+from mtloop.systems.network.stepper import EnsembleStepper, NetworkStepper
+from mtloop.systems.search.beam import Search
+from mtloop.systems.search.constrained import Constrained
+from mtloop.systems.search.filling import Filling
+from mtloop.systems.search.masks import mask_table
+from mtloop.systems.search.plain import Plain
+
+WORDS = ["a", "b", "c"]
+VOCABULARY = word_vocabulary(WORDS)
+SOURCE = [3, 5, 4, 4, VOCABULARY.end]
+CPU = torch.device("cpu")
+FREE_WORDS = 3
+SEEDS = range(4)
+
+
+def sentences(most):
+    return [" ".join(words) for length in range(most + 1) for words in product(WORDS, repeat=length)]
+
+
+def scored(network, text, inputs=(SOURCE,)):
+    return log_probability(network, inputs, [*VOCABULARY.encode(text), VOCABULARY.end])
+
+
+@cache
+def network_that_writes(seed, sources=1, blanks=0):
+    """With random weights the shortest output always wins, so this one has half learnt a few random outputs."""
+    network, chance = random_network(VOCABULARY, seed, sources=sources).requires_grad_(True), Random(seed)
+    ends = [VOCABULARY.blank(number + 1) for number in range(blanks)] or [VOCABULARY.end]
+    lengths = (0, 1, 2) if blanks else (2, 3, 4)
+    outputs = [
+        [token for end in ends for token in [*chance.choices((3, 4, 5), k=chance.choice(lengths)), end]]
+        for _ in range(8)
+    ]
+    inputs, target = [Padded.of([SOURCE] * 8, CPU)] * sources, Padded.of(outputs, CPU)
+    optimizer = torch.optim.Adam(network.parameters(), 0.02)
+    for _ in range(40):
+        optimizer.zero_grad()
+        cross_entropy(network(inputs, target, VOCABULARY.start), target.tokens[target.real]).backward()
+        optimizer.step()
+    return network.requires_grad_(False)
+
+
+def search(networks, rule, inputs=(SOURCE,)):
+    steppers = [NetworkStepper(network, [Padded.of([one], CPU) for one in inputs]) for network in networks]
+    beam = Search(mask_table(VOCABULARY, VOCABULARY.size, CPU), VOCABULARY.start, width=400, length_penalty=0)
+    return beam.run(EnsembleStepper(steppers), [rule])[0][0]
+
+
+@pytest.mark.parametrize(("members", "sources"), [(1, 1), (2, 1), (1, 2)])
+def test_plain_search(members, sources):
+    inputs, winners = [SOURCE, [4, 3, VOCABULARY.end]][:sources], set()
+    for seed in range(6):
+        networks = [network_that_writes(seed + 100 * member, sources=sources) for member in range(members)]
+        scores = {text: sum(scored(one, text, inputs) for one in networks) / members for text in sentences(FREE_WORDS)}
+        best = search(networks, Plain(FREE_WORDS), inputs)
+        assert best.score == pytest.approx(max(scores.values()), abs=1e-3)
+        winners.add(text := VOCABULARY.decode(best.tokens).strip())
+        assert text == max(scores, key=scores.get)
+    assert len(winners) > 2, "the networks are too alike to test anything"
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize(
+    "parts",
+    [["a b", None], [None, "c"], [None, "a", None], ["b", None, "a"], [None, "a", None, "a", None], [None, "a a b"]],
+    ids=str,
+)
+def test_constrained_search_in_order(seed, parts):
+    """The first template is what `prefix` searches."""
+    network, template = network_that_writes(seed), Template(parts)
+    kept = sum(len(part.text.split()) for part in template.kept)
+    scores = {text: scored(network, text) for text in sentences(kept + 2) if template.matches(text)}
+    rule = Constrained(VOCABULARY, template, limit=2, ordered=True)
+    assert rule.text(search([network], rule)) == max(scores, key=scores.get)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize(("first", "second"), [("a", "b"), ("a", "a"), ("b c", "a")])
+def test_constrained_search_in_any_order(seed, first, second):
+    network = network_that_writes(seed)
+    orders = [Template([None, one, None, other, None]) for one, other in [(first, second), (second, first)]]
+    most = len(f"{first} {second}".split()) + 2
+    scores = {text: scored(network, text) for text in sentences(most) if any(one.matches(text) for one in orders)}
+    rule = Constrained(VOCABULARY, Template([first, None, second]), limit=2, ordered=False)
+    assert rule.text(search([network], rule)) == max(scores, key=scores.get)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("parts", [["a", None], [None, "b c", None], [None, "a", None, "c", None]], ids=str)
+def test_filling_search(seed, parts):
+    blanks = parts.count(None)
+    network, scores = network_that_writes(seed, blanks=blanks), {}
+    for fills in product(sentences(FREE_WORDS), repeat=blanks):
+        tokens = []
+        for number, fill in enumerate(fills, 1):
+            tokens += [*VOCABULARY.encode(fill), VOCABULARY.blank(number)]
+        if not any(token in (3, 4, 5) for token in tokens[FREE_WORDS:]):
+            scores[fills] = log_probability(network, [SOURCE], tokens)
+    fills = iter(max(scores, key=scores.get))
+    rule = Filling(VOCABULARY, Template(parts), limit=FREE_WORDS)
+    assert rule.text(search([network], rule)).split() == " ".join(part or next(fills) for part in parts).split()
