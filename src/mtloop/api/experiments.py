@@ -15,6 +15,13 @@ from mtloop.harness.reports.report import Report, check_baseline, report_run
 from mtloop.harness.store.database import DEFAULT_DATABASE, Location, check_usable
 from mtloop.harness.store.runs import Store
 
+_TAKEN_ONLY_BY = {
+    "editor": ("simulate",),
+    "rounds": ("simulate",),
+    "keep": ("replay",),
+    "draft": ("simulate", "replay"),
+}
+
 log = logging.getLogger(__name__)
 
 
@@ -47,6 +54,9 @@ def _experiment(
     **given: Any,
 ) -> Report:
     """All that can be refused is refused before a model loads, or at the latest before the run is stored."""
+    for key in {*given, *([] if draft is None else ["draft"])}:
+        if experiment not in _TAKEN_ONLY_BY.get(key, (experiment,)):
+            raise InputError(f"{experiment} has no setting {key}: leave it out.")
     choices = _with_draft_row(choose(systems), has_drafts=draft is not None)
     labels = [choice.label for choice in choices]
     names = {"source": name_of(source, "source"), "reference": name_of(reference, "reference")}

@@ -40,8 +40,9 @@ def print_table(title: str, columns: Sequence[Column], sections: Sequence[Sequen
         table.add_section()
     console = Console(width=10_000, markup=False, emoji=False, highlight=False)
     console.print(_printable(title), style="bold", end="\n\n")
-    console.print(table)
-    console.print()
+    with console.capture() as drawn:
+        console.print(table)
+    print(*(line.rstrip() for line in drawn.get().splitlines()), "", sep="\n")
 
 
 def print_json(value: object) -> None:

@@ -69,6 +69,8 @@ class Training:
     def run(self, model: Model, found: Survey) -> None:
         recipe, progress = self.recipe, self.progress
         validation = make_batches(found.validation, model, recipe, Random(0))
+        if not validation:  # a few short lines may all have drawn templates with no blank
+            validation = make_batches(found.validation, model, recipe.model_copy(update={"examples": "raw"}), Random(0))
         if not validation:
             raise nothing_usable("validation")
         batches = stream(self.folder / _SHARDS, found.shards, model, recipe, progress.position)
