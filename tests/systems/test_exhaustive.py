@@ -112,3 +112,13 @@ def test_filling_search(seed, parts):
     fills = iter(max(scores, key=scores.get))
     rule = Filling(VOCABULARY, Template(parts), limit=FREE_WORDS)
     assert rule.text(search([network], rule)).split() == " ".join(part or next(fills) for part in parts).split()
+
+
+def test_kept_words_count_towards_the_length_of_a_filled_template():
+    """Divided by the fills' length alone, long fills win too easily once little is missing."""
+    beam = Search(mask_table(VOCABULARY, VOCABULARY.size, CPU), VOCABULARY.start, width=400, length_penalty=1)
+    rule = Filling(VOCABULARY, Template([None, "a b c a b c", None]), limit=FREE_WORDS)
+    networks = [network_that_writes(seed, blanks=2) for seed in SEEDS]
+    rankings = [beam.run(NetworkStepper(network, [Padded.of([SOURCE], CPU)]), [rule])[0] for network in networks]
+    assert rankings == [sorted(found, key=lambda one: -one.score / (len(one.tokens) + 6)) for found in rankings]
+    assert rankings != [sorted(found, key=lambda one: -one.score / len(one.tokens)) for found in rankings]

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -30,6 +30,7 @@ class Rule(ABC, Generic[State]):
 
     start: State
     floor = -math.inf  # hypotheses that score no better are of no use
+    given_length = 0  # tokens of the translation that the model does not write; they count towards its length
 
     @abstractmethod
     def options(self, state: State, length: int) -> tuple[Allowed, Sequence[int]]:
@@ -65,10 +66,10 @@ class Search:
             if 0 < len(going) < len(live):
                 stepper.keep(self._tensor(going))
             live = [live[row] for row in going]
-        return [sorted(beam.finished, key=self.normalized, reverse=True) for beam in beams]
+        return [sorted(beam.finished, key=self._normalized(beam.rule), reverse=True) for beam in beams]
 
-    def normalized(self, hypothesis: Hypothesis) -> float:
-        return float(hypothesis.score / len(hypothesis.tokens) ** self.length_penalty)
+    def _normalized(self, rule: Rule[Any]) -> Callable[[Hypothesis], float]:
+        return lambda one: float(one.score / (len(one.tokens) + rule.given_length) ** self.length_penalty)
 
     def _extend(self, stepper: Stepper, beams: Sequence["_Beam"]) -> Iterator[list[Hypothesis]]:
         """Each beam's candidates: for every hypothesis its best tokens, and those that the rule names."""
@@ -101,14 +102,14 @@ class Search:
             yield sorted(candidates, key=lambda candidate: -candidate.score)
 
     def _choose(self, beam: "_Beam", candidates: list[Hypothesis]) -> None:
-        rule = beam.rule
+        rule, normalized = beam.rule, self._normalized(beam.rule)
         if any(rule.finished(one.state) for one in candidates):
             beam.finished += [one for one in rule.select(candidates, self.width) if rule.finished(one.state)]
             candidates = [one for one in candidates if not rule.finished(one.state)]
         if beam.finished:
-            best = max(beam.finished, key=self.normalized)
+            best = max(beam.finished, key=normalized)
             candidates = [one for one in candidates if one.score > best.score - _HOPELESS_NATS]
-            if not candidates or self.normalized(candidates[0]) <= self.normalized(best):
+            if not candidates or normalized(candidates[0]) <= normalized(best):
                 candidates = []
         beam.live = rule.select(candidates, self.width)
 

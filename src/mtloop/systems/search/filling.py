@@ -52,6 +52,7 @@ class Filling(Rule[Place]):
                 self.blanks.append(Blank(before))
                 shown.append(None)
         self.shown = [Kept(part.strip()) if isinstance(part, str) else part for part in shown if part != ""]
+        self.given_length = sum(len(vocabulary.encode(part.text)) for part in self.shown if part)
 
     def options(self, state: Place, length: int) -> tuple[Allowed, Sequence[int]]:
         blank, fill = self.blanks[state.blank], state.fill
