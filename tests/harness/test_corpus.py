@@ -72,3 +72,15 @@ def test_a_corpus_without_text_is_refused(write):
 def test_real_training_text_stays_aligned(data):
     folder = data / "news" / "en-de"
     assert len(read_segments(folder / "train.en.gz", folder / "train.de.gz", None, "utf-8")) == 32_892
+
+
+@pytest.mark.parametrize("side", range(3))
+def test_decomposed_accents_are_kept_and_warned_of_once(side, caplog):
+    sides = [["eins", "Gr\u00fc\u00dfe", "sch\u00f6n"] for _ in range(3)]
+    read_segments(*sides, "utf-8")
+    assert not caplog.messages
+    sides[side] = ["eins", "Gru\u0308\u00dfe", "scho\u0308n"]
+    segments = read_segments(*sides, "utf-8")
+    assert [(one.source, one.reference, one.draft) for one in segments] == list(zip(*sides, strict=True))
+    [warning] = caplog.messages
+    assert f"Line 2 of the {('source', 'reference', 'draft')[side]} " in warning

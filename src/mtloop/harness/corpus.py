@@ -2,13 +2,17 @@
 
 import hashlib
 import json
+import logging
 import os
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from mtloop.harness.errors import InputError
 from mtloop.harness.lines import aligned, read_lines
+
+log = logging.getLogger(__name__)
 
 # TER's search for shifts takes minutes on longer texts.
 MAX_DRAFT_WORDS = 1000
@@ -41,7 +45,8 @@ def read_segments(
 
 
 def side_by_side(sides: dict[str, Text], encoding: str) -> Iterator[tuple[str, ...]]:
-    return aligned([(name_of(text, role), _lines(text, encoding)) for role, text in sides.items()])
+    files = [(name_of(text, role), _lines(text, encoding)) for role, text in sides.items()]
+    return aligned([(name, _warning_if_decomposed(lines, name)) for name, lines in files])
 
 
 def name_of(text: Text, role: str) -> str:
@@ -63,3 +68,17 @@ def data_hash(segments: Iterable[Segment]) -> str:
 
 def _lines(text: Text, encoding: str) -> Iterator[str]:
     return read_lines(Path(text), encoding) if isinstance(text, str | os.PathLike) else (line.strip() for line in text)
+
+
+def _warning_if_decomposed(lines: Iterator[str], name: str) -> Iterator[str]:
+    """Normalizing instead would make our scores differ from sacrebleu's on the same files."""
+    for number, line in enumerate(lines, 1):
+        yield line
+        if not unicodedata.is_normalized("NFC", line):
+            log.warning(
+                "Line %d of %s is not in Unicode's form NFC: letters that look alike may count as different.",
+                number,
+                name,
+            )
+            break
+    yield from lines
