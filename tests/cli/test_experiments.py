@@ -134,3 +134,17 @@ def test_a_setting_of_another_experiment_is_refused_and_not_ignored(experiment, 
     value = {"keep": "typed", "rounds": 2, "draft": ["x"]}[setting]
     with pytest.raises(mtloop.InputError, match=setting):
         getattr(mtloop, experiment)("lcd", ["a"], ["b"], **{setting: value})
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "score --hypothesis a --reference b --reference c",
+        "score --hypothesis a --hypothesis=b --reference c",
+        "simulate --system lcd --source a --reference b --reference c",
+        "train ape --output out --source a --source b --reference c",
+        "data synthesize --output out --source a --reference b --reference c",
+    ],
+)
+def test_a_second_file_is_refused_and_never_wins_silently(command, words):
+    assert "takes one file" in command(words).refusal

@@ -84,3 +84,9 @@ def test_decomposed_accents_are_kept_and_warned_of_once(side, caplog):
     assert [(one.source, one.reference, one.draft) for one in segments] == list(zip(*sides, strict=True))
     [warning] = caplog.messages
     assert f"Line 2 of the {('source', 'reference', 'draft')[side]} " in warning
+
+
+@pytest.mark.parametrize("reference", [[["nested"]], [float("nan")], [None], [b"bytes"], None, 7])
+def test_lines_that_are_not_text_are_refused(reference):
+    with pytest.raises(InputError, match="reference"):
+        read_segments(["one"], reference, None, "utf-8")

@@ -51,3 +51,23 @@ def test_an_empty_source_stays_aligned_and_is_never_sent(caplog):
     assert [request.segment for request in system.requests] == ["0", "2"]
     assert (row["segments"], row["failed"], row["cost"]) == (3, 0, pytest.approx(4 / 3))
     assert "line 2" in caplog.text
+
+
+@pytest.mark.parametrize("experiment", [mtloop.simulate, mtloop.constraints])
+def test_a_system_that_always_fails_is_named_once_and_has_kept_nothing(experiment, caplog):
+    rows = experiment(Scripted(ValueError("out of cheese")), ["a", "b"], ["x y", "y z"]).rows
+    assert {row["kept"] for row in rows} == {None}
+    [warning] = caplog.messages
+    assert "line 1" in warning
+    assert "out of cheese" in warning
+
+
+def test_an_empty_reference_is_scored_and_warned_of(caplog):
+    assert mtloop.simulate(Scripted("gut"), ["one", "two"], ["", "gut"]).rows[0]["segments"] == 2
+    assert "line 1" in caplog.text
+
+
+def test_resuming_with_other_settings_says_which(caplog):
+    mtloop.simulate(Filler(), ["a"], ["a"])
+    assert mtloop.simulate(Filler(), ["a"], ["a"], batch=2, resume=True).run == 2
+    assert "Run 1 differs in: batch." in caplog.text

@@ -86,6 +86,15 @@ def test_two_processes_make_the_same_update_as_one():
     assert ((ours - theirs).abs() < 1e-5).float().mean() > 0.99
 
 
+@pytest.mark.parametrize("updates", [1, 2, 5])
+def test_a_training_that_diverges_says_so_and_leaves_weights_that_are_numbers(updates):
+    with pytest.raises(mtloop.InputError, match="diverged"):
+        mtloop.train(
+            "transformer", "model", **written(REAL * 2 + [("Yes.", "Ja.")]), updates=updates, learning_rate=1e9
+        )
+    assert all(tensor.isfinite().all() for tensor in weights("model").values())
+
+
 def test_the_best_checkpoint_is_kept_and_not_the_last(monkeypatch):
     losses, seen = iter([3.0, 1.0, 2.0]), []
 

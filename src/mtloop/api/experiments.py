@@ -90,3 +90,8 @@ def _warn_of_odd_text(segments: Sequence[Segment], settings: Settings) -> None:
             "%s has empty lines (%d, the first is line %d): they are scored, but sent to no system.",
             *(settings.source, len(empty), empty[0]),
         )
+    if empty := [segment.position + 1 for segment in segments if segment.source and not segment.reference]:
+        log.warning(
+            "%s has empty lines where the source has text (%d, the first is line %d): check that the files align.",
+            *(settings.reference, len(empty), empty[0]),
+        )

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from mtloop.cli import data, demo, experiments, results, systems, training, translating
+from mtloop.cli.command import Command
 from mtloop.cli.printing import MessageHandler, say
 from mtloop.harness.errors import InputError
 
@@ -23,7 +24,7 @@ for command in (
     systems.systems,
     training.train,
 ):
-    app.command()(command)
+    app.command(cls=Command)(command)
 app.add_typer(data.app, name="data")
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from typer import Option, Typer
 
 from mtloop.cli import options
+from mtloop.cli.command import Command
 from mtloop.cli.printing import print_json, print_notes
 
 app = Typer(help="Make, filter and select training data.", rich_markup_mode=None)
@@ -13,7 +14,7 @@ app = Typer(help="Make, filter and select training data.", rich_markup_mode=None
 Output = Annotated[Path, Option("--output", "--out", metavar="PREFIX", help="Writes PREFIX.src, .mt and .pe.")]
 
 
-@app.command()
+@app.command(cls=Command)
 def synthesize(
     source: options.Source,
     reference: options.Reference,
@@ -30,7 +31,7 @@ def synthesize(
     _step("synthesize", **locals())
 
 
-@app.command()
+@app.command(cls=Command)
 def round_trip(
     reference: Annotated[Path, Option(metavar="FILE", help="Text in the target language, one sentence a line.")],
     back: Annotated[str, Option(metavar="SYSTEM", help="The system that translates it into the source language.")],
@@ -47,7 +48,7 @@ def round_trip(
     _step("round_trip", **locals())
 
 
-@app.command("filter")
+@app.command("filter", cls=Command)
 def filter_by_ter(
     source: options.Source,
     draft: options.Draft,
@@ -65,7 +66,7 @@ def filter_by_ter(
     _step("filter_by_ter", **locals())
 
 
-@app.command()
+@app.command(cls=Command)
 def select(
     source: options.Source,
     reference: options.Reference,

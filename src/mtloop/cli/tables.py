@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 _SYSTEM = text("System", "system")
 _FAILED = Column("Failed", lambda row: str(row["failed"] or ""))
 # Rounded down, so that one breach in a thousand never reads as none.
-_KEPT = Column("Kept", lambda row: f"{int(round(row['kept'] * 1000, 6)) / 1000:.3f}")
+_KEPT = Column("Kept", lambda row: "" if row["kept"] is None else f"{int(round(row['kept'] * 1000, 6)) / 1000:.3f}")
 
 
 def print_report(report: "Report", as_json: bool) -> None:
@@ -40,7 +40,10 @@ def _constraints(report: "Report") -> None:
         *(number("chrF", "chrf", 2), number("TER", "ter", 2), _KEPT, _FAILED, *_with_interval("ms", "ms_median", 0)),
     ]
     print_table(_title(report), [*columns, *_counts(report)], _sections(report.rows))
-    print_notes("p is for BLEU, against the baseline with as many constraints. ms is the median time of a response.")
+    print_notes(
+        "p is for BLEU, against the baseline with as many constraints.",
+        "ms is the median time of a response." if report.settings["batch"] == 1 else "",
+    )
 
 
 def _simulate(report: "Report") -> None:
@@ -56,7 +59,8 @@ def _simulate(report: "Report") -> None:
     print_notes(
         "Cost is the editor's work per segment, up to the finished text.",
         "By hand is what post-editing the system's first response would have cost.",
-        "BLEU is of the last response, and ms the median wait after a revision.",
+        "BLEU is of the last response.",
+        "ms is the median wait after a revision." if report.settings["batch"] == 1 else "",
     )
 
 

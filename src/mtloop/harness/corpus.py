@@ -45,7 +45,7 @@ def read_segments(
 
 
 def side_by_side(sides: dict[str, Text], encoding: str) -> Iterator[tuple[str, ...]]:
-    files = [(name_of(text, role), _lines(text, encoding)) for role, text in sides.items()]
+    files = [(name_of(text, role), _lines(text, role, encoding)) for role, text in sides.items()]
     return aligned([(name, _warning_if_decomposed(lines, name)) for name, lines in files])
 
 
@@ -66,8 +66,16 @@ def data_hash(segments: Iterable[Segment]) -> str:
     return digest.hexdigest()
 
 
-def _lines(text: Text, encoding: str) -> Iterator[str]:
-    return read_lines(Path(text), encoding) if isinstance(text, str | os.PathLike) else (line.strip() for line in text)
+def _lines(text: Text, role: str, encoding: str) -> Iterator[str]:
+    if isinstance(text, str | os.PathLike):
+        yield from read_lines(Path(text), encoding)
+        return
+    if not isinstance(text, Iterable):
+        raise InputError(f"The {role} is {text!r:.40}: give a path or a list of lines.")
+    for number, line in enumerate(text, 1):
+        if not isinstance(line, str):
+            raise InputError(f"Line {number} of the {role} is {line!r:.40}: give one string for each segment.")
+        yield line.strip()
 
 
 def _warning_if_decomposed(lines: Iterator[str], name: str) -> Iterator[str]:

@@ -6,6 +6,7 @@ from uuid import uuid4
 
 from mtloop.harness.asking import ask
 from mtloop.harness.corpus import Segment, data_hash
+from mtloop.harness.dialogue import Dialogue
 from mtloop.harness.errors import InputError
 from mtloop.harness.experiments.arms import Contender, contenders
 from mtloop.harness.experiments.provenance import surroundings
@@ -36,6 +37,7 @@ def carry_out(
         for _, system in systems:
             _warm_up(system, pair)
     visit = uuid4().hex[:8]  # so that a system never meets one dialogue's name twice
+    warned: set[str] = set()
     with progress_bar(f"Run {run.id}", len(field) * len(segments), sum(map(len, done))) as advance:
         for turn, batch in enumerate(_batches(segments, settings.batch)):
             # The arms take turns to go first, so that drift and warm caches favour none.
@@ -44,6 +46,7 @@ def carry_out(
                 if work := [(one, contender.editor_for(one)) for one in batch if one.position not in done[index]]:
                     dialogues = converse(contender.system, work, name, pair, settings.tokenized, settings.batch == 1)
                     store.add_dialogues(arms[index].id, dialogues)
+                    _warn_of_first_failure(contender.arm.system, dialogues, warned)
                     advance(len(dialogues))
     store.finish_run(run.id)
     return run.id
@@ -61,15 +64,16 @@ def _begin(store: Store, settings: Settings, field: Sequence[Contender], segment
 
 def _to_resume(store: Store, settings: Settings, field: Sequence[Contender], segments: Sequence[Segment]) -> Run | None:
     digest = data_hash(segments)
-    alike = [
+    on_this_data = [
         run
         for run in store.runs()
-        if run.experiment == settings.experiment
-        and run.provenance.get("data_sha256") == digest
-        and Settings.of(**run.settings).deciding() == settings.deciding()
+        if run.experiment == settings.experiment and run.provenance.get("data_sha256") == digest
     ]
+    alike = [run for run in on_this_data if not _differences(run, settings)]
     if not alike:
-        log.warning("No stored run has these settings and this data, so a new one begins.")
+        latest = max(on_this_data, key=lambda run: run.id, default=None)
+        hint = f" Run {latest.id} differs in: {', '.join(_differences(latest, settings))}." if latest else ""
+        log.warning("No stored run has these settings and this data, so a new one begins.%s", hint)
         return None
     run = max(alike, key=lambda run: (run.finished is None, run.id))
     for stored, contender in zip(store.arms(run.id), field, strict=False):
@@ -79,6 +83,20 @@ def _to_resume(store: Store, settings: Settings, field: Sequence[Contender], seg
                 "restore it, or leave out --resume."
             )
     return run
+
+
+def _differences(run: Run, settings: Settings) -> list[str]:
+    stored = Settings.of(**run.settings).deciding()
+    return [key for key, value in settings.deciding().items() if stored[key] != value]
+
+
+def _warn_of_first_failure(system: str, dialogues: Sequence[Dialogue], warned: set[str]) -> None:
+    for dialogue in dialogues:
+        for past in dialogue.rounds:
+            if past.error is not None and system not in warned:
+                warned.add(system)
+                line = dialogue.segment.position + 1
+                log.warning("%s failed on line %d, and later failures are only counted: %s", system, line, past.error)
 
 
 def _warm_up(system: System, pair: Pair) -> None:

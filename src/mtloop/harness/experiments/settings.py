@@ -19,7 +19,7 @@ class Checked(BaseModel):
         try:
             return cls.model_validate(given)
         except ValidationError as error:
-            raise InputError(f"The settings have {explain(error)}: see the command's --help.") from None
+            raise InputError(f"The settings have {explain(error)}: correct it, or leave it out.") from None
 
 
 class Reading(Checked):

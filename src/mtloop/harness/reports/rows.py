@@ -39,10 +39,11 @@ def tally(arm: Arm, rounds: Rounds, settings: Settings, scores: dict[str, Score]
         "ms_p95": Figure(segments, waits, quantile(0.95)),
     }
     checked = facts["matched"][~np.isnan(facts["matched"])]
+    failed = int((rounds.totals(facts["failed"]) > 0).sum())
     others: dict[str, Any] = {
         "segments": len(rounds),
-        "failed": int((rounds.totals(facts["failed"]) > 0).sum()),
-        "kept": float(checked.mean()) if len(checked) else 1.0,
+        "failed": failed,
+        "kept": float(checked.mean()) if len(checked) else 1.0 if failed < len(rounds) else None,
         "given": _given(arm, settings),
     }
     if simulated:

@@ -18,6 +18,8 @@ def fetch(name: str, files: Sequence[str], revision: str | None = None) -> tuple
         if missing := [path.name for path in paths if not path.is_file()]:
             raise InputError(f"The folder {name} holds no model, as it lacks {missing[0]}: check the path.")
         return paths, {"model": str(folder.resolve()), "sha256": file_hash(paths[-1])}
+    if name.startswith((".", "/", "~")):
+        raise InputError(f"Model {name} is no folder: check the path.")
     paths = [_download(name, file, revision or _PINNED_REVISIONS.get(name)) for file in files]
     return paths, {"model": name, "revision": paths[-1].parent.name}
 

@@ -49,7 +49,10 @@ def read_base(name: str, kind: str, revision: str | None = None) -> Model:
 def read_folder(folder: Path, *kinds: str) -> Model:
     manifest = layout.read_manifest(folder)
     if manifest.kind not in kinds:
-        raise InputError(f"The model in {folder} is for {manifest.kind}, not {kinds[0]}: name one of the right kind.")
+        raise InputError(
+            f"The model in {folder} is for {manifest.kind}, not {kinds[0]}: "
+            f"give one that `mtloop train {kinds[0]}` wrote."
+        )
     try:
         weights = {name: tensor.float() for name, tensor in load_file(folder / layout.WEIGHTS).items()}
         if manifest.adapter:

@@ -80,7 +80,7 @@ class Training:
             while progress.update < recipe.updates:
                 loss = self.learner.update(progress.update + 1, [batch for batch, _ in upcoming])
                 if not math.isfinite(loss):
-                    raise InputError(f"Training diverged at update {progress.update + 1}: lower learning_rate.")
+                    raise _diverged(progress.update + 1)
                 progress.update += 1
                 progress.position = upcoming[-1][1]
                 progress.examples += sum(len(batch) for batch, _ in upcoming)
@@ -105,6 +105,8 @@ class Training:
 
     def _validate(self, batches: list[Batch]) -> None:
         loss, progress = self.learner.validate(batches), self.progress
+        if not math.isfinite(loss):
+            raise _diverged(progress.update)
         if progress.best_loss is None or loss < progress.best_loss:
             progress.best_loss, progress.best_update = loss, progress.update
             self._save_weights()
@@ -113,10 +115,12 @@ class Training:
             log.info("Update %d, %d examples: validation loss %.4f, %s", progress.update, progress.examples, loss, best)
 
     def _save_weights(self) -> None:
+        weights = {name: parameter.detach().cpu() for name, parameter in self.learner.parameters.items()}
+        if self.recipe.method == "adapter":
+            weights = {name: tensor.half() for name, tensor in weights.items()}
+        if not all(tensor.isfinite().all() for tensor in weights.values()):  # fp16 overflows before the loss does
+            raise _diverged(self.progress.update)
         if self.writes:
-            weights = {name: parameter.detach().cpu() for name, parameter in self.learner.parameters.items()}
-            if self.recipe.method == "adapter":
-                weights = {name: tensor.half() for name, tensor in weights.items()}
             layout.write_whole(self.folder / layout.WEIGHTS, save(weights))
 
     def _save_progress(self) -> None:
@@ -130,6 +134,10 @@ class Training:
         if self.writes:
             checkpoint.write_checkpoint(self.folder, self.learner, self.progress)
             layout.write_manifest(self.folder, self.manifest)
+
+
+def _diverged(update: int) -> InputError:
+    return InputError(f"Training diverged at update {update}: lower learning_rate, and use another folder.")
 
 
 def _progress_so_far(recipe: Recipe, found: Survey, folder: Path, resume: bool) -> Progress:
