@@ -2,6 +2,7 @@ import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
+from threading import Timer
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -13,7 +14,7 @@ from mtloop.harness.corpus import Segment
 from mtloop.harness.dialogue import Dialogue
 from mtloop.harness.store import schema
 from mtloop.harness.store.records import Arm
-from mtloop.harness.store.runs import Store
+from mtloop.harness.store.runs import Store, insert_run
 
 SOURCES = [f"das ist Satz {number} im Text" for number in range(9)]
 REFERENCES = [f"dies ist {'der ' * number}Satz im Buch" for number in range(9)]
@@ -40,7 +41,9 @@ def test_a_dialogue_comes_back_whole():
     )
     dialogue = Dialogue(Segment(3, text, text, text), "P01", rounds, mtloop.Revision([mtloop.Span("insert", "", "x")]))
     with Store("mtloop.db", create=True) as store:
-        run = store.add_run("simulate", {}, {}, [Arm(system=text, uses="template")], [dialogue.segment])
+        with store.database.writing() as connection:
+            arm = Arm(system=text, uses="template")
+            run = insert_run(connection, {"experiment": "simulate"}, {}, [arm], [dialogue.segment])
         store.add_dialogues(store.arms(run.id)[0].id, [dialogue])
     assert stored_dialogues() == [[dialogue]]
 
@@ -129,3 +132,20 @@ def test_twelve_runs_at_once_share_a_new_database():
     with ThreadPoolExecutor(12) as pool:
         assert sorted(pool.map(run, range(12))) == list(range(1, 13))
     assert [row["dialogues"] for row in mtloop.runs(db="shared.db")] == [3] * 12
+
+
+def test_a_database_of_version_1_opens_whole():
+    before = mtloop.simulate(Filler(), SOURCES, REFERENCES).rows
+    for table in ("efforts", "refills", "first_responses", "events", "steps", "participants", "scores"):
+        execute("mtloop.db", f"DROP TABLE {table}")
+    execute("mtloop.db", f"UPDATE {schema.VERSION_TABLE} SET version_num = '1'")
+    assert mtloop.report().rows == before
+
+
+@pytest.mark.parametrize("lock", ["BEGIN IMMEDIATE", "BEGIN EXCLUSIVE"])
+def test_making_a_database_waits_for_whoever_holds_it(lock):
+    with closing(sqlite3.connect("new.db", check_same_thread=False)) as other:
+        other.execute(lock)
+        Timer(0.5, other.rollback).start()
+        with Store("new.db", create=True) as store:
+            assert store.runs() == []

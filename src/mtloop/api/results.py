@@ -10,6 +10,8 @@ from mtloop.harness.reports.texts import score_texts
 from mtloop.harness.store.database import DEFAULT_DATABASE, Location, NoDatabaseError
 from mtloop.harness.store.records import Run
 from mtloop.harness.store.runs import Store
+from mtloop.studies.design.people import planned_dialogues
+from mtloop.studies.study import Study
 
 
 def score(hypothesis: Text, reference: Text, **settings: Any) -> Report:
@@ -22,7 +24,12 @@ def report(run: int | str | None = None, *, db: Location = DEFAULT_DATABASE, **c
     if fixed := sorted(changes.keys() - REPORTING):
         raise InputError(f"A report cannot change {fixed[0]}: it takes only {', '.join(sorted(REPORTING))}.")
     with Store(db) as store:
-        return report_run(store, store.run(run), **changes)
+        found = store.run(run)
+        if found.experiment != "study":
+            return report_run(store, found, **changes)
+        from mtloop.studies.results.report import report_study  # scipy is slow to import
+
+        return report_study(store, Study.open(store, found.id), **changes)
 
 
 def runs(*, db: Location = DEFAULT_DATABASE) -> list[dict[str, Any]]:
@@ -45,5 +52,7 @@ def _summary(store: Store, run: Run) -> dict[str, Any]:
         "systems": run.settings["systems"],
         "segments": run.segments,
         "dialogues": store.count_dialogues(run.id),
-        "dialogues_planned": run.segments * len(store.arms(run.id)),
+        "dialogues_planned": (
+            planned_dialogues(store, run.id) if run.experiment == "study" else run.segments * len(store.arms(run.id))
+        ),
     }

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from mtloop.cli import data, demo, experiments, results, systems, training, translating
+from mtloop.cli import data, demo, experiments, importing, results, studies, systems, training, translating
 from mtloop.cli.command import Command
 from mtloop.cli.printing import MessageHandler, say
 from mtloop.harness.errors import InputError
@@ -26,6 +26,8 @@ for command in (
 ):
     app.command(cls=Command)(command)
 app.add_typer(data.app, name="data")
+app.add_typer(studies.app, name="study")
+app.add_typer(importing.app, name="import")
 
 
 @app.callback(invoke_without_command=True)

@@ -17,11 +17,22 @@ class Column(NamedTuple):
 
 
 def text(heading: str, key: str) -> Column:
-    return Column(heading, lambda row: str(row[key]), left=True)
+    return Column(heading, lambda row: "" if row[key] is None else str(row[key]), left=True)
 
 
 def number(heading: str, key: str, digits: int = 0) -> Column:
     return Column(heading, lambda row: "" if row.get(key) is None else f"{row[key]:.{digits}f}")
+
+
+def with_interval(heading: str, key: str, digits: int) -> tuple[Column, Column]:
+    def interval(row: Row) -> str:
+        return "–".join(f"{bound:.{digits}f}" for bound in row["intervals"].get(key, ()))
+
+    return number(heading, key, digits), Column("95%", interval)
+
+
+def p_value(key: str) -> Column:
+    return Column("p", lambda row: f"{row['p'][key]:.3f}" if key in row["p"] else "")
 
 
 def print_table(title: str, columns: Sequence[Column], sections: Sequence[Sequence[Row]]) -> None:

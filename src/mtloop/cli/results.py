@@ -40,7 +40,7 @@ def runs(db: options.Database = "mtloop.db", json: options.Json = False) -> None
         columns = [
             *(number("Run", "run"), text("Started", "started"), text("Experiment", "experiment"), text("Pair", "pair")),
             number("Segments", "segments"),
-            Column("Done", lambda row: f"{100 * row['dialogues'] // row['dialogues_planned']}%"),
+            Column("Done", lambda row: f"{100 * row['dialogues'] // max(row['dialogues_planned'], 1)}%"),
             Column("Source", lambda row: Path(row["source"]).name, left=True),
             Column("Systems", lambda row: "  ".join(row["systems"]), left=True),
         ]

@@ -3,7 +3,8 @@
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from mtloop.cli.printing import Column, Row, number, print_notes, print_table, text
+from mtloop.cli.printing import Column, Row, number, p_value, print_notes, print_table, text, with_interval
+from mtloop.cli.study_tables import print_study
 
 if TYPE_CHECKING:
     from mtloop import Report
@@ -22,22 +23,26 @@ def print_report(report: "Report", as_json: bool) -> None:
         scores = [
             column
             for key, name in (("bleu", "BLEU"), ("chrf", "chrF"), ("ter", "TER"))
-            for column in _with_interval(name, key, 2)
+            for column in with_interval(name, key, 2)
         ]
         edits = Column("Edits/words", lambda row: f"{row['ter_edits']}/{row['ter_words']}")
         print_table(
             f"{report.rows[0]['system']}: {report.rows[0]['segments']} segments", [*scores, edits], [report.rows]
         )
+    elif report.settings["experiment"] == "study":
+        print_study(report)
+        _attached(report)
     else:
         {"constraints": _constraints, "simulate": _simulate, "replay": _replay}[report.settings["experiment"]](report)
         print_notes(*_cautions(report))
+        _attached(report)
     print_notes(*report.signatures.values())
 
 
 def _constraints(report: "Report") -> None:
     columns = [
-        *(number("Constraints", "constraints"), _SYSTEM, *_with_interval("BLEU", "bleu", 2), _p("bleu")),
-        *(number("chrF", "chrf", 2), number("TER", "ter", 2), _KEPT, _FAILED, *_with_interval("ms", "ms_median", 0)),
+        *(number("Constraints", "constraints"), _SYSTEM, *with_interval("BLEU", "bleu", 2), p_value("bleu")),
+        *(number("chrF", "chrf", 2), number("TER", "ter", 2), _KEPT, _FAILED, *with_interval("ms", "ms_median", 0)),
     ]
     print_table(_title(report), [*columns, *_counts(report)], _sections(report.rows))
     print_notes(
@@ -49,7 +54,12 @@ def _constraints(report: "Report") -> None:
 def _simulate(report: "Report") -> None:
     digits = 3 if report.settings["cost"] == "ksmr" else 1
     columns = [
-        *(_SYSTEM, *_with_interval("Cost", "cost", digits), _p("cost"), number("By hand", "post_editing_cost", digits)),
+        *(
+            _SYSTEM,
+            *with_interval("Cost", "cost", digits),
+            p_value("cost"),
+            number("By hand", "post_editing_cost", digits),
+        ),
         *(number("Rounds", "rounds", 1), number("BLEU", "bleu", 1), _KEPT, _FAILED, number("ms", "ms_median")),
     ]
     print_table(f"{_title(report)}, {report.settings['cost']} cost", [*columns, *_counts(report)], [report.rows])
@@ -70,9 +80,9 @@ def _replay(report: "Report") -> None:
         *(
             _SYSTEM,
             text("Given", "given"),
-            *_with_interval("TER", "ter", 2),
-            _p("ter"),
-            *_with_interval("BLEU", "bleu", 2),
+            *with_interval("TER", "ter", 2),
+            p_value("ter"),
+            *with_interval("BLEU", "bleu", 2),
         ),
         *(_KEPT, _FAILED, number("ms", "ms_median")),
     ]
@@ -91,20 +101,17 @@ def _replay(report: "Report") -> None:
     print_notes("p is for TER. Systems that were given words of the reference are tested only against each other.")
 
 
+def _attached(report: "Report") -> None:
+    for name in [key.removeprefix("scored_") for key in report.rows[0] if key.startswith("scored_")]:
+        figure = [*with_interval("Mean", f"score_{name}", 3), p_value(f"score_{name}")]
+        columns = [number("Constraints", "constraints"), _SYSTEM, *figure, number("Scored", f"scored_{name}")]
+        print()
+        print_table(f"Imported: {name}", columns, [report.rows])
+
+
 def _title(report: "Report") -> str:
     settings, segments = report.settings, max(row["segments"] for row in report.rows)
     return f"Run {report.run}: {settings['experiment']}, {settings['pair']}, {segments} segments"
-
-
-def _with_interval(heading: str, key: str, digits: int) -> tuple[Column, Column]:
-    def interval(row: Row) -> str:
-        return "–".join(f"{bound:.{digits}f}" for bound in row["intervals"].get(key, ()))
-
-    return number(heading, key, digits), Column("95%", interval)
-
-
-def _p(key: str) -> Column:
-    return Column("p", lambda row: f"{row['p'][key]:.3f}" if key in row["p"] else "")
 
 
 def _counts(report: "Report") -> list[Column]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from mtloop.harness import raw_text
 from mtloop.harness.lines import MAX_LINE_CHARACTERS
+from mtloop.harness.pair import Pair
 from mtloop.harness.protocol import Request, Response, System, uses_of
 
 
@@ -33,6 +34,12 @@ def ask(system: System, requests: Sequence[Request], tokenized: bool = False) ->
             answer = Answer(replace(answer.response, text=text), answer.ms)
         results.append(answer)
     return results
+
+
+def warm_up(system: System, pair: Pair) -> None:
+    """With text from no test set, so that nothing measured is already in a cache."""
+    text = "This sentence only warms the system up."
+    ask(system, [Request(source=text, pair=pair, draft=text if uses_of(system) == "draft" else None)])
 
 
 def _ask_together(system: System, requests: Sequence[Request]) -> list[Answer]:

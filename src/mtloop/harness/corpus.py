@@ -24,7 +24,7 @@ Text = str | os.PathLike[str] | Sequence[str]  # a file's path, or its lines
 class Segment:
     position: int  # its line, from 0
     source: str
-    reference: str
+    reference: str  # empty in a study that has none
     draft: str | None = None
 
 

@@ -2,11 +2,25 @@
 
 import os
 import platform
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from mtloop.harness.corpus import Segment, data_hash
+from mtloop.harness.measures.scores import unspaced_script
+from mtloop.harness.pair import Pair
+from mtloop.harness.words import word_rule
+
 _PACKAGES = ("mtloop", "torch", "sentencepiece", "sacrebleu", "sacremoses", "pyter3", "numpy", "regex")
+
+
+def provenance_of(segments: Sequence[Segment], pair: Pair, tokenized: bool) -> dict[str, Any]:
+    return surroundings() | {
+        "data_sha256": data_hash(segments),
+        "words": word_rule(tokenized).name,
+        "script": unspaced_script(pair.target, [segment.reference for segment in segments]),
+    }
 
 
 def surroundings() -> dict[str, Any]:

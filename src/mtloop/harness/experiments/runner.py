@@ -4,21 +4,19 @@ import logging
 from collections.abc import Iterator, Sequence
 from uuid import uuid4
 
-from mtloop.harness.asking import ask
+from mtloop.harness.asking import warm_up
 from mtloop.harness.corpus import Segment, data_hash
 from mtloop.harness.dialogue import Dialogue
 from mtloop.harness.errors import InputError
 from mtloop.harness.experiments.arms import Contender, contenders
-from mtloop.harness.experiments.provenance import surroundings
+from mtloop.harness.experiments.provenance import provenance_of
 from mtloop.harness.experiments.settings import Settings
 from mtloop.harness.loop import converse
-from mtloop.harness.measures.scores import unspaced_script
 from mtloop.harness.pair import Pair
 from mtloop.harness.progress import progress_bar
-from mtloop.harness.protocol import Request, System, uses_of
+from mtloop.harness.protocol import System
 from mtloop.harness.store.records import Run
-from mtloop.harness.store.runs import Store
-from mtloop.harness.words import word_rule
+from mtloop.harness.store.runs import Store, insert_run
 
 _BATCHES_SORTED_TOGETHER = 32
 
@@ -35,7 +33,7 @@ def carry_out(
     done = [store.finished_segments(arm.id) for arm in arms]
     if settings.batch == 1 and run.finished is None:
         for _, system in systems:
-            _warm_up(system, pair)
+            warm_up(system, pair)
     visit = uuid4().hex[:8]  # so that a system never meets one dialogue's name twice
     warned: set[str] = set()
     with progress_bar(f"Run {run.id}", len(field) * len(segments), sum(map(len, done))) as advance:
@@ -53,13 +51,10 @@ def carry_out(
 
 
 def _begin(store: Store, settings: Settings, field: Sequence[Contender], segments: Sequence[Segment]) -> Run:
-    provenance = surroundings() | {
-        "data_sha256": data_hash(segments),
-        "words": word_rule(settings.tokenized).name,
-        "script": unspaced_script(Pair.parse(settings.pair).target, [segment.reference for segment in segments]),
-    }
+    provenance = provenance_of(segments, Pair.parse(settings.pair), settings.tokenized)
     arms = [contender.arm for contender in field]
-    return store.add_run(settings.experiment, settings.model_dump(mode="json"), provenance, arms, segments)
+    with store.database.writing() as connection:
+        return insert_run(connection, settings.model_dump(mode="json"), provenance, arms, segments)
 
 
 def _to_resume(store: Store, settings: Settings, field: Sequence[Contender], segments: Sequence[Segment]) -> Run | None:
@@ -97,12 +92,6 @@ def _warn_of_first_failure(system: str, dialogues: Sequence[Dialogue], warned: s
                 warned.add(system)
                 line = dialogue.segment.position + 1
                 log.warning("%s failed on line %d, and later failures are only counted: %s", system, line, past.error)
-
-
-def _warm_up(system: System, pair: Pair) -> None:
-    """With text from no test set, so that nothing measured is already in a cache."""
-    text = "This sentence only warms the system up."
-    ask(system, [Request(source=text, pair=pair, draft=text if uses_of(system) == "draft" else None)])
 
 
 def _batches(segments: Sequence[Segment], size: int) -> Iterator[Sequence[Segment]]:

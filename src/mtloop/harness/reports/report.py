@@ -15,6 +15,7 @@ from mtloop.harness.progress import progress_bar
 from mtloop.harness.reports.rounds import Rounds
 from mtloop.harness.reports.rows import Tally, tally
 from mtloop.harness.statistics import Figure, holm, paired_p
+from mtloop.harness.store.attached import attached_scores, scores_by_segment
 from mtloop.harness.store.records import Run
 from mtloop.harness.store.runs import Store
 from mtloop.harness.words import WORD_RULES
@@ -44,10 +45,12 @@ def report_run(store: Store, run: Run, **changes: Any) -> Report:
     check_baseline(settings.baseline, [arm.system for arm in arms])
     scores = Scoring(settings.tokenized, run.provenance["script"], settings.ter, settings.ignore_case).scores()
     cost = Cost(settings.cost, WORD_RULES[run.provenance["words"]])
-    tallies, rows = [], []
+    tallies, rows, attached = [], [], attached_scores(store, run.id)
     with progress_bar("Scoring", len(arms)) as advance:
         for arm in arms:
             tallies.append(tally(arm, Rounds(store, arm.id), settings, scores, cost))
+            for name, values in attached.items():
+                tallies[-1].attach(name, scores_by_segment(store, arm.id, values))
             rows.append(_row(tallies[-1], settings.seed))
             advance(1)
     for group in {arm.group for arm in arms}:

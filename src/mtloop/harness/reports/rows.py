@@ -24,6 +24,11 @@ class Tally:
     figures: dict[str, Figure]
     others: dict[str, Any]
 
+    def attach(self, name: str, by_segment: dict[int, float]) -> None:
+        segments, values = (np.array(list(side), float) for side in (by_segment, by_segment.values()))
+        self.figures[f"score_{name}"] = Figure(segments, values[:, None], mean)
+        self.others[f"scored_{name}"] = len(by_segment)
+
 
 def tally(arm: Arm, rounds: Rounds, settings: Settings, scores: dict[str, Score], cost: Cost) -> Tally:
     facts, segments = rounds.facts, rounds.segments

@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -40,6 +41,7 @@ class Database:
             if version is None and not create:
                 raise missing
             if version != VERSIONS[-1]:
+                self._use_write_ahead_log()
                 self._upgrade()
         except InputError:
             self.close()
@@ -58,6 +60,13 @@ class Database:
         """The lock is taken at once: SQLite would not wait for it in the middle of a transaction."""
         with self._transaction("BEGIN IMMEDIATE") as connection:
             yield connection
+
+    def purge(self) -> None:
+        """Rewrites the file and empties its journal, as both keep the bytes of deleted rows."""
+        with self._transaction("VACUUM") as connection:
+            is_busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+        if is_busy:
+            raise InputError(f"The rows are deleted, but stay in {self.name}-wal until every program has closed it.")
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[sa.Connection]:
@@ -89,8 +98,17 @@ class Database:
         with self.writing() as connection:
             scripts.attributes["connection"] = connection
             command.upgrade(scripts, "head")
-        with self._transaction("PRAGMA journal_mode = WAL"):  # readers and a writer then never block each other
-            pass
+
+    def _use_write_ahead_log(self) -> None:
+        """Readers and a writer then never block each other. SQLite does not wait for the lock that this takes."""
+        for tries_left in reversed(range(_BUSY_SECONDS * 20)):
+            try:
+                with self._transaction("PRAGMA journal_mode = WAL"):
+                    return
+            except InputError as error:
+                if "is locked" not in str(error) or not tries_left:
+                    raise
+                time.sleep(0.05)
 
 
 def check_usable(location: Location) -> None:
@@ -113,4 +131,4 @@ def _url(location: str) -> sa.URL:
 def _configure(connection: Any, _: object) -> None:
     connection.isolation_level = None  # transactions are begun by hand, so that they cover changes of schema too
     connection.execute("PRAGMA foreign_keys = ON")
-    connection.execute("PRAGMA synchronous = NORMAL")
+    connection.execute("PRAGMA synchronous = FULL")  # a browser drops the events that were acknowledged

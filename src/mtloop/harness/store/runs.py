@@ -28,34 +28,15 @@ class Store:
     def __exit__(self, *_: object) -> None:
         self.database.close()
 
-    def add_run(
-        self,
-        experiment: str,
-        settings: dict[str, Any],
-        provenance: dict[str, Any],
-        its_arms: Sequence[Arm],
-        its_segments: Sequence[Segment],
-    ) -> Run:
-        values = {"experiment": experiment, "settings": settings, "provenance": provenance}
-        with self.database.writing() as connection:
-            new = runs.insert().values(started=_now(), segments=len(its_segments), **values)
-            run = Run(**connection.execute(new.returning(runs)).mappings().one())
-            connection.execute(segments.insert(), [{"run_id": run.id, **vars(segment)} for segment in its_segments])
-            connection.execute(arms.insert(), [_arm_row(run.id, arm) for arm in its_arms])
-        return run
-
     def add_dialogues(self, arm: int, finished: Sequence[Dialogue]) -> None:
         """All of them or none."""
         with self.database.writing() as connection:
             for dialogue in finished:
-                values = {"arm_id": arm, "segment": dialogue.segment.position, "editor": dialogue.editor}
-                identity = connection.execute(dialogues.insert().returning(dialogues.c.id), values).scalar_one()
-                its_rounds = enumerate([*dialogue.rounds, Round(revision=dialogue.closing)])
-                connection.execute(rounds.insert(), [_round_row(identity, *numbered) for numbered in its_rounds])
+                insert_dialogue(connection, arm, dialogue)
 
     def finish_run(self, run: int) -> None:
         with self.database.writing() as connection:
-            connection.execute(runs.update().where(runs.c.id == run, runs.c.finished.is_(None)).values(finished=_now()))
+            connection.execute(runs.update().where(runs.c.id == run, runs.c.finished.is_(None)).values(finished=now()))
 
     def runs(self) -> list[Run]:
         with self.database.reading() as connection:
@@ -96,7 +77,30 @@ class Store:
             return {identity: _dialogue(list(rows)) for identity, rows in grouped}
 
 
-def _now() -> datetime:
+def insert_run(
+    connection: sa.Connection,
+    settings: dict[str, Any],
+    provenance: dict[str, Any],
+    its_arms: Sequence[Arm],
+    its_segments: Sequence[Segment],
+) -> Run:
+    values = {"experiment": settings["experiment"], "settings": settings, "provenance": provenance}
+    new = runs.insert().values(started=now(), segments=len(its_segments), **values)
+    run = Run(**connection.execute(new.returning(runs)).mappings().one())
+    connection.execute(segments.insert(), [{"run_id": run.id, **vars(segment)} for segment in its_segments])
+    connection.execute(arms.insert(), [_arm_row(run.id, arm) for arm in its_arms])
+    return run
+
+
+def insert_dialogue(connection: sa.Connection, arm: int, dialogue: Dialogue) -> int:
+    values = {"arm_id": arm, "segment": dialogue.segment.position, "editor": dialogue.editor}
+    identity: int = connection.execute(dialogues.insert().returning(dialogues.c.id), values).scalar_one()
+    its_rounds = enumerate([*dialogue.rounds, Round(revision=dialogue.closing)])
+    connection.execute(rounds.insert(), [_round_row(identity, *numbered) for numbered in its_rounds])
+    return identity
+
+
+def now() -> datetime:
     return datetime.now(UTC).replace(tzinfo=None)
 
 

@@ -7,6 +7,7 @@ from sqlalchemy import (
     DateTime,
     Double,
     ForeignKey,
+    Index,
     Integer,
     LargeBinary,
     MetaData,
@@ -16,7 +17,7 @@ from sqlalchemy import (
 )
 
 VERSION_TABLE = "mtloop_version"
-VERSIONS = ("1",)  # of the migrations, oldest first
+VERSIONS = ("1", "2")  # of the migrations, oldest first
 
 metadata = MetaData()
 _json = JSON(none_as_null=True)
@@ -89,4 +90,90 @@ measures = Table(
     Column("after_dialogue", Integer, primary_key=True),
     Column("last_dialogue", Integer, nullable=False),
     Column("numbers", LargeBinary, nullable=False),
+)
+
+# Made elsewhere, such as ratings or COMET. `rater` is empty where the file names none.
+scores = Table(
+    "scores",
+    metadata,
+    Column("dialogue_id", ForeignKey("dialogues.id", ondelete="CASCADE"), primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("rater", Text, primary_key=True),
+    Column("value", Double, nullable=False),
+)
+
+# Someone who has withdrawn keeps only a code, so that it is never given out again.
+participants = Table(
+    "participants",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("run_id", ForeignKey("runs.id", ondelete="CASCADE"), nullable=False),
+    Column("code", Text, nullable=False),
+    Column("slot", Integer),
+    Column("token_sha256", Text, index=True),
+    Column("steps", Integer, nullable=False),
+    Column("step", Integer, nullable=False),
+    Column("next_event", Integer, nullable=False),
+    Column("step_bytes", Integer, nullable=False),
+    Column("last_seen", DateTime),
+    UniqueConstraint("run_id", "code", name="one_code_each"),
+)
+
+steps = Table(
+    "steps",
+    metadata,
+    Column("participant_id", ForeignKey("participants.id", ondelete="CASCADE"), primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("condition", Integer),
+    Column("block", Integer),
+    Column("segment", Integer),
+    Column("position", Integer),
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("participant_id", ForeignKey("participants.id", ondelete="CASCADE"), primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("step", Integer, nullable=False),
+    Column("ms", Double, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("data", _json, nullable=False),
+    Index("events_by_step", "participant_id", "step", "number"),
+)
+
+# Practice segments have the numbers -1, -2 and so on.
+first_responses = Table(
+    "first_responses",
+    metadata,
+    Column("arm_id", ForeignKey("arms.id", ondelete="CASCADE"), primary_key=True),
+    Column("segment", Integer, primary_key=True),
+    Column("response", Text),
+    Column("error", Text),
+    Column("ms", Double),
+    Column("details", _json),
+)
+
+refills = Table(
+    "refills",
+    metadata,
+    Column("participant_id", ForeignKey("participants.id", ondelete="CASCADE"), primary_key=True),
+    Column("request", Integer, primary_key=True),
+    Column("response", Text),
+    Column("error", Text),
+    Column("ms", Double),
+    Column("queue_ms", Double, nullable=False),
+    Column("details", _json),
+)
+
+# What a person's dialogue has beyond a simulated one. `item` names it to raters.
+efforts = Table(
+    "efforts",
+    metadata,
+    Column("dialogue_id", ForeignKey("dialogues.id", ondelete="CASCADE"), primary_key=True),
+    Column("item", Text, nullable=False),
+    Column("position", Integer, nullable=False),
+    Column("block", Integer, nullable=False),
+    Column("numbers", _json, nullable=False),
 )

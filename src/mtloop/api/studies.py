@@ -1,0 +1,122 @@
+"""What the commands under `mtloop study` do."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Literal
+
+from mtloop.harness.errors import InputError
+from mtloop.harness.store.runs import Store
+from mtloop.harness.tabular.writing import Format, write_rows
+from mtloop.studies.design import people
+from mtloop.studies.design.creating import create_study
+from mtloop.studies.design.model import site_address
+from mtloop.studies.study import Study, study_runs
+
+SAMPLE = Path(__file__).parent.parent / "sample"
+
+Result = dict[str, Any]  # what --json prints
+Unit = Literal["segment", "event", "answer", "rating"]
+
+
+def init(folder: Path) -> Path:
+    names = ("study.toml", "sample.en", "sample.de")
+    if there := [name for name in names if (folder / name).exists()]:
+        raise InputError(f"{folder / there[0]} is already there: name another folder.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name in names:
+            (folder / name).write_bytes((SAMPLE / name).read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder} ({error.strerror}): name another folder.") from None
+    return folder / names[0]
+
+
+def create(file: Path, db: str, url: str | None, device: str) -> Result:
+    url = _checked(url)
+    run, tokens = create_study(file, db, device)
+    with Store(db) as store:
+        return _links(store, Study.open(store, run), tokens, url)
+
+
+def add(count: int, run: str | None, db: str, url: str | None) -> Result:
+    url = _checked(url)
+    with Store(db) as store:
+        study = Study.open(store, run)
+        with store.database.writing() as connection:
+            tokens = people.enrol(connection, study.run.id, study.design, count)
+        return _links(store, study, tokens, url)
+
+
+def reissue(participant: str, run: str | None, db: str, url: str | None) -> Result:
+    url = _checked(url)
+    with Store(db) as store:
+        study = _unambiguous(store, run)
+        return _links(store, study, people.reissue(store, study, participant), url)
+
+
+def withdraw(participant: str, run: str | None, db: str) -> Result:
+    with Store(db) as store:
+        study = _unambiguous(store, run)
+        return _result(study, [{"participant": people.withdraw(store, study, participant), "state": "withdrawn"}])
+
+
+def status(run: str | None, db: str) -> Result:
+    with Store(db) as store:
+        study = Study.open(store, run)
+        return _result(study, people.whereabouts(store, study))
+
+
+def serve(run: str | None, db: str, host: str, port: int, device: str) -> None:
+    from mtloop.studies.server import serving
+
+    with Store(db) as store:
+        runs = [found.id for found in study_runs(store)] if run is None else [run]
+        serving.serve(store, [Study.open(store, one) for one in runs], host, port, device)
+
+
+def export(run: str | None, db: str, unit: Unit, form: Format, output: Path | None, cost: str) -> int:
+    """Returns the number of rows."""
+    with Store(db) as store:
+        rows = _exported(store, Study.open(store, run), unit, cost)
+        if output is None:
+            return write_rows(rows, sys.stdout, form)
+        try:
+            # Excel reads CSV as UTF-8 only after a byte-order mark.
+            with output.open("x", encoding="utf-8-sig" if form == "csv" else "utf-8", newline="") as file:
+                return write_rows(rows, file, form)
+        except OSError as error:  # a file that exists may hold ratings by now
+            raise InputError(f"Cannot write {output} ({error.strerror}): give --output a new file.") from None
+
+
+def _exported(store: Store, study: Study, unit: Unit, cost: str) -> Iterable[dict[str, Any]]:
+    from mtloop.studies.results import exports, questionnaires, report
+
+    if unit == "segment":
+        return exports.by_segment(store, study, report.Reporting.of(cost=cost))
+    if unit == "rating":
+        return exports.for_rating(store, study)
+    return exports.by_event(store, study) if unit == "event" else questionnaires.answers(store, study)
+
+
+def _unambiguous(store: Store, run: str | None) -> Study:
+    """Codes repeat from study to study, and what is done to the wrong person cannot be undone."""
+    if run is None and len(found := study_runs(store)) > 1:
+        numbers = ", ".join(str(one.id) for one in found)
+        raise InputError(f"{store.database.name} holds the studies {numbers}: name one with --run.")
+    return Study.open(store, run)
+
+
+def _checked(url: str | None) -> str | None:
+    try:
+        return None if url is None else site_address(url)
+    except ValueError as error:
+        raise InputError(f"Cannot use --url {url}: {error}.") from None
+
+
+def _links(store: Store, study: Study, tokens: dict[str, str], url: str | None) -> Result:
+    return _result(study, people.assignments(store, study, tokens, url or study.design.url))
+
+
+def _result(study: Study, rows: list[dict[str, Any]]) -> Result:
+    return {"run": study.run.id, "settings": study.run.settings, "rows": rows}

@@ -1,0 +1,41 @@
+"""The commands that bring in what was made elsewhere."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from mtloop.cli import options
+from mtloop.cli.command import Command
+from mtloop.cli.printing import print_json, print_notes
+
+app = Typer(help="Bring in what was made elsewhere.", rich_markup_mode=None)
+
+
+@app.command(cls=Command)
+def scores(
+    file: Annotated[Path, Argument(metavar="FILE", help="CSV, TSV, JSONL, or one number a line.")],
+    run: Annotated[str | None, Option("--run", metavar="RUN", help="Its number; by default the latest.")] = None,
+    column: Annotated[str, Option(metavar="NAME", help="The column that holds the scores.")] = "score",
+    name: Annotated[str | None, Option("--name", metavar="NAME", help="In reports; by default the column's.")] = None,
+    system: Annotated[str | None, Option("--system", metavar="SYSTEM", help="For rows that name none.")] = None,
+    rater: Annotated[str, Option(metavar="NAME", help="For rows that name none. Raters are averaged.")] = "",
+    encoding: options.Encoding = "utf-8",
+    db: options.Database = "mtloop.db",
+    json: options.Json = False,
+) -> None:
+    """Attach a score for each segment, such as ratings or COMET, to a run."""
+    from mtloop.harness.store.runs import Store
+    from mtloop.harness.tabular.importing import ScoreFile, import_scores
+
+    with Store(db) as store:
+        found = store.run(run)
+        row = import_scores(store, found, ScoreFile(file, encoding, column, name, system, rater))
+    if json:
+        print_json({"run": found.id, "settings": {"file": str(file), "column": column}, "rows": [row]})
+        return
+    print_notes(
+        f"Attached {row['scores']:,} scores to run {found.id} as {row['name']}.",
+        f"{row['empty']:,} rows had no score." if row["empty"] else "",
+        f"{row['replaced']:,} replaced earlier ones. To keep both, name each --rater." if row["replaced"] else "",
+    )

@@ -1,0 +1,155 @@
+"""The commands that run a study with people."""
+
+from itertools import groupby
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Option, Typer
+
+from mtloop.cli import options
+from mtloop.cli.command import Command
+from mtloop.cli.printing import Column, print_json, print_notes, print_table, say, text
+from mtloop.harness.errors import InputError
+
+app = Typer(help="Run a study with translators.", rich_markup_mode=None)
+
+Run = Annotated[str | None, Option("--run", metavar="RUN", help="The study's number; by default the latest.")]
+OnlyRun = Annotated[str | None, Option("--run", metavar="RUN", help="The study's number, if there are several.")]
+Participant = Annotated[str, Argument(metavar="PARTICIPANT", help="Their code, such as P03.")]
+Url = Annotated[str | None, Option(metavar="ADDRESS", help="What links begin with; by default the study file's url.")]
+
+
+@app.command(cls=Command)
+def init(folder: Annotated[Path, Argument(metavar="DIR", help="It is made if need be.")]) -> None:
+    """Write a working study file, with sample text."""
+    from mtloop.api import studies
+
+    file = studies.init(folder)
+    say(f"Wrote {file}. Edit it, or try it as it is: mtloop study create {file}")
+
+
+@app.command(cls=Command)
+def create(
+    file: Annotated[Path, Argument(metavar="FILE", help="The study file.")],
+    url: Url = None,
+    device: options.Device = "auto",
+    db: options.Database = "mtloop.db",
+    json: options.Json = False,
+) -> None:
+    """Freeze a study's design, and print a private link for each participant."""
+    from mtloop.api import studies
+
+    _print_links(studies.create(file, db, url, device), json)
+    say("The links work while `mtloop study serve` runs.")
+
+
+@app.command(cls=Command)
+def serve(
+    run: Annotated[str | None, Option("--run", metavar="RUN", help="Serve only this study; by default all.")] = None,
+    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 picks a free one.")] = 8000,
+    host: Annotated[str, Option(metavar="ADDRESS", help="To listen on.")] = "127.0.0.1",
+    device: options.Device = "auto",
+    db: options.Database = "mtloop.db",
+) -> None:
+    """Serve the editor to participants."""
+    from mtloop.api import studies
+
+    studies.serve(run, db, host, port, device)
+
+
+@app.command(cls=Command)
+def status(run: Run = None, db: options.Database = "mtloop.db", json: options.Json = False) -> None:
+    """Show who is where."""
+    from mtloop.api import studies
+
+    result = studies.status(run, db)
+    if json:
+        print_json(result)
+        return
+    columns = [
+        *(text("Participant", "participant"), text("State", "state"), text("Condition", "condition")),
+        Column("Segments", lambda row: f"{row['segments_done']}/{row['segments']}" if row["segments"] else ""),
+        text("Last seen", "last_seen"),
+    ]
+    print_table(_title(result), columns, [result["rows"]])
+
+
+@app.command(cls=Command)
+def add(
+    count: Annotated[int, Argument(metavar="N", min=1, help="How many.")] = 1,
+    run: Run = None,
+    url: Url = None,
+    db: options.Database = "mtloop.db",
+    json: options.Json = False,
+) -> None:
+    """Add participants. They take the places of those who withdrew, and then go on with the square."""
+    from mtloop.api import studies
+
+    _print_links(studies.add(count, run, db, url), json)
+
+
+@app.command(cls=Command)
+def reissue(
+    participant: Participant,
+    run: OnlyRun = None,
+    url: Url = None,
+    db: options.Database = "mtloop.db",
+    json: options.Json = False,
+) -> None:
+    """Replace a lost link. The old one stops working, and the work is kept."""
+    from mtloop.api import studies
+
+    _print_links(studies.reissue(participant, run, db, url), json)
+
+
+@app.command(cls=Command)
+def withdraw(
+    participant: Participant, run: OnlyRun = None, db: options.Database = "mtloop.db", json: options.Json = False
+) -> None:
+    """Erase one person's data, for good."""
+    from mtloop.api import studies
+
+    result = studies.withdraw(participant, run, db)
+    if json:
+        print_json(result)
+    else:
+        print_notes(f"Erased {result['rows'][0]['participant']} from study {result['run']}.")
+    say("Exports and backups are not touched. `mtloop study add` fills the place.")
+
+
+@app.command(cls=Command)
+def export(
+    by: Annotated[Literal["segment", "event", "answer"], Option(help="What a row is.")] = "segment",
+    for_rating: Annotated[bool, Option("--for-rating", help="The final texts, blinded and shuffled.")] = False,
+    form: Annotated[
+        Literal["csv", "jsonl"] | None, Option("--format", help="By default as --output ends, or csv.")
+    ] = None,
+    output: Annotated[Path | None, Option("--output", "--out", metavar="FILE", help="A new file.")] = None,
+    cost: options.Cost = "paper",
+    run: Run = None,
+    db: options.Database = "mtloop.db",
+) -> None:
+    """Write a study's data, with people under their codes, to standard output or a file."""
+    from mtloop.api import studies
+
+    if for_rating and by != "segment":
+        raise InputError(f"--for-rating writes a row for each segment: leave out --by {by}.")
+    form = form or ("jsonl" if output and output.suffix.lower() in (".jsonl", ".ndjson", ".json") else "csv")
+    rows = studies.export(run, db, "rating" if for_rating else by, form, output, cost)
+    if output or not rows:
+        say(f"Wrote {rows:,} rows to {output or 'standard output'}.")
+
+
+def _print_links(result: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        print_json(result)
+        return
+    people = [list(rows) for _, rows in groupby(result["rows"], lambda row: row["participant"])]
+    rows = [rows[0] | {"order": ", ".join(dict.fromkeys(row["condition"] for row in rows))} for rows in people]
+    columns = [text("Participant", "participant"), text("Link", "link"), text("Order", "order")]
+    print_table(_title(result), columns, [rows])
+    say("Links are shown only now. Send each to one person, and keep your own note of who has which code.")
+
+
+def _title(result: dict[str, Any]) -> str:
+    return f"Study {result['run']}: {result['settings']['title']}"

@@ -1,0 +1,50 @@
+"""Scores that were made elsewhere, and attached to dialogues."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.sqlite import insert
+
+from mtloop.harness.store.runs import Store
+from mtloop.harness.store.schema import arms, dialogues, efforts, scores
+
+
+def dialogue_keys(store: Store, run: int) -> list[Any]:
+    """All that a file may name a dialogue by."""
+    named = dialogues.c.id, dialogues.c.segment, dialogues.c.editor, arms.c.system, arms.c.constraints, efforts.c.item
+    query = sa.select(*named).select_from(dialogues.join(arms).outerjoin(efforts)).where(arms.c.run_id == run)
+    with store.database.reading() as connection:
+        return list(connection.execute(query))
+
+
+def attach_scores(store: Store, name: str, values: Mapping[tuple[int, str], float]) -> int:
+    """`values` are by dialogue and rater. Returns how many replace earlier ones."""
+    rows = [{"dialogue_id": key[0], "rater": key[1], "name": name, "value": value} for key, value in values.items()]
+    new = insert(scores)
+    with store.database.writing() as connection:
+        earlier = connection.execute(sa.select(scores.c.dialogue_id, scores.c.rater).where(scores.c.name == name)).all()
+        connection.execute(
+            new.on_conflict_do_update(index_elements=scores.primary_key, set_={"value": new.excluded.value}), rows
+        )
+    return len(values.keys() & map(tuple, earlier))
+
+
+def attached_scores(store: Store, run: int) -> dict[str, dict[int, float]]:
+    """By name and dialogue, the mean over raters."""
+    keys = scores.c.name, scores.c.dialogue_id
+    query = sa.select(*keys, sa.func.avg(scores.c.value)).select_from(scores.join(dialogues).join(arms))
+    found: dict[str, dict[int, float]] = {}
+    with store.database.reading() as connection:
+        for name, dialogue, value in connection.execute(
+            query.where(arms.c.run_id == run).group_by(*keys).order_by(*keys)
+        ):
+            found.setdefault(name, {})[dialogue] = value
+    return found
+
+
+def scores_by_segment(store: Store, arm: int, values: Mapping[int, float]) -> dict[int, float]:
+    """Those of `values` that are of an arm with one editor."""
+    query = sa.select(dialogues.c.segment, dialogues.c.id).where(dialogues.c.arm_id == arm).order_by("segment")
+    with store.database.reading() as connection:
+        return {segment: values[identity] for segment, identity in connection.execute(query) if identity in values}

@@ -1,0 +1,1 @@
+"""Rows in files: CSV and JSONL out, and scores in."""

@@ -1,0 +1,72 @@
+"""A table of scores, as a spreadsheet or a scorer saves it."""
+
+import csv
+import io
+import json
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from mtloop.harness.errors import InputError
+from mtloop.harness.lines import no_such_encoding
+
+MAX_FILE_BYTES = 200_000_000
+_LINES_ABOVE_HEADER = 20
+
+Record = tuple[int, dict[str, str]]  # its line, and its cells by lower-case heading
+
+
+def read_records(path: Path, encoding: str, keys: Collection[str]) -> list[Record]:
+    """The header is the first row that has one of `keys`. With none, each line is the score of that segment."""
+    text = _text(path, encoding)
+    lines = text.split("\n")
+    if text.lstrip().startswith("{"):
+        return [(number, _object(line, number, path)) for number, line in enumerate(lines, 1) if line.strip()]
+    for start, line in enumerate(lines[:_LINES_ABOVE_HEADER]):
+        for separator in ",;\t|":
+            cells = [cell.strip().strip('"').lower() for cell in line.split(separator)]
+            if len(cells) > 1 and set(cells) & set(keys):
+                return list(_below_header(lines, start, separator, path))
+    if any(map(str.isalpha, text.strip().partition("\n")[0].lower().replace("e", ""))):
+        raise InputError(f"{path} has no column {' or '.join(keys)}: add one, or give one number a line and no header.")
+    return [(number, {"line": line.strip()}) for number, line in enumerate(text.rstrip().split("\n"), 1)]
+
+
+def _text(path: Path, encoding: str) -> str:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path} is over {MAX_FILE_BYTES:,} bytes: split it.")
+        return path.read_text(encoding).removeprefix("\ufeff")
+    except LookupError:
+        raise no_such_encoding(encoding) from None
+    except UnicodeError:
+        raise InputError(
+            f"{path} is not {encoding} text: save it as CSV, or name its encoding with --encoding."
+        ) from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path} ({error.strerror}): check the path.") from None
+
+
+def _object(line: str, number: int, path: Path) -> dict[str, str]:
+    try:
+        return {key.lower(): "" if value is None else str(value).strip() for key, value in json.loads(line).items()}
+    except (ValueError, AttributeError, RecursionError):
+        raise InputError(f"Line {number} of {path} is not a JSON object: write one a line.") from None
+
+
+def _below_header(lines: list[str], start: int, separator: str, path: Path) -> Iterator[Record]:
+    # Text may hold a lone quote, which must not swallow the rows below it, so what is not strict CSV is refused.
+    reader = csv.reader(io.StringIO("\n".join(lines[start:])), delimiter=separator, strict=True, skipinitialspace=True)
+    try:
+        header = [cell.strip().lower() for cell in next(reader)]
+        if twice := [name for name in header if name and header.count(name) > 1]:
+            raise InputError(f"{path} has two columns named {twice[0]}: rename one.")
+        for row in reader:
+            number, cells = start + reader.line_num, [cell.strip() for cell in row]
+            if any(cells[len(header) :]):
+                raise InputError(
+                    f"Line {number} of {path} has more cells than the header: quote cells with {separator!r}."
+                )
+            if any(cells):
+                yield number, dict(zip(header, cells + [""] * len(header), strict=False))
+    except csv.Error as error:
+        raise InputError(f"Cannot read line {start + reader.line_num} of {path} ({error}): check its quotes.") from None

@@ -1,0 +1,1 @@
+"""From a study file to a frozen design, with an itinerary and a link for each participant."""

@@ -1,0 +1,108 @@
+"""A study's design. It is stored as the settings of its run."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, StringConstraints, field_validator, model_validator
+
+from mtloop.harness.experiments.settings import Checked
+from mtloop.harness.pair import Pair
+
+MAX_PARTICIPANTS = 1000
+MAX_SEGMENTS = 5000
+MAX_SEGMENT_CHARACTERS = 5000
+MAX_ANSWER_CHARACTERS = 2000
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
+Prose = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=50_000)]
+Sentence = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_SEGMENT_CHARACTERS)]
+Moment = Literal["before", "block", "end"]
+
+
+def site_address(url: str) -> str:
+    if not url.startswith(("http://", "https://")) or not url.partition("://")[2].strip("/") or set(url) & set(" ?#"):
+        raise ValueError("it must be an address such as https://study.example.org")
+    return url.rstrip("/")
+
+
+class TextFiles(Checked):
+    source: str
+    reference: str | None = None
+    draft: str | None = None
+    encoding: str = "utf-8"
+    block_size: int | None = Field(default=None, ge=1, strict=True)  # by default the whole text is one block
+
+
+class Condition(Checked):
+    name: Name
+    task: Literal["scratch", "post-edit", "interactive"]
+    system: Sentence | None = None
+
+    @model_validator(mode="after")
+    def _system_fits_task(self) -> Self:
+        if self.task == "scratch" and self.system:
+            raise ValueError("translating from scratch takes no system")
+        if self.task != "scratch" and not self.system:
+            raise ValueError('this task needs a system, such as "bitiimt", or "draft" for the drafts of the texts')
+        return self
+
+
+class Practice(Checked):
+    source: Sentence
+    draft: Sentence | None = None
+
+
+class Question(Checked):
+    id: Name
+    when: Moment
+    text: Sentence
+    type: Literal["scale", "choice", "text"] = "scale"
+    points: int = Field(default=5, ge=2, le=11, strict=True)
+    low: str = ""
+    high: str = ""
+    choices: tuple[Name, ...] = Field(default=(), max_length=50)
+    required: bool = True
+
+    @model_validator(mode="after")
+    def _choices_fit_type(self) -> Self:
+        if self.type == "choice" and not 2 <= len(set(self.choices)) == len(self.choices):
+            raise ValueError("a choice needs two or more different choices")
+        if self.type != "choice" and self.choices:
+            raise ValueError('choices need type = "choice"')
+        return self
+
+    def accepts(self, answer: int | str | None) -> bool:
+        if answer is None:
+            return not self.required
+        if self.type == "scale":
+            return isinstance(answer, int) and 1 <= answer <= self.points
+        return answer in self.choices if self.type == "choice" else isinstance(answer, str) and bool(answer.strip())
+
+
+class StudyFile(Checked):
+    title: Name
+    pair: str = "en-de"
+    seed: int = Field(default=0, ge=0, lt=2**63, strict=True)
+    participants: int = Field(ge=1, le=MAX_PARTICIPANTS, strict=True)
+    url: Annotated[str, AfterValidator(site_address)] = "http://127.0.0.1:8000"
+    consent: Prose
+    instructions: Prose
+    thanks: Prose = "Your work is saved. You may close this page."
+    texts: tuple[TextFiles, ...] = Field(min_length=1)
+    conditions: tuple[Condition, ...] = Field(min_length=1, max_length=20)
+    practice: tuple[Practice, ...] = Field(default=(), max_length=100)
+    questions: tuple[Question, ...] = Field(default=(), max_length=100)
+
+    @field_validator("pair")
+    @classmethod
+    def _canonical_pair(cls, pair: str) -> str:
+        return str(Pair.parse(pair))
+
+    def asked(self, when: str) -> list[Question]:
+        return [question for question in self.questions if question.when == when]
+
+
+class Design(StudyFile):
+    experiment: Literal["study"] = "study"
+    source: str  # the study file
+    systems: tuple[str, ...]  # the names of the conditions
+    blocks: tuple[tuple[int, ...], ...]  # the positions of their segments

@@ -1,0 +1,1 @@
+"""What a browser logs, and what follows from the log: text, revisions and effort."""

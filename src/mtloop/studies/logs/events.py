@@ -1,0 +1,93 @@
+"""The events of a browser's log. docs/study-data.md describes each."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, StringConstraints
+
+from mtloop.studies.design.model import MAX_ANSWER_CHARACTERS
+
+MAX_EVENTS_AT_ONCE = 500
+
+Count = Annotated[int, Field(ge=0, lt=2**31)]
+Label = Annotated[str, StringConstraints(max_length=100)]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Logged(Strict):
+    number: Count  # among all of one participant's events
+    step: Count
+    ms: float = Field(ge=0, le=1e11)  # on the clock of its step
+
+
+class Splice(Strict):
+    """In code points."""
+
+    at: Count
+    remove: Count
+    text: str
+
+
+class Mark(Logged):
+    kind: Literal["start", "pause", "focus", "blur", "paste", "refill"]
+
+
+class Key(Logged):
+    kind: Literal["key"]
+    key: Label
+    modifiers: Label = ""
+
+
+class Caret(Logged):
+    kind: Literal["caret"]
+    start: Count
+    end: Count
+
+
+class Edit(Logged, Splice):
+    kind: Literal["edit"]
+    how: Label = ""
+
+
+class Restore(Logged):
+    kind: Literal["undo", "redo"]
+    to: int = Field(ge=-1, lt=2**31)  # the event after which the text stood so; -1 for the first response
+
+
+class Fill(Logged):
+    """A response has arrived. Its splices apply one after another, and are none if the person has written over it."""
+
+    kind: Literal["fill"]
+    request: Count
+    splices: tuple[Splice, ...]
+    used: bool = True
+
+
+class Failure(Logged):
+    kind: Literal["failure"]
+    request: Count
+
+
+class Accept(Logged):
+    kind: Literal["accept"]
+    text: str
+
+
+class Submit(Logged):
+    """Ends a step that is not a segment."""
+
+    kind: Literal["submit"]
+    answers: dict[Label, StrictInt | Annotated[str, StringConstraints(max_length=MAX_ANSWER_CHARACTERS)]] = {}
+
+
+Event = Annotated[Mark | Key | Caret | Edit | Restore | Fill | Failure | Accept | Submit, Field(discriminator="kind")]
+
+
+class Batch(Strict):
+    events: tuple[Event, ...] = Field(max_length=MAX_EVENTS_AT_ONCE)
+
+
+class RefillRequest(Batch):
+    request: Count

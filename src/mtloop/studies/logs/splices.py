@@ -1,0 +1,32 @@
+"""A response as the smallest changes to the text that was sent, so that the browser need not replace its field."""
+
+import re
+from itertools import pairwise
+
+from mtloop.harness.template import Template
+from mtloop.studies.logs.cells import HOLE, on_one_line
+from mtloop.studies.logs.events import Splice
+
+_kept_part = re.compile(rf"[^\s{HOLE}](?:[^{HOLE}]*[^\s{HOLE}])?")
+
+
+def splices_for(sent: str, template: Template, response: str) -> list[Splice]:
+    """All in the offsets of `sent`. Each covers a blank, or everything if the response breaks its template."""
+    response = on_one_line(response)
+    theirs = template.locate(response) or []
+    ours = [found.span() for found in _kept_part.finditer(sent)][: len(theirs)]
+    splices = []
+    for (start, end), (new_start, new_end) in zip(_gaps(ours, len(sent)), _gaps(theirs, len(response)), strict=True):
+        old, new = sent[start:end], response[new_start:new_end]
+        if HOLE not in old:
+            continue
+        if old.startswith(" ") and new.startswith(" "):
+            start, old, new = start + 1, old[1:], new[1:]
+        if old.endswith(" ") and new.endswith(" "):
+            old, new = old[:-1], new[:-1]
+        splices.append(Splice(at=start, remove=len(old), text=new))
+    return splices
+
+
+def _gaps(spans: list[tuple[int, int]], length: int) -> list[tuple[int, int]]:
+    return [(before[1], after[0]) for before, after in pairwise([(0, 0), *spans, (length, length)])]

@@ -1,0 +1,1 @@
+"""The web application that participants work in."""

@@ -1,0 +1,77 @@
+"""The queue in front of each system."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from typing import Any
+
+from mtloop.harness.asking import Answer
+from mtloop.harness.errors import InputError
+from mtloop.harness.pair import Pair
+from mtloop.harness.protocol import Request, Response
+from mtloop.harness.store.records import Arm
+from mtloop.studies.design.creating import answer_row
+from mtloop.studies.server.system_process import SystemProcess
+from mtloop.studies.study import Study
+
+PATIENCE_SECONDS = 60
+
+log = logging.getLogger(__name__)
+
+
+class Queue:
+    """One request at a time, so that a system's own time and the time in line can be told apart."""
+
+    def __init__(self, ask: Callable[[Request], Answer], patience: float = PATIENCE_SECONDS) -> None:
+        self._ask, self._patience = ask, patience
+        self._thread = ThreadPoolExecutor(1)
+
+    async def answer(self, request: Request) -> dict[str, Any]:
+        """A row of the table refills."""
+        joined, began = time.perf_counter(), []
+
+        def work() -> Answer:
+            began.append(time.perf_counter())
+            return self._ask(request)
+
+        try:
+            answer = await asyncio.wait_for(asyncio.wrap_future(self._thread.submit(work)), self._patience)
+        except TimeoutError:
+            answer = Answer(Response(error=f"No response came in {self._patience:g} seconds."))
+        row = answer_row(answer) | {"queue_ms": ((began[0] if began else time.perf_counter()) - joined) * 1000}
+        if row["error"] is not None:
+            log.warning("A refill failed: %s", row["error"])
+        return row
+
+
+@contextmanager
+def queues_for(studies: Sequence[Study], device: str) -> Iterator[dict[int, Queue]]:
+    """By arm, for the interactive conditions."""
+    loaded: dict[tuple[str, Pair], tuple[SystemProcess, Queue]] = {}
+    queues = {}
+    with ExitStack() as running:
+        for study in studies:
+            for condition, arm in zip(study.design.conditions, study.arms, strict=True):
+                if condition.task != "interactive" or not condition.system:
+                    continue
+                if (key := (condition.system, study.pair)) not in loaded:
+                    process = SystemProcess(*key, device, PATIENCE_SECONDS)
+                    running.callback(process.stop)
+                    loaded[key] = process, Queue(process.ask)
+                process, queues[arm.id] = loaded[key]
+                if not _is_unchanged(arm, process.provenance):
+                    raise InputError(
+                        f"The model of {condition.system} has changed since study {study.run.id} was created: "
+                        "restore it, or serve another study with --run."
+                    )
+        yield queues
+
+
+def _is_unchanged(arm: Arm, provenance: dict[str, Any]) -> bool:
+    """A study may be created on one machine and served on another."""
+    then, now = (replace(arm, provenance=one | {"device": None}) for one in (arm.provenance, provenance))
+    return then.is_same_system(now)

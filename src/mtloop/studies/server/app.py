@@ -1,0 +1,132 @@
+"""The routes. docs/study-data.md lists them."""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from time import monotonic
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+from starlette.applications import Starlette
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
+from starlette.routing import Route
+
+from mtloop.harness.errors import InputError
+from mtloop.studies.design.people import hashed
+from mtloop.studies.logs.events import Batch, RefillRequest
+from mtloop.studies.logs.splices import splices_for
+from mtloop.studies.refusal import RefusalError, no_such_link
+from mtloop.studies.server.answering import Queue
+from mtloop.studies.server.desk import Desk
+
+MAX_REQUEST_BYTES = 1_000_000
+MAX_REQUESTS_A_SECOND = 100  # from one participant
+MAX_REFILLS_IN_LINE = 4  # likewise
+
+_PAGE = Path(__file__).with_name("page")
+_TYPES = {".js": "text/javascript", ".css": "text/css"}  # some systems' own tables are wrong, and modules then fail
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'",
+    "Referrer-Policy": "no-referrer",  # the address holds the token
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+Body = TypeVar("Body", bound=Batch)
+Result = TypeVar("Result")
+
+log = logging.getLogger(__name__)
+
+
+class Routes:
+    def __init__(self, desk: Desk, queues: Mapping[int, Queue]) -> None:
+        self._desk, self._queues = desk, queues
+        self._clerk = ThreadPoolExecutor(1)  # SQLite takes one writer, and a line is fairer than its retries
+        self._recent: dict[str, deque[float]] = {}
+        self._in_line: list[str] = []
+        self._files = {path.name: path for path in _PAGE.iterdir() if path.suffix in _TYPES}
+
+    async def page(self, request: Request) -> Response:
+        await self._at_desk(self._desk.check, await self._admitted(request))
+        return FileResponse(_PAGE / "index.html", headers=_HEADERS)
+
+    async def file(self, request: Request) -> Response:
+        if (path := self._files.get(request.path_params["name"])) is None:
+            raise no_such_link()
+        return FileResponse(path, media_type=_TYPES[path.suffix], headers=_HEADERS)
+
+    async def state(self, request: Request) -> Response:
+        return JSONResponse(await self._at_desk(self._desk.state, await self._admitted(request)), headers=_HEADERS)
+
+    async def events(self, request: Request) -> Response:
+        token, body = await self._admitted(request), await _body(request, Batch)
+        next_event = await self._at_desk(self._desk.receive, token, body.events)
+        return JSONResponse({"next_event": next_event}, headers=_HEADERS)
+
+    async def refill(self, request: Request) -> Response:
+        token, body = await self._admitted(request), await _body(request, RefillRequest)
+        if self._in_line.count(token) >= MAX_REFILLS_IN_LINE:
+            raise RefusalError(429, "Earlier refills are still in line.")
+        self._in_line.append(token)
+        try:
+            job = await self._at_desk(self._desk.prepare, token, body.events, body.request)
+            answer = job.answer or await self._at_desk(
+                self._desk.keep, token, body.request, await self._queues[job.arm].answer(job.request)
+            )
+        finally:
+            self._in_line.remove(token)
+        if answer["error"] is not None:  # its words might name the system
+            return JSONResponse({"failed": True}, headers=_HEADERS)
+        splices = splices_for(job.sent, job.request.template, answer["response"])
+        return JSONResponse({"splices": [splice.model_dump() for splice in splices]}, headers=_HEADERS)
+
+    async def _admitted(self, request: Request) -> str:
+        token: str = request.path_params["token"]
+        if (key := hashed(token)) not in self._recent:
+            await self._at_desk(self._desk.check, token)  # first, so that strangers take up no memory
+        recent, moment = self._recent.setdefault(key, deque(maxlen=MAX_REQUESTS_A_SECOND)), monotonic()
+        if len(recent) == recent.maxlen and moment - recent[0] < 1:
+            raise RefusalError(429, "There are too many requests.")
+        recent.append(moment)
+        return token
+
+    async def _at_desk(self, work: Callable[..., Result], *arguments: Any) -> Result:
+        return await asyncio.wrap_future(self._clerk.submit(work, *arguments))
+
+
+def make_app(desk: Desk, queues: Mapping[int, Queue]) -> Starlette:
+    routes = Routes(desk, queues)
+    return Starlette(
+        routes=[
+            Route("/p/{token}", routes.page),
+            Route("/p/{token}/state", routes.state),
+            Route("/p/{token}/events", routes.events, methods=["POST"]),
+            Route("/p/{token}/refill", routes.refill, methods=["POST"]),
+            Route("/page/{name}", routes.file),
+        ],
+        exception_handlers=dict.fromkeys((404, RefusalError, InputError, ClientDisconnect), _refuse),
+    )
+
+
+async def _body(request: Request, kind: type[Body]) -> Body:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MAX_REQUEST_BYTES:
+            raise RefusalError(413, f"The request is over {MAX_REQUEST_BYTES:,} bytes.")
+    try:
+        return kind.model_validate_json(body)
+    except ValidationError:
+        raise RefusalError(422, "The request is not a batch of events.") from None
+
+
+def _refuse(_: Request, error: Exception) -> Response:
+    if isinstance(error, InputError):  # the database is locked or full; browsers keep their events and try again
+        log.warning("%s", error)
+        error = RefusalError(503, "The server cannot save at the moment.")
+    refusal = error if isinstance(error, RefusalError) else no_such_link()
+    return PlainTextResponse(str(refusal), refusal.status, _HEADERS | {"Mtloop-Refusal": "1"})

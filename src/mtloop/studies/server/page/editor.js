@@ -1,0 +1,160 @@
+// The translation field with its commands. It knows nothing of clocks or servers, so the tutorial can use it too.
+
+import { button, element } from "./dom.js";
+import { Field } from "./field.js";
+import { KEYS, commandOf, modifiersOf } from "./keys.js";
+import { BLANK, Text } from "./text.js";
+
+const SLOW_AFTER_MS = 3000;
+const LEGEND = { kept: "kept", typed: "typed by you", filled: "just filled", blank: `${BLANK} blank` };
+
+export class Editor {
+  #options;
+  #awaited = null;
+  #afterComposing = null;
+  #caret = "";
+  #closed = false;
+
+  /** `options` has first, language, interactive, record(kind, data), refill(request, sent), onAccept and onPause. */
+  constructor(options) {
+    this.#options = options;
+    this.text = new Text(options.first, options.interactive);
+    this.field = new Field(options.language, {
+      edit: (splice, how) => this.#do("edit", { ...splice, how }),
+      history: (kind) => this[kind](),
+      caret: (start, end) => this.#noteCaret(start, end),
+      key: (event) => this.#onKey(event),
+      paste: () => this.#record("paste"),
+      composed: () => this.field.composing || this.#afterComposing?.(),
+    });
+    this.message = element("p", { class: "message", role: "status" });
+    const label = element("label", { for: "translation" }, "Translation");
+    this.node = element("div", {}, label, this.field.node, this.#legend(), this.message, this.#buttons());
+  }
+
+  say(message) {
+    this.message.textContent = message;
+  }
+
+  blank([start, end] = this.field.selection) {
+    if (!this.#options.interactive) return;
+    this.#do("edit", { at: start, remove: end - start, text: BLANK, how: "blank" }, [start + 1, start + 1]);
+    this.say("Blank marked.");
+  }
+
+  async refill() {
+    if (!this.#options.interactive || this.#awaited !== null) return;
+    if (this.text.firstBlank < 0) {
+      const [start, end] = this.field.selection;
+      this.blank([start, end > start ? end : this.text.cells.length]);
+      this.field.select(start);
+    }
+    const [request, sent] = [(this.#awaited = this.#record("refill").number), this.text.cells];
+    this.say("Filling…");
+    const slow = setTimeout(() => this.say("This is taking a while. You can go on typing."), SLOW_AFTER_MS);
+    const answer = await this.#options.refill(request, sent).catch(() => ({ failed: true }));
+    clearTimeout(slow);
+    if (this.field.composing) await new Promise((resolve) => (this.#afterComposing = resolve));
+    [this.#awaited, this.#afterComposing] = [null, null];
+    if (this.#closed) return;
+    if (answer.splices) return this.#fill(request, this.text.rebased(sent, answer.splices));
+    this.#record("failure", { request });
+    this.say("No suggestion came. Ask again, undo the blank, or fill it yourself.");
+  }
+
+  undo() {
+    this.#travel("undo");
+  }
+
+  redo() {
+    this.#travel("redo");
+  }
+
+  accept() {
+    if (this.text.firstBlank >= 0) {
+      this.field.select(this.text.firstBlank, this.text.firstBlank + 1);
+      this.say("A blank is left, and is now selected. Fill it or delete it first.");
+    } else if (!this.text.value.trim()) {
+      this.say("The translation is empty.");
+    } else if (this.#options.mayAccept?.() ?? true) {
+      this.#record("accept", { text: this.text.value });
+      this.#closed = this.field.area.readOnly = true;
+      this.say("Saving…");
+      this.#options.onAccept();
+    }
+  }
+
+  pause() {
+    this.#options.onPause?.();
+  }
+
+  #fill(request, splices) {
+    const moved = (offset, { at, remove, text }) =>
+      offset <= at ? offset : Math.max(offset, at + remove) - remove + [...text].length;
+    const selection = this.field.selection.map((offset) => splices.reduce(moved, offset));
+    this.#do("fill", { request, splices, used: splices.length > 0 }, selection);
+    const fills = splices.map((splice) => splice.text.trim()).filter(Boolean).reverse();
+    if (!splices.length) this.say("You changed that text in the meantime, so the suggestion was left out.");
+    else if (!fills.length) this.say("Nothing was suggested there.");
+    else this.message.replaceChildren("Filled in: ", element("bdi", { lang: this.#options.language }, fills.join(" … ")));
+  }
+
+  /** The caret goes to the end of what changed. */
+  #travel(kind) {
+    const [to, before] = [this.text.target(kind), this.text.cells];
+    if (to === undefined) return this.say(`There is nothing to ${kind}.`);
+    this.#do(kind, { to });
+    const after = this.text.cells;
+    let tail = 0;
+    while (tail < after.length && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+    this.field.select(after.length - tail);
+    this.say(kind === "undo" ? "Undone." : "Redone.");
+  }
+
+  #do(kind, data, selection) {
+    this.text.apply(this.#record(kind, data));
+    this.field.render(this.text, selection);
+    if (kind === "edit" && this.#awaited === null) this.say("");
+  }
+
+  #record(kind, data, stamp) {
+    return this.#closed ? null : this.#options.record(kind, data, stamp);
+  }
+
+  #noteCaret(start, end) {
+    if (this.#caret !== (this.#caret = `${start} ${end}`)) this.#record("caret", { start, end });
+  }
+
+  #onKey(event) {
+    this.#record("key", { key: event.key ?? "", modifiers: modifiersOf(event) }, event.timeStamp);
+    const command = commandOf(event);
+    if (!command) return;
+    event.preventDefault();
+    // A key that is held down must not accept the next segment too.
+    if (!event.repeat || command === "undo" || command === "redo") this.#run(command);
+  }
+
+  #run(command) {
+    if (!this.#closed) this[command]();
+  }
+
+  #legend() {
+    const looks = Object.keys(LEGEND).slice(0, this.#options.interactive ? 4 : this.#options.first ? 2 : 0);
+    const samples = looks.map((look) => element("span", { class: look }, LEGEND[look]));
+    return element("p", { class: "legend", "aria-hidden": "true" }, samples);
+  }
+
+  #buttons() {
+    const { interactive, onPause } = this.#options;
+    const labels = { blank: interactive && "Mark blank", refill: interactive && "Refill", undo: "Undo" };
+    const offered = Object.entries({ ...labels, pause: onPause && "Pause", accept: "Accept" }).filter(([, label]) => label);
+    const press = (command) => () => {
+      this.field.area.focus();
+      this.#run(command);
+    };
+    const buttons = offered.map(([command, label]) =>
+      button(label, press(command), { primary: command === "accept", keys: KEYS[command] }),
+    );
+    return element("div", { class: "buttons", id: "keys" }, buttons);
+  }
+}

@@ -1,0 +1,22 @@
+// Which key does what.
+
+const IS_APPLE = /Mac|iPhone|iPad/.test(navigator.platform);
+const COMMAND = IS_APPLE ? "⌘" : "Ctrl";
+
+export const KEYS = { blank: `${COMMAND}+B`, refill: "Enter", accept: `${COMMAND}+Enter`, undo: `${COMMAND}+Z`, pause: "Esc" };
+
+export function modifiersOf(event) {
+  return ["ctrl", "alt", "shift", "meta"].filter((name) => event[`${name}Key`]).join("+");
+}
+
+export function commandOf(event) {
+  // Safari ends a composition before the key that confirms it, which then has only the code 229 to show for it.
+  if (event.isComposing || event.keyCode === 229) return null;
+  const withCommand = (IS_APPLE ? event.metaKey : event.ctrlKey) && !event.altKey; // AltGr is Ctrl with Alt
+  if (event.key === "Enter") return withCommand ? "accept" : "refill";
+  if (event.key === "Escape") return "pause";
+  if (!withCommand) return null;
+  // On a layout with no Latin letters, the key's place decides.
+  const letter = (/^[ -~]$/.test(event.key) ? event.key : event.code.replace("Key", "")).toLowerCase();
+  return { b: "blank", y: "redo", z: event.shiftKey ? "redo" : "undo" }[letter] ?? null;
+}

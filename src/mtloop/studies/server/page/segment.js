@@ -1,0 +1,107 @@
+// One segment: its context, its clock, and pausing. While paused, none of its text is in the page.
+
+import { button, element, paragraphs, show } from "./dom.js";
+import { Editor } from "./editor.js";
+import { direction } from "./field.js";
+import { KEYS } from "./keys.js";
+
+function taskOf(state) {
+  if (state.task === "scratch") return "Translate the sentence yourself.";
+  if (state.task === "post-edit") return "Correct the suggested translation.";
+  if (state.prefix_only) {
+    return `Correct the first mistake and press ${KEYS.refill}: everything after that point is written anew.`;
+  }
+  return `Correct the suggested translation. To get new words, mark blanks with ${KEYS.blank} and press ${KEYS.refill}.`;
+}
+
+/** Resolves when the person accepts. With `atOnce` it starts unasked, as the segment before has just ended. */
+export function editSegment(state, log, atOnce) {
+  return new Promise((resolve) => new Segment(state, log, resolve).open(atOnce));
+}
+
+class Segment {
+  #running = false;
+  #listening = new AbortController();
+  #selection = [0, 0];
+
+  constructor(state, log, done) {
+    Object.assign(this, { state, log });
+    // The clock goes on from the last event, whichever page logged that.
+    this.latest = state.events.at(-1)?.ms ?? 0;
+    this.offset = this.latest - performance.now();
+    this.heading = `${state.kind === "practice" ? "Practice" : "Sentence"} ${state.position} of ${state.positions}`;
+    this.editor = new Editor({
+      first: state.first,
+      language: state.languages[1],
+      interactive: state.task === "interactive",
+      record: (kind, data, stamp) => this.#record(kind, data, stamp),
+      refill: (request) => log.refill(request),
+      onPause: () => this.#pause(),
+      onAccept: () => {
+        this.#listening.abort();
+        done();
+      },
+    });
+  }
+
+  open(atOnce) {
+    const { events } = this.state;
+    for (const event of events) this.editor.text.apply(event);
+    const caret = events.findLast((event) => event.kind === "caret");
+    if (caret) this.#selection = [caret.start, caret.end];
+    // A page that crashed could not say so. Its time ends with its last event.
+    if (events.findLast(({ kind }) => kind === "start" || kind === "pause")?.kind === "start") {
+      this.log.add("pause", this.latest);
+    }
+    const options = { signal: this.#listening.signal };
+    for (const kind of ["focus", "blur"]) addEventListener(kind, () => this.#running && this.#record(kind), options);
+    addEventListener("pagehide", () => this.#pause(), options);
+    if (this.state.first_failed) this.editor.say("There is no suggestion for this sentence. Please translate it yourself.");
+    if (atOnce && !events.length) this.#start();
+    else this.#showCover(events.length ? "Continue" : "Start");
+  }
+
+  #record(kind, data, stamp = performance.now()) {
+    if (kind === "caret" && !this.#running) return null; // taking the field out of the page moves its caret
+    this.latest = Math.max(this.latest, stamp + this.offset);
+    return this.log.add(kind, this.latest, data);
+  }
+
+  #start() {
+    const { before, after, source, languages } = this.state;
+    const line = (text, language, attributes) =>
+      element("p", { lang: language, dir: direction(language), ...attributes }, text);
+    const context = (label, ...lines) => element("section", { class: "context", "aria-label": label }, lines);
+    show(
+      this.heading,
+      element("p", { class: "task" }, taskOf(this.state)),
+      before && context("The sentence before", line(before.source, languages[0]), line(before.text, languages[1])),
+      element("section", { class: "card" }, line(source, languages[0], { id: "source" }), this.editor.node),
+      after && context("The next sentence", line(after, languages[0])),
+    );
+    this.#running = true;
+    this.#record("start");
+    this.editor.field.render(this.editor.text, this.#selection);
+    this.editor.field.area.focus();
+  }
+
+  #pause() {
+    if (!this.#running) return;
+    this.#selection = this.editor.field.selection;
+    this.#record("pause");
+    this.#running = false;
+    this.#showCover("Continue");
+  }
+
+  #showCover(label) {
+    const start = button(label, () => this.#start(), { primary: true });
+    show(
+      this.heading,
+      element("p", {}, taskOf(this.state)),
+      element("p", {}, `The clock is stopped, and the text stays hidden until you press ${label}.`),
+      element("div", { class: "buttons" }, start),
+      element("details", {}, element("summary", {}, "Instructions"), paragraphs(this.state.instructions)),
+    );
+    start.focus();
+  }
+}

@@ -1,0 +1,98 @@
+"""One participant at their current step, within one transaction."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import sqlalchemy as sa
+
+from mtloop.harness.asking import Answer
+from mtloop.harness.corpus import Segment
+from mtloop.harness.loop import Conversation
+from mtloop.harness.protocol import Response, Round, template_for
+from mtloop.harness.store.records import Arm
+from mtloop.harness.store.schema import events, first_responses, refills, steps
+from mtloop.harness.template import Template
+from mtloop.harness.words import RAW
+from mtloop.studies.design.itinerary import Step
+from mtloop.studies.design.model import Condition
+from mtloop.studies.logs.events import Event
+from mtloop.studies.logs.replay import Transcript, Turn, replay
+from mtloop.studies.logs.stored import read_events
+from mtloop.studies.study import Study
+
+
+@dataclass
+class Sitting:
+    connection: sa.Connection
+    study: Study
+    person: Any  # a row of the table participants
+
+    @cached_property
+    def step(self) -> Step | None:
+        """None after the last."""
+        return self.step_at(self.person.step)
+
+    def step_at(self, number: int) -> Step | None:
+        query = sa.select(steps.c.kind, steps.c.condition, steps.c.block, steps.c.segment, steps.c.position)
+        query = query.where(steps.c.participant_id == self.person.id, steps.c.number == number)
+        return Step(*row) if (row := self.connection.execute(query).first()) else None
+
+    def events(self) -> list[Event]:
+        return read_events(self.connection, self.person.id, events.c.step == self.person.step)
+
+    @property
+    def condition(self) -> Condition:
+        return self.study.design.conditions[self._editing[0]]
+
+    @property
+    def arm(self) -> Arm:
+        return self.study.arms[self._editing[0]]
+
+    @property
+    def segment(self) -> Segment:
+        return self.study.segments[self._editing[1]]
+
+    @cached_property
+    def first(self) -> Answer:
+        stored = first_responses.c
+        query = first_responses.select().where(stored.arm_id == self.arm.id, stored.segment == self.segment.position)
+        row = self.connection.execute(query).first()
+        return _answer(row) if row else Answer(Response(""))
+
+    def transcript(self, log: list[Event]) -> Transcript:
+        return replay(self.first.response.text, log, self.condition.task == "interactive")
+
+    def conversation(self, turns: list[Turn], waits: dict[int, float]) -> Conversation:
+        """The first response and `turns`, as the rounds that a simulated editor would have left."""
+        name = f"{self.study.run.id}-{self.person.code}-{self.segment.position}"
+        talk = Conversation(name, self.segment, self.study.pair, self.arm.uses, RAW)
+        talk.record(None, Template(), self.first)
+        query = refills.select().where(refills.c.participant_id == self.person.id)
+        rows = self.connection.execute(query.where(refills.c.request >= turns[0].request)) if turns else ()
+        answered = {row.request: row for row in rows}
+        for turn in turns:
+            self._record(talk, turn, answered.get(turn.request), {"waiting_ms": waits.get(turn.request)})
+        return talk
+
+    @property
+    def _editing(self) -> tuple[int, int]:
+        assert self.step and self.step.condition is not None and self.step.segment is not None  # noqa: PT018
+        return self.step.condition, self.step.segment
+
+    def _record(self, talk: Conversation, turn: Turn, row: Any, details: dict[str, Any]) -> None:
+        template = template_for(talk.uses, turn.revision.template)
+        details |= {**(row.details or {}), "queue_ms": row.queue_ms} if row else {}
+        if row and turn.outcome == "used" and row.error is None:
+            talk.record(turn.revision, template, Answer(Response(row.response, details), row.ms))
+            return
+        error = row.error if row else None
+        if turn.outcome == "failed" and error is None:
+            error = "The response did not reach the browser."
+        details |= {"unused": row.response} if row and row.response is not None else {}
+        ms = row.ms if row else None
+        talk.rounds.append(Round(revision=turn.revision, template=template, error=error, ms=ms, details=details))
+
+
+def _answer(row: Any) -> Answer:
+    return Answer(Response(row.response or "", row.details or {}, row.error), row.ms)

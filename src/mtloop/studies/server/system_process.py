@@ -1,0 +1,66 @@
+"""A system in a process of its own, so that it cannot stall the server, and the server's work is not in its time."""
+
+import multiprocessing
+import signal
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Any
+
+from mtloop.harness.asking import Answer, ask, warm_up
+from mtloop.harness.errors import InputError
+from mtloop.harness.naming import Named
+from mtloop.harness.pair import Pair
+from mtloop.harness.protocol import Request, Response
+
+
+class SystemProcess:
+    """One that dies or hangs is started anew for the next request."""
+
+    def __init__(self, name: str, pair: Pair, device: str, patience: float) -> None:
+        self._arguments, self._patience = (name, pair, device), patience
+        self.provenance = self._start()
+
+    def ask(self, request: Request) -> Answer:
+        try:
+            if not self._process.is_alive() and self._start() != self.provenance:
+                raise InputError("its model has changed")
+            self._pipe.send(request)
+            if not self._pipe.poll(self._patience):
+                raise TimeoutError("it took too long")
+            answer: Answer = self._pipe.recv()
+        except (EOFError, OSError, InputError) as error:
+            self.stop()
+            return Answer(Response(error=f"The system stopped ({str(error) or 'its process ended'})."))
+        return answer
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.join()
+
+    def _start(self) -> dict[str, Any]:
+        context = multiprocessing.get_context("spawn")  # CUDA and threads do not survive a fork
+        self._pipe, theirs = context.Pipe()
+        self._process = context.Process(target=_serve, args=(theirs, *self._arguments), daemon=True)
+        self._process.start()
+        theirs.close()
+        try:
+            loaded: dict[str, Any] | InputError = self._pipe.recv()
+        except EOFError:
+            raise InputError(f"The system {self._arguments[0]} crashed while it was loading.") from None
+        if isinstance(loaded, InputError):
+            raise loaded
+        return loaded
+
+
+def _serve(pipe: Connection, name: str, pair: Pair, device: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server
+    with suppress(EOFError, OSError):  # the server has gone
+        try:
+            system = Named.parse(name).load(pair, device)
+        except InputError as error:
+            pipe.send(error)
+            return
+        warm_up(system, pair)
+        pipe.send(dict(getattr(system, "provenance", {})))
+        while True:
+            pipe.send(ask(system, [pipe.recv()])[0])

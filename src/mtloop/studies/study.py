@@ -1,0 +1,47 @@
+"""A stored study."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from mtloop.harness.corpus import Segment
+from mtloop.harness.errors import InputError
+from mtloop.harness.pair import Pair
+from mtloop.harness.store import schema
+from mtloop.harness.store.records import Arm, Run
+from mtloop.harness.store.runs import Store
+from mtloop.studies.design.model import Design
+
+
+@dataclass(frozen=True)
+class Study:
+    run: Run
+    design: Design
+    arms: list[Arm]  # one for each condition
+    segments: dict[int, Segment]  # by position, practice included
+
+    @classmethod
+    def open(cls, store: Store, run: int | str | None = None) -> Self:
+        """By default the latest."""
+        found = study_runs(store)[-1] if run is None else store.run(run)
+        if found.experiment != "study":
+            raise InputError(f"Run {found.id} is not a study: `mtloop runs` lists the runs.")
+        design = Design.of(**found.settings)
+        with store.database.reading() as connection:
+            rows = connection.execute(schema.segments.select().where(schema.segments.c.run_id == found.id))
+            segments = [Segment(row.position, row.source, row.reference, row.draft) for row in rows]
+        everything = [*segments, *practice_segments(design)]
+        return cls(found, design, store.arms(found.id), {segment.position: segment for segment in everything})
+
+    @property
+    def pair(self) -> Pair:
+        return Pair.parse(self.design.pair)
+
+
+def study_runs(store: Store) -> list[Run]:
+    if not (found := [run for run in store.runs() if run.experiment == "study"]):
+        raise InputError(f"There is no study in {store.database.name}: check --db, or see `mtloop study create`.")
+    return found
+
+
+def practice_segments(design: Design) -> list[Segment]:
+    return [Segment(-1 - number, one.source, "", one.draft) for number, one in enumerate(design.practice)]

@@ -1,0 +1,111 @@
+"""From events to text, revisions and effort, against answers worked out by hand."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from studying import FIRST
+
+from mtloop import Template
+from mtloop.harness.measures.costs import paper_cost
+from mtloop.harness.words import RAW
+from mtloop.studies.logs.cells import HOLE
+from mtloop.studies.logs.effort import effort_of
+from mtloop.studies.logs.events import Batch
+from mtloop.studies.logs.replay import replay
+from mtloop.studies.logs.splices import splices_for
+
+
+def log(*entries):
+    events = [{"number": number, "step": 0, "ms": 0} | entry for number, entry in enumerate(entries)]
+    return Batch.model_validate({"events": events}).events
+
+
+def edits(*splices):
+    return log(*({"kind": "edit", "at": at, "remove": remove, "text": text} for at, remove, text in splices))
+
+
+@pytest.mark.parametrize(
+    ("splices", "template", "cost"),
+    [
+        ([], [FIRST], 0),
+        ([(4, 4, "junge")], ["Der junge Hund schreit."], 1 + 5),
+        ([(13, 0, "e")], ["Der alte Hunde schreit."], 1),
+        ([(7, 1, "")], ["Der alt Hund schreit."], 1),
+        ([(0, 0, "xyz"), (0, 3, "")], [FIRST], 0),
+        ([(4, 5, ""), (3, 0, " alte")], [FIRST], 0),
+        ([(0, 22, "Der alte Hund bellt.")], ["Der alte Hund bellt."], 1 + 5),
+        ([(4, 9, "▢")], ["Der", None, "schreit."], 2),
+        ([(4, 0, "▢ ")], ["Der", None, "alte Hund schreit."], 0),
+        ([(4, 4, "ju▢")], [{"text": "Der ju", "open": True}, None, "Hund schreit."], 1 + 2),
+        ([(11, 11, "▢")], [{"text": "Der alte Hu", "open": True}, None], 3),
+        ([(13, 9, "▢")], ["Der alte Hund", None], 2),
+        ([(13, 9, "e▢")], [{"text": "Der alte Hunde", "open": True}, None], 2 + 1),
+        ([(0, 22, "▢ Katze ▢ ▢")], [None, "Katze", None], 5 + 5),
+    ],
+)
+def test_a_revision_is_the_net_change(splices, template, cost):
+    revision = replay(FIRST, edits(*splices), interactive=True).revision
+    assert (revision.template.to_wire(), paper_cost(revision, RAW)) == (template, cost)
+
+
+def test_the_blanks_sign_is_text_unless_a_person_in_an_interactive_condition_wrote_it():
+    assert not replay("a ▢", [], interactive=True).revision.template.blanks
+    assert not replay("a ", edits((2, 0, "▢")), interactive=False).revision.template.blanks
+
+
+texts = st.text("ab -.😀\u0301語", max_size=12)
+
+
+@given(texts, st.lists(st.tuples(st.integers(0, 14), st.integers(0, 4), st.text("ab .▢😀", max_size=4)), max_size=8))
+def test_a_revision_leads_from_the_response_to_what_plain_slicing_gives(first, splices):
+    expected = first
+    for at, remove, text in splices:
+        expected = expected[:at] + text + expected[at + remove :]
+    transcript = replay(first, edits(*splices), interactive=True)
+    spans = transcript.revision.spans
+    assert transcript.text == expected
+    assert "".join(span.old for span in spans) == first
+    assert "".join(span.new for span in spans) == expected.replace("▢", "")
+    assert [part.text for part in transcript.revision.template.kept] == [
+        part.strip() for part in expected.split("▢") if part.strip()
+    ]
+
+
+@given(st.lists(texts, min_size=2, max_size=4), texts, st.booleans(), st.booleans())
+def test_splices_turn_what_was_sent_into_the_response(parts, fill, prefix_only, breach):
+    sent = HOLE.join(parts)
+    template = Template([piece for part in parts for piece in (part, None)][:-1])
+    template = template.prefix() if prefix_only else template
+    response = fill if breach else " ".join(part.text if part else fill for part in template)
+    for splice in reversed(splices_for(sent, template, response)):
+        assert HOLE in sent[splice.at : splice.at + splice.remove]
+        sent = sent[: splice.at] + splice.text + sent[splice.at + splice.remove :]
+    assert sent.strip() == response.strip()
+
+
+def test_time_pauses_and_waiting():
+    def key(ms, name="a"):
+        return {"kind": "key", "ms": ms, "key": name}
+
+    effort = effort_of(
+        log(
+            {"kind": "start", "ms": 5000},
+            key(6000),  # a pause of both lengths
+            key(6299),
+            key(6400, "Shift"),  # no keystroke, and no end to a pause
+            key(6599),  # a short pause
+            {"kind": "refill", "ms": 6600},
+            {"kind": "fill", "ms": 8600, "request": 5, "splices": []},  # 2,000 of waiting, which is no pause
+            key(8700),
+            {"kind": "pause", "ms": 8800},
+            {"kind": "start", "ms": 99_000},
+            {"kind": "refill", "ms": 99_100},
+            {"kind": "edit", "ms": 99_600, "at": 0, "remove": 0, "text": "a"},  # back at work after 500
+            {"kind": "blur", "ms": 99_700},
+            {"kind": "fill", "ms": 99_800, "request": 10, "splices": []},
+            {"kind": "focus", "ms": 100_000},
+            {"kind": "accept", "ms": 100_100, "text": "a"},  # a short pause
+        )
+    )
+    assert (effort.ms, effort.waiting_ms, effort.away_ms) == (3800 + 1100, 2500, 300)
+    assert (effort.keystrokes, effort.pauses_300, effort.pauses_1000, effort.waits) == (4, 3, 1, {5: 2000, 10: 500})

@@ -1,0 +1,80 @@
+"""A whole scripted study, as its report and its exports show it."""
+
+import csv
+import io
+import json
+from pathlib import Path
+from statistics import fmean
+
+import pytest
+import sacrebleu
+from studying import FIRST, POST_EDIT, REFERENCE, SCRATCH, Script
+
+TEXTS = {"post-edit": "Der junge Hund schreit.", "scratch": '=Ein Hund, der "bellt".'}
+
+
+@pytest.fixture
+def finished(links):
+    """Post-editing takes about 0.8 of the time."""
+    tables = [("questions", {"id": "effort", "when": "block", "text": "?"})]
+    for number, link in enumerate(links([SCRATCH, POST_EDIT], segments=8, participants=4, tables=tables)):
+        person = Script(link)
+        person.to_editor()
+        while person.state["kind"] != "done":
+            task = person.state["task"]
+            jitter = 1 + (person.state["position"] * (number + 3) % 7) / 200
+            person.write(TEXTS[task], 6000 * (number + 1) * (0.8 if task == "post-edit" else 1) * jitter)
+            person.to_editor({"effort": number + 1 if task == "post-edit" else 5})
+
+
+def table(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def test_the_report_agrees_with_the_export_and_with_sacrebleu(finished, command):
+    report, exported = command("report --json").json, table(command("study export").out)
+    scratch, edited = report["rows"]
+    for row in report["rows"]:
+        times = [float(one["ms"]) for one in exported if one["condition"] == row["condition"]]
+        assert (row["participants"], row["segments"], row["ms_per_word"]) == (4, 16, pytest.approx(fmean(times) / 6))
+        assert row["intervals"]["ms_per_word"][0] < row["ms_per_word"] < row["intervals"]["ms_per_word"][1]
+        assert row["bleu"] == pytest.approx(sacrebleu.corpus_bleu([TEXTS[row["task"]]] * 16, [[REFERENCE] * 16]).score)
+    assert (scratch["hter"], scratch["effect"], scratch["cost"]) == (None, None, len(TEXTS["scratch"]) - 3)
+    assert (edited["hter"], edited["cost"]) == (sacrebleu.sentence_ter(FIRST, [TEXTS["post-edit"]]).score, 6)
+    assert -23 < edited["effect"]["interval"][0] < -20 < edited["effect"]["interval"][1] < -17
+    assert edited["effect_without_waiting"] == edited["effect"]
+    assert [one["mean"] for one in report["questionnaires"]] == [5, 2.5]
+    reverse = command("report --json --baseline post-editing --cost imtlab").rows
+    assert (reverse[0]["effect"]["percent"], reverse[1]["cost"]) == (pytest.approx(25, abs=2), 6)
+    assert f"{edited['effect']['percent']:+.1f}%" in command("report").out
+    assert [(row["dialogues"], row["dialogues_planned"]) for row in command("runs --json").rows] == [(32, 32)]
+
+
+def test_exports_keep_text_as_text(finished, command):
+    assert command("study export --by event --output events.jsonl").status == 0
+    events = [json.loads(line) for line in Path("events.jsonl").read_text("utf-8").splitlines()]
+    assert (len(events), {one["text"] for one in events}) == (3 * 32, {None, *TEXTS.values()})
+    assert {one["text"] for one in table(command("study export --by event").out)} == {
+        *("", TEXTS["post-edit"], f"'{TEXTS['scratch']}")
+    }
+    assert len(table(command("study export --by answer").out)) == 8
+    assert "new file" in command("study export --output events.jsonl").refusal
+
+
+def test_ratings_go_out_blind_and_come_back_to_their_conditions(finished, command):
+    command("study export --for-rating --output rate.csv")
+    rows = table(Path("rate.csv").read_text("utf-8-sig"))
+    assert list(rows[0]) == ["item", "source", "translation", "score"]
+    in_order = [row["item"] for row in table(command("study export").out)]
+    assert in_order != [row["item"] for row in rows] == sorted(in_order)
+    assert "no scores" in command("import scores rate.csv").refusal
+    for rater, bonus in (("a", 0), ("b", 1)):
+        with open("rated.csv", "w", encoding="utf-8", newline="") as file:
+            rated = [[*list(row.values())[:3], bonus + (4 if "junge" in row["translation"] else 2)] for row in rows]
+            csv.writer(file).writerows([rows[0], *rated])
+        assert command("import scores rated.csv --name fluency --json --rater", rater).rows[0]["replaced"] == 0
+    assert [(row["score_fluency"], row["scored_fluency"]) for row in command("report --json").rows] == [
+        (2.5, 16),
+        (4.5, 16),
+    ]
+    assert "Imported: fluency" in command("report").out
