@@ -12,11 +12,12 @@ import httpx
 
 from mtloop.api import studies
 from mtloop.harness.asking import ask
+from mtloop.harness.listening import listen
 from mtloop.harness.store.runs import Store
 from mtloop.studies.server.answering import Queue
 from mtloop.studies.server.app import make_app
 from mtloop.studies.server.desk import Desk
-from mtloop.studies.server.serving import listen, server_for
+from mtloop.studies.server.serving import server_for
 from mtloop.studies.study import Study
 
 FIRST = "Der alte Hund schreit."

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mtloop.api.experiments import constraints, replay, simulate
+    from mtloop.api.exporting import Frames, frames
     from mtloop.api.results import report, runs, score
     from mtloop.api.training import train
     from mtloop.api.translating import load_system, translate
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from mtloop.harness.template import Kept, Template
 
 __all__ = [
+    "Frames",
     "InputError",
     "Kept",
     "Pair",
@@ -28,6 +30,7 @@ __all__ = [
     "System",
     "Template",
     "constraints",
+    "frames",
     "load_system",
     "replay",
     "report",
@@ -41,6 +44,7 @@ __all__ = [
 # Names are imported on first use, so that the command line starts at once.
 _HOMES = {
     "api.experiments": ("constraints", "replay", "simulate"),
+    "api.exporting": ("Frames", "frames"),
     "api.results": ("report", "runs", "score"),
     "api.training": ("train",),
     "api.translating": ("load_system", "translate"),

@@ -65,11 +65,16 @@ def test_systems_take_turns():
 
 def test_a_report_adds_up_stored_numbers_which_can_be_rebuilt(monkeypatch):
     made = mtloop.simulate(Filler(), SOURCES, REFERENCES)
+
+    def empty(*tables):
+        with closing(sqlite3.connect("mtloop.db")) as connection, connection:
+            assert all(connection.execute(f"DELETE FROM {table}").rowcount for table in tables)
+
+    empty("reports")
     with monkeypatch.context() as patched:
         patched.delattr(Score, "of")
         assert mtloop.report(made.run) == made
-    with closing(sqlite3.connect("mtloop.db")) as connection, connection:
-        assert connection.execute("DELETE FROM measures").rowcount
+    empty("reports", "measures")
     assert mtloop.report() == made
     assert json.loads(made.to_json())["rows"] == made.rows
 

@@ -136,8 +136,9 @@ def test_twelve_runs_at_once_share_a_new_database():
 
 def test_a_database_of_version_1_opens_whole():
     before = mtloop.simulate(Filler(), SOURCES, REFERENCES).rows
-    for table in ("efforts", "refills", "first_responses", "events", "steps", "participants", "scores"):
+    for table in ("efforts", "refills", "first_responses", "events", "steps", "participants", "scores", "reports"):
         execute("mtloop.db", f"DROP TABLE {table}")
+    execute("mtloop.db", "ALTER TABLE runs DROP COLUMN name")
     execute("mtloop.db", f"UPDATE {schema.VERSION_TABLE} SET version_num = '1'")
     assert mtloop.report().rows == before
 

@@ -1,4 +1,3 @@
-import shutil
 from contextlib import ExitStack
 
 import pytest
@@ -29,22 +28,3 @@ def links(system):
             return [address + path for path in paths]
 
         yield served
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    if not (path := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
-        pytest.skip("needs Chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
-
-
-@pytest.fixture
-def page(browser):
-    with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
-        errors = []
-        context.on("weberror", lambda error: errors.append(error.error))
-        yield context.new_page()
-        assert not errors

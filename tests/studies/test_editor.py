@@ -320,3 +320,68 @@ def test_a_withdrawn_link_stops(page, editor):
     studies.withdraw("P01", None, "mtloop.db")
     keys.type("a")
     expect(page.get_by_role("main")).to_contain_text("This link does not work")
+
+
+def test_a_key_that_is_pressed_twice_or_held_does_nothing_to_text_that_nobody_has_read(page, editor, system):
+    editor(segments=3)
+    press = """(area, [ctrlKey, repeat]) =>
+        area.dispatchEvent(new KeyboardEvent("keydown", {key: "Enter", ctrlKey, repeat}))"""
+    # From here on the clock crawls, so that each key comes at once however slow the machine is.
+    page.evaluate("""() => {
+        const start = performance.now() + 1000, wall = Date.now();
+        performance.now = () => start + (Date.now() - wall) / 50;
+    }""")
+    accept(page)
+    for keys in ([True, False], [True, True], [False, False], [False, True]):
+        field(page).evaluate(press, keys)
+    says(page, "read it first")
+    refill_bark(page, page.keyboard)
+    says(page, "Filled in")
+    page.keyboard.press("Enter")
+    accept(page)
+    heading(page, "Sentence 3 of 3")
+    [row] = mtloop.report().rows
+    assert (row["segments"], row["cost"], len(system.requests)) == (2, 1 / 2, 1)
+    assert row["keystrokes"] == (1 + 2 + 4) / 2
+
+
+def test_a_glance_from_a_second_window_disturbs_nothing(page, editor, browser):
+    keys = editor()
+    with page.expect_response("**/events"):
+        keys.type("a")
+    with browser.new_context() as elsewhere:
+        other = elsewhere.new_page()
+        other.goto(page.url)
+        expect(other.get_by_role("button", name="Continue")).to_be_visible()
+        other.wait_for_timeout(1500)
+    keys.type("b")
+    accept(page)
+    assert only_dialogue().closing.text == f"ab{FIRST}"
+
+
+def test_with_a_prefix_system_the_text_after_the_caret_is_not_charged(page, editor, system, monkeypatch):
+    monkeypatch.setattr(type(system), "uses", "prefix")
+    keys = editor()
+    select(page, "alte")
+    keys.type("junge ")
+    keys.press("Enter")
+    expect(field(page)).to_have_value("Der junge bellt sehr laut")
+    accept(page)
+    assert mtloop.report().rows[0]["cost"] == 1 + 5
+
+
+def test_pause_and_accept_work_outside_the_field_and_a_fill_in_a_pause_moves_the_caret(page, editor, system):
+    keys = editor()
+    system.gate.clear()
+    refill_bark(page, keys)
+    keys.press("End")
+    page.locator("#source").click()
+    keys.press("Escape")
+    with page.expect_response("**/refill"):
+        system.gate.set()
+    page.wait_for_timeout(200)
+    start(page, "Continue")
+    keys.type("!")
+    page.locator("#source").click()
+    accept(page)
+    assert only_dialogue().closing.text == "Der alte Hund bellt sehr laut.!"

@@ -9,7 +9,7 @@ from statsmodels.formula.api import mixedlm
 from mtloop.harness.statistics import mean
 from mtloop.studies.results.effects import Timings, effect
 from mtloop.studies.results.mixed_model import fit
-from mtloop.studies.results.resampling import crossed_interval
+from mtloop.studies.results.resampling import CrossedFigure, crossed_p
 
 
 @pytest.mark.filterwarnings("ignore::statsmodels.tools.sm_exceptions.ConvergenceWarning")
@@ -56,6 +56,16 @@ def test_too_little_data_is_said_to_be_so():
 def test_an_interval_reflects_how_people_differ_however_many_segments_they_do():
     people, segments = np.divmod(np.arange(20 * 200), 200)
     speeds = np.random.default_rng(0).normal(size=20)
-    low, high = crossed_interval(speeds[people, None], mean, people, segments, seed=0)
+    low, high = CrossedFigure(segments, speeds[people, None], mean, people).interval()
     assert high - low == pytest.approx(2 * 1.96 * speeds.std() / 20**0.5, rel=0.1)
-    assert crossed_interval(speeds[people[:200], None], mean, people[:200], segments[:200], seed=0) is None
+    assert CrossedFigure(segments[:200], speeds[people[:200], None], mean, people[:200]).interval() is None
+
+
+def test_the_test_of_other_figures_is_cautious_and_finds_a_large_difference():
+    def p(percent):
+        sides = made_up_study(chance, percent)
+        return crossed_p(*(CrossedFigure(one.segments, one.ms_per_word[:, None], mean, one.people) for one in sides), 0)
+
+    chance = np.random.default_rng(0)
+    assert np.mean([p(0) < 0.05 for _ in range(100)]) <= 0.05
+    assert np.mean([p(-60) < 0.05 for _ in range(20)]) > 0.8

@@ -18,12 +18,13 @@ class Choice:
 
     label: str
     given: Named | System
+    text: str | None = None
 
     @classmethod
     def of(cls, system: str | System) -> Self:
         if isinstance(system, str):
             named = Named.parse(system)
-            return cls(named.label, named)
+            return cls(named.label, named, system)
         if isinstance(system, type) or not callable(getattr(system, "respond", None)):
             raise InputError(f"{system!r:.80} is not a system: give a name, or an object with a method respond.")
         return cls(str(getattr(system, "name", type(system).__name__)), system)

@@ -11,9 +11,11 @@ from mtloop.harness.errors import InputError
 from mtloop.harness.experiments.runner import carry_out
 from mtloop.harness.experiments.settings import Experiment, Settings
 from mtloop.harness.pair import Pair
-from mtloop.harness.reports.report import Report, check_baseline, report_run
+from mtloop.harness.reports.comparison import Comparison, check_baseline
+from mtloop.harness.reports.report import Report
 from mtloop.harness.store.database import DEFAULT_DATABASE, Location, check_usable
 from mtloop.harness.store.runs import Store
+from mtloop.studies.reporting import report_of
 
 _TAKEN_ONLY_BY = {
     "editor": ("simulate",),
@@ -61,16 +63,17 @@ def _experiment(
     labels = [choice.label for choice in choices]
     names = {"source": name_of(source, "source"), "reference": name_of(reference, "reference")}
     names |= {} if draft is None else {"draft": name_of(draft, "draft")}
-    settings = Settings.of(**given | names | {"experiment": experiment, "systems": labels})
+    settings = Settings.of(
+        **given | names | {"experiment": experiment, "systems": labels, "named": [one.text for one in choices]}
+    )
     check_baseline(settings.baseline, labels)
     segments = read_segments(source, reference, draft, settings.encoding, settings.limit)
     check_usable(db)
     loaded = [(choice.label, choice.load(Pair.parse(settings.pair), settings.device)) for choice in choices]
     _warn_of_odd_text(segments, settings)
     with Store(db, create=True) as store:
-        return report_run(
-            store, store.run(carry_out(store, settings, loaded, segments, resume)), **settings.reporting()
-        )
+        run = store.run(carry_out(store, settings, loaded, segments, resume))
+        return report_of(Comparison(store, [run], **settings.reporting()))
 
 
 def _with_draft_row(choices: list[Choice], has_drafts: bool) -> list[Choice]:

@@ -1,13 +1,13 @@
 """What the commands under `mtloop study` do."""
 
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal
 
 from mtloop.harness.errors import InputError
+from mtloop.harness.reports.comparison import Comparison
 from mtloop.harness.store.runs import Store
-from mtloop.harness.tabular.writing import Format, write_rows
+from mtloop.harness.tabular.writing import Format, write_out
 from mtloop.studies.design import people
 from mtloop.studies.design.creating import create_study
 from mtloop.studies.design.model import site_address
@@ -79,21 +79,14 @@ def export(run: str | None, db: str, unit: Unit, form: Format, output: Path | No
     """Returns the number of rows."""
     with Store(db) as store:
         rows = _exported(store, Study.open(store, run), unit, cost)
-        if output is None:
-            return write_rows(rows, sys.stdout, form)
-        try:
-            # Excel reads CSV as UTF-8 only after a byte-order mark.
-            with output.open("x", encoding="utf-8-sig" if form == "csv" else "utf-8", newline="") as file:
-                return write_rows(rows, file, form)
-        except OSError as error:  # a file that exists may hold ratings by now
-            raise InputError(f"Cannot write {output} ({error.strerror}): give --output a new file.") from None
+        return write_out(rows, form, output)
 
 
 def _exported(store: Store, study: Study, unit: Unit, cost: str) -> Iterable[dict[str, Any]]:
-    from mtloop.studies.results import exports, questionnaires, report
+    from mtloop.studies.results import exports, questionnaires
 
     if unit == "segment":
-        return exports.by_segment(store, study, report.Reporting.of(cost=cost))
+        return exports.by_segment(Comparison(store, [study.run], cost=cost), study)
     if unit == "rating":
         return exports.for_rating(store, study)
     return exports.by_event(store, study) if unit == "event" else questionnaires.answers(store, study)

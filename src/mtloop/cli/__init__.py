@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from mtloop.cli import data, demo, experiments, importing, results, studies, systems, training, translating
+from mtloop.cli import data, demo, experiments, importing, reports, results, studies, systems, training, translating
 from mtloop.cli.command import Command
 from mtloop.cli.printing import MessageHandler, say
 from mtloop.harness.errors import InputError
@@ -20,7 +20,9 @@ for command in (
     translating.translate,
     results.score,
     results.runs,
-    results.report,
+    reports.report,
+    reports.export,
+    reports.dashboard,
     systems.systems,
     training.train,
 ):

@@ -4,8 +4,7 @@ from pathlib import Path
 
 import mtloop
 from mtloop.cli import options
-from mtloop.cli.printing import say
-from mtloop.cli.tables import print_report
+from mtloop.cli.printing import print_report, say
 
 SAMPLE = Path(__file__).parent.parent / "sample"
 _SYSTEMS = ("transformer", "prefix", "lcd", "bitiimt")
@@ -29,6 +28,7 @@ def demo(
     for line in (
         "",
         "The sample is model-written and far too small to rank systems. Try next:",
+        f"  mtloop dashboard{same_database}",
         f"  mtloop report {report.run} --cost ksmr{same_database}",
         "  mtloop simulate --system lcd --system bitiimt --source YOURS.en --reference YOURS.de",
         "  mtloop constraints --system lcd --system bitiimt --source YOURS.en --reference YOURS.de",

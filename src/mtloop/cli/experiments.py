@@ -8,8 +8,7 @@ from typer import Option
 
 import mtloop
 from mtloop.cli import options
-from mtloop.cli.printing import say
-from mtloop.cli.tables import print_report
+from mtloop.cli.printing import print_report, say
 
 
 def _shared(

@@ -4,56 +4,48 @@ import json
 import logging
 import re
 import sys
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-Row = dict[str, Any]
+from mtloop.harness.presenting.table import Column, Row, Table
 
-
-class Column(NamedTuple):
-    heading: str
-    cell: Callable[[Row], str]
-    left: bool = False
-
-
-def text(heading: str, key: str) -> Column:
-    return Column(heading, lambda row: "" if row[key] is None else str(row[key]), left=True)
-
-
-def number(heading: str, key: str, digits: int = 0) -> Column:
-    return Column(heading, lambda row: "" if row.get(key) is None else f"{row[key]:.{digits}f}")
-
-
-def with_interval(heading: str, key: str, digits: int) -> tuple[Column, Column]:
-    def interval(row: Row) -> str:
-        return "–".join(f"{bound:.{digits}f}" for bound in row["intervals"].get(key, ()))
-
-    return number(heading, key, digits), Column("95%", interval)
-
-
-def p_value(key: str) -> Column:
-    return Column("p", lambda row: f"{row['p'][key]:.3f}" if key in row["p"] else "")
+if TYPE_CHECKING:
+    from mtloop import Report
 
 
 def print_table(title: str, columns: Sequence[Column], sections: Sequence[Sequence[Row]]) -> None:
-    """Columns that hold nothing are left out. The table is as wide as it needs to be, so no figure is ever cut."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
+    print_tables([Table(title, columns, sections)])
 
-    shown = [column for column in columns if any(column.cell(row) for rows in sections for row in rows)]
-    table = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-    for column in shown:
-        table.add_column(column.heading, justify="left" if column.left else "right")
-    for rows in sections:
-        for row in rows:
-            table.add_row(*(_printable(column.cell(row)) for column in shown))
-        table.add_section()
+
+def print_tables(tables: Sequence[Table]) -> None:
+    """Each is as wide as it needs to be, so no figure is ever cut."""
+    from rich import box
+    from rich import table as rich_table
+    from rich.console import Console
+
     console = Console(width=10_000, markup=False, emoji=False, highlight=False)
-    console.print(_printable(title), style="bold", end="\n\n")
-    with console.capture() as drawn:
-        console.print(table)
-    print(*(line.rstrip() for line in drawn.get().splitlines()), "", sep="\n")
+    for table in tables:
+        drawing = rich_table.Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+        for column in table.shown:
+            drawing.add_column(column.heading, justify="left" if column.left else "right")
+        for rows in table.cells():
+            for row in rows:
+                drawing.add_row(*map(_printable, row))
+            drawing.add_section()
+        console.print(_printable(table.title), style="bold", end="\n\n")
+        with console.capture() as drawn:
+            console.print(drawing)
+        print(*(line.rstrip() for line in drawn.get().splitlines()), "", sep="\n")
+
+
+def print_report(report: "Report", as_json: bool) -> None:
+    if as_json:
+        print(report.to_json())
+        return
+    from mtloop.harness.presenting.reports import notes_on, tables_of
+
+    print_tables(tables_of(report))
+    print_notes(*notes_on(report), *report.signatures.values())
 
 
 def print_json(value: object) -> None:

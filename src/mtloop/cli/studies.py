@@ -8,8 +8,11 @@ from typer import Argument, Option, Typer
 
 from mtloop.cli import options
 from mtloop.cli.command import Command
-from mtloop.cli.printing import Column, print_json, print_notes, print_table, say, text
+from mtloop.cli.printing import print_json, print_notes, print_table, print_tables, say
 from mtloop.harness.errors import InputError
+from mtloop.harness.presenting.listings import participants_table
+from mtloop.harness.presenting.table import text
+from mtloop.harness.tabular.writing import format_for
 
 app = Typer(help="Run a study with translators.", rich_markup_mode=None)
 
@@ -66,12 +69,7 @@ def status(run: Run = None, db: options.Database = "mtloop.db", json: options.Js
     if json:
         print_json(result)
         return
-    columns = [
-        *(text("Participant", "participant"), text("State", "state"), text("Condition", "condition")),
-        Column("Segments", lambda row: f"{row['segments_done']}/{row['segments']}" if row["segments"] else ""),
-        text("Last seen", "last_seen"),
-    ]
-    print_table(_title(result), columns, [result["rows"]])
+    print_tables([participants_table(_title(result), result["rows"])])
 
 
 @app.command(cls=Command)
@@ -134,8 +132,7 @@ def export(
 
     if for_rating and by != "segment":
         raise InputError(f"--for-rating writes a row for each segment: leave out --by {by}.")
-    form = form or ("jsonl" if output and output.suffix.lower() in (".jsonl", ".ndjson", ".json") else "csv")
-    rows = studies.export(run, db, "rating" if for_rating else by, form, output, cost)
+    rows = studies.export(run, db, "rating" if for_rating else by, form or format_for(output), output, cost)
     if output or not rows:
         say(f"Wrote {rows:,} rows to {output or 'standard output'}.")
 

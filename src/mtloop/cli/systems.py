@@ -3,7 +3,8 @@
 import inspect
 
 from mtloop.cli import options
-from mtloop.cli.printing import Column, Row, print_json, print_notes, print_table, text
+from mtloop.cli.printing import print_json, print_notes, print_table
+from mtloop.harness.presenting.table import Column, Row, text
 
 
 def systems(json: options.Json = False) -> None:

@@ -10,6 +10,7 @@ from mtloop.harness.measures.measure import Table
 RESAMPLES = 1000  # both as in sacrebleu
 SHUFFLES = 10_000
 _CELLS_AT_ONCE = 2_000_000  # bounds memory
+_RUNS = 32
 _ROUNDING = 1e-9  # sums in another order may differ by this
 
 # From a row of numbers for each segment [N, K], and how often each segment counts [B, N], to B values.
@@ -29,6 +30,10 @@ class Figure:
         value = self.reduce(self.table, np.ones((1, len(self.table))))[0] if len(self.table) else np.nan
         return None if np.isnan(value) else float(value)
 
+    def among(self, segments: Table) -> "Figure":
+        chosen = np.isin(self.segments, segments)
+        return Figure(self.segments[chosen], self.table[chosen], self.reduce)
+
     def interval(self, seed: int = 0) -> list[float] | None:
         """The percentile bootstrap's 95% interval. One segment gives none."""
         count = len(self.table)
@@ -36,7 +41,7 @@ class Figure:
             return None
         chance = np.random.default_rng(seed)
         values = []
-        for size in _portions(RESAMPLES, self.table.size):
+        for size in _portions(RESAMPLES, count):
             draws = chance.integers(count, size=(size, count))
             values.append(
                 self.reduce(self.table, np.array([np.bincount(row, minlength=count) for row in draws], float))
@@ -54,37 +59,63 @@ def mean(table: Table, weights: Table) -> Table:
 
 def quantile(share: float) -> Reduction:
     """Of all numbers in the table, NaN aside, interpolated as numpy does."""
+    ranked: list[_Ranked] = []  # of the last table, as it comes again with each portion of weights
 
     def reduce(table: Table, weights: Table) -> Table:
-        rows, columns = np.nonzero(~np.isnan(table))
-        if not len(rows):
-            return np.full(len(weights), np.nan)
-        order = np.argsort(table[rows, columns])
-        values, reached = table[rows, columns][order], weights[:, rows[order]].cumsum(axis=1)
-        rank = share * (reached[:, -1:] - 1)
-        low, high = (values[(reached > whole).argmax(axis=1)] for whole in (np.floor(rank), np.ceil(rank)))
-        return np.where(reached[:, -1] > 0, low + (high - low) * (rank[:, 0] % 1), np.nan)
+        if not ranked or ranked[0].table is not table:
+            ranked[:] = [_Ranked(table)]
+        return ranked[0].quantile(share, weights)
 
     return reduce
+
+
+class _Ranked:
+    """A table's numbers in order, in runs, so that a rank is found without adding up every weight."""
+
+    def __init__(self, table: Table) -> None:
+        rows, columns = np.nonzero(~np.isnan(table))
+        order = np.argsort(table[rows, columns])
+        self.table, self._values, self._rows = table, table[rows, columns][order], rows[order]
+        self._length = len(order) // _RUNS + 1
+        cells = self._rows * _RUNS + np.arange(len(order)) // self._length
+        self._counts = np.bincount(cells, minlength=len(table) * _RUNS).reshape(-1, _RUNS).astype(float)
+
+    def quantile(self, share: float, weights: Table) -> Table:
+        if not len(self._values):
+            return np.full(len(weights), np.nan)
+        reached = (weights @ self._counts).cumsum(axis=1)
+        rank = share * (reached[:, -1:] - 1)
+        low, high = (self._at(whole, weights, reached) for whole in (np.floor(rank), np.ceil(rank)))
+        return np.where(reached[:, -1] > 0, low + (high - low) * (rank[:, 0] % 1), np.nan)
+
+    def _at(self, rank: Table, weights: Table, reached: Table) -> Table:
+        run = (reached > rank).argmax(axis=1)[:, None]
+        before = np.where(run > 0, np.take_along_axis(reached, run - 1, axis=1), 0)
+        members = np.minimum(run * self._length + np.arange(self._length), len(self._values) - 1)
+        within = before + np.take_along_axis(weights, self._rows[members], axis=1).cumsum(axis=1)
+        return np.asarray(self._values[members[np.arange(len(members)), (within > rank).argmax(axis=1)]])
 
 
 def paired_p(ours: Figure, theirs: Figure, seed: int = 0) -> float | None:
     """Two-sided approximate randomization (Riezler and Maxwell 2005), on the segments that both have."""
     shared, our_rows, their_rows = np.intersect1d(ours.segments, theirs.segments, return_indices=True)
-    if not len(shared):
+    if not len(shared) or np.isnan(ours.table).all():
         return None
     width = max(ours.table.shape[1], theirs.table.shape[1])
     both = np.concatenate([_widened(ours.table[our_rows], width), _widened(theirs.table[their_rows], width)])
 
     def difference(unswapped: Table) -> Table:
         weights = np.concatenate([unswapped, 1 - unswapped], axis=1)
-        return np.abs(ours.reduce(both, weights) - ours.reduce(both, 1 - weights))
+        return np.abs(ours.reduce(both, weights) - ours.reduce(both, np.subtract(1, weights, out=weights)))
 
     observed = difference(np.ones((1, len(shared))))[0]
     if np.isnan(observed):
         return None
     chance = np.random.default_rng(seed)
-    coins = (chance.integers(2, size=(size, len(shared))).astype(float) for size in _portions(SHUFFLES, both.size))
+    coins = (
+        chance.integers(2, size=(size, len(shared)), dtype=bool).astype(float)
+        for size in _portions(SHUFFLES, len(both))
+    )
     as_large = sum(int((~(difference(tossed) < observed - _ROUNDING)).sum()) for tossed in coins)
     return (as_large + 1) / (SHUFFLES + 1)
 

@@ -11,6 +11,7 @@ _RUN_CHARACTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{_HAN_OR_KANA}]"
 _NOT_SPACE = r"[^\s\x1c-\x1f]"
 JOINERS = "-‐‑'’"
 
+_han_or_kana = regex.compile(_HAN_OR_KANA)
 _run_character = regex.compile(_RUN_CHARACTER, regex.V1)
 
 
@@ -55,3 +56,8 @@ def ends_in_run(text: str) -> bool:
 def continues_run(text: str) -> bool:
     """Whether `text`, written against a letter, might become part of that word."""
     return bool(text) and (forms_runs(text[0]) or text[0] in JOINERS)
+
+
+def source_words(source: str) -> int:
+    """As translators count: what stands between spaces, punctuation aside, and each Han or kana character."""
+    return max(1, sum(any(map(str.isalnum, word)) for word in _han_or_kana.sub(r" \g<0> ", source).split()))

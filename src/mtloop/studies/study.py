@@ -6,7 +6,6 @@ from typing import Self
 from mtloop.harness.corpus import Segment
 from mtloop.harness.errors import InputError
 from mtloop.harness.pair import Pair
-from mtloop.harness.store import schema
 from mtloop.harness.store.records import Arm, Run
 from mtloop.harness.store.runs import Store
 from mtloop.studies.design.model import Design
@@ -26,10 +25,7 @@ class Study:
         if found.experiment != "study":
             raise InputError(f"Run {found.id} is not a study: `mtloop runs` lists the runs.")
         design = Design.of(**found.settings)
-        with store.database.reading() as connection:
-            rows = connection.execute(schema.segments.select().where(schema.segments.c.run_id == found.id))
-            segments = [Segment(row.position, row.source, row.reference, row.draft) for row in rows]
-        everything = [*segments, *practice_segments(design)]
+        everything = [*store.segments(found.id), *practice_segments(design)]
         return cls(found, design, store.arms(found.id), {segment.position: segment for segment in everything})
 
     @property

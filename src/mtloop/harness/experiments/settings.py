@@ -22,6 +22,13 @@ class Checked(BaseModel):
             raise InputError(f"The settings have {explain(error)}: correct it, or leave it out.") from None
 
 
+class Reporting(Checked):
+    cost: Literal["paper", "imtlab", "ksmr"] = "paper"
+    baseline: str | None = None
+    ter: Literal["sacrebleu", "pyter3"] = "sacrebleu"
+    ignore_case: bool = False
+
+
 class Reading(Checked):
     """How text is read and scored."""
 
@@ -42,6 +49,7 @@ class Reading(Checked):
 class Settings(Reading):
     experiment: Experiment
     systems: tuple[str, ...] = Field(min_length=1)
+    named: tuple[str | None, ...] = ()  # each system as it was named, options and all; None for an object
     source: str
     reference: str
     draft: str | None = None
@@ -62,7 +70,9 @@ class Settings(Reading):
 
     def deciding(self) -> dict[str, Any]:
         """Those that decide the dialogues. The others only name files or change how dialogues are reported."""
-        return self.model_dump(exclude={"source", "reference", "draft", "encoding", "limit", "device", *REPORTING})
+        return self.model_dump(
+            exclude={"named", "source", "reference", "draft", "encoding", "limit", "device", *REPORTING}
+        )
 
     def reporting(self) -> dict[str, Any]:
         return self.model_dump(include=REPORTING)

@@ -21,6 +21,7 @@ class Rounds:
         self.first = self.closing - self.facts["number"][self.closing].astype(int)
         self.last = self.closing - 1
         self.segments = self.facts["segment"][self.first]
+        self._steps = self.first[:, None] + np.arange(max(self.longest, 1))
 
     def __len__(self) -> int:
         return len(self.segments)
@@ -40,8 +41,8 @@ class Rounds:
 
     def spread(self, values: Table) -> Table:
         """One value for each row, as [dialogues, rounds]: NaN past a dialogue's end, and no closing revisions."""
-        rows = self.first[:, None] + np.arange(max(self.longest, 1))
-        return np.where(rows <= self.last[:, None], values[np.minimum(rows, self.last[:, None])], np.nan)
+        last = self.last[:, None]
+        return np.where(self._steps <= last, values[np.minimum(self._steps, last)], np.nan)
 
     def totals(self, values: Table) -> Table:
         """The sum over each dialogue, its closing revision included."""

@@ -54,7 +54,7 @@ def tally(arm: Arm, rounds: Rounds, settings: Settings, scores: dict[str, Score]
     if simulated:
         figures["post_editing_cost"] = Figure(segments, by_hand[rounds.first, None], mean)
         figures["ms_first"] = Figure(segments, times[:, :1], quantile(0.5))
-        others["curve"] = _curve(rounds, costs, scores["bleu"], statistics["bleu"])
+        others["curve"] = curve(rounds, costs, times, scores["bleu"], statistics["bleu"])
     if settings.experiment == "replay":
         others |= _post_editing(rounds.measure(PostEditing(scores["ter"]))[rounds.last]) | _templates(arm, rounds)
     return Tally(arm, segments, figures, others)
@@ -67,9 +67,8 @@ def _given(arm: Arm, settings: Settings) -> str:
     return f"{words} words" if arm.uses == "template" else f"prefix of {words} words"
 
 
-def _curve(rounds: Rounds, costs: Table, bleu: Score, statistics: Table) -> list[dict[str, Any]]:
+def curve(rounds: Rounds, costs: Table, times: Table, bleu: Score, statistics: Table) -> list[dict[str, Any]]:
     """A dialogue that has ended stays at its last response. Closing revisions are in no round."""
-    times = rounds.spread(rounds.facts["ms"])
     spent, waited = (np.nancumsum(table, axis=1) for table in (rounds.spread(costs), times))
     return [
         {

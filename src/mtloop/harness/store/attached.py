@@ -1,6 +1,6 @@
 """Scores that were made elsewhere, and attached to dialogues."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -30,14 +30,14 @@ def attach_scores(store: Store, name: str, values: Mapping[tuple[int, str], floa
     return len(values.keys() & map(tuple, earlier))
 
 
-def attached_scores(store: Store, run: int) -> dict[str, dict[int, float]]:
+def attached_scores(store: Store, runs: Sequence[int]) -> dict[str, dict[int, float]]:
     """By name and dialogue, the mean over raters."""
     keys = scores.c.name, scores.c.dialogue_id
     query = sa.select(*keys, sa.func.avg(scores.c.value)).select_from(scores.join(dialogues).join(arms))
     found: dict[str, dict[int, float]] = {}
     with store.database.reading() as connection:
         for name, dialogue, value in connection.execute(
-            query.where(arms.c.run_id == run).group_by(*keys).order_by(*keys)
+            query.where(arms.c.run_id.in_(runs)).group_by(*keys).order_by(*keys)
         ):
             found.setdefault(name, {})[dialogue] = value
     return found

@@ -16,6 +16,7 @@ from mtloop.harness.store.schema import VERSION_TABLE, VERSIONS
 
 DEFAULT_DATABASE = "mtloop.db"
 _BUSY_SECONDS = 60
+_BRIEF_MS = 50
 
 Location = str | os.PathLike[str]  # a path, or an SQLAlchemy URL
 
@@ -60,6 +61,21 @@ class Database:
         """The lock is taken at once: SQLite would not wait for it in the middle of a transaction."""
         with self._transaction("BEGIN IMMEDIATE") as connection:
             yield connection
+
+    def write_if_free(self, statement: sa.Executable, rows: Any) -> bool:
+        """For what can be worked out again: a reader does not wait for a writer, and a read-only file is no fault."""
+        with self.engine.connect() as connection:
+            connection.exec_driver_sql(f"PRAGMA busy_timeout = {_BRIEF_MS}")
+            try:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                connection.execute(statement, rows)
+                connection.commit()
+            except sa.exc.DBAPIError:
+                connection.rollback()
+                return False
+            finally:
+                connection.exec_driver_sql(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
+        return True
 
     def purge(self) -> None:
         """Rewrites the file and empties its journal, as both keep the bytes of deleted rows."""
@@ -111,10 +127,12 @@ class Database:
                 time.sleep(0.05)
 
 
-def check_usable(location: Location) -> None:
+def check_usable(location: Location, must_exist: bool = False) -> None:
     """Refuse now what would be refused later, but create nothing."""
     if not Path(path := _url(os.fspath(location)).database or "").parent.is_dir():
         raise InputError(f"The folder of the database {path} does not exist: make it, or change --db.")
+    if must_exist and not Path(path).exists():
+        raise InputError(f"There is no database {path}: check --db, or make one with `mtloop demo`.")
     with suppress(NoDatabaseError):
         Database(location, create=False).close()
 

@@ -1,10 +1,12 @@
 """Measures each round once, and keeps the numbers under the measure's signature."""
 
-from contextlib import suppress
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+import sqlalchemy as sa
 
-from mtloop.harness.errors import InputError
+from mtloop.harness.dialogue import Dialogue
 from mtloop.harness.measures.measure import Measure, Table
 from mtloop.harness.store.runs import Store
 from mtloop.harness.store.schema import measures
@@ -24,11 +26,28 @@ def measured(store: Store, arm: int, measure: Measure) -> Table:
         blocks.append(stored[after].numbers)
         after = stored[after].last_dialogue
     while dialogues := store.dialogues(arm, after, _BLOCK_DIALOGUES):
-        rows = [row for dialogue in dialogues.values() for row in measure.of(dialogue)]
-        blocks.append(np.array(rows, _STORED_TYPE).tobytes())
-        block = {"after_dialogue": after, "last_dialogue": max(dialogues), "numbers": blocks[-1]}
-        # The report needs no stored copy, so a read-only file or another report's block is no fault.
-        with suppress(InputError), store.database.writing() as connection:
-            connection.execute(measures.insert(), {"arm_id": arm, "signature": measure.signature, **block})
+        block = _block(arm, measure, after, dialogues)
+        store.database.write_if_free(measures.insert(), block)  # another report may have been first
+        blocks.append(block["numbers"])
         after = max(dialogues)
     return np.frombuffer(b"".join(blocks), _STORED_TYPE).reshape(-1, measure.width)
+
+
+def measure_ahead(store: Store, arm: int, wanted: Sequence[Measure]) -> None:
+    """Saves `measured` from reading the dialogues once for each measure."""
+    query = sa.select(measures.c.signature, sa.func.max(measures.c.last_dialogue)).where(measures.c.arm_id == arm)
+    with store.database.reading() as connection:
+        reached = {row[0]: row[1] for row in connection.execute(query.group_by(measures.c.signature))}
+    for after in {reached.get(measure.signature, 0) for measure in wanted}:
+        together = [measure for measure in wanted if reached.get(measure.signature, 0) == after]
+        while dialogues := store.dialogues(arm, after, _BLOCK_DIALOGUES):
+            blocks = [_block(arm, measure, after, dialogues) for measure in together]
+            if not store.database.write_if_free(measures.insert(), blocks):
+                return
+            after = max(dialogues)
+
+
+def _block(arm: int, measure: Measure, after: int, dialogues: dict[int, Dialogue]) -> dict[str, Any]:
+    rows = [row for dialogue in dialogues.values() for row in measure.of(dialogue)]
+    place = {"arm_id": arm, "signature": measure.signature, "after_dialogue": after, "last_dialogue": max(dialogues)}
+    return place | {"numbers": np.array(rows, _STORED_TYPE).tobytes()}

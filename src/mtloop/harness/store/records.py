@@ -17,6 +17,7 @@ class Run:
     segments: int
     settings: dict[str, Any]
     provenance: dict[str, Any]
+    name: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

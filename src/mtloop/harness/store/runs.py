@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Any, Self
 
 import sqlalchemy as sa
@@ -38,6 +38,10 @@ class Store:
         with self.database.writing() as connection:
             connection.execute(runs.update().where(runs.c.id == run, runs.c.finished.is_(None)).values(finished=now()))
 
+    def name_run(self, run: int, name: str) -> None:
+        with self.database.writing() as connection:
+            connection.execute(runs.update().where(runs.c.id == run).values(name=name.strip() or None))
+
     def runs(self) -> list[Run]:
         with self.database.reading() as connection:
             return [Run(**row) for row in connection.execute(runs.select().order_by(runs.c.id)).mappings()]
@@ -65,10 +69,28 @@ class Store:
         with self.database.reading() as connection:
             return connection.execute(query).scalar_one()
 
+    def segments(
+        self, run: int, containing: str = "", most: int | None = None, position: int | None = None
+    ) -> list[Segment]:
+        """Letter case is ignored, in any script."""
+        query = sa.select(segments.c.position, segments.c.source, segments.c.reference, segments.c.draft)
+        query = query if position is None else query.where(segments.c.position == position)
+        wanted = containing.casefold()
+        with self.database.reading() as connection:
+            rows = connection.execute(query.where(segments.c.run_id == run).order_by(segments.c.position))
+            found = (row for row in rows if not wanted or any(wanted in text.casefold() for text in row[1:] if text))
+            return [Segment(*row) for row in islice(found, most)]
+
     def dialogues(self, arm: int, after: int = 0, limit: int | None = None) -> dict[int, Dialogue]:
         """By their ids, in the order in which they were stored."""
         wanted = dialogues.select().where(dialogues.c.arm_id == arm, dialogues.c.id > after)
-        chosen = wanted.order_by(dialogues.c.id).limit(limit).subquery()
+        return self._dialogues(wanted.order_by(dialogues.c.id).limit(limit).subquery())
+
+    def dialogues_on(self, arm: int, positions: Sequence[int]) -> list[Dialogue]:
+        wanted = dialogues.select().where(dialogues.c.arm_id == arm, dialogues.c.segment.in_(positions))
+        return list(self._dialogues(wanted.subquery()).values())
+
+    def _dialogues(self, chosen: sa.Subquery) -> dict[int, Dialogue]:
         its_segment = sa.and_(segments.c.run_id == arms.c.run_id, segments.c.position == chosen.c.segment)
         joined = chosen.join(arms).join(segments, its_segment).join(rounds, rounds.c.dialogue_id == chosen.c.id)
         query = sa.select(chosen.c.editor, segments, rounds).select_from(joined).order_by(chosen.c.id, rounds.c.number)

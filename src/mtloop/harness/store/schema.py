@@ -32,6 +32,7 @@ runs = Table(
     Column("segments", Integer, nullable=False),
     Column("settings", _json, nullable=False),
     Column("provenance", _json, nullable=False),
+    Column("name", Text),
 )
 
 segments = Table(
@@ -90,6 +91,15 @@ measures = Table(
     Column("after_dialogue", Integer, primary_key=True),
     Column("last_dialogue", Integer, nullable=False),
     Column("numbers", LargeBinary, nullable=False),
+)
+
+# Derived, and safe to empty. A report holds for as long as its `state` is that of its runs and of the code.
+reports = Table(
+    "reports",
+    metadata,
+    Column("asked", Text, primary_key=True),
+    Column("state", Text, nullable=False),
+    Column("report", _json, nullable=False),
 )
 
 # Made elsewhere, such as ratings or COMET. `rater` is empty where the file names none.

@@ -40,7 +40,7 @@ def _text(path: Path, encoding: str) -> str:
         raise no_such_encoding(encoding) from None
     except UnicodeError:
         raise InputError(
-            f"{path} is not {encoding} text: save it as CSV, or name its encoding with --encoding."
+            f"{path} is not {encoding} text: save it as CSV UTF-8, or give --encoding, such as cp1252 or utf-16."
         ) from None
     except OSError as error:
         raise InputError(f"Cannot read {path} ({error.strerror}): check the path.") from None

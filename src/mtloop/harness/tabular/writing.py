@@ -2,10 +2,40 @@
 
 import csv
 import json
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, Literal, TextIO
 
+from mtloop.harness.errors import InputError
+
 Format = Literal["csv", "jsonl"]
+
+
+def format_for(output: Path | None) -> Format:
+    suffix = output.suffix.lower() if output else ""
+    if suffix in (".xlsx", ".xls", ".ods", ".tsv"):
+        raise InputError(f"Cannot write {suffix}: let --output end in .csv, which spreadsheets open.")
+    return "jsonl" if suffix in (".jsonl", ".ndjson", ".json") else "csv"
+
+
+def write_out(rows: Iterable[dict[str, Any]], form: Format, output: Path | None) -> int:
+    """To standard output, or a new file. Excel reads CSV as UTF-8 only after a byte-order mark."""
+    if output is None:
+        return write_rows(rows, sys.stdout, form)
+    with new_file(output, "utf-8-sig" if form == "csv" else "utf-8") as file:
+        return write_rows(rows, file, form)
+
+
+@contextmanager
+def new_file(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
+    """One that exists may hold someone's ratings by now."""
+    try:
+        with path.open("x", encoding=encoding, newline="") as file:
+            yield file
+    except OSError as error:
+        raise InputError(f"Cannot write {path} ({error.strerror}): give --output a new file.") from None
 
 
 def write_rows(rows: Iterable[dict[str, Any]], file: TextIO, form: Format) -> int:

@@ -77,7 +77,7 @@ def _arm(condition: Condition, system: System | None) -> Arm:
 
 def _first_responses(name: str, system: System, segments: Sequence[Segment], pair: Pair) -> list[dict[str, Any]]:
     warm_up(system, pair)
-    rows = []
+    rows: list[dict[str, Any]] = []
     with progress_bar(f"First responses of {name}", len(segments)) as advance:
         for segment in segments:
             request = Conversation(f"first-{segment.position}", segment, pair, uses_of(system), RAW).request(None)
@@ -88,4 +88,6 @@ def _first_responses(name: str, system: System, segments: Sequence[Segment], pai
             "%s failed on %d of %d segments, which people will begin with an empty field: %s",
             *(name, len(failed), len(rows), failed[0]["error"]),
         )
+    if empty := [row["segment"] + 1 for row in rows if row["error"] is None and not row["response"].strip()]:
+        log.warning("%s gave no text for %d segments, the first of them line %d.", name, len(empty), empty[0])
     return rows

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from mtloop.harness.errors import InputError
 from mtloop.harness.store.runs import Store, now
-from mtloop.harness.store.schema import arms, dialogues, events, measures, participants, refills, runs, steps
+from mtloop.harness.store.schema import arms, dialogues, events, measures, participants, refills, reports, runs, steps
 from mtloop.studies.design.assignment import imbalances
 from mtloop.studies.design.itinerary import itinerary
 from mtloop.studies.design.model import MAX_PARTICIPANTS, Design
@@ -65,6 +65,7 @@ def withdraw(store: Store, study: Study, code: str) -> str:
             dialogues.delete().where(dialogues.c.arm_id.in_(its_arms), dialogues.c.editor == person.code)
         )
         connection.execute(measures.delete().where(measures.c.arm_id.in_(its_arms)))
+        connection.execute(reports.delete())
         erased = {"slot": None, "token_sha256": None, "last_seen": None, "steps": 0, **_AT_THE_START}
         connection.execute(participants.update().where(participants.c.id == person.id), erased)
         mark_finished(connection, study.run.id)

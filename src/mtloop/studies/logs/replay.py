@@ -1,12 +1,11 @@
 """Plays the log of one segment, to find the text and the revisions. page/text.js does the same for the text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
 from mtloop.harness.revision import Revision
 from mtloop.studies.logs.cells import BLANK, HOLE, Cell, cells_of, text_of
-from mtloop.studies.logs.events import Edit, Event, Failure, Fill, Restore
+from mtloop.studies.logs.events import Edit, Event, Fill, Restore
 from mtloop.studies.logs.net_change import net_change
 from mtloop.studies.refusal import RefusalError
 
@@ -19,7 +18,7 @@ class Turn:
 
     request: int
     revision: Revision
-    outcome: Literal["used", "unused", "failed"] = "unused"
+    used: bool = False  # whether its response came, and went into the text
 
 
 @dataclass
@@ -38,8 +37,14 @@ class Transcript:
 
 
 def replay(first_response: str, events: Sequence[Event], interactive: bool) -> Transcript:
+    *_, transcript = playing(first_response, events, interactive)
+    return transcript
+
+
+def playing(first_response: str, events: Sequence[Event], interactive: bool) -> Iterator[Transcript]:
+    """One transcript, as it stands at first and after each event."""
     first = cells_of(first_response)
-    transcript = Transcript(first, first)
+    yield (transcript := Transcript(first, first))
     wanted = {event.to for event in events if isinstance(event, Restore)}
     versions = {-1: first}
     for event in events:
@@ -50,20 +55,17 @@ def replay(first_response: str, events: Sequence[Event], interactive: bool) -> T
         elif event.kind == "refill":
             transcript.turns.append(Turn(event.number, transcript.revision))
             transcript.given = transcript.cells
-        elif isinstance(event, Fill | Failure):
+        elif isinstance(event, Fill):
             _answer(transcript, event)
         if event.number in wanted:
             versions[event.number] = transcript.cells
-    return transcript
+        yield transcript
 
 
-def _answer(transcript: Transcript, event: Fill | Failure) -> None:
+def _answer(transcript: Transcript, event: Fill) -> None:
     if not transcript.turns or transcript.turns[-1].request != event.request:
         return
-    if isinstance(event, Failure):
-        transcript.turns[-1].outcome = "failed"
-        return
-    transcript.turns[-1].outcome = "used" if event.used else "unused"
+    transcript.turns[-1].used = event.used
     for splice in event.splices:
         removed, written = transcript.cells[splice.at : splice.at + splice.remove], cells_of(splice.text)
         transcript.cells = _spliced(transcript.cells, splice.at, splice.remove, written)

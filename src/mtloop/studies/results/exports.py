@@ -5,10 +5,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from mtloop.harness.store.attached import attached_scores
+from mtloop.harness.reports.comparison import Comparison
 from mtloop.harness.store.runs import Store
 from mtloop.harness.store.schema import events, participants, steps
-from mtloop.studies.results.report import Measures, Reporting
 from mtloop.studies.results.work import FirstAgainstAccepted, Work
 from mtloop.studies.study import Study
 
@@ -17,13 +16,13 @@ Row = dict[str, Any]
 _EVENT_FIELDS = ("key", "modifiers", "start", "end", "at", "remove", "text", "how", "to", "request", "splices", "used")
 
 
-def by_segment(store: Store, study: Study, reporting: Reporting) -> list[Row]:
-    measures, attached = Measures(study, reporting), attached_scores(store, study.run.id)
-    ter = measures.scores["ter"]
+def by_segment(comparison: Comparison, study: Study) -> list[Row]:
+    store, cost = comparison.store, comparison.reporting.cost
+    attached, ter = comparison.attached(), comparison.scores["ter"]
     rows = []
     for condition, arm in zip(study.design.conditions, study.arms, strict=True):
         work = Work(store, arm.id)
-        costs, edits = work.totals(measures.cost)[:, 0], work.totals(FirstAgainstAccepted(ter))
+        costs, edits = work.totals(comparison.cost)[:, 0], work.totals(FirstAgainstAccepted(ter))
         for index, (dialogue, effort) in enumerate(zip(work.dialogues, work.efforts, strict=True)):
             scores = {f"score_{name}": values.get(work.identities[index]) for name, values in attached.items()}
             rows.append(
@@ -36,7 +35,7 @@ def by_segment(store: Store, study: Study, reporting: Reporting) -> list[Row]:
                     "item": effort.item,
                     "words": int(work.words[index]),
                     **{name: round(value, 1) for name, value in effort.numbers.items()},
-                    f"cost_{reporting.cost}": float(costs[index]),
+                    f"cost_{cost}": float(costs[index]),
                     "rounds": len(dialogue.rounds) - 1,
                     "failed": any(past.error is not None for past in dialogue.rounds),
                     "hter": None if condition.task == "scratch" else ter.total(edits[index].tolist()),

@@ -1,26 +1,57 @@
-"""Intervals for figures that depend on who was drawn as well as on what they translated."""
+"""Figures that depend on who was drawn as well as on what they translated."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
+from scipy import stats
 
 from mtloop.harness.measures.measure import Table
-from mtloop.harness.statistics import RESAMPLES, Reduction
+from mtloop.harness.statistics import RESAMPLES, Figure
+from mtloop.studies.results.effects import MIN_PEOPLE, MIN_SEGMENTS
 from mtloop.studies.results.mixed_model import Labels
 
 _AT_ONCE = 100  # bounds memory
 
 
-def crossed_interval(
-    table: Table, reduce: Reduction, people: Labels, segments: Labels, seed: int
-) -> list[float] | None:
-    """The pigeonhole bootstrap's 95% interval (Owen 2007): people and segments are drawn independently."""
-    factors = [np.unique(labels, return_inverse=True) for labels in (people, segments)]
-    if any(len(levels) < 2 for levels, _ in factors):
+@dataclass(frozen=True)
+class CrossedFigure(Figure):
+    """Its table has a row for each dialogue, so segments repeat."""
+
+    people: Labels
+
+    def interval(self, seed: int = 0) -> list[float] | None:
+        if min(len(set(self.people)), len(set(self.segments))) < 2:
+            return None
+        draws = _weights(self.people, self.segments, seed)
+        values = np.concatenate([self.reduce(self.table, weights[weights.any(axis=1)]) for weights in draws])
+        return [float(bound) for bound in np.nanpercentile(values, [2.5, 97.5])]
+
+
+def crossed_p(ours: CrossedFigure, theirs: CrossedFigure, seed: int) -> float | None:
+    """The difference over its bootstrap error, against Student's t. Both sides get the same draws, which pairs them."""
+    people, segments = (
+        len(np.intersect1d(getattr(ours, name), getattr(theirs, name))) for name in ("people", "segments")
+    )
+    if people < MIN_PEOPLE or segments < MIN_SEGMENTS or ours.value is None or theirs.value is None:
         return None
+    differences = []
+    for weights in _weights(np.append(ours.people, theirs.people), np.append(ours.segments, theirs.segments), seed):
+        left, right = np.split(weights, [len(ours.table)], axis=1)
+        drawn = left.any(axis=1) & right.any(axis=1)
+        differences.append(ours.reduce(ours.table, left[drawn]) - theirs.reduce(theirs.table, right[drawn]))
+    difference, error = abs(ours.value - theirs.value), float(np.nanstd(np.concatenate(differences)))
+    if difference < 1e-9:
+        return 1.0
+    return float(2 * stats.t.sf(difference / max(error, 1e-12), min(people, segments) - 1))
+
+
+def _weights(people: Labels, segments: Table, seed: int) -> Iterator[Table]:
+    """The pigeonhole bootstrap (Owen 2007): people and segments are drawn independently."""
+    factors = [np.unique(labels, return_inverse=True) for labels in (people, segments)]
     chance = np.random.default_rng(seed)
-    values = []
     for _ in range(RESAMPLES // _AT_ONCE):
-        weights = np.ones((_AT_ONCE, len(table)))
+        weights = np.ones((_AT_ONCE, len(people)))
         for levels, index in factors:
             weights *= chance.multinomial(len(levels), np.full(len(levels), 1 / len(levels)), _AT_ONCE)[:, index]
-        values.append(reduce(table, weights[weights.any(axis=1)]))
-    return [float(bound) for bound in np.nanpercentile(np.concatenate(values), [2.5, 97.5])]
+        yield weights

@@ -12,7 +12,7 @@ from mtloop.harness.measures.scores import Score
 from mtloop.harness.store.derived import measured
 from mtloop.harness.store.runs import Store
 from mtloop.harness.store.schema import dialogues, efforts
-from mtloop.harness.words import RAW
+from mtloop.harness.words import source_words
 
 
 @dataclass(frozen=True)
@@ -72,8 +72,3 @@ class Work:
         bounds = np.cumsum([0, *(len(one.rounds) + 1 for one in self.dialogues)])
         rows = measured(self._store, self._arm, measure)[: bounds[-1]]
         return np.asarray(np.add.reduceat(rows, bounds[:-1])) if len(rows) else rows
-
-
-def source_words(source: str) -> int:
-    """Punctuation is not counted, as translators' rates leave it out."""
-    return max(1, sum(any(map(str.isalnum, word)) for word in RAW.split(source)))

@@ -1,7 +1,6 @@
 """Runs the application on a port."""
 
 import logging
-import socket
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 import uvicorn
 from starlette.applications import Starlette
 
-from mtloop.harness.errors import InputError
+from mtloop.harness.listening import listen
 from mtloop.harness.store.runs import Store
 from mtloop.studies.server.answering import queues_for
 from mtloop.studies.server.app import make_app
@@ -24,15 +23,6 @@ def serve(store: Store, studies: Sequence[Study], host: str, port: int, device: 
         titles = ", ".join(f"{study.run.id} ({study.design.title})" for study in studies)
         log.info("Serving study %s at http://%s:%d. Ctrl-C stops it.", titles, host, listener.getsockname()[1])
         server_for(make_app(Desk(store, studies), queues)).run([listener])
-
-
-def listen(host: str, port: int) -> socket.socket:
-    try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        raise InputError(f"Cannot listen on {host}, port {port} ({error.strerror}): change --host or --port.") from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each small answer is held back for 40 ms
-    return listener
 
 
 def server_for(app: Starlette) -> uvicorn.Server:

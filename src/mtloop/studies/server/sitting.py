@@ -83,12 +83,10 @@ class Sitting:
     def _record(self, talk: Conversation, turn: Turn, row: Any, details: dict[str, Any]) -> None:
         template = template_for(talk.uses, turn.revision.template)
         details |= {**(row.details or {}), "queue_ms": row.queue_ms} if row else {}
-        if row and turn.outcome == "used" and row.error is None:
+        if row and turn.used and row.error is None:
             talk.record(turn.revision, template, Answer(Response(row.response, details), row.ms))
             return
         error = row.error if row else None
-        if turn.outcome == "failed" and error is None:
-            error = "The response did not reach the browser."
         details |= {"unused": row.response} if row and row.response is not None else {}
         ms = row.ms if row else None
         talk.rounds.append(Round(revision=turn.revision, template=template, error=error, ms=ms, details=details))

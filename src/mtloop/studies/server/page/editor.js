@@ -6,6 +6,7 @@ import { KEYS, commandOf, modifiersOf } from "./keys.js";
 import { BLANK, Text } from "./text.js";
 
 const SLOW_AFTER_MS = 3000;
+const DOUBLE_PRESS_MS = 700;
 const LEGEND = { kept: "kept", typed: "typed by you", filled: "just filled", blank: `${BLANK} blank` };
 
 export class Editor {
@@ -14,8 +15,9 @@ export class Editor {
   #afterComposing = null;
   #caret = "";
   #closed = false;
+  #appearedAt = -Infinity; // when new text last appeared, unless the person has edited since
 
-  /** `options` has first, language, interactive, record(kind, data), refill(request, sent), onAccept and onPause. */
+  /** `options` has first, language, interactive, prefixOnly, record(kind, data), refill(request, sent), onAccept and onPause. */
   constructor(options) {
     this.#options = options;
     this.text = new Text(options.first, options.interactive);
@@ -36,6 +38,16 @@ export class Editor {
     this.message.textContent = message;
   }
 
+  /** A command that comes at once now is a second press of the key that brought this text, which nobody has read. */
+  noteNewText() {
+    this.#appearedAt = performance.now();
+  }
+
+  /** For keys that are pressed while the focus is outside the field. */
+  onKeyElsewhere(event) {
+    if (event.target !== this.field.area && ["accept", "pause"].includes(commandOf(event))) this.#onKey(event);
+  }
+
   blank([start, end] = this.field.selection) {
     if (!this.#options.interactive) return;
     this.#do("edit", { at: start, remove: end - start, text: BLANK, how: "blank" }, [start + 1, start + 1]);
@@ -43,10 +55,13 @@ export class Editor {
   }
 
   async refill() {
-    if (!this.#options.interactive || this.#awaited !== null) return;
+    if (!this.#options.interactive) return;
+    if (this.#awaited !== null) return this.say("The last suggestion is still on its way. Ask again when it has come.");
     if (this.text.firstBlank < 0) {
       const [start, end] = this.field.selection;
-      this.blank([start, end > start ? end : this.text.cells.length]);
+      if (this.#isDoublePress()) return;
+      // A prefix system drops what follows the blank, so the person is not charged for covering it.
+      this.blank([start, end > start || this.#options.prefixOnly ? end : this.text.cells.length]);
       this.field.select(start);
     }
     const [request, sent] = [(this.#awaited = this.#record("refill").number), this.text.cells];
@@ -76,6 +91,8 @@ export class Editor {
       this.say("A blank is left, and is now selected. Fill it or delete it first.");
     } else if (!this.text.value.trim()) {
       this.say("The translation is empty.");
+    } else if (this.#isDoublePress() && this.text.target("undo") === undefined) {
+      this.say("This is a new sentence. Please read it first.");
     } else if (this.#options.mayAccept?.() ?? true) {
       this.#record("accept", { text: this.text.value });
       this.#closed = this.field.area.readOnly = true;
@@ -88,7 +105,12 @@ export class Editor {
     this.#options.onPause?.();
   }
 
+  #isDoublePress() {
+    return performance.now() - this.#appearedAt < DOUBLE_PRESS_MS;
+  }
+
   #fill(request, splices) {
+    this.noteNewText();
     const moved = (offset, { at, remove, text }) =>
       offset <= at ? offset : Math.max(offset, at + remove) - remove + [...text].length;
     const selection = this.field.selection.map((offset) => splices.reduce(moved, offset));
@@ -114,6 +136,7 @@ export class Editor {
   #do(kind, data, selection) {
     this.text.apply(this.#record(kind, data));
     this.field.render(this.text, selection);
+    if (kind !== "fill") this.#appearedAt = -Infinity;
     if (kind === "edit" && this.#awaited === null) this.say("");
   }
 
@@ -126,12 +149,12 @@ export class Editor {
   }
 
   #onKey(event) {
-    this.#record("key", { key: event.key ?? "", modifiers: modifiersOf(event) }, event.timeStamp);
     const command = commandOf(event);
-    if (!command) return;
-    event.preventDefault();
-    // A key that is held down must not accept the next segment too.
-    if (!event.repeat || command === "undo" || command === "redo") this.#run(command);
+    if (command) event.preventDefault();
+    // A key that is held down must not reach into the next segment.
+    if (event.repeat && command && command !== "undo" && command !== "redo") return;
+    this.#record("key", { key: event.key ?? "", modifiers: modifiersOf(event) }, event.timeStamp);
+    if (command) this.#run(command);
   }
 
   #run(command) {

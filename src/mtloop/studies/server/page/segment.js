@@ -22,7 +22,7 @@ export function editSegment(state, log, atOnce) {
 class Segment {
   #running = false;
   #listening = new AbortController();
-  #selection = [0, 0];
+  #crashed = false;
 
   constructor(state, log, done) {
     Object.assign(this, { state, log });
@@ -34,6 +34,7 @@ class Segment {
       first: state.first,
       language: state.languages[1],
       interactive: state.task === "interactive",
+      prefixOnly: state.prefix_only,
       record: (kind, data, stamp) => this.#record(kind, data, stamp),
       refill: (request) => log.refill(request),
       onPause: () => this.#pause(),
@@ -48,13 +49,11 @@ class Segment {
     const { events } = this.state;
     for (const event of events) this.editor.text.apply(event);
     const caret = events.findLast((event) => event.kind === "caret");
-    if (caret) this.#selection = [caret.start, caret.end];
-    // A page that crashed could not say so. Its time ends with its last event.
-    if (events.findLast(({ kind }) => kind === "start" || kind === "pause")?.kind === "start") {
-      this.log.add("pause", this.latest);
-    }
+    this.editor.field.render(this.editor.text, caret ? [caret.start, caret.end] : [0, 0]);
+    this.#crashed = events.findLast(({ kind }) => kind === "start" || kind === "pause")?.kind === "start";
     const options = { signal: this.#listening.signal };
     for (const kind of ["focus", "blur"]) addEventListener(kind, () => this.#running && this.#record(kind), options);
+    addEventListener("keydown", (event) => this.#running && this.editor.onKeyElsewhere(event), options);
     addEventListener("pagehide", () => this.#pause(), options);
     if (this.state.first_failed) this.editor.say("There is no suggestion for this sentence. Please translate it yourself.");
     if (atOnce && !events.length) this.#start();
@@ -62,7 +61,7 @@ class Segment {
   }
 
   #record(kind, data, stamp = performance.now()) {
-    if (kind === "caret" && !this.#running) return null; // taking the field out of the page moves its caret
+    if (kind === "caret" && !this.#running) return null;
     this.latest = Math.max(this.latest, stamp + this.offset);
     return this.log.add(kind, this.latest, data);
   }
@@ -79,15 +78,17 @@ class Segment {
       element("section", { class: "card" }, line(source, languages[0], { id: "source" }), this.editor.node),
       after && context("The next sentence", line(after, languages[0])),
     );
-    this.#running = true;
+    // A page that crashed could not say so, and its time ends with its last event. It may only seem to have crashed,
+    // and be open in another window, so nothing is logged until the person goes on here.
+    if (this.#crashed) this.log.add("pause", this.latest);
+    [this.#running, this.#crashed] = [true, false];
     this.#record("start");
-    this.editor.field.render(this.editor.text, this.#selection);
+    this.editor.noteNewText();
     this.editor.field.area.focus();
   }
 
   #pause() {
     if (!this.#running) return;
-    this.#selection = this.editor.field.selection;
     this.#record("pause");
     this.#running = false;
     this.#showCover("Continue");

@@ -1,4 +1,4 @@
-"""Studies with people, and scores made elsewhere."""
+"""Studies with people, scores made elsewhere, runs' names, and stored reports."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -8,6 +8,13 @@ down_revision = "1"
 
 
 def upgrade() -> None:
+    op.add_column("runs", sa.Column("name", sa.Text))
+    op.create_table(
+        "reports",
+        sa.Column("asked", sa.Text, primary_key=True),
+        sa.Column("state", sa.Text, nullable=False),
+        sa.Column("report", sa.JSON, nullable=False),
+    )
     op.create_table(
         "scores",
         _owned_by("dialogue"),

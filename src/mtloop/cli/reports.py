@@ -1,0 +1,110 @@
+"""The commands that show or export stored runs."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Option
+
+import mtloop
+from mtloop.cli import options
+from mtloop.cli.printing import print_report, say
+from mtloop.harness.errors import InputError
+from mtloop.harness.tabular.writing import format_for, write_out
+
+Format = Literal["markdown", "latex", "csv", "html"]
+Runs = Annotated[
+    list[str] | None,
+    Argument(metavar="[RUN]…", help="Its number; by default the latest. Runs on the same data compare."),
+]
+OtherCost = Annotated[options.CostName | None, Option(help="Another definition of edit cost.")]
+
+_BY_SUFFIX: dict[str, Format] = {".md": "markdown", ".tex": "latex", ".csv": "csv", ".html": "html"}
+
+
+def report(
+    runs: Runs = None,
+    cost: OtherCost = None,
+    ter: Annotated[options.TerName | None, Option(help="Another library for TER.")] = None,
+    ignore_case: Annotated[bool | None, Option("--ignore-case/--keep-case", help="Letter case in TER.")] = None,
+    baseline: options.Baseline = None,
+    form: Annotated[Format | None, Option("--format", help="By default for the terminal, or as --output ends.")] = None,
+    output: Annotated[
+        Path | None, Option("--output", "--out", metavar="FILE", help="In place of standard output.")
+    ] = None,
+    charts: Annotated[Path | None, Option(metavar="DIR", help="Also write its charts there, as SVG and PDF.")] = None,
+    db: options.Database = "mtloop.db",
+    json: options.Json = False,
+) -> None:
+    """Print a stored run's tables, or write them for a paper."""
+    changes = _given(cost=cost, ter=ter, ignore_case=ignore_case, baseline=baseline)
+    if json and (form or output):
+        raise InputError("--json goes with neither --format nor --output: leave one out.")
+    if output:
+        _check_output(output, form)
+        form = form or _BY_SUFFIX[output.suffix.lower()]
+    if form is None:
+        print_report(mtloop.report(runs, db=db, **changes), json)
+    else:
+        from mtloop.api.publishing import formatted, write_over
+
+        text = formatted(runs, db, form, **changes)
+        if output:
+            write_over(output, text.encode("utf-8-sig" if form == "csv" else "utf-8"))
+        else:
+            print(text, end="")
+    if charts:
+        from mtloop.api.publishing import write_charts
+
+        say(f"Wrote to {charts}, as SVG and PDF: {', '.join(write_charts(runs, db, charts, **changes)) or 'nothing'}.")
+
+
+def export(
+    runs: Runs = None,
+    form: Annotated[
+        Literal["jsonl", "csv", "text"] | None, Option("--format", help="By default jsonl, or as --output ends.")
+    ] = None,
+    by: Annotated[Literal["dialogue", "round"], Option(help="What a row is.")] = "dialogue",
+    output: Annotated[
+        Path | None, Option("--output", "--out", metavar="PATH", help="A new file or, for text, a folder.")
+    ] = None,
+    cost: OtherCost = None,
+    db: options.Database = "mtloop.db",
+) -> None:
+    """Write a run's dialogues or rounds, or its texts for another scorer."""
+    from mtloop.api.exporting import rows_of, write_texts
+    from mtloop.api.results import comparison_of
+    from mtloop.harness.store.runs import Store
+
+    with Store(db) as store:
+        comparison = comparison_of(store, runs, **_given(cost=cost))
+        if form != "text":
+            count = write_out(rows_of(comparison, by), form or (format_for(output) if output else "jsonl"), output)
+            if output:
+                say(f"Wrote {count:,} rows to {output}.")
+        elif output is None or by == "round":
+            raise InputError(
+                "Text is a file for each system, with its last responses: give --output a folder, and no --by."
+            )
+        else:
+            say(f"Wrote to {output}: {', '.join(write_texts(comparison, output))}.")
+
+
+def dashboard(
+    db: Annotated[str | None, Option(metavar="PATH_OR_URL", help="The database of runs; by default mtloop.db.")] = None,
+    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 picks a free one.")] = 8501,
+    host: Annotated[str, Option(metavar="ADDRESS", help="To listen on. The dashboard has no login.")] = "127.0.0.1",
+) -> None:
+    """Explore the stored runs in a browser."""
+    from mtloop.api.results import open_dashboard
+
+    open_dashboard(db, host, port)
+
+
+def _given(**changes: Any) -> dict[str, Any]:
+    return {key: value for key, value in changes.items() if value is not None}
+
+
+def _check_output(output: Path, form: Format | None) -> None:
+    """A report may replace an earlier report, but not a database or a text that was named by mistake."""
+    if output.suffix.lower() not in _BY_SUFFIX and (form is None or output.exists()):
+        raise InputError(f"Cannot tell that {output} is for a report: let it end in {', '.join(_BY_SUFFIX)}.")

@@ -1,0 +1,1 @@
+"""Charts and pages. They draw what the harness and the studies compute."""

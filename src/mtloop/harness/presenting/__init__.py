@@ -1,0 +1,1 @@
+"""Reports as tables and sentences, and those in each format."""

@@ -1,0 +1,87 @@
+"""Quality against work and against time, step by step (Xiao et al. 2022, Table 2 and Figures 5 and 6)."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mtloop.harness.measures.measure import Table
+from mtloop.harness.reports.comparison import Comparison, Entry
+from mtloop.harness.reports.report import Report
+from mtloop.harness.reports.rounds import Rounds
+from mtloop.harness.reports.rows import curve
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Effort:
+    step: str  # what a point's step counts: constraints or round
+    points: list[Row]  # label, step, cost and ms so far, bleu, and the mean response_ms of that step
+    totals: list[Row]  # label, cost up to the finished text, and the bleu of that text
+    post_editing: Row  # as a total, with the first_bleu that it starts from
+
+
+def effort_of(comparison: Comparison, report: Report) -> Effort:
+    """In the comparison's cost, which need not be the report's."""
+    plain = _post_edited(comparison, report)
+    points: list[Row] = []
+    totals: dict[str, Row] = {}  # of several counts of constraints, the highest stands
+    post_editing: Row = {"label": f"post-editing {plain.label}", "cost": None, "bleu": None, "first_bleu": None}
+    for entry, row in zip(comparison.entries, report.rows, strict=True):
+        if not len(rounds := Rounds(comparison.store, entry.arm.id)):
+            continue
+        costs, by_hand = rounds.measure(comparison.cost).T
+        its_points = _points(comparison, entry, rounds, costs)
+        points += its_points
+        finished = row["bleu"] if comparison.experiment == "study" else 100.0
+        totals[entry.label] = {"label": entry.label, "cost": float(rounds.totals(costs).mean()), "bleu": finished}
+        if entry is plain:
+            cost = (
+                totals[entry.label]["cost"] if row.get("task") == "post-edit" else float(by_hand[rounds.first].mean())
+            )
+            post_editing |= {"cost": cost, "bleu": finished, "first_bleu": its_points[0]["bleu"]}
+    return Effort(step_of(comparison), points, list(totals.values()), post_editing)
+
+
+def step_of(comparison: Comparison) -> str:
+    return "constraints" if comparison.experiment == "constraints" else "round"
+
+
+def _post_edited(comparison: Comparison, report: Report) -> Entry:
+    """Whose first response stands for plain post-editing. It must have seen no word of the reference."""
+
+    def rank(pair: tuple[Entry, Row]) -> int:
+        entry, row = pair
+        if comparison.experiment == "study":
+            return ("post-edit", "interactive", "scratch").index(row["task"])
+        if entry.arm.uses == "draft":
+            return 0 if entry.arm.system == "draft" else 2
+        return 1 if row["given"] == "source" else 3
+
+    return min(zip(comparison.entries, report.rows, strict=True), key=rank)[0]
+
+
+def _points(comparison: Comparison, entry: Entry, rounds: Rounds, costs: Table) -> list[Row]:
+    bleu, times = comparison.scores["bleu"], rounds.spread(rounds.facts["ms"])
+    statistics = rounds.measure(bleu)
+    referenced = statistics[:, 1:2] > 0  # the reference's length
+    if comparison.experiment == "study":
+        statistics = statistics * referenced
+        times[:, 0] = np.nan  # first responses were made ahead
+    points = []
+    for point in curve(rounds, costs, times, bleu, statistics):
+        timed = times[:, point["round"]][~np.isnan(times[:, point["round"]])]
+        step = int(entry.arm.uses in ("prefix", "template")) if comparison.experiment == "replay" else point["round"]
+        points.append(
+            {
+                "label": entry.label,
+                "run": entry.run,
+                "step": step if entry.arm.constraints is None else entry.arm.constraints,
+                "cost": point["cost"],
+                "bleu": point["bleu"] if referenced.any() else None,
+                "ms": point["ms"],
+                "response_ms": float(timed.mean()) if len(timed) else None,
+            }
+        )
+    return points
