@@ -9,12 +9,14 @@ _CONDITION = text("Condition", "condition")
 
 def study_tables(report: Report) -> list[Table]:
     settings = report.settings
-    effort = [
+    time = [
         *(_CONDITION, number("People", "participants"), number("Segments", "segments")),
-        *(*with_interval("ms/word", "ms_per_word", 0), *with_interval("Keys", "keystrokes", 1)),
-        *(number("Pauses 300", "pauses_300", 1), number("Pauses 1000", "pauses_1000", 1)),
-        *(number("Waiting ms", "waiting_ms"), number("In queue", "queue_ms")),
-        Column("Outliers", lambda row: str(row["outliers"] or "")),
+        *(*with_interval("ms/word", "ms_per_word", 0), number("Waiting ms", "waiting_ms")),
+        *(number("In queue", "queue_ms"), Column("Outliers", lambda row: str(row["outliers"] or ""))),
+    ]
+    typing = [
+        *(_CONDITION, *with_interval("Keys", "keystrokes", 1), p_value("keystrokes")),
+        *(number("Pauses of 300 ms", "pauses_300", 1), number("of 1,000 ms", "pauses_1000", 1)),
     ]
     edits = [
         *(_CONDITION, *with_interval("Cost", "cost", cost_digits(settings["cost"])), p_value("cost")),
@@ -22,7 +24,8 @@ def study_tables(report: Report) -> list[Table]:
         *(*with_interval("BLEU", "bleu", 1), p_value("bleu"), FAILED),
     ]
     return [
-        Table(f"Run {report.run}: study, {settings['pair']}, {settings['title']}", effort, [report.rows]),
+        Table(f"Run {report.run}: study, {settings['pair']}, {settings['title']}", time, [report.rows]),
+        Table("Keystrokes and pauses", typing, [report.rows]),
         Table(f"Edits, in {settings['cost']} cost, and quality", edits, [report.rows]),
         *_effects([row for row in report.rows if row["baseline"]]),
         *_questionnaires([row for row in report.questionnaires if row["answers"]]),
