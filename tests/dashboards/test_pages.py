@@ -91,6 +91,13 @@ def test_head_to_head_has_the_reports_figures_and_its_address_brings_the_view_ba
     assert len(table(page, "By round")) == 1 + 3
 
 
+def test_a_default_does_not_follow_to_another_run(page, visit):
+    visit("dialogues?run=4")
+    choose(page, "Run", "2:")
+    settled(page, "Round 2")
+    assert page.url.endswith("/dialogues?run=2")
+
+
 def test_an_address_that_cannot_be_shown_says_so(visit):
     visit("head-to-head?run=99", "asks for run 99")
     main = visit("head-to-head?run=2&with=1", "cannot be compared")

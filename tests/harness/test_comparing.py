@@ -2,12 +2,14 @@
 
 import pytest
 from sacrebleu.metrics import BLEU, CHRF, TER
-from scripted import Filler
+from scripted import Filler, Scripted
 
 import mtloop
-from mtloop.harness.presenting.verdict import headline
+from mtloop.harness.presenting.verdict import headline, verdict, yardsticks
 from mtloop.harness.reports.breakdown import breakdown, contestant, traits_of
 from mtloop.harness.reports.comparison import Comparison
+from mtloop.harness.reports.effort import effort_of
+from mtloop.harness.reports.latency import history_of
 from mtloop.harness.store.runs import Store
 
 SOURCES = [f"das ist {'noch ' * number}ein Satz" for number in range(12)]
@@ -93,3 +95,32 @@ def test_wins_and_losses_by_length_and_by_draft():
                 for row in breakdown(contestants, "a", parts)[1::2]
             ]
             assert found == [("1–10", 3, 4, 0), ("11–20", 0, 3, 2), ("0–20", 2, 7, 2), ("20–40", 1, 0, 0)]
+
+
+def test_the_sentence_rests_on_the_segments_that_the_test_does(command, write):
+    mtloop.simulate([Listed(name, SOURCES) for name in "ab"], SOURCES, REFERENCES)
+    scores = [f"{n},a,{90 if n <= 8 else 0}" for n in range(1, 13)] + [f"{n},b,79" for n in range(1, 9)]
+    command("import scores", write("scores.csv", ["segment,system,score", *scores]))
+    report = mtloop.report()
+    assert [row["score_score"] for row in report.rows] == [60, 79]
+    sentence = verdict(report, yardsticks(report)["score_score"], "")
+    assert sentence.startswith("a has the higher score: 90.000 against 79.000 for b")
+    assert sentence.endswith("on the 8 segments that both have.")
+
+
+def test_a_system_that_fails_is_no_yardstick():
+    report = mtloop.simulate([Scripted(RuntimeError("down"), uses="source"), Listed("b", SOURCES)], SOURCES, REFERENCES)
+    assert headline(report).endswith("with scripted failing on 12 of 12.")
+    with Store("mtloop.db") as store:
+        assert effort_of(Comparison(store, store.runs()), report).post_editing["cost"] == 5
+
+
+def test_the_sentence_is_about_the_most_constraints_that_two_systems_have():
+    for systems, group in (([Listed("a", SOURCES), Filler()], 0), ([Listed("a", SOURCES), Filler(), Filler("y")], 5)):
+        assert headline(mtloop.constraints(systems, SOURCES, REFERENCES)).startswith(f"With {group} constraints")
+
+
+def test_two_systems_of_one_name_keep_their_own_latency_history():
+    mtloop.constraints([Filler(), Filler()], SOURCES, REFERENCES)
+    with Store("mtloop.db") as store:
+        assert [row["label"] for row in history_of(Comparison(store, store.runs()))] == ["filler", "filler #2"]

@@ -47,7 +47,8 @@ def rows_of(comparison: Comparison, unit: Literal["dialogue", "round"]) -> Itera
         return round_rows(comparison) if unit == "round" else dialogue_rows(comparison)
     from mtloop.studies.results.exports import by_segment
 
-    return by_segment(comparison, Study.open(comparison.store, comparison.runs[0].id))
+    rows, cost = by_segment(comparison, Study.open(comparison.store, comparison.runs[0].id)), comparison.reporting.cost
+    return [dict.fromkeys(("system", "label"), row["condition"]) | {"cost": row[f"cost_{cost}"]} | row for row in rows]
 
 
 def write_texts(comparison: Comparison, folder: Path) -> list[str]:

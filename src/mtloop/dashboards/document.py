@@ -58,7 +58,7 @@ def charts_of(comparison: Comparison, report: Report) -> list[Chart]:
         ),
         *effect_chart(report, palette),
         *effort_charts(effort_of(comparison, report), cost_yardstick(comparison.reporting.cost), palette),
-        *latency_charts(latency_of(comparison), step_of(comparison), palette),
+        *(latency_charts(latency_of(comparison), step_of(comparison), palette) if len(comparison.runs) == 1 else ()),
     ]
 
 

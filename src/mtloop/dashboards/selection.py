@@ -65,7 +65,7 @@ def select(store: Store, experiment: str | None = None, several: bool = True) ->
         command = "study create" if experiment == "study" else experiment
         raise InputError(f"This page shows the runs of “mtloop {command}”, and the store has none yet.")
     with st.sidebar:
-        first = offered[address.choice("Run", "run", {key: described(run) for key, run in offered.items()})]
+        first = offered[address.choice("Run", "run", {key: described(run) for key, run in offered.items()}, pin=True)]
         alike = {
             key: described(run) for key, run in offered.items() if run is not first and not why_incomparable(first, run)
         }

@@ -79,7 +79,7 @@ def latency_charts(latency: dict[str, list[Row]], step: str, palette: Palette) -
     if not latency["shares"]:
         return
     shares = lines(
-        latency["shares"], quantity("ms", "Wait (ms)"), quantity("share", "Responses as fast (%)"), palette, False
+        latency["shares"], quantity("ms", "Wait (ms)"), quantity("share", "Responses as fast (%)"), palette, every=20
     )
     yield Chart("latency", "Distribution", layered(shares))
     median = quantity("ms_median", "Median wait (ms)")

@@ -33,17 +33,17 @@ def category(field: str, title: str | None, rows: Sequence[Row]) -> Spec:
     return {"field": field, "type": "ordinal", "title": title, "scale": {"domain": order}, "axis": axis}
 
 
-def lines(rows: Sequence[Row], x: Spec, y: Spec, palette: Palette, points: bool = True) -> list[Spec]:
-    """Layers, with a line for each label through its rows in their order."""
+def lines(rows: Sequence[Row], x: Spec, y: Spec, palette: Palette, every: int = 1) -> list[Spec]:
+    """Layers, with a line for each label through its rows in their order, and a point on `every` so many."""
     known = [row | {"order": number} for number, row in enumerate(rows) if row[y["field"]] is not None]
-    looks, shared = palette.encoding(known), {"data": {"values": known}}
+    looks = palette.encoding(known)
     place = {"x": x, "y": y, "tooltip": _tooltip(x, y)}
     path = {"order": {"field": "order", "type": "quantitative"}, "color": looks["color"]}
     path |= {"detail": {"field": "series"}} if known and "series" in known[0] else {}
     dots = {"type": "point", "filled": True, "size": 70, "opacity": 1}
     return [
-        shared | {"mark": "line", "encoding": place | path},
-        *([shared | {"mark": dots, "encoding": place | looks}] if points else []),
+        {"data": {"values": known}, "mark": "line", "encoding": place | path},
+        {"data": {"values": known[::every]}, "mark": dots, "encoding": place | looks},
     ]
 
 

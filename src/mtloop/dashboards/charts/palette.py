@@ -28,21 +28,21 @@ class Palette:
     """Shapes tell apart what shares a colour: one system in two runs, or a ninth system."""
 
     def __init__(self, comparison: Comparison) -> None:
-        self._of_systems = colours_by_system(run.settings["systems"] for run in comparison.store.runs())
-        order = {system: number for number, system in enumerate(self._of_systems)}
-        self._looks = {system: (colour, order[system]) for system, colour in self._of_systems.items()}
-        copies: Counter[str] = Counter()
-        for label, system in {entry.label: entry.arm.system for entry in comparison.entries}.items():
-            self._looks[label] = self._of_systems[system], order[system] + 3 * copies[system]
-            copies[system] += 1
+        self._colours = colours_by_system(run.settings["systems"] for run in comparison.store.runs())
+        self._systems = {entry.label: entry.arm.system for entry in comparison.entries}
+
+    def _look(self, label: str) -> tuple[str, str]:
+        """A label that is not the comparison's is from another run, and may end in the number of its copy."""
+        system = self._systems.setdefault(label, label if label in self._colours else label.rpartition(" #")[0])
+        copy = [other for other, its_system in self._systems.items() if its_system == system].index(label)
+        return self._colours[system], SHAPES[(list(self._colours).index(system) + 3 * copy) % len(SHAPES)]
 
     def encoding(self, rows: Sequence[dict[str, Any]], legend: bool = True) -> dict[str, Any]:
         """For the colour and shape of marks whose rows have a label."""
         labels = list(dict.fromkeys(row["label"] for row in rows))
         shown = {"title": None, "orient": "bottom", "labelLimit": 400, "columns": 3} if legend else None
         ranges = {
-            "color": [self._looks[label][0] for label in labels],
-            "shape": [SHAPES[self._looks[label][1] % len(SHAPES)] for label in labels],
+            channel: [self._look(label)[index] for label in labels] for index, channel in enumerate(("color", "shape"))
         }
         return {
             channel: {

@@ -5,6 +5,7 @@ import streamlit as st
 from mtloop.dashboards.charts.catalogue import effort_charts
 from mtloop.dashboards.drawing import draw_chart, draw_charts, draw_tables, note, say
 from mtloop.dashboards.selection import select
+from mtloop.harness.presenting.run_tables import FAILED
 from mtloop.harness.presenting.table import Column, Row, Table, number, text
 from mtloop.harness.presenting.verdict import Yardstick, cost_yardstick
 from mtloop.harness.reports.effort import Effort, effort_of
@@ -26,11 +27,13 @@ def show(store: Store) -> None:
         draw_chart(total)
     with right:
         draw_tables(_totals(effort, cost))
-    draw_tables(_by_step(effort))
+    if any(point["bleu"] is not None or point["response_ms"] for point in effort.points):
+        draw_tables(_by_step(effort))
     draw_charts(curves)
     note(
         "A dialogue that has ended stays at its last response." if effort.step == "round" else "",
         "Totals are with the most constraints, and include typing them." if effort.step == "constraints" else "",
+        "Times are left out, as those of different runs do not compare." if len(selection.runs) > 1 else "",
         "Cost leaves out reading and thinking. Head to head has its intervals and tests.",
         "" if selection.run.finished else "The run is not finished, so the systems may have done different segments.",
     )
@@ -44,8 +47,7 @@ def _by_step(effort: Effort) -> Table:
     def cell(row: Row, step: int) -> str:
         if (point := points.get((row["label"], step))) is None:
             return ""
-        comparable = first and point["response_ms"] and point["run"] == first["run"]
-        time = f"{point['response_ms'] / first['response_ms']:.2f}×" if first and comparable else ""
+        time = f"{point['response_ms'] / first['response_ms']:.2f}×" if first and point["response_ms"] else ""
         return " / ".join(filter(None, ["" if point["bleu"] is None else f"{point['bleu']:.2f}", time]))
 
     steps = sorted({step for _, step in points})
@@ -57,5 +59,5 @@ def _by_step(effort: Effort) -> Table:
 def _totals(effort: Effort, cost: Yardstick) -> Table:
     plain = effort.post_editing["cost"]
     change = Column("Against post-editing", lambda row: f"{row['cost'] / plain - 1:+.1%}" if plain else "")
-    columns = [text("System", "label"), number("Cost", "cost", cost.digits), change]
+    columns = [text("System", "label"), number("Cost", "cost", cost.digits), change, FAILED]
     return Table(cost.axis, columns, [effort.totals, [effort.post_editing] * (plain is not None)])

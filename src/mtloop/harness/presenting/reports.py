@@ -58,7 +58,10 @@ def notes_on(report: Report) -> list[str]:
         "Outliers are times far from a person's usual. They count: the dashboard lists them."
         if any(row.get("outliers") for row in rows)
         else "",
-        "Times of different runs do not compare." if timed and len({row["run"] for row in rows}) > 1 else "",
+        "Times of different runs do not compare." if len({row["run"] for row in rows}) > 1 else "",
+        "Systems differ in their segments. Each figure is of its own, and p of those shared with the baseline."
+        if any(row.get("on_shared") for row in rows)
+        else "",
         "" if report.finished else "Not everyone has finished." if experiment == "study" else unfinished,
     ]
     return [note for note in notes if note]
@@ -74,7 +77,7 @@ def flat_rows(report: Report) -> list[Row]:
 def _flat(row: Row) -> Row:
     flat: Row = {}
     for key, value in row.items():
-        if key in ("intervals", "p", "curve") and isinstance(value, dict | list):
+        if key in ("intervals", "p", "on_shared", "curve") and isinstance(value, dict | list):
             continue
         if isinstance(value, dict):
             flat |= {f"{key}_{inner}": part for inner, part in value.items() if inner != "interval"}

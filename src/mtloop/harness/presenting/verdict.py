@@ -1,6 +1,8 @@
 """Which system wins and how surely, in one sentence."""
 
+from collections import Counter
 from dataclasses import dataclass
+from operator import sub
 
 from mtloop.harness.presenting.run_tables import cost_digits
 from mtloop.harness.presenting.table import Row, spelled_p
@@ -48,11 +50,10 @@ def yardsticks(report: Report) -> dict[str, Yardstick]:
 
 
 def groups_of(report: Report) -> list[str]:
-    """The most telling first: that with the most systems and, among those, the most constraints."""
-    names = list(dict.fromkeys(row["group"] for row in report.rows))
-    if report.settings["experiment"] == "constraints":
-        return names[::-1]
-    return sorted(names, key=lambda name: (-sum(row["group"] == name for row in report.rows), name))
+    """The most telling first: one in which there is something to compare and, among those, the most constraints."""
+    sizes = Counter(row["group"] for row in report.rows)
+    names = sorted(sizes, reverse=report.settings["experiment"] == "constraints")
+    return sorted(names, key=lambda name: sizes[name] < 2)
 
 
 def headline(report: Report) -> str:
@@ -62,31 +63,54 @@ def headline(report: Report) -> str:
 
 def verdict(report: Report, yardstick: Yardstick, group: str) -> str:
     key = yardstick.key
-    rows = [row for row in report.rows if row["group"] == group and row[key] is not None]
-    baseline = next((row for row in rows if row["baseline"] is None), None)
-    others = [row for row in rows if row is not baseline and key in row["p"]]
-    if baseline is None or not others:
-        alone = sum(row["group"] == group for row in report.rows) == 1
-        return "There is only one system here, so nothing is compared." if alone else "There is too little data to say."
-    sign = 1 if yardstick.lower_is_better else -1
+    baseline, *others = sorted(
+        (row for row in report.rows if row["group"] == group), key=lambda row: bool(row["baseline"])
+    )
+    if not others:
+        return "There is only one system here, so nothing is compared."
+    if baseline[key] is None:
+        return f"The baseline, {baseline['label']}, has no {yardstick.name} to compare with."
+    if not (tested := [row for row in others if key in row["p"]]):
+        return "There is too little data to say."
     if key == "ms_per_word":
-        sentence = _on_time(min(others, key=lambda row: row["effect"]["percent"]), baseline)
+        rival = min(tested, key=lambda row: row["effect"]["percent"])
+        sentence = _on_time(rival, baseline)
     else:
-        sentence = _on_figure(min(others, key=lambda row: sign * row[key]), baseline, yardstick, len(others) > 1)
+        sign = 1 if yardstick.lower_is_better else -1
+        rival = min(tested, key=lambda row: sign * sub(*_paired(row, baseline, key)))
+        sentence = _on_figure(rival, baseline, yardstick, among_more=len(tested) > 1)
     setting = f"With {group}, " if "constraints" in baseline else "Given words of the reference, " if group else ""
-    return f"{setting}{sentence}{'' if report.finished else ', on what is finished so far'}."
+    shared = rival.get("on_shared", {}).get(key)
+    cautions = [
+        *([f"on the {shared['segments']} segments that both have"] if shared else []),
+        *([] if report.finished else ["before the run is finished"]),
+        *(
+            f"with {row['label']} failing on {row['failed']} of {row['segments']}"
+            for row in (rival, baseline)
+            if row["failed"]
+        ),
+    ]
+    return f"{setting}{', '.join([sentence, *cautions])}."
+
+
+def _paired(rival: Row, baseline: Row, key: str) -> tuple[float, float]:
+    """The two figures that the test compares."""
+    shared = rival.get("on_shared", {}).get(key)
+    return (shared["value"], shared["baseline"]) if shared else (rival[key], baseline[key])
 
 
 def _on_figure(rival: Row, baseline: Row, yardstick: Yardstick, among_more: bool) -> str:
-    key, name = yardstick.key, yardstick.name
-    if rival[key] == baseline[key]:
-        return f"{rival['label']} and {baseline['label']} tie on {name}, at {rival[key]:.{yardstick.digits}f}"
-    winner, loser = sorted([rival, baseline], key=lambda row: row[key], reverse=not yardstick.lower_is_better)
+    ours, theirs = _paired(rival, baseline, yardstick.key)
+    if ours == theirs:
+        return f"{rival['label']} and {baseline['label']} tie on {yardstick.name}, at {ours:.{yardstick.digits}f}"
+    rival_wins = (ours < theirs) == yardstick.lower_is_better
+    winner, loser = (rival, baseline) if rival_wins else (baseline, rival)
+    better, worse = (ours, theirs) if rival_wins else (theirs, ours)
     best = ("low" if yardstick.lower_is_better else "high") + ("est" if among_more else "er")
-    role = ", the baseline" if loser is baseline else ", the next best" if among_more else ""
-    digits = next((n for n in range(yardstick.digits, 6) if f"{winner[key]:.{n}f}" != f"{loser[key]:.{n}f}"), 6)
-    figures = f"{winner[key]:.{digits}f} against {loser[key]:.{digits}f} for {loser['label']}{role}"
-    return f"{winner['label']} has the {best} {name}: {figures}, {_sureness(rival['p'][key])}"
+    role = ", the baseline" if rival_wins else ", the next best" if among_more else ""
+    digits = next((n for n in range(yardstick.digits, 6) if f"{ours:.{n}f}" != f"{theirs:.{n}f}"), 6)
+    figures = f"{better:.{digits}f} against {worse:.{digits}f} for {loser['label']}{role}"
+    return f"{winner['label']} has the {best} {yardstick.name}: {figures}, {_sureness(rival['p'][yardstick.key])}"
 
 
 def _on_time(rival: Row, baseline: Row) -> str:

@@ -27,7 +27,13 @@ def effort_of(comparison: Comparison, report: Report) -> Effort:
     plain = _post_edited(comparison, report)
     points: list[Row] = []
     totals: dict[str, Row] = {}  # of several counts of constraints, the highest stands
-    post_editing: Row = {"label": f"post-editing {plain.label}", "cost": None, "bleu": None, "first_bleu": None}
+    post_editing: Row = {
+        "label": f"post-editing {plain.label}",
+        "cost": None,
+        "bleu": None,
+        "first_bleu": None,
+        "failed": 0,
+    }
     for entry, row in zip(comparison.entries, report.rows, strict=True):
         if not len(rounds := Rounds(comparison.store, entry.arm.id)):
             continue
@@ -36,6 +42,7 @@ def effort_of(comparison: Comparison, report: Report) -> Effort:
         points += its_points
         finished = row["bleu"] if comparison.experiment == "study" else 100.0
         totals[entry.label] = {"label": entry.label, "cost": float(rounds.totals(costs).mean()), "bleu": finished}
+        totals[entry.label]["failed"] = row["failed"]
         if entry is plain:
             cost = (
                 totals[entry.label]["cost"] if row.get("task") == "post-edit" else float(by_hand[rounds.first].mean())
@@ -49,17 +56,22 @@ def step_of(comparison: Comparison) -> str:
 
 
 def _post_edited(comparison: Comparison, report: Report) -> Entry:
-    """Whose first response stands for plain post-editing. It must have seen no word of the reference."""
+    """Whose first response stands for plain post-editing. It must have seen no word of the reference, and not have failed."""
+
+    is_study = comparison.experiment == "study"
 
     def rank(pair: tuple[Entry, Row]) -> int:
         entry, row = pair
-        if comparison.experiment == "study":
+        if is_study:
             return ("post-edit", "interactive", "scratch").index(row["task"])
         if entry.arm.uses == "draft":
             return 0 if entry.arm.system == "draft" else 2
         return 1 if row["given"] == "source" else 3
 
-    return min(zip(comparison.entries, report.rows, strict=True), key=rank)[0]
+    return min(
+        zip(comparison.entries, report.rows, strict=True),
+        key=lambda pair: (rank(pair) == 3, pair[1]["failed"] * (not is_study), rank(pair)),
+    )[0]
 
 
 def _points(comparison: Comparison, entry: Entry, rounds: Rounds, costs: Table) -> list[Row]:
@@ -69,15 +81,16 @@ def _points(comparison: Comparison, entry: Entry, rounds: Rounds, costs: Table) 
     if comparison.experiment == "study":
         statistics = statistics * referenced
         times[:, 0] = np.nan  # first responses were made ahead
+    # Times compare only within a run, and a draft takes none.
+    if len(comparison.runs) > 1 or entry.arm.system == "draft":
+        times[:] = np.nan
     points = []
     for point in curve(rounds, costs, times, bleu, statistics):
         timed = times[:, point["round"]][~np.isnan(times[:, point["round"]])]
-        step = int(entry.arm.uses in ("prefix", "template")) if comparison.experiment == "replay" else point["round"]
         points.append(
             {
                 "label": entry.label,
-                "run": entry.run,
-                "step": step if entry.arm.constraints is None else entry.arm.constraints,
+                "step": point["round"] if entry.arm.constraints is None else entry.arm.constraints,
                 "cost": point["cost"],
                 "bleu": point["bleu"] if referenced.any() else None,
                 "ms": point["ms"],

@@ -21,6 +21,8 @@ def latency_of(comparison: Comparison) -> dict[str, list[Row]]:
     for entry in comparison.entries:
         rounds = Rounds(comparison.store, entry.arm.id)
         times = rounds.spread(rounds.facts["ms"])
+        if comparison.experiment == "study":
+            times[:, 0] = np.nan  # first responses were made ahead
         for number, column in enumerate(times.T):
             step = number if entry.arm.constraints is None else entry.arm.constraints
             found["by_step"] += _summary(column, label=entry.label, step=step)
@@ -42,9 +44,9 @@ def history_of(comparison: Comparison) -> list[Row]:
     for run in store.runs():
         if run.id == first.id or (why_incomparable(first, run) is None and run.settings["batch"] == 1):
             by_system: dict[str, list[Table]] = {}
-            for arm in store.arms(run.id):
-                rounds = Rounds(store, arm.id)
-                by_system.setdefault(arm.system, []).append(_waits(rounds.spread(rounds.facts["ms"]), run.experiment))
+            for entry in Comparison(store, [run]).entries:
+                rounds = Rounds(store, entry.arm.id)
+                by_system.setdefault(entry.label, []).append(_waits(rounds.spread(rounds.facts["ms"]), run.experiment))
             for label, parts in by_system.items():
                 waits = np.concatenate([part.ravel() for part in parts])
                 rows += _summary(waits, label=label, run=run.id, machine=_machine(run))

@@ -77,7 +77,7 @@ def values_and_intervals(figures: Mapping[str, Figure], seed: int) -> Row:
 
 
 def _row(entry: Entry, counted: Tally, seed: int) -> Row:
-    untested: Row = {"group": entry.arm.group, "baseline": None, "shared_segments": None, "p": {}}
+    untested: Row = {"group": entry.arm.group, "baseline": None, "shared_segments": None, "p": {}, "on_shared": {}}
     return entry.identity | counted.others | values_and_intervals(counted.figures, seed) | untested
 
 
@@ -89,7 +89,16 @@ def _test(others: list[tuple[Tally, Row]], baseline: tuple[Tally, Row], seed: in
         row["shared_segments"] = len(np.intersect1d(counted.segments, theirs.segments))
     for name, figure in theirs.figures.items():
         comparable = [pair for pair in others if pair[1]["run"] == their_row["run"] or not name.startswith("ms_")]
+        for counted, row in comparable:
+            _record_shared(row, name, counted.figures[name], figure)
         record_p(name, [(row, paired_p(counted.figures[name], figure, seed)) for counted, row in comparable])
+
+
+def _record_shared(row: Row, name: str, ours: Figure, theirs: Figure) -> None:
+    """Where two systems have different segments, their figures may rank them otherwise than the test does."""
+    if not np.array_equal(ours.segments, theirs.segments):
+        ours, theirs = ours.among(theirs.segments), theirs.among(ours.segments)
+        row["on_shared"][name] = {"segments": len(ours.segments), "value": ours.value, "baseline": theirs.value}
 
 
 def record_p(name: str, found: Sequence[tuple[Row, float | None]]) -> None:
