@@ -56,8 +56,7 @@ def step_of(comparison: Comparison) -> str:
 
 
 def _post_edited(comparison: Comparison, report: Report) -> Entry:
-    """Whose first response stands for plain post-editing. It must have seen no word of the reference, and not have failed."""
-
+    """Whose first response stands for plain post-editing: one that worked and saw no word of the reference."""
     is_study = comparison.experiment == "study"
 
     def rank(pair: tuple[Entry, Row]) -> int:
