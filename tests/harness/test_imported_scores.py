@@ -61,7 +61,11 @@ def test_bare_numbers_are_one_for_each_segment_and_a_second_import_replaces_them
         ("item,score\nbcd,1\n", "'bcd'"),
         ("0.5\n", "1 lines, and run 1 has 2"),
         ('{"segment": ' + "[" * 100_000, "not a JSON object"),
-        ("", "scores.csv"),
+        ('[\n  {\n    "segment": 1, "score": 2\n  }\n]', "not JSON Lines"),
+        ('[{"item": "a", "score": 2}]', "not JSON Lines"),
+        ('# Ratings\n{"segment": 1, "score": 2}', "not JSON Lines"),
+        ("", "scores.csv is empty"),
+        ("\n \n", "scores.csv is empty"),
     ],
     ids=lambda value: value[-12:],
 )

@@ -19,6 +19,8 @@ def read_records(path: Path, encoding: str, keys: Collection[str]) -> list[Recor
     """The header is the first row that has one of `keys`. With none, each line is the score of that segment."""
     text = _text(path, encoding)
     lines = text.split("\n")
+    if not text.strip():
+        raise InputError(f"{path} is empty: give a file with scores.")
     if text.lstrip().startswith("{"):
         return [(number, _object(line, number, path)) for number, line in enumerate(lines, 1) if line.strip()]
     for start, line in enumerate(lines[:_LINES_ABOVE_HEADER]):
@@ -26,6 +28,8 @@ def read_records(path: Path, encoding: str, keys: Collection[str]) -> list[Recor
             cells = [cell.strip().strip('"').lower() for cell in line.split(separator)]
             if len(cells) > 1 and set(cells) & set(keys):
                 return list(_below_header(lines, start, separator, path))
+    if any(line.lstrip("[ \t").startswith("{") for line in lines[:_LINES_ABOVE_HEADER]):
+        raise InputError(f"{path} is not JSON Lines: write one object a line, and nothing else.")
     if any(map(str.isalpha, text.strip().partition("\n")[0].lower().replace("e", ""))):
         raise InputError(f"{path} has no column {' or '.join(keys)}: add one, or give one number a line and no header.")
     return [(number, {"line": line.strip()}) for number, line in enumerate(text.rstrip().split("\n"), 1)]
