@@ -9,11 +9,11 @@ import mtloop
 from mtloop.cli.demo import SAMPLE
 
 FILES = ("--source", SAMPLE / "sample.en", "--reference", SAMPLE / "sample.de")
-TIMES = {"ms_median", "ms_p95", "ms_first", "curve", "intervals", "p"}
+VARYING = {"run", "ms_median", "ms_p95", "ms_first", "curve", "intervals", "p"}
 
 
 def timeless(rows):
-    return [{key: value for key, value in row.items() if key not in TIMES} for row in rows]
+    return [{key: value for key, value in row.items() if key not in VARYING} for row in rows]
 
 
 def test_demo_compares_four_systems_and_says_what_next(command):

@@ -94,7 +94,8 @@ def test_head_to_head_has_the_reports_figures_and_its_address_brings_the_view_ba
 def test_a_default_does_not_follow_to_another_run(page, visit):
     visit("dialogues?run=4")
     choose(page, "Run", "2:")
-    settled(page, "Round 2")
+    settled(page, "Round 1")
+    expect(page.get_by_role("slider", name="Up to round")).to_have_value("2")
     assert page.url.endswith("/dialogues?run=2")
 
 

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 import tracemalloc
+from itertools import islice
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ import mtloop
 from mtloop import InputError
 from mtloop.systems.models import folder as layout
 from mtloop.systems.training import shards
+from mtloop.systems.training.batches import Position, stream
 from mtloop.systems.training.learner import Learner
 from mtloop.systems.training.margin import best_margin
 from mtloop.systems.training.recipe import make_recipe
@@ -136,6 +138,16 @@ def test_a_pretrained_model_is_trained_and_still_translates(kind, method):
     request = mtloop.Request(source="The dog is big.", pair=mtloop.Pair.parse("en-de"), draft="Der Hund ist groß.")
     assert mtloop.translate(f"{kind}:model=model", request)[0].text == "Der Hund ist groß."
     assert (Path("model", layout.WEIGHTS).stat().st_size < 5 * 2**20) == (method == "adapter")
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_few_short_lines_give_batches_whatever_templates_they_draw(seed):
+    recipe = make_recipe(None, {"kind": "bitiimt", "corpora": [written(REAL)], "seed": seed})
+    shards.write_shards(recipe, shards.survey(recipe), Path("shards"))
+    model = mtloop.load_system("bitiimt").model
+    assert len(list(islice(stream(Path("shards"), 1, model, recipe, Position()), 50))) == 50
+    with pytest.raises(InputError, match="No line is left for training"):
+        next(stream(Path("shards"), 1, model, recipe.model_copy(update={"max_tokens": 3}), Position()))
 
 
 def test_ablations_add_the_parameters_that_they_name():

@@ -14,6 +14,7 @@ from mtloop.systems.training.shards import Row, read_shard
 
 Batch = list[Example]
 _LIKE_LENGTHS = 4  # tokens; within this, examples are sorted by their targets, to pad those less
+_FRUITLESS_ROWS = 1000  # before giving up: a few short lines may all draw useless templates in one epoch
 
 
 class Position(NamedTuple):
@@ -42,17 +43,20 @@ def stream(
     folder: Path, shards: int, model: Model, recipe: Recipe, start: Position
 ) -> Iterator[tuple[Batch, Position]]:
     """Each batch from `start` on, with the position after it."""
+    fruitless = 0
     for epoch in count(start.epoch):
         order = Random(f"{recipe.seed} {epoch}").sample(range(shards), shards)
         found = False
         for index in range(start.shard, shards):
             chance = Random(f"{recipe.seed} {epoch} {index}")
-            batches = make_batches(read_shard(folder, order[index]), model, recipe, chance)
+            rows = read_shard(folder, order[index])
+            batches = make_batches(rows, model, recipe, chance)
             found = found or bool(batches)
+            fruitless = 0 if batches else fruitless + max(1, len(rows))
             for number in range(start.batch, len(batches)):
                 yield batches[number], Position(epoch, index, number + 1)
             start = Position()
-        if not found:
+        if not found and fruitless >= _FRUITLESS_ROWS:
             raise nothing_usable("training")
 
 
