@@ -105,7 +105,7 @@ def measure():
                 assert not page.get_by_test_id("stException").all_inner_texts()
             print(f"/{view}", flush=True)
         peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]
-        print(f"Peak memory: {int(peak) / 1000:.0f} MB")
+        print(f"Peak memory: {int(peak) * 1024 / 1e6:.0f} MB")
 
 
 if __name__ == "__main__":
