@@ -6,6 +6,7 @@ from html import escape
 from pathlib import Path
 from typing import Literal
 
+from mtloop.dashboards import markup
 from mtloop.dashboards.charts.catalogue import effect_chart, effort_charts, figure_chart, latency_charts
 from mtloop.dashboards.charts.files import drawn
 from mtloop.dashboards.charts.forms import Chart
@@ -40,10 +41,10 @@ def document(comparison: Comparison, report: Report, form: Format) -> str:
     parts = [
         '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">',
         f"<title>{escape(tables[0].title)}</title><style>{_PAGE_STYLE}\n{STYLE}</style>",
-        f'<p class="mtloop-verdict">{escape(headline(report))}</p>',
+        markup.paragraph(headline(report), "verdict"),
         *map(as_html, tables),
         *map(_figure, charts_of(comparison, report)),
-        f'<ul class="mtloop-notes">{"".join(f"<li>{escape(note)}</li>" for note in notes)}</ul></html>\n',
+        f"{markup.notes(notes)}</html>\n",
     ]
     return "\n".join(parts)
 
