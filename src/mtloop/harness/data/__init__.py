@@ -1,0 +1,1 @@
+"""Test sets in one file, or by name."""
