@@ -1,5 +1,6 @@
 """The wire form: requests and responses as JSON."""
 
+import json
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -10,11 +11,17 @@ from mtloop.harness.protocol import Request, Response, Round
 from mtloop.harness.revision import Revision, Span
 from mtloop.harness.template import Template
 
+MAX_MESSAGE_BYTES = 16 * 2**20  # a request carries its whole dialogue
+
 
 class _Round(BaseModel):
     revision: list[Span] | None = None
     template: list[Any] | None = None
     text: str | None = None
+    error: str | None = None
+    ms: float | None = None
+    matched: bool | None = None
+    details: dict[str, Any] | None = None
 
 
 class _Request(BaseModel):
@@ -27,7 +34,32 @@ class _Request(BaseModel):
     dialogue: str | int | None = None
 
 
-def request_from_json(line: str, default_pair: Pair) -> Request:
+class _Numbered(BaseModel):
+    request_id: str | int | None = None
+
+
+class _Response(_Numbered):
+    text: str | None = None
+    error: Any = None
+    details: dict[str, Any] | None = None
+
+
+def request_to_json(request: Request, request_id: int | None = None) -> bytes:
+    """One line of ASCII, which reads the same in any locale and under any idea of what ends a line."""
+    wire = {
+        "source": request.source,
+        "pair": str(request.pair),
+        "template": request.template.to_wire(),
+        "draft": request.draft,
+        "history": [_round_to_wire(past) for past in request.history] or None,
+        "segment": request.segment,
+        "dialogue": request.dialogue,
+        "request_id": request_id,
+    }
+    return json.dumps(_given(wire), default=repr).encode()
+
+
+def request_from_json(line: str | bytes, default_pair: Pair) -> Request:
     try:
         given = _Request.model_validate_json(line)
     except ValidationError as error:
@@ -37,6 +69,10 @@ def request_from_json(line: str, default_pair: Pair) -> Request:
             revision=None if past.revision is None else Revision(past.revision),
             template=Template.from_wire(past.template or []),
             text=past.text,
+            error=past.error,
+            ms=past.ms,
+            matched=past.matched,
+            details=past.details or {},
         )
         for past in given.history or []
     )
@@ -51,5 +87,47 @@ def request_from_json(line: str, default_pair: Pair) -> Request:
     )
 
 
-def response_to_wire(response: Response) -> dict[str, Any]:
-    return {"text": response.text} if response.error is None else {"error": response.error}
+def request_id_of(line: str | bytes) -> str | int | None:
+    try:
+        return _Numbered.model_validate_json(line).request_id
+    except ValidationError:
+        return None
+
+
+def response_to_wire(response: Response, request_id: str | int | None = None) -> dict[str, Any]:
+    said = {"text": response.text} if response.error is None else {"error": response.error}
+    return said | _given({"details": dict(response.details) or None, "request_id": request_id})
+
+
+def response_from_json(line: str | bytes, request_id: int | None = None) -> Response:
+    """Raises a ValueError that completes "The answer has …". An answer need not name its request."""
+    try:
+        given = _Response.model_validate_json(line)
+    except ValidationError as error:
+        raise ValueError("no JSON object" if not error.errors()[0]["loc"] else explain(error)) from None
+    if None not in (request_id, given.request_id) and str(given.request_id) != str(request_id):
+        raise ValueError("the request_id of another request")
+    # Languages without null send an empty error beside their text.
+    if given.error or (given.error is not None and given.text is None):
+        return Response(error=given.error if isinstance(given.error, str) else json.dumps(given.error))
+    if given.text is None:
+        raise ValueError('neither "text" nor "error"')
+    return Response(given.text, given.details or {})
+
+
+def _round_to_wire(past: Round) -> dict[str, Any]:
+    return _given(
+        {
+            "revision": None if past.revision is None else past.revision.to_wire(),
+            "template": past.template.to_wire(),
+            "text": past.text,
+            "error": past.error,
+            "ms": past.ms,
+            "matched": past.matched,
+            "details": dict(past.details) or None,
+        }
+    )
+
+
+def _given(wire: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in wire.items() if value is not None}

@@ -1,0 +1,1 @@
+"""Systems outside our process, which speak the wire form."""

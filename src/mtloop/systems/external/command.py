@@ -1,0 +1,106 @@
+"""The kind `command`."""
+
+import os
+import shlex
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from mtloop.harness.errors import InputError
+from mtloop.harness.pair import Pair
+from mtloop.harness.protocol import Request, Response, Uses
+from mtloop.systems.external.contact import NoAnswer, Seconds, opening_request
+from mtloop.systems.external.exchange import Exchange
+from mtloop.systems.external.starting import start
+
+_PYTHON_SETTINGS = {"PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8"}
+_SHELL_OPERATORS = {"|", "||", "&&", ";", "<", ">", ">>", "2>", "2>&1", "2>/dev/null"}
+
+
+class Program:
+    """A system that is a running program. `environment` is added to ours, and `startup` is its time to load."""
+
+    uses: Uses = "template"
+
+    def __init__(
+        self,
+        arguments: Sequence[str],
+        pair: Pair,
+        *,
+        uses: Uses = "template",
+        timeout: float = 60,
+        startup: float | None = None,
+        cwd: Path | None = None,
+        environment: Mapping[str, str] | None = None,
+    ) -> None:
+        self.uses, self._pair, self._timeout = uses, pair, timeout
+        self._startup = startup or max(30, 10 * timeout)
+        self._arguments, self._cwd = list(arguments), Path(cwd or "").absolute()
+        self._environment = _PYTHON_SETTINGS | dict(os.environ) | dict(environment or {})
+        self._exchange = self._start()
+
+    def respond(self, requests: Sequence[Request]) -> list[Response]:
+        return [self._answer(request) for request in requests]
+
+    def prepare(self) -> None:
+        """Starts the program anew if need be. Called before the clock starts, it keeps loading out of a response."""
+        if not self._exchange.is_in_step():
+            self.close()
+            self._exchange = self._start()
+
+    def close(self) -> None:
+        self._exchange.child.stop()
+
+    def _answer(self, request: Request) -> Response:
+        try:
+            self.prepare()
+        except InputError as error:
+            return Response(error=str(error))
+        try:
+            self._exchange.send(request)
+            return self._exchange.answer(self._timeout)
+        except NoAnswer as fault:
+            self.close()
+            failure = Response(error=f"The command {fault}{self._exchange.child.last_words()}.")
+        except BaseException:  # after Ctrl-C in a notebook, the answer is still on its way
+            self.close()
+            raise
+        with suppress(InputError):
+            self.prepare()  # now, as the time of a failure is not counted
+        return failure
+
+    def _start(self) -> Exchange:
+        request = opening_request(self._pair, self.uses)
+        return start(self._arguments, self._cwd, self._environment, request, self._startup)
+
+
+class Command(Program):
+    """Any program that answers JSON lines."""
+
+    def __init__(
+        self,
+        pair: Pair,
+        run: str,
+        uses: Uses = "template",
+        timeout: Seconds = 60,
+        startup: Seconds | None = None,
+        cwd: Path | None = None,
+        raw_text: bool = False,
+    ) -> None:
+        arguments = _split(run)
+        self.needs_raw_text = raw_text
+        self.provenance: dict[str, Any] = {"run": arguments, "cwd": cwd and str(cwd), "raw_text": raw_text}
+        super().__init__(arguments, pair, uses=uses, timeout=timeout, startup=startup, cwd=cwd)
+
+
+def _split(run: str) -> list[str]:
+    try:
+        arguments = shlex.split(run)
+    except ValueError as error:
+        raise InputError(f"Cannot read run={run} ({str(error).lower()}): quote it as in a shell.") from None
+    if not arguments:
+        raise InputError("The system command has nothing to run: write command:run=PROGRAM ARGUMENTS.")
+    if operators := _SHELL_OPERATORS.intersection(arguments, run.split()):
+        raise InputError(f"run={run} has {min(operators)}, but no shell reads it: write run=sh -c '…'.")
+    return arguments
