@@ -1,8 +1,11 @@
 """Test sets that are asked for by name. Libraries load late, as every file name passes through here."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
 from mtloop.harness.data.dataset import Dataset
+from mtloop.harness.data.named_seen import warning_for
 from mtloop.harness.pair import Pair
 
 
@@ -14,3 +17,10 @@ def open_named(name: str, pair: Pair) -> Dataset | None:
     from mtloop.harness.data.named_sacrebleu import open_sacrebleu
 
     return open_mlqe(name.lower(), pair) or open_sacrebleu(name.lower(), pair)
+
+
+def seen_in_training(name: str, pair: Pair, provenance: Mapping[str, Any]) -> str | None:
+    """A warning if the system with this provenance has shipped weights that were trained or tuned on the set."""
+    models = provenance.get("models")
+    members = models if isinstance(models, list | tuple) else ()  # a user's system may put anything there
+    return warning_for(name, pair, [member.get("model") for member in members if isinstance(member, Mapping)])
