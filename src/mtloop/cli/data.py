@@ -1,17 +1,34 @@
-"""The commands that make training data."""
+"""The commands that show test sets and make training data."""
 
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option, Typer
+from typer import Argument, Option, Typer
 
 from mtloop.cli import options
 from mtloop.cli.command import Command
 from mtloop.cli.printing import print_json, print_notes
 
-app = Typer(help="Make, filter and select training data.", rich_markup_mode=None)
+app = Typer(help="Show how a test set is read; make, filter and select training data.", rich_markup_mode=None)
 
 Output = Annotated[Path, Option("--output", "--out", metavar="PREFIX", help="Writes PREFIX.src, .mt and .pe.")]
+
+
+@app.command(cls=Command)
+def show(
+    data: Annotated[str, Argument(metavar="FILE", help="A test set in any format that --data takes, or its name.")],
+    pair: Annotated[str | None, Option(metavar="XX-YY", help="By default the file's own, or else en-de.")] = None,
+    encoding: options.Encoding = "utf-8",
+    column: options.Columns = None,
+    limit: Annotated[
+        int | None, Option(metavar="N", min=1, help="Show N segments: by default 5, with --json all.")
+    ] = None,
+    json: options.Json = False,
+) -> None:
+    """Say how a test set is read, and what is skipped and why."""
+    from mtloop.cli.showing import show_data
+
+    show_data(data, pair, encoding, column, limit, json)
 
 
 @app.command(cls=Command)

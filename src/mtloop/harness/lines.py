@@ -1,29 +1,64 @@
 """Line-aligned text files, plain or gzipped, read as a stream."""
 
 import gzip
+import io
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import zip_longest
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO, cast
 
 from mtloop.harness.errors import InputError
 
 MAX_LINE_CHARACTERS = 50_000
+MAX_ROW_CHARACTERS = 1_000_000
 
 
 def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
     """Each line of the file, without outer spaces."""
+    with opened_text(path, encoding) as file:
+        yield from lines_of(file, str(path))
+
+
+def whole_lines(path: Path, encoding: str) -> Iterator[str]:
+    """Each line as it stands, with its end, for formats that have several texts on a line."""
+    with opened_text(path, encoding) as file:
+        start = file.readline(MAX_ROW_CHARACTERS)
+    # As in `lines_of`, carriage returns end lines only where nothing else does.
+    with opened_text(path, encoding, "\n" if start.endswith("\n") else None) as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_ROW_CHARACTERS + 1), ""), 1):
+            if "\0" in line:
+                raise _wrong_encoding(str(path), encoding)
+            if len(line) > MAX_ROW_CHARACTERS:
+                raise InputError(f"Line {number} of {path} is over {MAX_ROW_CHARACTERS:,} characters: split it.")
+            yield line.removeprefix("\ufeff")
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[BinaryIO]:
     try:
-        opener = gzip.open if path.suffix.lower() == ".gz" else open
-        with opener(path, "rt", encoding=encoding, newline="\n") as file:
-            yield from lines_of(file, str(path))
-    except LookupError:
-        raise no_such_encoding(encoding) from None
+        with gzip.open(path) if path.suffix.lower() == ".gz" else open(path, "rb") as file:
+            yield cast(BinaryIO, file)
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise InputError(f"{path} is not a whole gzip file: copy it again, or drop .gz from its name.") from None
     except OSError as error:
         raise InputError(f"Cannot read {path} ({error.strerror}): check the path.") from None
+
+
+@contextmanager
+def opened_text(path: Path, encoding: str, newline: str | None = "\n") -> Iterator[TextIO]:
+    with opened(path) as file:
+        try:
+            yield io.TextIOWrapper(file, encoding, newline=newline)
+        except LookupError:
+            raise no_such_encoding(encoding) from None
+        except UnicodeError:
+            raise _wrong_encoding(str(path), encoding) from None
+
+
+def _wrong_encoding(name: str, encoding: str) -> InputError:
+    return InputError(f"{name} is not {encoding} text: name its encoding with --encoding.")
 
 
 def no_such_encoding(encoding: str) -> InputError:
@@ -32,7 +67,7 @@ def no_such_encoding(encoding: str) -> InputError:
 
 def lines_of(file: TextIO, name: str) -> Iterator[str]:
     """As `read_lines`, for a file that was opened with line feeds as its only line end."""
-    wrong_encoding = InputError(f"{name} is not {file.encoding} text: name its encoding with --encoding.")
+    wrong_encoding = _wrong_encoding(name, file.encoding)
     try:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
             if "\0" in line:

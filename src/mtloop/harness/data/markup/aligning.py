@@ -1,0 +1,101 @@
+"""WMT's formats give all of a document's sources and then all of its translations. They are matched up on disk."""
+
+import sqlite3
+from collections.abc import Iterable
+from contextlib import closing
+from itertools import groupby
+from typing import NamedTuple
+
+from mtloop.harness.data.dataset import Record
+from mtloop.harness.data.file import DataFile, Placed, listed
+from mtloop.harness.errors import InputError
+
+
+class Text(NamedTuple):
+    key: str  # tells documents apart, which their names may not
+    segment: str
+    role: str  # source, reference or draft
+    author: str  # the translator or system
+    document: str
+    text: str
+
+
+_TABLES = """
+CREATE TABLE texts (key, segment, role, author, document, text);
+CREATE UNIQUE INDEX by_segment ON texts (key, segment, role, author);
+"""
+_SIDE_BY_SIDE = """
+SELECT one.rowid, one.document, one.segment, other.role, other.author, other.text
+FROM texts AS one NOT INDEXED CROSS JOIN texts AS other USING (key, segment)
+WHERE one.role = 'source' ORDER BY one.rowid
+"""
+_WITHOUT_SOURCE = """
+SELECT document, segment, role FROM texts AS one WHERE role != 'source'
+AND NOT EXISTS (SELECT 1 FROM texts WHERE key = one.key AND segment = one.segment AND role = 'source')
+"""
+
+
+def aligned(texts: Iterable[Text], file: DataFile, authors: dict[str, str], complete: bool) -> Placed:
+    """`authors` chooses a role's translator or system. If `complete`, a source that lacks a side is refused."""
+    with closing(sqlite3.connect("", check_same_thread=False)) as database:  # an unnamed one is a temporary file
+        _fill(database, texts, file)
+        translator, system = (_author(database, role, authors.get(role), file) for role in ("reference", "draft"))
+        for _, group in groupby(database.execute(_SIDE_BY_SIDE), key=lambda row: row[0]):
+            rows = list(group)
+            place = _place(*rows[0][1:3])
+            found = {(role, author): text for *_, role, author, text in rows}
+            references = [key for key in sorted(found) if key[0] == "reference"]
+            chosen = ("reference", translator)
+            if references and chosen not in found and "reference" not in authors:
+                file.doubt(f"references by others, where {translator:.40} has none", place)
+                chosen = references[0]
+            for role, author in (chosen, ("draft", system)):
+                if complete and author is not None and (role, author) not in found:
+                    raise InputError(f"There is no {role} for {place} of {file.path}: give files of one test set.")
+            others = tuple(filter(None, (found[key] for key in references if key != chosen)))
+            yield (
+                place,
+                Record(
+                    found["source", ""], found.get(chosen), found.get(("draft", system)), rows[0][1] or None, others
+                ),
+            )
+
+
+def _fill(database: sqlite3.Connection, texts: Iterable[Text], file: DataFile) -> None:
+    database.executescript(_TABLES)
+    for text in texts:
+        try:
+            database.execute("INSERT INTO texts VALUES (?, ?, ?, ?, ?, ?)", text)
+        except sqlite3.IntegrityError:
+            place = _place(text.document, text.segment)
+            raise InputError(f"The {text.role} of {file.path} has {place} twice: give each an id of its own.") from None
+    if stray := database.execute(_WITHOUT_SOURCE).fetchone():
+        raise InputError(
+            f"The {stray[2]} of {file.path} has {_place(*stray[:2])}, which the source lacks: check the ids."
+        )
+
+
+def _author(database: sqlite3.Connection, role: str, asked: str | None, file: DataFile) -> str | None:
+    """Of several references the first by name is scored against. Of several systems none is the obvious one."""
+    query = "SELECT DISTINCT author FROM texts WHERE role = ? ORDER BY author"
+    names: list[str] = [name for (name,) in database.execute(query, [role])]
+    if asked is not None:
+        found = [name for name in names if name == asked] or [name for name in names if name.lower() == asked.lower()]
+        if not found:
+            if file.declared and not any(map(file.fits, file.pairs())):
+                raise file.other_languages()
+            remedy = f"give --column {role}= one of {listed(names)}" if names else f"drop --column {role}"
+            raise InputError(f"{file.path} has no {role} by {asked!r:.40}: {remedy}.")
+    elif role == "draft" and len(names) > 1:
+        file.note(f"No draft is read until --column draft=NAME chooses among {listed(names)}.")
+        return None
+    else:
+        found = names
+    if found and found[0]:
+        further = [name for name in names if name != found[0] and role == "reference"]
+        file.note(f"The {role} is by {found[0]:.60}{f', with further ones by {listed(further)}' if further else ''}.")
+    return found[0] if found else None
+
+
+def _place(document: str, segment: str) -> str:
+    return f"segment {segment:.20} of document {document:.60}"

@@ -1,0 +1,121 @@
+"""XML as a stream of small elements. Nothing that a file points to is ever loaded."""
+
+from collections.abc import Collection, Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import IO, Any
+
+from lxml import etree
+
+from mtloop.harness.errors import InputError
+from mtloop.harness.lines import opened
+
+Element = Any  # lxml has no types
+
+XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+MAX_DEPTH = 100
+MAX_UNIT_BYTES = 5_000_000
+MAX_OTHER_BYTES = 200_000_000  # Trados embeds the whole original document as one text
+_MAX_PROLOG_BYTES = 1_000_000
+_CHUNK_BYTES = 32_768
+
+
+def name_of(element: Element) -> str:
+    """Without its namespace, which tools get wrong or leave out."""
+    return _local(element.tag) if isinstance(element.tag, str) else ""
+
+
+def children(element: Element, name: str) -> list[Element]:
+    return [child for child in element if name_of(child) == name]
+
+
+def child(element: Element, name: str) -> Element | None:
+    return next((child for child in element if name_of(child) == name), None)
+
+
+def root_of(path: Path) -> str:
+    with opened(path) as file:
+        return root_in(file, path)
+
+
+def root_in(file: IO[bytes], path: Path) -> str:
+    """The root's name. Small steps stop the parser before any entity is used."""
+    parser = _parser(huge=False)
+    for _ in range(0, _MAX_PROLOG_BYTES, 64):
+        for _, root in _events(parser, file.read(64), path):
+            declarations = root.getroottree().docinfo.internalDTD
+            for entity in declarations.iterentities() if declarations is not None else ():
+                raise InputError(
+                    f"{path} declares the entity {entity.name:.40}, and entities could read other files or fill "
+                    "the memory: write their text out, and remove the declarations."
+                )
+            return name_of(root)
+    raise InputError(f"{path} has no element in its first {_MAX_PROLOG_BYTES:,} bytes: remove what stands there.")
+
+
+def elements(path: Path, units: Collection[str]) -> Iterator[tuple[str, Element]]:
+    """Each element outside the units as it opens, with attributes only, and each unit whole. Their ancestors stay."""
+    root_of(path)
+    parser, depth, unit_depth, held = _parser(huge=True), 0, 0, 0
+    with opened(path) as file:
+        while True:
+            chunk = file.read(_CHUNK_BYTES)
+            for event, element in _events(parser, chunk, path):
+                if event == "start":
+                    if (depth := depth + 1) > MAX_DEPTH:
+                        raise _over(f"elements nested over {MAX_DEPTH} deep", element, path)
+                    if not unit_depth:
+                        held = 0
+                        if (name := name_of(element)) in units:
+                            unit_depth = depth
+                        else:
+                            yield name, element
+                    continue
+                if depth == unit_depth:
+                    yield name_of(element), element
+                    unit_depth = 0
+                if not unit_depth:
+                    _forget(element)
+                depth -= 1
+            if not chunk:
+                return
+            if (held := held + len(chunk)) > (most := MAX_UNIT_BYTES if unit_depth else MAX_OTHER_BYTES):
+                raise _over(f"an element of over {most:,} bytes", element, path)
+
+
+def _parser(huge: bool) -> Any:
+    return etree.XMLPullParser(
+        events=("start", "end"),
+        resolve_entities=False,
+        load_dtd=False,
+        no_network=True,
+        remove_comments=True,
+        remove_pis=True,
+        huge_tree=huge,
+    )
+
+
+def _events(parser: Any, chunk: bytes, path: Path) -> Iterator[tuple[str, Element]]:
+    """What was parsed before a fault comes first, as it may show a plainer cause."""
+    try:
+        parser.feed(chunk) if chunk else parser.close()
+    except etree.XMLSyntaxError as error:
+        yield from parser.read_events()
+        cause = " ".join(error.msg.split())[:200]
+        raise InputError(f"{path} is not well-formed XML ({cause}): mend that place, or export it again.") from None
+    yield from parser.read_events()
+
+
+def _forget(element: Element) -> None:
+    element.clear(keep_tail=True)
+    while element.getprevious() is not None:
+        del element.getparent()[0]
+
+
+def _over(what: str, element: Element, path: Path) -> InputError:
+    return InputError(f"{path} has {what} near line {element.sourceline}: export it again, in sentences.")
+
+
+@lru_cache(maxsize=256)
+def _local(tag: str) -> str:
+    return tag.rpartition("}")[2]

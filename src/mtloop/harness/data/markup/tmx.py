@@ -1,0 +1,84 @@
+"""Translation memories. A unit's variants are chosen by language, never by position."""
+
+from mtloop.harness.data.dataset import Record
+from mtloop.harness.data.file import DataFile, Placed, listed
+from mtloop.harness.data.languages import language_of
+from mtloop.harness.data.markup.inline import text_of
+from mtloop.harness.data.markup.stream import XML_LANG, Element, child, children, elements
+from mtloop.harness.errors import InputError
+
+_DOCUMENT_PROPERTIES = {"x-document", "x-doc", "x-docid", "x-filename", "document", "file", "txt::filename"}
+
+_Variants = dict[str, list[Element]]  # the <seg> elements of each language tag, in lower case
+
+
+def read(file: DataFile) -> Placed:
+    file.account.format = "TMX"
+    file.take_only(("source", "reference"))
+    for (role, tag), wanted in ((item, file.wanted[item[0] != "source"]) for item in file.columns.items()):
+        if language_of(tag) != wanted:
+            raise InputError(f"--column {role}={tag} is no variant of {wanted}: choose languages with --pair.")
+    usual, number = "", 0
+    for name, element in elements(file.path, ("tu",)):
+        if name == "header":
+            usual = element.get("srclang", "")
+        elif name == "tu":
+            place = f"unit {(number := number + 1)}"
+            if record := _record(element, _tag(element.get("srclang", usual)), file, place):
+                yield place, record
+
+
+def _record(unit: Element, original: str, file: DataFile, place: str) -> Record | None:
+    variants: _Variants = {}
+    for variant in children(unit, "tuv"):
+        if not (tag := _tag(variant.get(XML_LANG) or variant.get("lang", ""))):  # TMX 1.1 has lang
+            raise InputError(f"A variant in {place} of {file.path} has no language: give it an xml:lang.")
+        variants.setdefault(tag, []).extend(children(variant, "seg"))
+    languages = list(dict.fromkeys(map(language_of, variants)))
+    _declare(languages, language_of(original), file)
+    if variants and (file.wanted[0] not in languages or (len(languages) > 1 and file.wanted[1] not in languages)):
+        only_target = languages == [file.wanted[1]]
+        file.account.skip("without source text" if only_target else "in other languages", place)
+        return None
+    sources = _texts("source", variants, original, file, place)
+    if not sources:
+        file.account.skip("without source text", place)
+        return None
+    reference, *others = _texts("reference", variants, original, file, place) or [None]
+    if language_of(original) == file.wanted[1]:
+        file.doubt("units that were translated the other way", place)
+    return Record(sources[0], reference, None, _document(unit), tuple(filter(None, others)))
+
+
+def _declare(languages: list[str | None], original: str | None, file: DataFile) -> None:
+    """With no source language stated, any variant may be the source."""
+    if original not in languages:
+        original = file.wanted[0] if file.wanted[0] in languages else next(iter(languages), None)
+    for target in [language for language in languages if language != original] or [None]:
+        file.declare((original, target))
+
+
+def _texts(role: str, variants: _Variants, original: str, file: DataFile, place: str) -> list[str]:
+    tags = [tag for tag in variants if language_of(tag) == file.wanted[role != "source"]]
+    if role in file.columns:
+        if tags and _tag(file.columns[role]) not in tags:
+            file.note(f"Units whose {role} is {listed(tags)}, and not {file.columns[role]}, count as having none.")
+        tags = [tag for tag in tags if tag == _tag(file.columns[role])]
+    elif original in tags:
+        tags = [original]
+    if len(tags) > 1:
+        raise InputError(f"{file.path} has {listed(tags)} in {place}: choose one, as with --column {role}={tags[0]}.")
+    for tag in tags:
+        file.note(f"The {role} is the variant {tag:.40}.")
+    return [text for tag in tags for segment in variants[tag] if (text := text_of(segment, file.path))]
+
+
+def _document(unit: Element) -> str | None:
+    if child(unit, "prop") is None:
+        return None
+    named = (one for one in children(unit, "prop") if one.get("type", "").lower() in _DOCUMENT_PROPERTIES)
+    return next(((one.text or "").strip() or None for one in named), None)
+
+
+def _tag(text: str) -> str:
+    return text.strip().lower().replace("_", "-")
