@@ -1,0 +1,1 @@
+"""Models that other libraries run: transformers and CTranslate2."""
