@@ -1,13 +1,13 @@
 """The post-edits of MLQE-PE (Fomicheva et al. 2020), from fixed commits of its repository."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from mtloop.harness.data.dataset import Account, Dataset, Record
 from mtloop.harness.data.downloading import cache_folder, download, staging, unpack
 from mtloop.harness.errors import InputError
-from mtloop.harness.lines import read_aligned, read_lines
+from mtloop.harness.lines import read_aligned
 from mtloop.harness.pair import Pair
 
 REPOSITORY = "https://raw.githubusercontent.com/sheffieldnlp/mlqe-pe"
@@ -16,11 +16,11 @@ VERSIONS = {  # the commit, and the shared tasks that used its post-edits
     "mlqe-pe/wmt20": ("42de721ec53eafabdc6b96bfb8aac00375115431", "WMT20"),
 }
 CHECKSUMS = {  # see `checksum`
-    ("mlqe-pe/dev", "en-de"): "aeadab5c042cba90743fc7b842d06eca7e0fdbd59adcce5a2831c0dd67f6ebae",
-    ("mlqe-pe/dev", "en-zh"): "886deec1c9d756acd1cc2d656ee91f45bdfba6054fa4e5b79ab689d7378a11fa",
-    ("mlqe-pe/train", "en-de"): "945454a62325086111eb58d273ab08953346d323aa52efea24f51cc0f007f35e",
-    ("mlqe-pe/wmt20/dev", "en-de"): "197bd7c042d6cf4ec98d6e54ae3d345bb5cfa17f21cd41c214e7666df4c9cbc1",
-    ("mlqe-pe/wmt20/train", "en-de"): "353f9657fb2722a08fc6edef46f7c8e63798e4817e05b01718e6ec0a3e9c9fe9",
+    ("mlqe-pe/dev", "en-de"): "362cd170441e62363ee6b5cdd288babed242506a45eebe3b9d6b922b818950c8",
+    ("mlqe-pe/dev", "en-zh"): "781c897eb2cd9f1d02b21bd027d3e251e464ac4128ec7d9f7c25ad4df66c5607",
+    ("mlqe-pe/train", "en-de"): "f7c1cd4d41163e79742169bd13c974cad18599699047fa179dbcc592865c3582",
+    ("mlqe-pe/wmt20/dev", "en-de"): "1fce34db887593b89bbddea1ef278562b33c6eb40d613b661b7fb9d42a48bd52",
+    ("mlqe-pe/wmt20/train", "en-de"): "53d0e5887b01461047dfc24bc45b19b6757a0393018179894ea1ad69bd42144c",
 }
 SIDES = "src", "mt", "pe"
 
@@ -40,20 +40,23 @@ def open_mlqe(name: str, pair: Pair) -> Dataset | None:
     if checksum(files) != expected:
         _fetch(address, files, expected)
     notes = [f"These are the post-edits of {task}, from {address}.", "The reference is the post-edit of the draft."]
-    records = (Record(source, reference, draft) for source, draft, reference in read_aligned(files))
+    records = (Record(source, reference, draft) for source, draft, reference in _rows(files))
     return Dataset(name, Account("MLQE-PE", notes, tokenized=True), records)
 
 
 def checksum(files: Sequence[Path]) -> str | None:
-    """SHA-256 of the files' lines joined by LF, with one space between words. None if a file cannot be read."""
-    digest, separator = hashlib.sha256(), ""
+    """SHA-256 of each segment's lines in turn, with one space between words and LF after each. None if unreadable."""
+    digest = hashlib.sha256()
     try:
-        for line in (line for path in files for line in read_lines(path) if line):
-            digest.update((separator + " ".join(line.split())).encode())
-            separator = "\n"
+        for row in _rows(files):
+            digest.update("".join(f"{' '.join(line.split())}\n" for line in row).encode())
     except InputError:
         return None
     return digest.hexdigest()
+
+
+def _rows(files: Sequence[Path]) -> Iterator[tuple[str, ...]]:
+    return filter(any, read_aligned(files))
 
 
 def _fetch(address: str, files: Sequence[Path], expected: str) -> None:

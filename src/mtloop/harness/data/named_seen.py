@@ -12,9 +12,8 @@ _GERMAN_NEWS = {
     *((f"wmt19/google/{reference}", "en-de") for reference in ("ar", "arp", "wmtp", "hqr", "hqp", "hqall")),
     *((name, "de-en") for name in ("wmt21", "wmt21/b", "wmt21/ab", "wmt21/systems", "wmt22")),
 }
-_FRENCH_NEWS = {
-    (name, pair) for name in ("wmt08", "wmt09", "wmt10", "wmt11", "wmt12", "wmt15") for pair in ("en-fr", "fr-en")
-}
+# Of 2015, training took the French development set and not the test set.
+_FRENCH_NEWS = {(name, pair) for name in ("wmt08", "wmt09", "wmt10", "wmt11", "wmt12") for pair in ("en-fr", "fr-en")}
 _WIKIPEDIA = {("mlqe-pe/train", "en-de"), ("mlqe-pe/wmt20/train", "en-de")}  # the same sources and drafts
 
 SEEN = (  # the weights, their sets, how they saw them, and a set that they did not see
@@ -28,5 +27,5 @@ SEEN = (  # the weights, their sets, how they saw them, and a set that they did 
 def warning_for(name: str, pair: Pair, models: list[object]) -> str | None:
     for weights, sets, how, unseen in SEEN:
         if f"shipped {weights}" in models and (name.lower(), str(pair)) in sets:
-            return f"The shipped {weights} weights {how} {name}, so their scores on it may be too good: report on {unseen}."
+            return f"The shipped {weights} weights {how} {name}, so they may score too well: report on {unseen}."
     return None
