@@ -1,6 +1,7 @@
 """A run's contents for other tools: files, and pandas."""
 
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from mtloop.harness.reports.comparison import Comparison
 from mtloop.harness.reports.records import dialogue_rows, round_rows
 from mtloop.harness.store.database import DEFAULT_DATABASE, Location
 from mtloop.harness.store.runs import Store
+from mtloop.harness.tabular.bilingual import Bilingual, document, respelled
 from mtloop.harness.tabular.writing import new_file
 from mtloop.studies.reporting import report_of
 from mtloop.studies.study import Study
@@ -62,6 +64,36 @@ def write_texts(comparison: Comparison, folder: Path) -> list[str]:
             file.writelines(f"{' '.join((line or '').splitlines())}\n" for line in lines)
         names.append(f"{name}.txt")
     return names
+
+
+def study_in(comparison: Comparison) -> Study:
+    if comparison.experiment != "study":
+        raise InputError(
+            f"TMX and XLIFF hold a study's translations, and run {comparison.runs[0].id} is no study: "
+            "name one, or give --format jsonl, csv or text."
+        )
+    return Study.open(comparison.store, comparison.runs[0].id)
+
+
+def write_translations(store: Store, study: Study, form: Bilingual, output: Path | None) -> list[str]:
+    """To standard output, or a new file. Returns what the user should be told."""
+    from mtloop.studies.results.exports import translations
+
+    if not (found := translations(store, study)):
+        raise InputError(f"Study {study.run.id} has no finished translation: see `mtloop study status`.")
+    text = document(found, study.pair, form)
+    if output is None:
+        sys.stdout.write(text)
+    else:
+        with new_file(output) as file:
+            file.write(text)
+    told = [f"Wrote {len(found):,} translations to {output}."] if output else []
+    if changed := respelled(found, form):
+        told.append(
+            f"XML forbids some control characters, so they are written as their numbers, such as [U+000B], in "
+            f"{len(changed):,} of the translations, first in {changed[0]}: JSONL keeps them as they are."
+        )
+    return told
 
 
 def make_folder(folder: Path) -> None:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from mtloop.harness.errors import InputError
 from mtloop.harness.reports.comparison import Comparison
 from mtloop.harness.store.runs import Store
+from mtloop.harness.tabular.bilingual import Bilingual
 from mtloop.harness.tabular.writing import Format, write_out
 from mtloop.studies.design import people
 from mtloop.studies.design.creating import create_study
@@ -80,6 +81,14 @@ def export(run: str | None, db: str, unit: Unit, form: Format, output: Path | No
     with Store(db) as store:
         rows = _exported(store, Study.open(store, run), unit, cost)
         return write_out(rows, form, output)
+
+
+def export_translations(run: str | None, db: str, form: Bilingual, output: Path | None) -> list[str]:
+    """Returns what the user should be told."""
+    from mtloop.api.exporting import write_translations
+
+    with Store(db) as store:
+        return write_translations(store, Study.open(store, run), form, output)
 
 
 def _exported(store: Store, study: Study, unit: Unit, cost: str) -> Iterable[dict[str, Any]]:

@@ -61,7 +61,8 @@ def report(
 def export(
     runs: Runs = None,
     form: Annotated[
-        Literal["jsonl", "csv", "text"] | None, Option("--format", help="By default jsonl, or as --output ends.")
+        Literal["jsonl", "csv", "text", "tmx", "xliff", "xliff2"] | None,
+        Option("--format", help="By default jsonl, or as --output ends. tmx, xliff (1.2) and xliff2 are for a study."),
     ] = None,
     by: Annotated[Literal["dialogue", "round"], Option(help="What a row is.")] = "dialogue",
     output: Annotated[
@@ -70,15 +71,22 @@ def export(
     cost: OtherCost = None,
     db: options.Database = "mtloop.db",
 ) -> None:
-    """Write a run's dialogues or rounds, or its texts for another scorer."""
-    from mtloop.api.exporting import rows_of, write_texts
+    """Write a run's dialogues or rounds, its texts for another scorer, or a study's translations."""
+    from mtloop.api.exporting import rows_of, study_in, write_texts, write_translations
     from mtloop.api.results import comparison_of
     from mtloop.harness.store.runs import Store
+    from mtloop.harness.tabular.bilingual import bilingual_for
 
+    form = form or bilingual_for(output) or (format_for(output) if output else "jsonl")
     with Store(db) as store:
         comparison = comparison_of(store, runs, **_given(cost=cost))
-        if form != "text":
-            count = write_out(rows_of(comparison, by), form or (format_for(output) if output else "jsonl"), output)
+        if form in ("tmx", "xliff", "xliff2"):
+            if by == "round":
+                raise InputError("TMX and XLIFF hold each person's translations: leave out --by.")
+            for sentence in write_translations(store, study_in(comparison), form, output):
+                say(sentence)
+        elif form != "text":
+            count = write_out(rows_of(comparison, by), form, output)
             if output:
                 say(f"Wrote {count:,} rows to {output}.")
         elif output is None or by == "round":

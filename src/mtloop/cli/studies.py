@@ -120,7 +120,8 @@ def export(
     by: Annotated[Literal["segment", "event", "answer"], Option(help="What a row is.")] = "segment",
     for_rating: Annotated[bool, Option("--for-rating", help="The final texts, blinded and shuffled.")] = False,
     form: Annotated[
-        Literal["csv", "jsonl"] | None, Option("--format", help="By default as --output ends, or csv.")
+        Literal["csv", "jsonl", "tmx", "xliff", "xliff2"] | None,
+        Option("--format", help="By default as --output ends, or csv. xliff is XLIFF 1.2."),
     ] = None,
     output: Annotated[Path | None, Option("--output", "--out", metavar="FILE", help="A new file.")] = None,
     cost: options.Cost = "paper",
@@ -129,10 +130,18 @@ def export(
 ) -> None:
     """Write a study's data, with people under their codes, to standard output or a file."""
     from mtloop.api import studies
+    from mtloop.harness.tabular.bilingual import bilingual_for
 
+    form = form or bilingual_for(output) or format_for(output)
+    if form in ("tmx", "xliff", "xliff2"):
+        if for_rating or by != "segment":
+            raise InputError("TMX and XLIFF hold each person's translations: leave out --by and --for-rating.")
+        for sentence in studies.export_translations(run, db, form, output):
+            say(sentence)
+        return
     if for_rating and by != "segment":
         raise InputError(f"--for-rating writes a row for each segment: leave out --by {by}.")
-    rows = studies.export(run, db, "rating" if for_rating else by, form or format_for(output), output, cost)
+    rows = studies.export(run, db, "rating" if for_rating else by, form, output, cost)
     if output or not rows:
         say(f"Wrote {rows:,} rows to {output or 'standard output'}.")
 

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from mtloop.harness.reports.comparison import Comparison
 from mtloop.harness.store.runs import Store
 from mtloop.harness.store.schema import events, participants, steps
+from mtloop.harness.tabular.bilingual import Translation
 from mtloop.studies.results.work import FirstAgainstAccepted, Work
 from mtloop.studies.study import Study
 
@@ -81,3 +82,16 @@ def for_rating(store: Store, study: Study) -> list[Row]:
         for dialogue, effort in zip(work.dialogues, work.efforts, strict=True)
     ]
     return sorted(rows, key=lambda row: row["item"])
+
+
+def translations(store: Store, study: Study) -> list[Translation]:
+    """Each person's accepted texts, in the order of the source."""
+    found = {}
+    for condition, arm in zip(study.design.conditions, study.arms, strict=True):
+        for dialogue in store.dialogues(arm.id).values():
+            person, segment = dialogue.editor, dialogue.segment.position + 1
+            properties = {"participant": person, "condition": condition.name, "segment": str(segment)}
+            found[int(person[1:]), segment] = Translation(
+                person, f"{person}-{segment}", dialogue.segment.source, dialogue.closing.text, properties
+            )
+    return [found[place] for place in sorted(found)]
