@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mtloop.api.experiment_files import run
     from mtloop.api.experiments import constraints, replay, simulate
     from mtloop.api.exporting import Frames, frames
     from mtloop.api.results import report, runs, score
@@ -34,6 +35,7 @@ __all__ = [
     "load_system",
     "replay",
     "report",
+    "run",
     "runs",
     "score",
     "simulate",
@@ -43,6 +45,7 @@ __all__ = [
 
 # Names are imported on first use, so that the command line starts at once.
 _HOMES = {
+    "api.experiment_files": ("run",),
     "api.experiments": ("constraints", "replay", "simulate"),
     "api.exporting": ("Frames", "frames"),
     "api.results": ("report", "runs", "score"),

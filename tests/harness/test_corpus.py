@@ -4,10 +4,14 @@ from pathlib import Path
 import pytest
 
 from mtloop import InputError
-from mtloop.harness.corpus import read_segments
 from mtloop.harness.lines import MAX_LINE_CHARACTERS, read_lines
+from mtloop.harness.testset import read_texts
 
 CLEAN = "Grüße\n\nzwei Wörter\n"
+
+
+def read_segments(*given):
+    return read_texts(*given).segments
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ def test_every_kind_takes_a_label():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("lcdd", "no system 'lcdd': choose from ape, bitiimt"),
+        ("lcdd", "no system 'lcdd': choose from ape, bitiimt, .* or give FILE.py:Class"),
         ("lcd:beem=3", "no option beem: choose from model, beam"),
         ("draft:beam=3", "no option beam: choose from name"),
         ("lcd:beam=0", "cannot take beam=0"),

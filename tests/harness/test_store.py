@@ -134,12 +134,17 @@ def test_twelve_runs_at_once_share_a_new_database():
     assert [row["dialogues"] for row in mtloop.runs(db="shared.db")] == [3] * 12
 
 
-def test_a_database_of_version_1_opens_whole():
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_database_of_an_earlier_version_opens_whole(version):
     before = mtloop.simulate(Filler(), SOURCES, REFERENCES).rows
-    for table in ("efforts", "refills", "first_responses", "events", "steps", "participants", "scores", "reports"):
-        execute("mtloop.db", f"DROP TABLE {table}")
-    execute("mtloop.db", "ALTER TABLE runs DROP COLUMN name")
-    execute("mtloop.db", f"UPDATE {schema.VERSION_TABLE} SET version_num = '1'")
+    for column in ("document", "other_references"):
+        execute("mtloop.db", f"ALTER TABLE segments DROP COLUMN {column}")
+    execute("mtloop.db", "DELETE FROM reports")
+    if version == 1:
+        for table in ("efforts", "refills", "first_responses", "events", "steps", "participants", "scores", "reports"):
+            execute("mtloop.db", f"DROP TABLE {table}")
+        execute("mtloop.db", "ALTER TABLE runs DROP COLUMN name")
+    execute("mtloop.db", f"UPDATE {schema.VERSION_TABLE} SET version_num = '{version}'")
     assert mtloop.report().rows == before
 
 

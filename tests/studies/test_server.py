@@ -12,6 +12,7 @@ from study_load import run_load
 from studying import FIRST, INTERACTIVE, POST_EDIT, SCRATCH, Script, ServerProcess, create, study_file
 
 import mtloop
+from mtloop.harness.numerics import EXACT
 from mtloop.harness.store.runs import Store
 from mtloop.harness.store.schema import arms
 from mtloop.studies.server.app import MAX_REQUEST_BYTES, MAX_REQUESTS_A_SECOND
@@ -182,7 +183,7 @@ def test_withdrawal_leaves_no_byte_of_the_person_and_all_of_the_others(links, co
 
 def test_a_system_that_dies_is_started_anew():
     pair = mtloop.Pair("en", "de")
-    process, request = SystemProcess("draft", pair, "cpu", 30), mtloop.Request(source="a", pair=pair, draft="b")
+    process, request = SystemProcess("draft", pair, EXACT, "cpu", 30), mtloop.Request(source="a", pair=pair, draft="b")
     for ending in (signal.SIGKILL, signal.SIGSTOP):
         process._patience = 0.5
         os.kill(process._process.pid, ending)

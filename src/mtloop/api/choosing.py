@@ -1,13 +1,15 @@
 """Systems as callers give them: by name, or as objects."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Self
 
 from mtloop.harness.errors import InputError
 from mtloop.harness.naming import Named
+from mtloop.harness.numerics import EXACT, Numerics
 from mtloop.harness.pair import Pair
-from mtloop.harness.protocol import System, Uses, uses_of
+from mtloop.harness.protocol import System, Uses, close, uses_of
 
 Systems = str | System | Sequence[str | System]
 
@@ -31,14 +33,24 @@ class Choice:
 
     @property
     def uses(self) -> Uses:
-        return uses_of(self.given.factory if isinstance(self.given, Named) else self.given)
+        return self.given.uses if isinstance(self.given, Named) else uses_of(self.given)
 
     def is_kind_of(self, other: "Choice") -> bool:
         ours, theirs = (one.given.factory if isinstance(one.given, Named) else type(one.given) for one in (self, other))
         return ours is theirs
 
-    def load(self, pair: Pair, device: str) -> System:
-        return self.given.load(pair, device) if isinstance(self.given, Named) else self.given
+    def load(self, pair: Pair, device: str, numerics: Numerics = EXACT) -> System:
+        return self.given.load(pair, device, numerics) if isinstance(self.given, Named) else self.given
+
+    @contextmanager
+    def loaded(self, pair: Pair, device: str, numerics: Numerics = EXACT) -> Iterator[System]:
+        """An object stays open: it is the caller's."""
+        system = self.load(pair, device, numerics)
+        try:
+            yield system
+        finally:
+            if system is not self.given:
+                close(system)
 
 
 def choose(systems: Systems) -> list[Choice]:

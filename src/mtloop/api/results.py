@@ -11,14 +11,22 @@ from mtloop.harness.reports.report import Report
 from mtloop.harness.reports.texts import score_texts
 from mtloop.harness.store.database import DEFAULT_DATABASE, Location, NoDatabaseError, check_usable
 from mtloop.harness.store.runs import Store
+from mtloop.harness.testset import Columns, Data
 from mtloop.studies.reporting import report_of, summary_of
 
 Runs = int | str | Sequence[int | str] | None
 
 
-def score(hypothesis: Text, reference: Text, **settings: Any) -> Report:
+def score(
+    hypothesis: Text,
+    reference: Text | None = None,
+    *,
+    data: Data | None = None,
+    columns: Columns | None = None,
+    **settings: Any,
+) -> Report:
     """BLEU, chrF and TER, in one row. Nothing is stored."""
-    return score_texts(hypothesis, reference, Reading.of(**settings))
+    return score_texts(hypothesis, reference, data, columns, Reading.of(**settings))
 
 
 def report(run: Runs = None, *, db: Location = DEFAULT_DATABASE, **changes: Any) -> Report:

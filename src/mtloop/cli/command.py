@@ -13,6 +13,6 @@ class Command(TyperCommand):
         """The parser would use the last of two references, and the score would pass for one against both."""
         _, _, given = self.make_parser(ctx).parse_args(list(args))
         for option, count in Counter(given).items():
-            if count > 1 and option.metavar == "FILE":
+            if count > 1 and option.metavar in ("FILE", "NAME_OR_FILE"):
                 raise InputError(f"{option.opts[0]} takes one file, and was given {count}: leave out the others.")
         return super().parse_args(ctx, args)

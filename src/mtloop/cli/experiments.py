@@ -14,8 +14,10 @@ from mtloop.cli.printing import print_report, say
 def _shared(
     *,
     systems: options.Systems,
-    source: options.Source,
-    reference: options.Reference,
+    source: options.MaybeSource = None,
+    reference: options.MaybeReference = None,
+    data: options.Data = None,
+    columns: options.Columns = None,
     pair: options.Pair = "en-de",
     tokenized: options.Tokenized = False,
     encoding: options.Encoding = "utf-8",
@@ -23,6 +25,8 @@ def _shared(
     seed: options.Seed = 0,
     batch: options.Batch = 1,
     device: options.Device = "auto",
+    precision: options.Precision = "fp32",
+    shortlist: options.Shortlist = None,
     cost: options.Cost = "paper",
     ter: options.Ter = "sacrebleu",
     ignore_case: options.IgnoreCase = False,
@@ -64,7 +68,7 @@ def simulate(
 @_with_shared_options
 def replay(
     *,
-    draft: options.Draft,
+    draft: options.MaybeDraft = None,
     keep: Annotated[
         Literal["typed", "unchanged"], Option(help="The post-edit's words that interactive systems are given.")
     ] = "typed",

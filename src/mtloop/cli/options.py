@@ -8,7 +8,7 @@ from typer import Option
 CostName = Literal["paper", "imtlab", "ksmr"]
 TerName = Literal["sacrebleu", "pyter3"]
 
-_SYSTEM = "KIND or KIND:key=value,… (see `mtloop systems`)."
+_SYSTEM = "KIND, KIND:key=value,… or FILE.py:Class (see `mtloop systems`)."
 
 System = Annotated[str, Option("--system", metavar="SYSTEM", help=_SYSTEM)]
 Systems = Annotated[list[str], Option("--system", metavar="SYSTEM", help=f"{_SYSTEM} Repeat it for each system.")]
@@ -16,6 +16,16 @@ Source = Annotated[Path, Option(metavar="FILE", help="Source sentences, one a li
 Reference = Annotated[Path, Option(metavar="FILE", help="Their human translations or post-edits.")]
 Draft = Annotated[Path, Option(metavar="FILE", help="Their machine translations.")]
 MaybeDraft = Annotated[Path | None, Option(metavar="FILE", help="Their machine translations, for post-editors.")]
+MaybeSource = Annotated[Path | None, Option(metavar="FILE", help="Source sentences, one a line, plain or .gz.")]
+MaybeReference = Annotated[Path | None, Option(metavar="FILE", help="Their human translations or post-edits.")]
+Data = Annotated[
+    str | None,
+    Option(metavar="NAME_OR_FILE", help="In place of those: a table, TMX, XLIFF or WMT file, or a set such as wmt14."),
+]
+Columns = Annotated[
+    list[str] | None,
+    Option("--column", metavar="ROLE=NAME", help="The data's column for source, reference, draft or document."),
+]
 Pair = Annotated[str, Option(metavar="XX-YY", help="Source and target language.")]
 Tokenized = Annotated[bool, Option("--tokenized", help="The text is tokenized: words are split at spaces.")]
 Encoding = Annotated[str, Option(metavar="NAME", help="Of the text that is read.")]
@@ -23,6 +33,13 @@ Limit = Annotated[int | None, Option(metavar="N", help="Use only the first N lin
 Seed = Annotated[int, Option(metavar="N", help="Of every random draw.")]
 Batch = Annotated[int, Option(metavar="N", help="Run N dialogues in lockstep: faster, but with no latency.")]
 Device = Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda or cuda:N.")]
+Precision = Annotated[
+    Literal["fp32", "bf16", "int8"], Option(help="Of every built-in system. int8 is the fast one on a CPU.")
+]
+Shortlist = Annotated[
+    str | None,
+    Option(metavar="shipped|FILE", help="Faster still: write only the source's tokens and those common in this text."),
+]
 Cost = Annotated[CostName, Option(help="The definition of edit cost.")]
 Ter = Annotated[TerName, Option(help="The library that counts TER's edits.")]
 IgnoreCase = Annotated[bool, Option("--ignore-case", help="Ignore letter case in TER.")]

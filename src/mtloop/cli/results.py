@@ -13,7 +13,9 @@ from mtloop.harness.presenting.listings import runs_table
 
 def score(
     hypothesis: Annotated[Path, Option(metavar="FILE", help="The translations to score, one a line.")],
-    reference: options.Reference,
+    reference: options.MaybeReference = None,
+    data: options.Data = None,
+    columns: options.Columns = None,
     pair: options.Pair = "en-de",
     tokenized: options.Tokenized = False,
     encoding: options.Encoding = "utf-8",

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from mtloop.harness import raw_text
 from mtloop.harness.lines import MAX_LINE_CHARACTERS
 from mtloop.harness.pair import Pair
-from mtloop.harness.protocol import Request, Response, System, uses_of
+from mtloop.harness.protocol import UNTIMED, Request, Response, System, uses_of
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,8 @@ def _ask_together(system: System, requests: Sequence[Request]) -> list[Answer]:
         if len(requests) == 1:
             return [Answer(Response(error=_storable(f"{type(error).__name__}: {error}")))]
         return [answer for request in requests for answer in _ask_together(system, [request])]
-    return [Answer(response, ms if len(requests) == 1 and response.error is None else None) for response in checked]
+    timed = len(checked) == 1 and checked[0].error is None and not checked[0].details.get(UNTIMED)
+    return [Answer(response, ms if timed else None) for response in checked]
 
 
 def _checked(returned: object) -> Response:

@@ -1,4 +1,4 @@
-"""The segments of an experiment."""
+"""Segments, and the line-aligned texts that they come from."""
 
 import hashlib
 import json
@@ -7,6 +7,7 @@ import os
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from mtloop.harness.errors import InputError
@@ -16,6 +17,7 @@ log = logging.getLogger(__name__)
 
 # TER's search for shifts takes minutes on longer texts.
 MAX_DRAFT_WORDS = 1000
+_MARKUP = ("<?xml ", "<srcset ", "<refset ", "<tstset ", "<tmx ", "<xliff ")
 
 Text = str | os.PathLike[str] | Sequence[str]  # a file's path, or its lines
 
@@ -26,22 +28,12 @@ class Segment:
     source: str
     reference: str  # empty in a study that has none
     draft: str | None = None
+    document: str | None = None
+    other_references: tuple[str, ...] = ()  # they count in BLEU, chrF and TER; editors work towards `reference`
 
-
-def read_segments(
-    source: Text, reference: Text, draft: Text | None, encoding: str, limit: int | None = None
-) -> list[Segment]:
-    """The files are checked to their ends, whatever the limit."""
-    sides = {"source": source, "reference": reference} | ({} if draft is None else {"draft": draft})
-    rows = enumerate(side_by_side(sides, encoding))
-    segments = [Segment(position, *row) for position, row in rows if limit is None or position < limit]
-    while segments and not (segments[-1].source or segments[-1].reference or segments[-1].draft):
-        segments.pop()
-    if not any(segment.source for segment in segments):
-        raise InputError(f"There is no text in {name_of(source, 'source')}: give one sentence a line.")
-    if draft is not None:
-        refuse_long((segment.draft or "" for segment in segments), name_of(draft, "draft"))
-    return segments
+    @property
+    def references(self) -> tuple[str, ...]:
+        return self.reference, *self.other_references
 
 
 def side_by_side(sides: dict[str, Text], encoding: str) -> Iterator[tuple[str, ...]]:
@@ -62,13 +54,20 @@ def refuse_long(lines: Iterable[str], name: str) -> None:
 def data_hash(segments: Iterable[Segment]) -> str:
     digest = hashlib.sha256()
     for segment in segments:
-        digest.update(json.dumps([segment.source, segment.reference, segment.draft]).encode())
+        digest.update(
+            json.dumps([segment.source, segment.reference, segment.draft, *segment.other_references]).encode()
+        )
     return digest.hexdigest()
 
 
 def _lines(text: Text, role: str, encoding: str) -> Iterator[str]:
     if isinstance(text, str | os.PathLike):
-        yield from read_lines(Path(text), encoding)
+        lines = read_lines(Path(text), encoding)
+        for first in islice(lines, 1):
+            if first.lower().startswith(_MARKUP):
+                raise InputError(f"{text} holds markup, not one segment a line: give it as --data.")
+            yield first
+        yield from lines
         return
     if not isinstance(text, Iterable):
         raise InputError(f"The {role} is {text!r:.40}: give a path or a list of lines.")

@@ -1,30 +1,40 @@
-"""Systems by name: KIND or KIND:key=value,… A kind is an entry point in the group mtloop.systems."""
+"""Systems by name: KIND or KIND:key=value,… A kind is an entry point in the group mtloop.systems, or a user's class."""
 
 import inspect
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from importlib.metadata import entry_points
+from types import SimpleNamespace
 from typing import Any, Self, get_origin
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
 from mtloop.harness.errors import InputError
+from mtloop.harness.numerics import EXACT, Numerics
+from mtloop.harness.own_classes import blaming, find_class
 from mtloop.harness.pair import Pair
-from mtloop.harness.protocol import System
+from mtloop.harness.protocol import System, Uses, uses_of
 
+OWN_CLASS = "python"
 _OPTION = re.compile(r'\s*([\w-]+)\s*=\s*(?:"((?:[^"]|"")*)"\s*|([^,"][^,]*))(?:,|$)')
+_SHORT_FOR_OWN_CLASS = re.compile(r"\s*((?:[^=]+\.[pP][yY]|[\w.]+):[\w.]+)\s*(?:,|$)")
 _GIVEN_BY_THE_RUN = ("pair", "device")
 
 
-def kinds() -> dict[str, Callable[[], Any]]:
+def kinds(group: str = "mtloop.systems") -> dict[str, Callable[[], Any]]:
     """For each installed kind, a function that imports it."""
-    return {point.name: point.load for point in entry_points(group="mtloop.systems")}
+    return {point.name.lower(): point.load for point in entry_points(group=group)}
 
 
-def options_of(factory: Callable[..., System]) -> dict[str, inspect.Parameter]:
-    parameters = inspect.signature(factory, eval_str=True).parameters
-    return {name: parameter for name, parameter in parameters.items() if name not in _GIVEN_BY_THE_RUN}
+def options_of(factory: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    try:
+        parameters = inspect.signature(factory, eval_str=True).parameters
+    except NameError:  # an annotation that is imported for type checkers alone
+        parameters = inspect.signature(factory).parameters
+    offered = (one for one in parameters.values() if one.kind is not one.VAR_POSITIONAL)
+    return {one.name: one for one in offered if one.name not in _GIVEN_BY_THE_RUN and one.annotation is not Numerics}
 
 
 @dataclass(frozen=True)
@@ -34,21 +44,50 @@ class Named:
     label: str
     factory: Callable[..., System]
     options: Mapping[str, Any]
+    origin: Mapping[str, str] | None = None  # of a user's class
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        kind, _, rest = (part.strip() for part in text.partition(":"))
-        if (load := kinds().get(kind.lower())) is None:
-            raise InputError(f"There is no system {kind!r}: choose from {', '.join(sorted(kinds()))}.")
-        given = _split_options(rest, text)
-        label = given.pop("name", [text])[-1]
-        factory = load()
-        return cls(label, factory, _typed_options(kind, given, options_of(factory)))
+        kind, given = _kind_and_options(text)
+        label, origin = given.pop("name", [text])[-1], None
+        if kind.lower() == OWN_CLASS:
+            if "class" not in given:
+                raise InputError(f"The system {kind} needs an option: write {kind}:class=FILE.py:Class.")
+            kind = given.pop("class")[-1]
+            factory, origin = find_class(kind)
+        elif load := kinds().get(kind.lower()):
+            with blaming(f"The system {kind}"):
+                factory = load()
+        else:
+            offered = ", ".join(sorted(kinds()))
+            raise InputError(f"There is no system {kind!r}: choose from {offered}, or give FILE.py:Class.")
+        return cls(label, factory, _typed_options(kind, given, options_of(factory)), origin)
 
-    def load(self, pair: Pair, device: str) -> System:
-        wanted = inspect.signature(self.factory).parameters
-        context = {name: value for name, value in (("pair", pair), ("device", device)) if name in wanted}
-        return self.factory(**context, **self.options)
+    @property
+    def uses(self) -> Uses:
+        offer = options_of(self.factory).get("uses")
+        default = offer.default if offer and isinstance(offer.default, str) else uses_of(self.factory)
+        return uses_of(SimpleNamespace(uses=self.options.get("uses", default)))
+
+    def load(self, pair: Pair, device: str, numerics: Numerics = EXACT) -> System:
+        wanted = inspect.signature(self.factory).parameters.keys() - options_of(self.factory).keys()
+        offered: dict[str, Any] = {"pair": pair, "device": device, "numerics": numerics}
+        context = {name: value for name, value in offered.items() if name in wanted}
+        with nullcontext() if self.origin is None else blaming(self.label):
+            system = self.factory(**context, **self.options)
+        if not callable(getattr(system, "respond", None)):
+            raise InputError(f"{self.label} is not a system: give it a method respond(self, requests).")
+        if self.origin and not hasattr(system, "provenance"):
+            with suppress(AttributeError):  # a frozen object
+                system.provenance = dict(self.origin)  # type: ignore[attr-defined]
+        return system
+
+
+def _kind_and_options(text: str) -> tuple[str, dict[str, list[str]]]:
+    kind, _, rest = (part.strip() for part in text.partition(":"))
+    if kind.lower() not in (OWN_CLASS, *kinds()) and (short := _SHORT_FOR_OWN_CLASS.match(text)):
+        return OWN_CLASS, _split_options(text[short.end() :], text) | {"class": [short[1]]}
+    return kind, _split_options(rest, text)
 
 
 def _split_options(rest: str, text: str) -> dict[str, list[str]]:
@@ -68,14 +107,25 @@ def _typed_options(kind: str, given: dict[str, list[str]], offered: dict[str, in
     for key, values in given.items():
         if (offer := offered.get(key, others)) is None:
             raise InputError(f"The system {kind} has no option {key}: choose from {', '.join([*offered, 'name'])}.")
-        annotation = Any if offer.annotation is offer.empty else offer.annotation
-        as_list = len(values) > 1 or get_origin(annotation) in (list, tuple, Sequence)
+        annotation = _type_of(offer)
+        as_list = len(values) > 1 or (get_origin(annotation) or annotation) in (list, tuple, Sequence)
         try:
             options[key] = TypeAdapter(annotation).validate_python(values if as_list else values[0])
         except ValidationError as error:
             remedy = error.errors()[0]["msg"].replace("Input", "it").replace("Value error, ", "")
             raise InputError(f"The system {kind} cannot take {key}={','.join(values)}: {remedy}.") from None
+        except PydanticUserError:
+            raise InputError(f"The option {key} of {kind} cannot be given as text: annotate it as str.") from None
     for key, offer in offered.items():
         if offer.default is offer.empty and offer is not others and key not in options:
-            raise InputError(f"The system {kind} needs an option: write {kind}:{key}=VALUE.")
+            raise InputError(
+                f"The system {kind} needs an option: write {kind}{',' if ':' in kind else ':'}{key}=VALUE."
+            )
     return options
+
+
+def _type_of(offer: inspect.Parameter) -> Any:
+    """With no annotation the default decides, or `fast=false` would arrive as a string, which is true."""
+    if offer.annotation is not offer.empty and not isinstance(offer.annotation, str):
+        return offer.annotation
+    return {bool: bool, int: int | float, float: float, list: list, tuple: tuple}.get(type(offer.default), Any)

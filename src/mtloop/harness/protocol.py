@@ -10,6 +10,7 @@ from mtloop.harness.revision import Revision
 from mtloop.harness.template import Template
 
 Uses = Literal["source", "prefix", "template", "draft"]
+UNTIMED = "untimed"  # a key of Response.details: the wait says nothing about the system, so none is recorded
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +47,7 @@ class Response:
 
 
 class System(Protocol):
-    """One method. docs/systems.md lists the optional attributes: uses, name, needs_raw_text and provenance."""
+    """One method. docs/systems.md lists the optional attributes, such as `uses`."""
 
     def respond(self, requests: Sequence[Request]) -> Sequence[Response | str]: ...
 
@@ -56,6 +57,17 @@ def uses_of(system: object) -> Uses:
     if uses not in get_args(Uses):
         raise InputError(f"A system says that it uses {uses!r}: make that one of {', '.join(get_args(Uses))}.")
     return uses
+
+
+def close(system: System) -> None:
+    if closing := getattr(system, "close", None):
+        closing()
+
+
+def expect_segments(system: System, used: int, total: int) -> None:
+    """Lets a system that answers by position refuse data of another length."""
+    if expecting := getattr(system, "expect_segments", None):
+        expecting(used, total)
 
 
 def template_for(uses: Uses, template: Template) -> Template:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import regex
 
 # The prolonged sound marks belong to no script, but are only written among kana.
-_HAN_OR_KANA = r"[\p{Han}\p{Hiragana}\p{Katakana}ーｰ]"
-_RUN_CHARACTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{_HAN_OR_KANA}]"
+HAN_OR_KANA = r"[\p{Han}\p{Hiragana}\p{Katakana}ーｰ]"
+_RUN_CHARACTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{HAN_OR_KANA}]"
 # Python's str.split() also splits at the four information separators.
 _NOT_SPACE = r"[^\s\x1c-\x1f]"
 JOINERS = "-‐‑'’"
 
-_han_or_kana = regex.compile(_HAN_OR_KANA)
+_han_or_kana = regex.compile(HAN_OR_KANA)
 _run_character = regex.compile(_RUN_CHARACTER, regex.V1)
 
 

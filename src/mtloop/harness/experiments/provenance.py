@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mtloop.harness.corpus import Segment, data_hash
-from mtloop.harness.measures.scores import unspaced_script
+from mtloop.harness.measures.scores import count_references, unspaced_script
 from mtloop.harness.pair import Pair
 from mtloop.harness.words import word_rule
 
@@ -20,6 +20,7 @@ def provenance_of(segments: Sequence[Segment], pair: Pair, tokenized: bool) -> d
         "data_sha256": data_hash(segments),
         "words": word_rule(tokenized).name,
         "script": unspaced_script(pair.target, [segment.reference for segment in segments]),
+        "references": count_references(len(segment.references) for segment in segments),
     }
 
 

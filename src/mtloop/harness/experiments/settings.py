@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from mtloop.harness.errors import InputError, explain
+from mtloop.harness.numerics import Numerics, Precision
 from mtloop.harness.pair import Pair
 
 Experiment = Literal["constraints", "simulate", "replay"]
@@ -29,6 +30,15 @@ class Reporting(Checked):
     ignore_case: bool = False
 
 
+class Computing(Checked):
+    precision: Precision = "fp32"
+    shortlist: str | None = None
+
+    @property
+    def numerics(self) -> Numerics:
+        return Numerics(self.precision, self.shortlist)
+
+
 class Reading(Checked):
     """How text is read and scored."""
 
@@ -46,13 +56,15 @@ class Reading(Checked):
         return str(Pair.parse(str(pair)))
 
 
-class Settings(Reading):
+class Settings(Computing, Reading):
     experiment: Experiment
     systems: tuple[str, ...] = Field(min_length=1)
     named: tuple[str | None, ...] = ()  # each system as it was named, options and all; None for an object
     source: str
     reference: str
     draft: str | None = None
+    data: str | None = None  # if given, it stands for the three above
+    columns: dict[str, str] = Field(default_factory=dict)
     batch: int = Field(1, ge=1, le=4096)
     device: str = "auto"
     cost: Literal["paper", "imtlab", "ksmr"] = "paper"
@@ -71,7 +83,18 @@ class Settings(Reading):
     def deciding(self) -> dict[str, Any]:
         """Those that decide the dialogues. The others only name files or change how dialogues are reported."""
         return self.model_dump(
-            exclude={"named", "source", "reference", "draft", "encoding", "limit", "device", *REPORTING}
+            exclude={
+                "named",
+                "source",
+                "reference",
+                "draft",
+                "data",
+                "columns",
+                "encoding",
+                "limit",
+                "device",
+                *REPORTING,
+            }
         )
 
     def reporting(self) -> dict[str, Any]:

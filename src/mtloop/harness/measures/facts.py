@@ -45,5 +45,5 @@ class Traits:
     def of(self, dialogue: Dialogue) -> Iterator[Sequence[float]]:
         segment = dialogue.segment
         draft = (dialogue.rounds[0].text or "") if segment.draft is None else segment.draft
-        yield source_words(segment.source), *self.ter.statistics(draft, segment.reference)
+        yield source_words(segment.source), *self.ter.statistics(draft, *segment.references)
         yield from [(0, 0, 0)] * len(dialogue.rounds)

@@ -39,7 +39,7 @@ class PostEditing:
     def of(self, dialogue: Dialogue) -> Iterator[Sequence[float]]:
         draft, reference = dialogue.segment.draft or "", dialogue.segment.reference
         for text in dialogue.scored_texts():
-            before, after = (self.ter.statistics(version, reference)[0] for version in (draft, text))
+            before, after = (self.ter.statistics(version, *dialogue.segment.references)[0] for version in (draft, text))
             made = operations(self.ter.words(draft), self.ter.words(text))
             needed = operations(self.ter.words(text), self.ter.words(reference))
             yield text.split() != draft.split(), after < before, after > before, *made, *needed

@@ -1,9 +1,10 @@
 """BLEU, chrF and TER, each as statistics for one segment and a way to add them up. sacrebleu does both."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.metadata import version
+from statistics import fmean
 from typing import Any
 
 import pyter
@@ -13,19 +14,21 @@ from sacrebleu.metrics.chrf import CHRF
 from sacrebleu.metrics.ter import TER
 
 from mtloop.harness.dialogue import Dialogue
+from mtloop.harness.words import HAN_OR_KANA
 
 
 class Score:
-    def __init__(self, name: str, metric: Any) -> None:
+    def __init__(self, name: str, metric: Any, references: int = 1) -> None:
         self.metric = metric
         # Responses often stay the same from one round to the next.
         self.statistics = lru_cache(maxsize=256)(self._statistics)
         self.width = len(self.statistics("a", "a"))
+        metric.num_refs = references  # sacrebleu signs with the number that it saw last
         self.signature = f"{name}|{self._signature()}"
 
     def of(self, dialogue: Dialogue) -> Iterator[Sequence[float]]:
         for text in dialogue.scored_texts():
-            yield self.statistics(text, dialogue.segment.reference)
+            yield self.statistics(text, *dialogue.segment.references)
         yield [0] * self.width
 
     def total(self, statistics: Sequence[float]) -> float:
@@ -35,8 +38,8 @@ class Score:
     def words(self, text: str) -> list[str]:
         return list(self.metric._preprocess_segment(text).split())
 
-    def _statistics(self, hypothesis: str, reference: str) -> Sequence[float]:
-        return tuple(self.metric._extract_corpus_statistics([hypothesis], [[reference]])[0])
+    def _statistics(self, hypothesis: str, *references: str) -> Sequence[float]:
+        return tuple(self.metric._extract_corpus_statistics([hypothesis], [[one] for one in references])[0])
 
     def _signature(self) -> str:
         return str(self.metric.get_signature())
@@ -45,14 +48,24 @@ class Score:
 class PyterScore(Score):
     """pyter3 counts the edits, on the words that sacrebleu's TER sees."""
 
-    def _statistics(self, hypothesis: str, reference: str) -> Sequence[float]:
-        ours, theirs = self.words(hypothesis), self.words(reference)
+    def _statistics(self, hypothesis: str, *references: str) -> Sequence[float]:
+        ours, each = self.words(hypothesis), [self.words(one) for one in references]
         # pyter3 divides by the reference's length.
-        return round(pyter.ter(ours, theirs) * len(theirs)) if ours and theirs else len(ours + theirs), len(theirs)
+        edits = (round(pyter.ter(ours, one) * len(one)) if ours and one else len(ours + one) for one in each)
+        return min(edits), fmean(map(len, each))
 
     def _signature(self) -> str:
-        self.metric.corpus_score(["a"], [["a"]])  # sacrebleu signs nothing before it has scored
         return f"{super()._signature()}|edits:pyter3-{version('pyter3')}"
+
+
+class JapaneseTer(TER):
+    """sacrebleu splits off each kanji but leaves a run of kana whole, so one wrong kana might count as a sentence."""
+
+    def _preprocess_segment(self, sent: str) -> str:
+        return super()._preprocess_segment(regex.sub(HAN_OR_KANA, r" \g<0> ", sent))
+
+    def get_signature(self) -> Any:
+        return f"{super().get_signature()}|kana:split"
 
 
 @dataclass(frozen=True)
@@ -61,16 +74,28 @@ class Scoring:
     script: str | None = None  # see unspaced_script
     ter: str = "sacrebleu"
     ignore_case: bool = False
+    references: int = 1  # see count_references
 
     def scores(self) -> dict[str, Score]:
         script = None if self.tokenized else self.script
         tokenize = "none" if self.tokenized else {"zh": "zh", "ja": "char", None: "13a"}[script]
-        ter = TER(case_sensitive=not self.ignore_case, normalized=bool(script), asian_support=bool(script))
+        kind = JapaneseTer if script == "ja" else TER
+        ter = kind(case_sensitive=not self.ignore_case, normalized=bool(script), asian_support=bool(script))
         return {
-            "bleu": Score("BLEU", BLEU(tokenize=tokenize, force=True)),
-            "chrf": Score("chrF2", CHRF()),
-            "ter": (PyterScore if self.ter == "pyter3" else Score)("TER", ter),
+            "bleu": Score("BLEU", BLEU(tokenize=tokenize, force=True), self.references),
+            "chrf": Score("chrF2", CHRF(), self.references),
+            "ter": (PyterScore if self.ter == "pyter3" else Score)("TER", ter, self.references),
         }
+
+
+def ter_counts(edits: float, words: float) -> dict[str, float]:
+    """With several references, the words are their mean."""
+    return {"ter_edits": int(edits), "ter_words": int(words) if float(words).is_integer() else float(words)}
+
+
+def count_references(counts: Iterable[int]) -> int:
+    """How many references each segment has or, as sacrebleu has it, -1 if that varies."""
+    return different.pop() if len(different := set(counts)) == 1 else -1
 
 
 def unspaced_script(language: str, references: Sequence[str]) -> str | None:

@@ -51,7 +51,8 @@ class Comparison:
         if self.reporting.baseline not in labels:
             check_baseline(self.reporting.baseline, [entry.arm.system for entry in self.entries])
         scoring = first.settings.get("tokenized", False), first.provenance["script"]
-        self.scores = Scoring(*scoring, self.reporting.ter, self.reporting.ignore_case).scores()
+        references = first.provenance.get("references", 1)
+        self.scores = Scoring(*scoring, self.reporting.ter, self.reporting.ignore_case, references).scores()
         self.cost = Cost(self.reporting.cost, WORD_RULES[first.provenance["words"]])
 
     @property

@@ -7,6 +7,7 @@ import numpy as np
 
 from mtloop.harness.dialogue import Dialogue
 from mtloop.harness.measures.measure import Table
+from mtloop.harness.measures.scores import ter_counts
 from mtloop.harness.protocol import Round
 from mtloop.harness.reports.comparison import Comparison, Entry
 from mtloop.harness.store.derived import measured
@@ -31,6 +32,8 @@ def dialogue_rows(comparison: Comparison) -> Iterator[Row]:
             "reference": segment.reference,
             "response": [*dialogue.scored_texts()][-1],
             "final": dialogue.closing.text,
+            "document": segment.document,
+            "other_references": list(segment.other_references) or None,
         }
 
 
@@ -74,4 +77,4 @@ def _names(entry: Entry, dialogue: Dialogue) -> Row:
 def _ter(numbers: Table | None) -> Row:
     if numbers is None:
         return {"ter_edits": None, "ter_words": None}
-    return {"ter_edits": int(numbers[1]), "ter_words": int(numbers[2])}
+    return ter_counts(*numbers[1:3])

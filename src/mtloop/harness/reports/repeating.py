@@ -5,7 +5,7 @@ import shlex
 from mtloop.harness.experiments.settings import Settings
 from mtloop.harness.store.records import Run
 
-_NO_OPTIONS = {"experiment", "systems", "named"}
+_NO_OPTIONS = {"experiment", "systems", "named", "columns"}
 
 
 def command_for(run: Run) -> str | None:
@@ -19,6 +19,8 @@ def command_for(run: Run) -> str | None:
     ):
         return None
     words = ["mtloop", settings.experiment, *(word for name in named for word in ("--system", name))]
-    for key, value in settings.model_dump(exclude=_NO_OPTIONS, exclude_defaults=True).items():
+    words += [word for role, column in settings.columns.items() for word in ("--column", f"{role}={column}")]
+    in_data = {role for role in ("source", "reference", "draft") if run.settings[role] == settings.data}
+    for key, value in settings.model_dump(exclude=_NO_OPTIONS | in_data, exclude_defaults=True).items():
         words += [f"--{key.replace('_', '-')}", *([] if value is True else [str(value)])]
     return shlex.join(words)

@@ -73,13 +73,12 @@ class Store:
         self, run: int, containing: str = "", most: int | None = None, position: int | None = None
     ) -> list[Segment]:
         """Letter case is ignored, in any script."""
-        query = sa.select(segments.c.position, segments.c.source, segments.c.reference, segments.c.draft)
-        query = query if position is None else query.where(segments.c.position == position)
+        query = segments.select() if position is None else segments.select().where(segments.c.position == position)
         wanted = containing.casefold()
         with self.database.reading() as connection:
             rows = connection.execute(query.where(segments.c.run_id == run).order_by(segments.c.position))
-            found = (row for row in rows if not wanted or any(wanted in text.casefold() for text in row[1:] if text))
-            return [Segment(*row) for row in islice(found, most)]
+            found = (row for row in rows if not wanted or any(wanted in text.casefold() for text in row[2:6] if text))
+            return [_segment(row) for row in islice(found, most)]
 
     def dialogues(self, arm: int, after: int = 0, limit: int | None = None) -> dict[int, Dialogue]:
         """By their ids, in the order in which they were stored."""
@@ -159,5 +158,8 @@ def _dialogue(rows: Sequence[Any]) -> Dialogue:
         )
         for row in answered
     )
-    segment = Segment(closing.position, closing.source, closing.reference, closing.draft)
-    return Dialogue(segment, closing.editor, tuple(its_rounds), Revision.from_wire(closing.revision))
+    return Dialogue(_segment(closing), closing.editor, tuple(its_rounds), Revision.from_wire(closing.revision))
+
+
+def _segment(row: Any) -> Segment:
+    return Segment(row.position, row.source, row.reference, row.draft, row.document, tuple(row.other_references or ()))

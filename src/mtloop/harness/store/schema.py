@@ -17,7 +17,7 @@ from sqlalchemy import (
 )
 
 VERSION_TABLE = "mtloop_version"
-VERSIONS = ("1", "2")  # of the migrations, oldest first
+VERSIONS = ("1", "2", "3")  # of the migrations, oldest first
 
 metadata = MetaData()
 _json = JSON(none_as_null=True)
@@ -43,6 +43,8 @@ segments = Table(
     Column("source", Text, nullable=False),
     Column("reference", Text),
     Column("draft", Text),
+    Column("document", Text),
+    Column("other_references", _json),
 )
 
 arms = Table(

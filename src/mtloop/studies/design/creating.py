@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from mtloop.harness.loop import Conversation
 from mtloop.harness.naming import Named
 from mtloop.harness.pair import Pair
 from mtloop.harness.progress import progress_bar
-from mtloop.harness.protocol import Response, System, uses_of
+from mtloop.harness.protocol import Response, System, close, expect_segments, uses_of
 from mtloop.harness.store import schema
 from mtloop.harness.store.database import Location, check_usable
 from mtloop.harness.store.records import Arm
@@ -31,11 +32,13 @@ def create_study(file: Path, db: Location, device: str) -> tuple[int, dict[str, 
     """Returns the run's id, and each participant's token."""
     design, segments = read_study(file)
     check_usable(db)
-    pair, systems = Pair.parse(design.pair), _loaded(design, file, device)
-    arms = [_arm(condition, systems.get(condition.system or "")) for condition in design.conditions]
+    pair = Pair.parse(design.pair)
     given = [segment for segment in [*segments, *practice_segments(design)] if segment.source]
-    # Conditions that share a system start from the same text.
-    firsts = {name: _first_responses(name, system, given, pair) for name, system in systems.items()}
+    with ExitStack() as closing:
+        systems = _loaded(design, file, device, len(segments), closing)
+        arms = [_arm(condition, systems.get(condition.system or "")) for condition in design.conditions]
+        # Conditions that share a system start from the same text.
+        firsts = {name: _first_responses(name, system, given, pair) for name, system in systems.items()}
     with Store(db, create=True) as store, store.database.writing() as connection:
         provenance = provenance_of(segments, pair, tokenized=False)
         run = insert_run(connection, design.model_dump(mode="json"), provenance, arms, segments)
@@ -56,13 +59,17 @@ def answer_row(answer: Answer) -> dict[str, Any]:
     return {"response": text, "error": response.error, "ms": answer.ms, "details": dict(response.details) or None}
 
 
-def _loaded(design: Design, file: Path, device: str) -> dict[str, System]:
+def _loaded(design: Design, file: Path, device: str, segments: int, closing: ExitStack) -> dict[str, System]:
     systems: dict[str, System] = {}
     mistakes = []
     for number, condition in enumerate(design.conditions, 1):
         if condition.system and condition.system not in systems:
             try:
-                systems[condition.system] = Named.parse(condition.system).load(Pair.parse(design.pair), device)
+                systems[condition.system] = Named.parse(condition.system).load(
+                    Pair.parse(design.pair), device, design.numerics
+                )
+                closing.callback(close, systems[condition.system])
+                expect_segments(systems[condition.system], segments, segments)
             except InputError as error:
                 mistakes.append(f"conditions[{number}].system: {str(error).rstrip('.')}")
     if mistakes:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, StringConstraints, field_validator, model_validator
 
-from mtloop.harness.experiments.settings import Checked
+from mtloop.harness.experiments.settings import Checked, Computing
 from mtloop.harness.pair import Pair
 
 MAX_PARTICIPANTS = 1000
@@ -25,11 +25,23 @@ def site_address(url: str) -> str:
 
 
 class TextFiles(Checked):
-    source: str
+    source: str | None = None
     reference: str | None = None
     draft: str | None = None
+    data: str | None = None  # in place of those three
+    columns: dict[str, str | int] = Field(default_factory=dict)
     encoding: str = "utf-8"
-    block_size: int | None = Field(default=None, ge=1, strict=True)  # by default the whole text is one block
+    block_size: int | None = Field(default=None, ge=1, strict=True)  # by default a document, or the text, is a block
+
+    @model_validator(mode="after")
+    def _one_origin(self) -> Self:
+        if (self.source or self.reference or self.draft) if self.data else (self.columns or not self.source):
+            raise ValueError("give source, with reference and draft if you have them, or else data and its columns")
+        return self
+
+    @property
+    def name(self) -> str:
+        return self.data or self.source or ""
 
 
 class Condition(Checked):
@@ -78,7 +90,7 @@ class Question(Checked):
         return answer in self.choices if self.type == "choice" else isinstance(answer, str) and bool(answer.strip())
 
 
-class StudyFile(Checked):
+class StudyFile(Computing):
     title: Name
     pair: str = "en-de"
     seed: int = Field(default=0, ge=0, lt=2**63, strict=True)

@@ -1,6 +1,5 @@
 """Reads a study file, and finds all its mistakes in one go."""
 
-import tomllib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,11 +11,10 @@ from pydantic import BaseModel, ValidationError
 from mtloop.harness.corpus import Segment
 from mtloop.harness.errors import InputError
 from mtloop.harness.naming import Named
-from mtloop.harness.protocol import uses_of
+from mtloop.harness.toml_files import read_toml
 from mtloop.studies.design.model import Condition, Design, Practice, Question, StudyFile, TextFiles
 from mtloop.studies.design.texts import Texts
 
-MAX_FILE_BYTES = 1_000_000
 _TABLES = ("texts", "conditions", "practice", "questions")
 
 Entry = TypeVar("Entry", bound=BaseModel)
@@ -24,22 +22,14 @@ Mistake = tuple[str, str]  # a key, and what is wrong with it
 
 
 def read_study(file: Path) -> tuple[Design, list[Segment]]:
-    written, texts = _parsed(file), Texts()
-    mistakes = [*_wrong_keys(written), *_unread_texts(written, file.parent, texts), *_misfits(written)]
+    written = read_toml(file, "study")
+    texts = Texts(str(written.get("pair", StudyFile.model_fields["pair"].default)))
+    mistakes = [*_wrong_keys(written), *_unread_texts(written, file.parent, texts), *_misfits(written, texts)]
     if mistakes:
         listed = "; ".join(f"{key}: {message.rstrip('.')}" for key, message in mistakes)
         raise InputError(f"{file} has {len(mistakes)} mistake{'s' * (len(mistakes) > 1)}. {listed}.")
     names = [condition.name for condition in StudyFile.model_validate(written).conditions]
     return Design.of(**written, source=str(file), systems=names, blocks=texts.blocks), texts.segments
-
-
-def _parsed(file: Path) -> dict[str, Any]:
-    try:
-        if file.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{file} is over {MAX_FILE_BYTES:,} bytes: keep the texts in files of their own.")
-        return tomllib.loads(file.read_text("utf-8-sig"))
-    except (OSError, UnicodeError, tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"Cannot read the study {file} ({error}): give a TOML file in UTF-8.") from None
 
 
 def _wrong_keys(written: dict[str, Any]) -> Iterator[Mistake]:
@@ -79,22 +69,22 @@ def _unread_texts(written: dict[str, Any], folder: Path, texts: Texts) -> Iterat
             texts.add(files, folder)
             unread -= 1
         except InputError as error:
-            yield key, str(error).replace("--encoding", "the key encoding")
+            yield key, str(error).replace("--encoding", "the key encoding").replace("--column", "the key columns:")
     if not unread and 0 < len(texts.blocks) < (conditions := len(_entries(written, "conditions"))):
         yield "texts", f"{conditions} conditions need as many blocks, not {len(texts.blocks)}, so lower block_size"
 
 
-def _misfits(written: dict[str, Any]) -> Iterator[Mistake]:
+def _misfits(written: dict[str, Any], read: Texts) -> Iterator[Mistake]:
     conditions = _sound_entries(written, "conditions", Condition)
     yield from _repeated({f"{key}.name": condition.name for key, condition in conditions.items()})
     yield from _repeated({f"{key}.id": one.id for key, one in _sound_entries(written, "questions", Question).items()})
     yield from _repeated(
-        {f"{key}.source": one.source for key, one in _sound_entries(written, "texts", TextFiles).items()}
+        {f"{key}.source": one.name for key, one in _sound_entries(written, "texts", TextFiles).items()}
     )
     needs_drafts = False
     for key, condition in conditions.items():
         try:
-            uses = uses_of(Named.parse(condition.system).factory) if condition.system else "source"
+            uses = Named.parse(condition.system).uses if condition.system else "source"
         except InputError as error:
             yield f"{key}.system", str(error)
             continue
@@ -103,7 +93,8 @@ def _misfits(written: dict[str, Any]) -> Iterator[Mistake]:
             yield f"{key}.system", f"{condition.system} takes no template, so its task can only be post-edit"
     if needs_drafts:
         texts, practice = _sound_entries(written, "texts", TextFiles), _sound_entries(written, "practice", Practice)
-        for key in [key for entries in (texts, practice) for key, entry in entries.items() if not entry.draft]:
+        lacking = [key for key, entry in texts.items() if not entry.draft and entry.name not in read.with_drafts]
+        for key in [*lacking, *(key for key, entry in practice.items() if not entry.draft)]:
             yield f"{key}.draft", "it is missing, and a condition works on drafts"
 
 

@@ -29,13 +29,13 @@ class Accepted:
     def width(self) -> int:
         return self.score.width
 
-    def texts(self, dialogue: Dialogue) -> tuple[str, str]:
-        return dialogue.closing.text, dialogue.segment.reference
+    def texts(self, dialogue: Dialogue) -> tuple[str, ...]:
+        return dialogue.closing.text, *dialogue.segment.references
 
     def of(self, dialogue: Dialogue) -> Iterator[Sequence[float]]:
-        hypothesis, reference = self.texts(dialogue)
+        hypothesis, *references = self.texts(dialogue)
         yield from [[0] * self.width] * len(dialogue.rounds)
-        yield self.score.statistics(hypothesis, reference) if reference else [0] * self.width
+        yield self.score.statistics(hypothesis, *references) if references[0] else [0] * self.width
 
 
 class FirstAgainstAccepted(Accepted):

@@ -11,6 +11,7 @@ from typing import Any
 
 from mtloop.harness.asking import Answer
 from mtloop.harness.errors import InputError
+from mtloop.harness.numerics import Numerics
 from mtloop.harness.pair import Pair
 from mtloop.harness.protocol import Request, Response
 from mtloop.harness.store.records import Arm
@@ -51,14 +52,14 @@ class Queue:
 @contextmanager
 def queues_for(studies: Sequence[Study], device: str) -> Iterator[dict[int, Queue]]:
     """By arm, for the interactive conditions."""
-    loaded: dict[tuple[str, Pair], tuple[SystemProcess, Queue]] = {}
+    loaded: dict[tuple[str, Pair, Numerics], tuple[SystemProcess, Queue]] = {}
     queues = {}
     with ExitStack() as running:
         for study in studies:
             for condition, arm in zip(study.design.conditions, study.arms, strict=True):
                 if condition.task != "interactive" or not condition.system:
                     continue
-                if (key := (condition.system, study.pair)) not in loaded:
+                if (key := (condition.system, study.pair, study.design.numerics)) not in loaded:
                     process = SystemProcess(*key, device, PATIENCE_SECONDS)
                     running.callback(process.stop)
                     loaded[key] = process, Queue(process.ask)

@@ -9,6 +9,7 @@ from typing import Any
 from mtloop.harness.asking import Answer, ask, warm_up
 from mtloop.harness.errors import InputError
 from mtloop.harness.naming import Named
+from mtloop.harness.numerics import Numerics
 from mtloop.harness.pair import Pair
 from mtloop.harness.protocol import Request, Response
 
@@ -16,8 +17,8 @@ from mtloop.harness.protocol import Request, Response
 class SystemProcess:
     """One that dies or hangs is started anew for the next request."""
 
-    def __init__(self, name: str, pair: Pair, device: str, patience: float) -> None:
-        self._arguments, self._patience = (name, pair, device), patience
+    def __init__(self, name: str, pair: Pair, numerics: Numerics, device: str, patience: float) -> None:
+        self._arguments, self._patience = (name, pair, device, numerics), patience
         self.provenance = self._start()
 
     def ask(self, request: Request) -> Answer:
@@ -52,11 +53,11 @@ class SystemProcess:
         return loaded
 
 
-def _serve(pipe: Connection, name: str, pair: Pair, device: str) -> None:
+def _serve(pipe: Connection, name: str, pair: Pair, device: str, numerics: Numerics) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server
     with suppress(EOFError, OSError):  # the server has gone
         try:
-            system = Named.parse(name).load(pair, device)
+            system = Named.parse(name).load(pair, device, numerics)
         except InputError as error:
             pipe.send(error)
             return

@@ -1,0 +1,132 @@
+"""A whole comparison from a TOML file: models to train, if any, and then runs."""
+
+import contextlib
+import os
+import string
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, get_args
+
+from mtloop.api.planning import Plan, plan
+from mtloop.harness.errors import InputError
+from mtloop.harness.experiments.settings import Experiment
+from mtloop.harness.reports.report import Report
+from mtloop.harness.store.database import DEFAULT_DATABASE
+from mtloop.harness.store.runs import Store
+from mtloop.harness.toml_files import read_toml
+
+_OTHER_SPELLINGS = {"system": "systems", "column": "columns"}
+_NOT_EXPANDED = ("name", "columns")
+Table = dict[str, Any]
+
+
+def run(file: str | os.PathLike[str], *, models: str | os.PathLike[str] = "models", **changes: Any) -> list[Report]:
+    """A report for each run of the file. `changes` are settings, and win over the file's."""
+    return list(reports_of(Path(file), Path(models), changes))
+
+
+def reports_of(file: Path, models: Path, changes: Table) -> Iterator[Report]:
+    """Every run is checked before any work begins."""
+    shared = _keys_tidied(read_toml(file, "experiment"))
+    trainings, runs = (_tables(shared, key, file) for key in ("train", "runs"))
+    folders = {str(one.get("name")): str(models.absolute() / file.stem / str(one.get("name"))) for one in trainings}
+    variables = os.environ | folders
+    if "db" in changes or "db" not in shared:
+        changes = changes | {"db": _from_here(os.fspath(changes.get("db", DEFAULT_DATABASE)))}
+    beside_it = contextlib.chdir(file.parent.absolute())  # systems name files too
+    plans = []
+    with beside_it:
+        for number, own in enumerate(runs or [{}], 1):
+            with _naming(file, f"run {number}" if runs else ""):
+                plans.append((own.get("name", shared.get("name")), _plan(_expanded(shared | own, variables) | changes)))
+        for number, training in enumerate(trainings, 1):
+            with _naming(file, f"training {number}"):
+                _check_training(training, trainings[: number - 1])
+                trainings[number - 1] = _expanded(training, variables)
+        for training in trainings:
+            with _naming(file, f"training {training['name']}"):
+                _train(training, folders, (shared | changes).get("device", "auto"))
+    for name, ready in plans:
+        with beside_it:
+            report = ready.carry_out()
+            if name and report.run:
+                with Store(ready.db) as store:
+                    store.name_run(report.run, str(name))
+        yield report
+
+
+def _plan(settings: Table) -> Plan:
+    settings = {key: value for key, value in settings.items() if key != "name"}
+    experiment, systems = settings.pop("experiment", None), settings.pop("systems", None)
+    if experiment not in get_args(Experiment):
+        raise InputError(f"Set experiment to one of {', '.join(get_args(Experiment))}.")
+    if not systems:
+        raise InputError('Name the systems, as in systems = ["transformer", "bitiimt"].')
+    for key in ("source", "reference", "draft", "data", "db", "shortlist"):
+        if not isinstance(settings.get(key, ""), str):
+            raise InputError(f"Give {key} as one path, in quotes.")
+        if key in settings and os.path.exists(path := os.path.expanduser(settings[key])):
+            settings[key] = os.path.abspath(path)
+    return plan(experiment, systems, settings.pop("source", None), settings.pop("reference", None), **settings)
+
+
+def _check_training(training: Table, earlier: list[Table]) -> None:
+    name = training.get("name")
+    if not isinstance(name, str) or not name.isidentifier() or not name.isascii():
+        raise InputError("Give it a name of letters, digits and _, by which systems find its model as $name.")
+    if any(other["name"] == name for other in earlier):
+        raise InputError(f"The name {name} is taken: give each training its own.")
+    if "kind" not in training or {"output", "resume"} & training.keys():
+        raise InputError("Give it a kind, and neither output nor resume: its folder is in --models.")
+
+
+def _train(training: Table, folders: Mapping[str, str], device: str) -> None:
+    """A training that is finished, with these settings and this text, is not repeated."""
+    from mtloop.api.training import train
+
+    settings = {"device": device} | training
+    train(settings.pop("kind"), folders[settings.pop("name")], resume=True, **settings)
+
+
+def _tables(written: Table, key: str, file: Path) -> list[Table]:
+    tables = written.pop(key, [])
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise InputError(f"{file} has a wrong {key}: write each entry under [[{key}]].")
+    return [_keys_tidied(table) for table in tables]
+
+
+def _keys_tidied(table: Table) -> Table:
+    """Keys are the commands' options, and may be spelled as there."""
+    tidy = {_OTHER_SPELLINGS.get(name := key.lower().replace("-", "_"), name): value for key, value in table.items()}
+    if len(tidy) < len(table):
+        raise InputError(f"One of the keys {', '.join(table)} is given in two spellings: keep one.")
+    return tidy
+
+
+def _expanded(value: Any, variables: Mapping[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {key: one if key in _NOT_EXPANDED else _expanded(one, variables) for key, one in value.items()}
+    if isinstance(value, list):
+        return [_expanded(one, variables) for one in value]
+    if not isinstance(value, str):
+        return value
+    template = string.Template(value)
+    if unset := [name for name in template.get_identifiers() if name not in variables]:
+        raise InputError(f"${unset[0]} is not set: export it, or write $$ for a dollar sign.")
+    return template.safe_substitute(variables)
+
+
+def _from_here(db: str) -> str:
+    return db if "://" in db and not db.startswith("sqlite:///") else _absolute(db.removeprefix("sqlite:///"))
+
+
+def _absolute(path: str) -> str:
+    return os.path.abspath(os.path.expanduser(path))
+
+
+@contextlib.contextmanager
+def _naming(file: Path, place: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"In {file}{place and f', {place}'}: {error}") from None

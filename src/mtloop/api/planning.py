@@ -1,0 +1,131 @@
+"""An experiment from its settings to its report. All that can be refused is refused before the run is stored."""
+
+import logging
+import os
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any
+
+from mtloop.api.choosing import Choice, Systems, choose
+from mtloop.harness import moses, testset
+from mtloop.harness.corpus import Text, name_of
+from mtloop.harness.errors import InputError
+from mtloop.harness.experiments.runner import carry_out
+from mtloop.harness.experiments.settings import Experiment, Settings
+from mtloop.harness.pair import Pair
+from mtloop.harness.protocol import System, expect_segments, uses_of
+from mtloop.harness.reports.comparison import Comparison, check_baseline
+from mtloop.harness.reports.report import Report
+from mtloop.harness.store.database import DEFAULT_DATABASE, Location, check_usable
+from mtloop.harness.store.runs import Store
+from mtloop.harness.testset import Columns, Data, TestSet
+from mtloop.studies.reporting import report_of
+
+_TAKEN_ONLY_BY = {
+    "editor": ("simulate",),
+    "rounds": ("simulate",),
+    "keep": ("replay",),
+    "draft": ("simulate", "replay"),
+}
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """An experiment that has been checked as far as can be without loading a model."""
+
+    settings: Settings
+    choices: list[Choice]
+    data: TestSet
+    db: Location
+    resume: bool
+
+    def carry_out(self) -> Report:
+        settings = self.settings
+        with ExitStack() as closing:
+            loaded = [(choice.label, self._load(choice, closing)) for choice in self.choices]
+            self._warn_of_odd_text()
+            store = closing.enter_context(Store(self.db, create=True))
+            run = store.run(carry_out(store, settings, loaded, self.data.segments, self.resume))
+            return report_of(Comparison(store, [run], **settings.reporting()))
+
+    def _load(self, choice: Choice, closing: ExitStack) -> System:
+        pair = Pair.parse(self.settings.pair)
+        system = closing.enter_context(choice.loaded(pair, self.settings.device, self.settings.numerics))
+        if uses_of(system) == "draft" and self.data.without_draft:  # an object may say so only once it is made
+            raise InputError(f"The system {choice.label} works on drafts: give --draft to replay or simulate.")
+        expect_segments(system, len(self.data.segments), self.data.total)
+        if self.settings.data and not os.path.exists(self.settings.data):
+            from mtloop.harness.data.named import seen_in_training
+
+            if seen := seen_in_training(self.settings.data, pair, getattr(system, "provenance", {})):
+                log.warning("%s", seen)
+        return system
+
+    def _warn_of_odd_text(self) -> None:
+        segments, settings = self.data.segments, self.settings
+        if not settings.tokenized:
+            moses.warn_if_tokenized([segment.reference for segment in segments], settings.reference)
+        if empty := [segment.position + 1 for segment in segments if not segment.source]:
+            log.warning(
+                "%s has empty lines (%d, the first is line %d): they are scored, but sent to no system.",
+                *(settings.source, len(empty), empty[0]),
+            )
+        if empty := [segment.position + 1 for segment in segments if segment.source and not segment.reference]:
+            log.warning(
+                "%s has empty lines where the source has text (%d, the first is line %d): check that the files align.",
+                *(settings.reference, len(empty), empty[0]),
+            )
+
+
+def plan(
+    experiment: Experiment,
+    systems: Systems,
+    source: Text | None,
+    reference: Text | None,
+    /,
+    draft: Text | None = None,
+    data: Data | None = None,
+    columns: Columns | None = None,
+    db: Location = DEFAULT_DATABASE,
+    resume: bool = False,
+    **given: Any,
+) -> Plan:
+    for key in {*given, *([] if draft is None else ["draft"])}:
+        if experiment not in _TAKEN_ONLY_BY.get(key, (experiment,)):
+            raise InputError(f"{experiment} has no setting {key}: leave it out.")
+    choices = choose(systems)
+    given |= testset.names_of(data, columns, source=source, reference=reference) | {"experiment": experiment}
+    reading = Settings.of(**given | {"systems": [choice.label for choice in choices]})
+    if data is None:
+        assert source is not None
+        assert reference is not None
+        found = testset.read_texts(source, reference, draft, reading.encoding, reading.limit)
+    else:
+        found = testset.read_data(data, columns or (), draft, Pair.parse(reading.pair), reading.encoding, reading.limit)
+    if experiment == "constraints" or found.without_draft:
+        _refuse_missing_drafts(experiment, choices, found)
+        found = found.less_drafts()
+    else:
+        given["draft"] = given["data"] if draft is None else name_of(draft, "draft")
+        choices = _with_draft_row(choices)
+    given |= {"systems": [one.label for one in choices], "named": [one.text for one in choices]}
+    settings = Settings.of(**given | {"tokenized": reading.tokenized or found.tokenized})
+    check_baseline(settings.baseline, settings.systems)
+    check_usable(db)
+    return Plan(settings, choices, found, db, resume)
+
+
+def _refuse_missing_drafts(experiment: Experiment, choices: list[Choice], found: TestSet) -> None:
+    lacking = found.without_draft
+    some = f", and segment {lacking[0].position + 1} has none" if 0 < len(lacking) < len(found.segments) else ""
+    if experiment == "replay":
+        raise InputError(f"A replay needs drafts{some}: give --draft.")
+    if needy := [choice.label for choice in choices if choice.uses == "draft"]:
+        raise InputError(f"The system {needy[0]} works on drafts{some}: give --draft to replay or simulate.")
+
+
+def _with_draft_row(choices: list[Choice]) -> list[Choice]:
+    draft = Choice.of("draft")
+    return choices if any(choice.is_kind_of(draft) for choice in choices) else [*choices, draft]

@@ -1,0 +1,39 @@
+"""The command that carries out an experiment file."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from mtloop.cli import options
+from mtloop.cli.printing import print_json, print_report, say
+
+
+def run(
+    file: Annotated[Path, Argument(metavar="EXPERIMENT.toml", help="Its keys are the experiments' options.")],
+    limit: options.Limit = None,
+    batch: Annotated[int | None, Option(metavar="N", help="Run N dialogues in lockstep.")] = None,
+    seed: Annotated[int | None, Option(metavar="N", help="Of the runs' random draws.")] = None,
+    device: Annotated[str | None, Option(metavar="NAME", help="auto, cpu, cuda or cuda:N.")] = None,
+    db: Annotated[str | None, Option(metavar="PATH_OR_URL", help="By default the file's, or mtloop.db.")] = None,
+    models: Annotated[Path, Option(metavar="FOLDER", help="Where the file's trainings write.")] = Path("models"),
+    resume: options.Resume = False,
+    json: options.Json = False,
+) -> None:
+    """Carry out a whole comparison from a file. Options win over it."""
+    given = {"limit": limit, "batch": batch, "seed": seed, "device": device, "db": db, "resume": resume or None}
+    from mtloop.api.experiment_files import reports_of
+
+    reports = []
+    try:
+        for report in reports_of(file, models, {key: value for key, value in given.items() if value is not None}):
+            reports.append(asdict(report))
+            if not json:
+                print_report(report, as_json=False)
+                print()
+    except KeyboardInterrupt:
+        say("Interrupted. Finished work is stored: repeat the command with --resume to go on.")
+        raise
+    if json:
+        print_json(reports[0] | {"rows": [row for one in reports for row in one["rows"]], "runs": reports})

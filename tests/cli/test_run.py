@@ -1,0 +1,104 @@
+import re
+from pathlib import Path
+
+import pytest
+import toy
+
+import mtloop
+from mtloop.api import experiment_files
+from mtloop.systems.training.recipe import make_recipe
+
+FILE = """
+experiment = "simulate"
+systems = ["mine.py:Echo", "outputs:file=other.de,name=other"]
+data = "set.csv"
+ignore-case = true
+
+[[runs]]
+name = "first"
+
+[[runs]]
+experiment = "constraints"
+system = "mine.py:Echo"
+"""
+
+
+@pytest.fixture
+def folder():
+    Path("work").mkdir()
+    Path("work/mine.py").write_text("class Echo:\n uses = 'source'\n respond = lambda _, all: [r.source for r in all]")
+    Path("work/set.csv").write_text("source,reference\nein hund,Ein Hund\nzwei,drei\n")
+    Path("work/other.de").write_text("Ein Hund\ndrei\n")
+    return Path("work")
+
+
+def test_runs_share_the_files_settings_and_its_folder(folder, command):
+    (folder / "all.toml").write_text(FILE)
+    printed = command("run work/all.toml --json").json
+    assert [(row["run"], row["system"], round(row["ter"])) for row in printed["rows"]] == [
+        (1, "mine.py:Echo", 33),
+        (1, "other", 0),
+        (2, "mine.py:Echo", 33),
+    ]
+    assert [run["name"] for run in mtloop.runs()] == ["first", None]
+    assert [report.rows[0]["segments"] for report in mtloop.run("work/all.toml", limit=1, db="other.db")] == [1, 1]
+    assert len(mtloop.runs(db="other.db")) == 2
+    assert command("run work/all.toml --resume").status == 0
+    assert len(mtloop.runs()) == 2
+
+
+@pytest.mark.parametrize(
+    ("addition", "message"),
+    [
+        ("rounds = 2", "run 2: constraints has no setting rounds"),
+        ("limt = 2", "run 2: .*unknown key limt"),
+        ('data = "absent.csv"', "run 2: .*absent.csv"),
+        ("data = 3", "one path"),
+        ('data = "$NOT_SET/a.csv"', r"\$NOT_SET is not set"),
+        ("[[runs]]\nexperiment = 'study'", "run 3: Set experiment to"),
+        ("[[runs]]\nsystems = []", "Name the systems"),
+        ("[[runs]]\nsystems = [3]", "not a system"),
+        ("[[runs]]\ncolumns = 3", "column"),
+        ("[[train]]\nkind = 'ape'", "training 1: Give it a name"),
+        ("[train]\nkind = 'ape'", r"under \[\[train\]\]"),
+        ("[[train]]\nname = 'a'\nkind = 'ape'\nrecipe = 'absent.toml'", "Cannot read the recipe"),
+        ("=", "Cannot read the experiment"),
+    ],
+)
+def test_a_mistake_anywhere_is_refused_before_any_run(folder, command, addition, message):
+    (folder / "all.toml").write_text(FILE + addition)
+    assert re.search(message, command("run work/all.toml").refusal)
+    assert not Path("mtloop.db").exists()
+
+
+def test_a_model_is_trained_once_and_then_used():
+    toy.written(toy.pairs(100))
+    settings = "\n".join(f"{key} = {value!r}" for key, value in toy.TINY.items())
+    files = "source = 'toy.source'\nreference = 'toy.reference'\n"
+    Path("toy.toml").write_text(
+        f"experiment = 'simulate'\nsystems = ['lcd:model=$tiny,name=lcd']\nlimit = 2\n{files}"
+        f"[[train]]\nname = 'tiny'\nkind = 'transformer'\nupdates = 3\n{files}{settings}"
+    )
+    [first] = mtloop.run("toy.toml")
+    written = Path("models/toy/tiny/weights.safetensors").stat().st_mtime_ns
+    [second] = mtloop.run("toy.toml")
+    assert Path("models/toy/tiny/weights.safetensors").stat().st_mtime_ns == written
+    assert first.rows[0]["cost"] == second.rows[0]["cost"] > 0
+
+
+@pytest.mark.data
+def test_every_table_of_the_papers_is_a_sound_file(root, data, monkeypatch):
+    """The trainings take hours, so each is only checked here, and no system is loaded."""
+    monkeypatch.setenv("MTLOOP_DATA", str(data))
+    monkeypatch.setenv("ESCAPE", "escape")
+    checked = []
+
+    def check(kind, output, recipe, resume, device, **settings):
+        checked.append(make_recipe(Path(recipe), settings | {"kind": kind}))
+
+    monkeypatch.setattr("mtloop.api.training.train", check)
+    monkeypatch.setattr(experiment_files.Plan, "carry_out", lambda plan: mtloop.Report(run=None, settings={}, rows=[]))
+    runs = {file.stem: len(mtloop.run(file, limit=1)) for file in (root / "recipes" / "tables").glob("*.toml")}
+    assert {"ape-table-1": 1, "ape-table-2": 1, "ape-table-3": 2, "bitiimt-table-2": 3}.items() <= runs.items()
+    assert {recipe.examples for recipe in checked} == {"raw", "synthetic", "augmented"}
+    assert all(path.exists() for recipe in checked for path in recipe.corpora[0].paths)

@@ -1,0 +1,122 @@
+import json
+import shlex
+from pathlib import Path
+from random import Random
+
+import pytest
+import sacrebleu
+from scripted import Filler, stored_dialogues
+from studying import SCRATCH, study_file
+
+import mtloop
+from mtloop import InputError
+from mtloop.harness.reports.repeating import command_for
+from mtloop.harness.store.runs import Store
+from mtloop.studies.design.reading import read_study
+
+SOURCES = ["The dog barks.", "It rains today.", "We are at home."]
+REFERENCES = ["Der Hund bellt.", "Heute regnet es.", "Wir sind zu Hause."]
+DRAFTS = ["Der Hund schreit.", "Es regnet heute.", "Wir sind zu Hause."]
+
+
+def table(name="set.tsv", **columns):
+    rows = [list(columns), *zip(*columns.values(), strict=True)]
+    Path(name).write_text("".join("\t".join(row) + "\n" for row in rows))
+    return name
+
+
+def figures(report):
+    return [{key: row[key] for key in ("system", "bleu", "chrf", "ter", "cost", "kept")} for row in report.rows]
+
+
+@pytest.mark.parametrize("experiment", ["constraints", "simulate", "replay"])
+def test_one_file_gives_what_separate_ones_do(experiment):
+    drafts = {} if experiment == "constraints" else {"draft": DRAFTS}
+    separate = getattr(mtloop, experiment)(Filler(), SOURCES, REFERENCES, **drafts)
+    together = getattr(mtloop, experiment)(Filler(), data=table(en=SOURCES, mt=DRAFTS, de=REFERENCES))
+    assert figures(together) == figures(separate)
+    assert len(mtloop.report([1, 2]).rows) == 2 * len(separate.rows)  # so the data counts as the same
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("varying", [False, True])
+def test_further_references_count_as_in_sacrebleu(seed, varying, write):
+    chance = Random(seed)
+    ours, first, second = ([" ".join(chance.choices("abcd", k=chance.randint(5, 12))) for _ in range(9)] for _ in "123")
+    second[4] = "" if varying else second[4]
+    data = table(source=["s"] * 9, reference=first, ref2=second, document=["one"] * 4 + ["two"] * 5)
+    reports = mtloop.simulate(f"outputs:file={write('ours', ours)}", data=data), mtloop.score(ours, data=data)
+    metrics = {"bleu": sacrebleu.BLEU(), "chrf": sacrebleu.CHRF(), "ter": sacrebleu.TER(case_sensitive=True)}
+    for name, metric in metrics.items():
+        theirs = metric.corpus_score(ours, [first, [line or None for line in second]]).score
+        for report in reports:
+            assert report.rows[0][name] == pytest.approx(theirs)
+            assert report.signatures[name].endswith(f"|{metric.get_signature()}")
+    last = stored_dialogues()[0][-1]
+    assert (last.segment.document, last.segment.other_references) == ("two", (second[-1],))
+    assert last.closing.text == first[-1]
+
+
+def test_the_repeating_command_names_the_data(command, write):
+    data = table(a=SOURCES, b=REFERENCES)
+    first = command(
+        f"replay --system draft --data {data} --column source=a --column reference=b --json --draft",
+        write("mt", DRAFTS),
+    )
+    with Store("mtloop.db") as store:
+        words = shlex.split(command_for(store.run()))[1:]
+    assert command(*words, "--json").rows[0]["ter"] == first.rows[0]["ter"] > 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("simulate --system draft", "give --source and --reference, or --data"),
+        ("simulate --system draft --data set.tsv --source lines", "one or the other"),
+        ("simulate --system draft --source lines --reference lines --column source=1", "column of --data"),
+        ("simulate --system draft --data set.tsv", "works on drafts"),
+        ("replay --system draft --data set.tsv", "needs drafts"),
+        ("replay --system draft --data set.tsv --draft lines", "lines has 2 lines, and the data 3 segments"),
+        ("score --hypothesis lines --data set.tsv --limit 1", "lines has 2 lines, and the data 3 segments"),
+        ("simulate --system outputs:file=lines --data set.tsv", "lines has 2 lines, and the data 3 segments"),
+        ("simulate --system outputs:file=lines --data set.tsv --limit 1", "lines has 2 lines"),
+        ("simulate --system outputs:file=absent --data set.tsv", "Cannot read absent"),
+        ("simulate --system outputs:file=lines --data sources.tsv", "no references"),
+        ("simulate --system outputs:file=lines --source set.sgm --reference set.sgm", "give it as --data"),
+    ],
+)
+def test_refusals(command, write, arguments, message):
+    table(source=SOURCES, reference=REFERENCES)
+    table("sources.tsv", id="123", source=SOURCES)
+    write("lines", ["a", "b"])
+    write("set.sgm", ['<srcset setid="x">', "</srcset>"])
+    assert message in command(arguments).refusal
+    assert not Path("mtloop.db").exists()
+
+
+@pytest.mark.parametrize(("lines", "limit"), [(DRAFTS, None), (DRAFTS, 2), (DRAFTS[:2], 2), ([*DRAFTS[:2], ""], None)])
+@pytest.mark.parametrize("batch", [1, 3])
+def test_outputs_score_as_their_file_does_and_claim_no_time(write, lines, limit, batch):
+    [row] = mtloop.simulate(f"outputs:file={write('mt', lines)}", SOURCES, REFERENCES, limit=limit, batch=batch).rows
+    [scored] = mtloop.score(lines[:limit], REFERENCES[:limit]).rows
+    assert (row["ter"], row["failed"], row["ms_first"]) == (scored["ter"], 0, None)
+
+
+def test_a_study_takes_data_and_makes_a_block_of_each_document():
+    table(source=SOURCES, mt=DRAFTS, document=["a", "b", "b"])
+    file = study_file([SCRATCH, {"name": "pe", "task": "post-edit", "system": "draft"}])
+    file.write_text(
+        file.read_text().replace('source = "text.en"\nreference = "text.de"\nblock_size = 1', 'data = "set.tsv"')
+    )
+    design, segments = read_study(file)
+    assert design.blocks == ((0,), (1, 2))
+    assert [segment.draft for segment in segments] == DRAFTS
+    Path("set.tsv").write_text(Path(table(source=SOURCES, document=["a", "b", "b"])).read_text())
+    with pytest.raises(InputError, match=r"texts\[1\].draft: it is missing"):
+        read_study(file)
+
+
+def test_exports_carry_documents_and_references(command):
+    mtloop.simulate(Filler(), data=table(source=SOURCES, reference=REFERENCES, ref2=DRAFTS, doc="aab"))
+    last = json.loads(command("export").out.splitlines()[-1])
+    assert (last["document"], last["other_references"], last["ter_words"]) == ("b", [DRAFTS[-1]], 4)
