@@ -6,7 +6,20 @@ from typing import Annotated
 
 import typer
 
-from mtloop.cli import data, demo, experiments, importing, reports, results, studies, systems, training, translating
+from mtloop.cli import (
+    data,
+    demo,
+    experiments,
+    importing,
+    reports,
+    results,
+    running,
+    serving,
+    studies,
+    systems,
+    training,
+    translating,
+)
 from mtloop.cli.command import Command
 from mtloop.cli.printing import MessageHandler, say
 from mtloop.harness.errors import InputError
@@ -18,15 +31,17 @@ for command in (
     experiments.simulate,
     experiments.replay,
     translating.translate,
+    running.run,
+    serving.serve,
     results.score,
     results.runs,
     reports.report,
     reports.export,
     reports.dashboard,
-    systems.systems,
     training.train,
 ):
     app.command(cls=Command)(command)
+app.add_typer(systems.app, name="systems")
 app.add_typer(data.app, name="data")
 app.add_typer(studies.app, name="study")
 app.add_typer(importing.app, name="import")

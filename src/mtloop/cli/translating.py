@@ -2,7 +2,9 @@
 
 import io
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, redirect_stdout
+from functools import partial
 from itertools import islice
 from typing import Annotated
 
@@ -28,28 +30,42 @@ def translate(
     With --jsonl a line is a request, such as {"source": "The house is by the lake.", "template": ["Das Haus", null]}.
     """
     from mtloop.api.choosing import Choice
-    from mtloop.harness.wire import response_to_wire
 
-    choice, languages, lines = Choice.of(system), mtloop.Pair.parse(pair), _standard_input(encoding)
+    choice, languages, lines = Choice.of(system), mtloop.Pair.parse(pair), _standard_input(encoding, jsonl)
     if choice.uses == "draft" and not jsonl:
         raise InputError(f'The system {system} works on drafts: add --jsonl, and send {{"source": …, "draft": …}}.')
-    loaded, failed = choice.load(languages, device), False
-    numbered = enumerate(filter(None, lines) if jsonl else lines, 1)
-    while chunk := list(islice(numbered, batch)):
-        read = [_request(line, languages, jsonl) for _, line in chunk]
-        requests = [one for one in read if isinstance(one, mtloop.Request)]
-        answers = iter(mtloop.translate(loaded, requests, pair=pair, tokenized=tokenized))
-        for (number, _), one in zip(chunk, read, strict=True):
-            response = next(answers) if isinstance(one, mtloop.Request) else one
-            if jsonl:
-                print_json(response_to_wire(response))
-                continue
-            print(response.text.replace("\n", " "), flush=True)
-            if response.error is not None:
-                say(f"Line {number} is left empty: {response.error}")
-                failed = True
-    if failed:
+    numbered, failed = enumerate(lines, 1), False
+    with ExitStack() as running:
+        with redirect_stdout(sys.stderr):  # what a system prints would pass for an answer
+            loaded = running.enter_context(choice.loaded(languages, device))
+        answer = partial(mtloop.translate, loaded, pair=pair, tokenized=tokenized)
+        while chunk := list(islice(numbered, batch)):
+            responses = _responses([_request(line, languages, jsonl) for _, line in chunk], answer)
+            for (number, line), response in zip(chunk, responses, strict=True):
+                _print(response, number, line, jsonl)
+                failed |= response.error is not None
+    if failed and not jsonl:
         raise typer.Exit(1)
+
+
+def _responses(
+    read: Sequence["mtloop.Request | mtloop.Response"],
+    answer: Callable[[list["mtloop.Request"]], list["mtloop.Response"]],
+) -> list["mtloop.Response"]:
+    with redirect_stdout(sys.stderr):
+        answers = iter(answer([one for one in read if isinstance(one, mtloop.Request)]))
+    return [next(answers) if isinstance(one, mtloop.Request) else one for one in read]
+
+
+def _print(response: "mtloop.Response", number: int, line: str, jsonl: bool) -> None:
+    from mtloop.harness.wire import request_id_of, response_to_wire
+
+    if jsonl:
+        print_json(response_to_wire(response, request_id_of(line)))
+        return
+    print(response.text.replace("\n", " "), flush=True)
+    if response.error is not None:
+        say(f"Line {number} is left empty: {response.error}")
 
 
 def _request(line: str, pair: "mtloop.Pair", jsonl: bool) -> "mtloop.Request | mtloop.Response":
@@ -62,10 +78,12 @@ def _request(line: str, pair: "mtloop.Pair", jsonl: bool) -> "mtloop.Request | m
         return mtloop.Response(error=str(error))
 
 
-def _standard_input(encoding: str) -> Iterator[str]:
+def _standard_input(encoding: str, jsonl: bool) -> Iterator[str]:
     from mtloop.harness.lines import lines_of, no_such_encoding
+    from mtloop.harness.wire import json_lines
 
     try:
-        return lines_of(io.TextIOWrapper(sys.stdin.buffer, encoding, newline="\n"), "Standard input")
+        file = io.TextIOWrapper(sys.stdin.buffer, encoding, newline="\n")
     except LookupError:
         raise no_such_encoding(encoding) from None
+    return (json_lines if jsonl else lines_of)(file, "Standard input")

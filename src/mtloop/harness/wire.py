@@ -1,7 +1,8 @@
 """The wire form: requests and responses as JSON."""
 
 import json
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, TextIO
 
 from pydantic import BaseModel, ValidationError
 
@@ -12,6 +13,7 @@ from mtloop.harness.revision import Revision, Span
 from mtloop.harness.template import Template
 
 MAX_MESSAGE_BYTES = 16 * 2**20  # a request carries its whole dialogue
+MAX_MESSAGE_SIZE = f"{MAX_MESSAGE_BYTES // 2**20} MB"
 
 
 class _Round(BaseModel):
@@ -44,8 +46,24 @@ class _Response(_Numbered):
     details: dict[str, Any] | None = None
 
 
+def json_lines(file: TextIO, name: str) -> Iterator[str]:
+    """Those that are not empty. They may be far longer than a line of text."""
+    try:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_MESSAGE_BYTES + 1), ""), 1):
+            if len(line) > MAX_MESSAGE_BYTES:
+                raise InputError(f"Line {number} of {name} is over {MAX_MESSAGE_SIZE}: send one request a line.")
+            if line := line.removeprefix("\ufeff").strip():
+                yield line
+    except UnicodeError:
+        raise InputError(f"{name} is not {file.encoding} text: name its encoding with --encoding.") from None
+
+
 def request_to_json(request: Request, request_id: int | None = None) -> bytes:
     """One line of ASCII, which reads the same in any locale and under any idea of what ends a line."""
+    return json.dumps(request_to_wire(request) | _given({"request_id": request_id}), default=repr).encode()
+
+
+def request_to_wire(request: Request) -> dict[str, Any]:
     wire = {
         "source": request.source,
         "pair": str(request.pair),
@@ -54,9 +72,8 @@ def request_to_json(request: Request, request_id: int | None = None) -> bytes:
         "history": [_round_to_wire(past) for past in request.history] or None,
         "segment": request.segment,
         "dialogue": request.dialogue,
-        "request_id": request_id,
     }
-    return json.dumps(_given(wire), default=repr).encode()
+    return _given(wire)
 
 
 def request_from_json(line: str | bytes, default_pair: Pair) -> Request:
@@ -97,6 +114,10 @@ def request_id_of(line: str | bytes) -> str | int | None:
 def response_to_wire(response: Response, request_id: str | int | None = None) -> dict[str, Any]:
     said = {"text": response.text} if response.error is None else {"error": response.error}
     return said | _given({"details": dict(response.details) or None, "request_id": request_id})
+
+
+def response_to_json(response: Response, request_id: str | int | None = None) -> bytes:
+    return json.dumps(response_to_wire(response, request_id)).encode()
 
 
 def response_from_json(line: str | bytes, request_id: int | None = None) -> Response:

@@ -4,12 +4,13 @@ import os
 import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from mtloop.harness.errors import InputError
 from mtloop.harness.pair import Pair
-from mtloop.harness.protocol import Request, Response, Uses
+from mtloop.harness.protocol import UNTIMED, Request, Response, Uses
 from mtloop.systems.external.contact import NoAnswer, Seconds, opening_request
 from mtloop.systems.external.exchange import Exchange
 from mtloop.systems.external.starting import start
@@ -43,32 +44,32 @@ class Program:
     def respond(self, requests: Sequence[Request]) -> list[Response]:
         return [self._answer(request) for request in requests]
 
-    def prepare(self) -> None:
-        """Starts the program anew if need be. Called before the clock starts, it keeps loading out of a response."""
-        if not self._exchange.is_in_step():
-            self.close()
-            self._exchange = self._start()
-
     def close(self) -> None:
         self._exchange.child.stop()
 
     def _answer(self, request: Request) -> Response:
         try:
-            self.prepare()
+            restarted = self._restart_if_needed()
+            self._exchange.send(request)
+            response = self._exchange.answer(self._timeout)
         except InputError as error:
             return Response(error=str(error))
-        try:
-            self._exchange.send(request)
-            return self._exchange.answer(self._timeout)
         except NoAnswer as fault:
             self.close()
             failure = Response(error=f"The command {fault}{self._exchange.child.last_words()}.")
+            with suppress(InputError):
+                self._restart_if_needed()  # now, as the time of a failure is not counted
+            return failure
         except BaseException:  # after Ctrl-C in a notebook, the answer is still on its way
             self.close()
             raise
-        with suppress(InputError):
-            self.prepare()  # now, as the time of a failure is not counted
-        return failure
+        return replace(response, details={**response.details, UNTIMED: True}) if restarted else response
+
+    def _restart_if_needed(self) -> bool:
+        if needed := not self._exchange.is_in_step():
+            self.close()
+            self._exchange = self._start()
+        return needed
 
     def _start(self) -> Exchange:
         request = opening_request(self._pair, self.uses)

@@ -3,7 +3,7 @@
 import time
 
 from mtloop.harness.protocol import Request, Response
-from mtloop.harness.wire import MAX_MESSAGE_BYTES, request_to_json, response_from_json
+from mtloop.harness.wire import MAX_MESSAGE_BYTES, MAX_MESSAGE_SIZE, request_to_json, response_from_json
 from mtloop.systems.external.child import Child
 from mtloop.systems.external.contact import NoAnswer, excerpt
 
@@ -84,7 +84,7 @@ class Exchange:
         printed = self.child.receive(seconds)
         self._received += len(printed or b"")
         if self._received > MAX_MESSAGE_BYTES:
-            raise NoAnswer(f"printed over {MAX_MESSAGE_BYTES // 2**20} MB for one request")
+            raise NoAnswer(f"printed over {MAX_MESSAGE_SIZE} for one request")
         *ends, rest = (b"\n" if printed is None else printed).split(b"\n")
         for end in ends:
             line = bytes(self._line + end).removeprefix(b"\xef\xbb\xbf").strip()

@@ -1,0 +1,1 @@
+"""Checks, from outside, that a system keeps the rules of decoding."""

@@ -1,0 +1,47 @@
+"""Who may reach a server: addresses, and tokens from the environment. No message here repeats a secret."""
+
+import os
+import re
+from ipaddress import ip_address
+
+import httpx
+
+from mtloop.harness.errors import InputError
+
+TOKEN_VARIABLE = "MTLOOP_TOKEN"
+
+_SECRET_PARAMETER = re.compile(r"token|key|secret|passw|auth|signature", re.IGNORECASE)
+
+
+def token_from(variable: str | None) -> str | None:
+    """The usual variable may be unset, but not one that was asked for."""
+    token = os.environ.get(variable or TOKEN_VARIABLE, "").strip()
+    if variable and not token:
+        raise InputError("token_env= must name an environment variable that holds the token: set it, and name it.")
+    if not re.fullmatch(r"[!-~]*", token):
+        raise InputError(f"The token in {variable or TOKEN_VARIABLE} cannot be sent: use ASCII with no spaces.")
+    return token or None
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        address = ip_address(host)
+    except ValueError:
+        return host.lower().removesuffix(".") == "localhost"
+    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
+
+
+def checked_url(text: str) -> httpx.URL:
+    unreadable = InputError("The system http cannot read its url=: write one such as http://127.0.0.1:8080/.")
+    try:
+        url = httpx.URL(text)
+        if url.scheme not in ("http", "https") or not url.host or not 0 <= (url.port or 0) < 2**16:
+            raise unreadable
+    except (httpx.InvalidURL, UnicodeError):
+        raise unreadable from None
+    if url.userinfo or any(map(_SECRET_PARAMETER.search, url.params)):
+        raise InputError(
+            "The url= of the system http holds credentials, and a system's name is stored: "
+            f"take them out, and put a bearer token in the environment variable {TOKEN_VARIABLE}."
+        )
+    return url
