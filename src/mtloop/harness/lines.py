@@ -25,11 +25,11 @@ def whole_lines(path: Path, encoding: str) -> Iterator[str]:
     """Each line as it stands, with its end, for formats that have several texts on a line."""
     with opened_text(path, encoding) as file:
         start = file.readline(MAX_ROW_CHARACTERS)
-    # As in `lines_of`, carriage returns end lines only where nothing else does.
-    with opened_text(path, encoding, "\n" if start.endswith("\n") else None) as file:
+    # Crawled text has stray carriage returns, so these end lines only if the first line ends with one.
+    with opened_text(path, encoding, None if "\r" in start.rstrip("\r\n") else "\n") as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_ROW_CHARACTERS + 1), ""), 1):
             if "\0" in line:
-                raise _wrong_encoding(str(path), encoding)
+                raise InputError(f"Line {number} of {path} has a NUL: remove it, or give --encoding, such as utf-16.")
             if len(line) > MAX_ROW_CHARACTERS:
                 raise InputError(f"Line {number} of {path} is over {MAX_ROW_CHARACTERS:,} characters: split it.")
             yield line.removeprefix("\ufeff")

@@ -20,7 +20,6 @@ from mtloop.harness.pair import Pair
 _ROLES = ("source", "reference", "draft", "document", "sheet")
 _XML_SUFFIXES = (".xml", ".tmx", ".xlf", ".xliff", ".sdlxliff", ".mxliff")
 _BY_ROOT = {"tmx": tmx.read, "xliff": xliff.read, "dataset": wmt_xml.read}
-_BY_ROOT |= dict.fromkeys(("mteval", "srcset", "refset", "tstset"), wmt_sgml.read)
 _UNREAD = {b"\xd0\xcf\x11\xe0": "an old or encrypted Office file", b"PAR1": "Parquet", b"%PDF-": "PDF"}
 _SEGMENTS_FOR_PAIR = 1000
 
@@ -79,7 +78,7 @@ def _known_roles(columns: Mapping[str, str]) -> dict[str, str]:
 def _reader(path: Path) -> Callable[[DataFile], Placed]:
     """By how the file begins, as tools give one format many endings, and else by its name."""
     with opened(path) as file:
-        start = file.read(200).removeprefix(b"\xef\xbb\xbf").lstrip()
+        start = file.read(4096).removeprefix(b"\xef\xbb\xbf").lstrip()
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if not start:
         raise InputError(f"{path} is empty: give a file with segments.")

@@ -14,7 +14,8 @@ from mtloop.harness.tabular.table import ROWS_TO_HEADER, Row, Table, Weigh, find
 _SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
 
 
-def read_delimited(path: Path, encoding: str, weigh: Weigh) -> Table:
+def read_delimited(path: Path, encoding: str, weigh: Weigh, prose: bool = True) -> Table:
+    """Only in `prose` may a TSV cell begin with a quote of its own."""
     top = list(islice(whole_lines(path, encoding), ROWS_TO_HEADER))
     declared = re.fullmatch(r'"?sep=([^\r\n"])"?[\t,;]*\s*', top[0], re.IGNORECASE) if top else None
     start = 1 if declared else 0
@@ -27,7 +28,7 @@ def read_delimited(path: Path, encoding: str, weigh: Weigh) -> Table:
     def lines() -> Iterator[str]:
         return islice(whole_lines(path, encoding), start, None)
 
-    quoted = separator != "\t" or has_quoted_cells(lines(), has_header=header is not None)
+    quoted = not prose or separator != "\t" or has_quoted_cells(lines(), has_header=header is not None)
     rows = _quoted_rows(lines(), start, separator, path) if quoted else _plain_rows(lines(), start)
     quotes = "may be enclosed in quotes" if quoted else "quotes are text"
     note = f"Cells are separated by {_SEPARATORS.get(separator, repr(separator))}, and {quotes}."

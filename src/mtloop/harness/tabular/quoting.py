@@ -14,9 +14,12 @@ def has_quoted_cells(lines: Iterator[str], has_header: bool) -> bool:
         for raw, cells in _rows(lines):
             if not width and has_header and any(enclosed for _, enclosed in cells):
                 return True
-            width = width or len(cells)
-            if len(raw) > 1 and all(line.count("\t") == width - 1 for line in raw if line.strip()):
-                return False  # whole rows between two lone quotes
+            if not any(map(str.strip, raw)):
+                continue
+            width = width or raw[0].count("\t") + 1
+            joins = len(raw) > 1 or len(cells) < width
+            if joins and all(line.count("\t") == width - 1 for line in raw if line.strip()):
+                return False  # two lone quotes would join cells or rows that are whole as they stand
             for text, enclosed in cells:
                 if '"' in text and not enclosed:
                     return False

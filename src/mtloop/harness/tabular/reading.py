@@ -1,16 +1,16 @@
 """A table of scores, as a spreadsheet or a scorer saves it."""
 
-import csv
-import io
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from mtloop.harness.errors import InputError
 from mtloop.harness.lines import no_such_encoding
+from mtloop.harness.tabular.delimited import read_delimited
+from mtloop.harness.tabular.table import ROWS_TO_HEADER, Row
 
 MAX_FILE_BYTES = 200_000_000
-_LINES_ABOVE_HEADER = 20
 
 Record = tuple[int, dict[str, str]]  # its line, and its cells by lower-case heading
 
@@ -23,12 +23,10 @@ def read_records(path: Path, encoding: str, keys: Collection[str]) -> list[Recor
         raise InputError(f"{path} is empty: give a file with scores.")
     if text.lstrip().startswith("{"):
         return [(number, _object(line, number, path)) for number, line in enumerate(lines, 1) if line.strip()]
-    for start, line in enumerate(lines[:_LINES_ABOVE_HEADER]):
-        for separator in ",;\t|":
-            cells = [cell.strip().strip('"').lower() for cell in line.split(separator)]
-            if len(cells) > 1 and set(cells) & set(keys):
-                return list(_below_header(lines, start, separator, path))
-    if any(line.lstrip("[ \t").startswith("{") for line in lines[:_LINES_ABOVE_HEADER]):
+    table = read_delimited(path, encoding, partial(_weigh, keys=keys), prose=False)
+    if table.header:
+        return list(_below_header([name.lower() for name in table.header[1]], table.rows, path))
+    if any(line.lstrip("[ \t").startswith("{") for line in lines[:ROWS_TO_HEADER]):
         raise InputError(f"{path} is not JSON Lines: write one object a line, and nothing else.")
     if any(map(str.isalpha, text.strip().partition("\n")[0].lower().replace("e", ""))):
         raise InputError(f"{path} has no column {' or '.join(keys)}: add one, or give one number a line and no header.")
@@ -57,20 +55,15 @@ def _object(line: str, number: int, path: Path) -> dict[str, str]:
         raise InputError(f"Line {number} of {path} is not a JSON object: write one a line.") from None
 
 
-def _below_header(lines: list[str], start: int, separator: str, path: Path) -> Iterator[Record]:
-    # Text may hold a lone quote, which must not swallow the rows below it, so what is not strict CSV is refused.
-    reader = csv.reader(io.StringIO("\n".join(lines[start:])), delimiter=separator, strict=True, skipinitialspace=True)
-    try:
-        header = [cell.strip().lower() for cell in next(reader)]
-        if twice := [name for name in header if name and header.count(name) > 1]:
-            raise InputError(f"{path} has two columns named {twice[0]}: rename one.")
-        for row in reader:
-            number, cells = start + reader.line_num, [cell.strip() for cell in row]
-            if any(cells[len(header) :]):
-                raise InputError(
-                    f"Line {number} of {path} has more cells than the header: quote cells with {separator!r}."
-                )
-            if any(cells):
-                yield number, dict(zip(header, cells + [""] * len(header), strict=False))
-    except csv.Error as error:
-        raise InputError(f"Cannot read line {start + reader.line_num} of {path} ({error}): check its quotes.") from None
+def _weigh(cells: Sequence[str], keys: Collection[str]) -> int:
+    return 2 if len(cells) > 1 and any(cell.lower() in keys for cell in cells) else 0
+
+
+def _below_header(header: list[str], rows: Iterator[Row], path: Path) -> Iterator[Record]:
+    if twice := [name for name in header if name and header.count(name) > 1]:
+        raise InputError(f"{path} has two columns named {twice[0]}: rename one.")
+    for number, cells in rows:
+        if any(cells[len(header) :]):
+            raise InputError(f"Line {number} of {path} has more cells than the header: quote cells with separators.")
+        if any(cells):
+            yield number, dict(zip(header, cells + [""] * len(header), strict=False))

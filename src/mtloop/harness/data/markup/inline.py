@@ -8,8 +8,8 @@ from pathlib import Path
 from mtloop.harness.data.markup.stream import Element, name_of
 from mtloop.harness.errors import InputError
 
-# XML cannot hold these two characters, so they can stand for what was taken out.
-CODE, BREAK = "\x00", "\x01"
+# Lone surrogates are in no text, so they can stand for what was taken out.
+CODE, BREAK = "\udc00", "\udc01"
 
 _NATIVE_CODES = {"bpt", "ept", "ph", "it", "ut", "x", "bx", "ex", "sc", "ec"}
 _DELETED = {"x-sdl-deleted", "x-sdl-feedback-deleted"}  # tracked changes in Trados
@@ -53,13 +53,16 @@ def _pieces(element: Element, path: Path, codes: Mapping[str, str]) -> Iterator[
             yield BREAK if typed else stand_in(code)
         elif name == "cp":
             yield _character(inner, path)
-        elif inner.get("mtype") not in _DELETED:
+        elif inner.get("mtype") in _DELETED:
+            yield CODE
+        else:
             yield from _pieces(inner, path, codes)
         yield inner.tail or ""
 
 
 def _character(element: Element, path: Path) -> str:
     digits = element.get("hex", "")
-    if not re.fullmatch(r"[0-9a-fA-F]{1,8}", digits) or int(digits, 16) > sys.maxunicode:
+    number = int(digits, 16) if re.fullmatch(r"[0-9a-fA-F]{1,8}", digits) else -1
+    if not 0 <= number <= sys.maxunicode or 0xD800 <= number <= 0xDFFF:
         raise InputError(f"{path} has a <cp> that is no character near line {element.sourceline}: mend its hex.")
-    return chr(int(digits, 16))
+    return chr(number)

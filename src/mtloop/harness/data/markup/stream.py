@@ -84,6 +84,7 @@ def elements(path: Path, units: Collection[str]) -> Iterator[tuple[str, Element]
 
 
 def _parser(huge: bool) -> Any:
+    """collect_ids=False must stay out: with it, libxml2 loads DTDs in spite of load_dtd."""
     return etree.XMLPullParser(
         events=("start", "end"),
         resolve_entities=False,
@@ -99,11 +100,14 @@ def _events(parser: Any, chunk: bytes, path: Path) -> Iterator[tuple[str, Elemen
     """What was parsed before a fault comes first, as it may show a plainer cause."""
     try:
         parser.feed(chunk) if chunk else parser.close()
+        # lxml stops at an undefined entity without raising.
+        faults = [f"{one.message}, line {one.line}" for one in parser.feed_error_log.filter_from_fatals()]
     except etree.XMLSyntaxError as error:
-        yield from parser.read_events()
-        cause = " ".join(error.msg.split())[:200]
-        raise InputError(f"{path} is not well-formed XML ({cause}): mend that place, or export it again.") from None
+        faults = [error.msg]
     yield from parser.read_events()
+    if faults:
+        cause = " ".join(faults[0].split())[:200]
+        raise InputError(f"{path} is not well-formed XML ({cause}): mend that place, or export it again.")
 
 
 def _forget(element: Element) -> None:

@@ -4,7 +4,7 @@ from mtloop.harness.data.dataset import Record
 from mtloop.harness.data.file import DataFile, Placed, listed
 from mtloop.harness.data.languages import language_of
 from mtloop.harness.data.markup.inline import text_of
-from mtloop.harness.data.markup.stream import XML_LANG, Element, child, children, elements
+from mtloop.harness.data.markup.stream import XML_LANG, Element, children, elements
 from mtloop.harness.errors import InputError
 
 _DOCUMENT_PROPERTIES = {"x-document", "x-doc", "x-docid", "x-filename", "document", "file", "txt::filename"}
@@ -15,8 +15,8 @@ _Variants = dict[str, list[Element]]  # the <seg> elements of each language tag,
 def read(file: DataFile) -> Placed:
     file.account.format = "TMX"
     file.take_only(("source", "reference"))
-    for (role, tag), wanted in ((item, file.wanted[item[0] != "source"]) for item in file.columns.items()):
-        if language_of(tag) != wanted:
+    for role, wanted in zip(("source", "reference"), file.wanted, strict=True):
+        if language_of(tag := file.columns.get(role, wanted)) != wanted:
             raise InputError(f"--column {role}={tag} is no variant of {wanted}: choose languages with --pair.")
     usual, number = "", 0
     for name, element in elements(file.path, ("tu",)):
@@ -44,10 +44,10 @@ def _record(unit: Element, original: str, file: DataFile, place: str) -> Record 
     if not sources:
         file.account.skip("without source text", place)
         return None
-    reference, *others = _texts("reference", variants, original, file, place) or [None]
+    references = _texts("reference", variants, original, file, place)
     if language_of(original) == file.wanted[1]:
         file.doubt("units that were translated the other way", place)
-    return Record(sources[0], reference, None, _document(unit), tuple(filter(None, others)))
+    return Record(sources[0], references[0] if references else None, None, _document(unit), tuple(references[1:]))
 
 
 def _declare(languages: list[str | None], original: str | None, file: DataFile) -> None:
@@ -74,8 +74,6 @@ def _texts(role: str, variants: _Variants, original: str, file: DataFile, place:
 
 
 def _document(unit: Element) -> str | None:
-    if child(unit, "prop") is None:
-        return None
     named = (one for one in children(unit, "prop") if one.get("type", "").lower() in _DOCUMENT_PROPERTIES)
     return next(((one.text or "").strip() or None for one in named), None)
 

@@ -1,61 +1,35 @@
 """Which column holds what."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from mtloop.harness.data.dataset import Record
 from mtloop.harness.data.file import DataFile, Languages, listed
-from mtloop.harness.data.languages import language_of
 from mtloop.harness.data.tables.headings import Heading, understand
+from mtloop.harness.data.tables.layout import LANGUAGES, TEXTS, Layout
 from mtloop.harness.errors import InputError
 
-TEXTS = ("source", "reference", "draft")
-_OTHERS = ("document", "pair", "source language", "target language")
-
-
-@dataclass(frozen=True)
-class Layout:
-    places: dict[str, int]  # each role's column, from 0
-    other_references: list[int]
-    languages: Languages  # as the headings give them
-
-    def record(self, cells: Sequence[str | None]) -> Record:
-        source, reference, draft = (self._cell(role, cells) for role in TEXTS)
-        others = tuple(text for column in self.other_references if (text := cells[column]))
-        return Record(source or "", reference, draft, self._cell("document", cells) or None, others)
-
-    def languages_of(self, cells: Sequence[str | None]) -> Languages:
-        if not self.places.keys() & _OTHERS[1:]:
-            return self.languages
-        pair = (self._cell("pair", cells) or "").split("-")
-        source, target = pair if len(pair) == 2 else pair[::2] if len(pair) == 4 else ("", "")
-        return (
-            language_of(self._cell("source language", cells) or source) or self.languages[0],
-            language_of(self._cell("target language", cells) or target) or self.languages[1],
-        )
-
-    def _cell(self, role: str, cells: Sequence[str | None]) -> str | None:
-        return cells[self.places[role]] if role in self.places else None
+_ROLES = (*TEXTS, "document", *LANGUAGES)
 
 
 def known_headings(cells: Sequence[str], file: DataFile) -> int:
     named = {name.casefold() for name in file.columns.values() if not name.isdecimal()}
     headings = ((cell, understand(cell, file.wanted)) for cell in cells if cell)
-    return sum(cell.casefold() in named or one.role in TEXTS or bool(one.language) for cell, one in headings)
+    known = sum(cell.casefold() in named or one.role in TEXTS or bool(one.language) for cell, one in headings)
+    # Numbers suggest that there is no header, so a row further down must not be taken for one.
+    return min(known, 1) if file.columns.get("source", "").isdecimal() else known
 
 
 def lay_out(names: Sequence[str], file: DataFile, place: str) -> Layout | None:
     """None if the headings are those of other languages, which the file then declares."""
     headings = [understand(name, file.wanted) for name in names]
-    places = {role: _named(role, names, file, place) for role in file.columns if role != "sheet"}
+    places = _chosen(names, file, place)
     free = {column: heading for column, heading in enumerate(headings) if column not in places.values()}
     others: list[int] = []
-    for role in (*TEXTS, *_OTHERS):
+    for role in _ROLES:
         found = sorted(_candidates(role, free, file), key=lambda column: headings[column].rank)
-        if role == "reference" and (role in places or len({headings[one].rank for one in found}) == len(found)):
+        if role == "reference" and (role in places or _in_order([headings[one].rank for one in found])):
             first = [] if role in places else found[:1]
             found, others = first, [one for one in found if headings[one].rank and one not in first]
-        if len(found) > 1 and role not in places and role not in _OTHERS[1:]:
+        if len(found) > 1 and role not in places and role not in LANGUAGES:
             raise InputError(
                 f"The columns {listed(_called(one, names) for one in found)} at {place} of {file.path} "
                 f"could each be the {role}: choose one with --column {role}=NAME, or by its number."
@@ -64,7 +38,8 @@ def lay_out(names: Sequence[str], file: DataFile, place: str) -> Layout | None:
             places.setdefault(role, found[0])
     source, target = _languages(places, headings)
     if not file.fits((source, target)):
-        file.declare((source, target))
+        for languages in _pairs_from_the_left(headings, file) or [(source, target)]:
+            file.declare(languages)
         return None
     if "source" not in places:
         raise InputError(
@@ -72,9 +47,15 @@ def lay_out(names: Sequence[str], file: DataFile, place: str) -> Layout | None:
             f"({listed(filter(None, names)) or 'there are none'}): name it with --column source=NAME."
         )
     _tell(places, others, names, file)
-    spoken = [headings[places[role]] if role in places else Heading() for role in ("source", "reference")]
-    # Columns that only languages name have no direction of their own.
-    return Layout(places, others, (source, target) if any(one.role for one in spoken) else (None, None))
+    return Layout(places, others, (source, target))
+
+
+def _chosen(names: Sequence[str], file: DataFile, place: str) -> dict[str, int]:
+    roles: dict[int, str] = {}
+    for role in (role for role in file.columns if role != "sheet"):
+        if (other := roles.setdefault(_named(role, names, file, place), role)) != role:
+            raise InputError(f"--column makes one column of {file.path} both the {other} and the {role}: change one.")
+    return {role: column for column, role in roles.items()}
 
 
 def _named(role: str, names: Sequence[str], file: DataFile, place: str) -> int:
@@ -100,6 +81,11 @@ def _candidates(role: str, free: dict[int, Heading], file: DataFile) -> list[int
     return found or by_role[:1]  # one in another language is there to contradict --pair
 
 
+def _in_order(ranks: Sequence[str]) -> bool:
+    """`reference` comes before `ref2`, but `target` beside `ref1` might be a system's output."""
+    return len({"" if rank in ("01", "0a") else rank for rank in ranks}) == len(ranks)
+
+
 def _languages(places: dict[str, int], headings: Sequence[Heading]) -> Languages:
     """A side that has no column takes the language of a column that was left over."""
     spare = [one.language for at, one in enumerate(headings) if one.language and at not in places.values()]
@@ -111,8 +97,18 @@ def _languages(places: dict[str, int], headings: Sequence[Heading]) -> Languages
     return found.get("source"), found.get("draft") if len(targets) > 1 else next(iter(targets), None)
 
 
+def _pairs_from_the_left(headings: Sequence[Heading], file: DataFile) -> list[Languages]:
+    """Where only languages name the columns, the first is the likeliest source."""
+    if "source" in file.columns or any(
+        one.role in TEXTS and (one.role == "source" or one.language) for one in headings
+    ):
+        return []
+    languages = list(dict.fromkeys(one.language for one in headings if one.language))
+    return [(languages[0], target) for target in languages[1:]]
+
+
 def _tell(places: dict[str, int], others: list[int], names: Sequence[str], file: DataFile) -> None:
-    for role in (*TEXTS, *_OTHERS):
+    for role in _ROLES:
         if role in places:
             file.note(f"The {role} is column {_called(places[role], names)}.")
     if others:

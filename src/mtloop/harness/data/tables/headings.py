@@ -43,7 +43,8 @@ def understand(heading: str, wanted: Collection[str]) -> Heading:
             break
     rest = [word for word in words.split() if word not in _FILLERS]
     if rest and re.fullmatch(r"\d\d?|[a-z]", rest[-1]):
-        rank = rest.pop().zfill(2)
+        rank = rest.pop()
+    rank = rank and rank.zfill(2)
     if not rest:
         return Heading(role, None, rank)
     language = _language(rest, heading, wanted)

@@ -7,7 +7,8 @@ from typing import Any
 
 from mtloop.harness.data.dataset import Record
 from mtloop.harness.data.file import DataFile, Placed
-from mtloop.harness.data.tables.columns import TEXTS, Layout, lay_out
+from mtloop.harness.data.tables.columns import lay_out
+from mtloop.harness.data.tables.layout import TEXTS, Layout
 from mtloop.harness.errors import InputError
 from mtloop.harness.lines import whole_lines
 
@@ -42,7 +43,7 @@ def _columns(line: str, file: DataFile, place: str) -> tuple[tuple[str, ...], li
         pairs = None
     if not isinstance(pairs, tuple):
         raise InputError(
-            f"There is no whole JSON object at {place} of {file.path}: write one a line, and nothing else."
+            f"There is no whole JSON object at {place} of {file.path}: write one a line, with no array around them."
         )
     flat: list[tuple[str, Any]] = []
     for key, value in pairs:

@@ -3,7 +3,8 @@
 from functools import partial
 
 from mtloop.harness.data.file import DataFile, Placed, listed
-from mtloop.harness.data.tables.columns import TEXTS, known_headings, lay_out
+from mtloop.harness.data.tables.columns import known_headings, lay_out
+from mtloop.harness.data.tables.layout import TEXTS
 from mtloop.harness.errors import InputError
 from mtloop.harness.tabular.delimited import read_delimited
 from mtloop.harness.tabular.table import Table

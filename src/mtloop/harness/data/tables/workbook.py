@@ -33,7 +33,8 @@ def read(file: DataFile) -> Placed:
             from openpyxl import load_workbook
 
             stream = stack.enter_context(opened(file.path))
-            with _refusing_damage(file), warnings.catch_warnings(action="ignore"):
+            warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions that it would drop
+            with _refusing_damage(file):
                 _refuse_bombs(stream, file)
                 return load_workbook(stream, read_only=True, data_only=values, keep_links=False)
 

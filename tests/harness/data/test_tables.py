@@ -1,0 +1,205 @@
+import csv
+import gzip
+import io
+
+import pytest
+from data_files import Read, refusal
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mtloop.harness.data.dataset import Record
+
+ROWS = [("A house, by the lake.", "Ein Haus; am See."), ('Say "yes"', "Sag\n„ja“"), ("NA", "null"), ("007", "1,50")]
+
+
+def saved(rows=ROWS, header=("source", "reference"), **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows([header, *rows])
+    return text.getvalue()
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.txt"])
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text, _: text,
+        lambda text, _: "\ufeff" + text.rstrip(),
+        lambda text, _: text.replace("\r\n", "\n"),
+        lambda text, _: text.replace("\r\n", "\r"),
+        lambda text, _: text.replace("Sag\n", "Sag\r\n"),
+        lambda text, mark: f"sep={mark}\r\n{text}",
+        lambda text, mark: f'"Test set, 5 inch\r\nSource{mark}our shop\r\n{mark}\r\n\r\n{text}',
+        lambda text, mark: text.replace("\r\n", f"\r\n{mark}\r\n\r\n"),
+        lambda text, mark: mark + text.replace("\r\n", f"{mark}{mark}\r\n{mark}"),
+        lambda text, _: text.replace("source", " SOURCE ").replace("reference", "Reference"),
+        lambda text, _: text + text.partition("\n")[0],
+    ],
+)
+def test_a_table_as_a_spreadsheet_saves_it_reads_as_the_clean_one(name, separator, change):
+    assert Read(name, change(saved(delimiter=separator), separator)).pairs == ROWS
+
+
+def test_gzip_and_a_named_encoding():
+    assert Read("a.csv.GZ", gzip.compress(saved().encode())).pairs == ROWS
+    for encoding in ("cp1252", "utf-16"):
+        assert "--encoding" in refusal("a.csv", saved().encode(encoding))
+        assert Read("a.csv", encoding=encoding).pairs == ROWS
+    assert "no text encoding" in refusal("a.csv", encoding="klingon")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [('5" long', "NA"), ("null", "None")],
+        [('"It begins', "Es beginnt"), ('and ends."', "und endet.")],
+        [("It begins", '"Es beginnt'), ("and ends.", 'und endet."')],
+        [('"', '"'), ("a", "b")],
+        [('"Open', 'zu"')],
+        [('"Yes," he said.', '"Ja", sagte er.')],
+        [('"Whole."', '"Ganz."')],
+        [('"Yes, all."', '"Ja, alle."'), ("No, none.", "Nein, keine.")],
+    ],
+)
+def test_quotes_in_a_plain_tsv_are_text(rows):
+    assert Read("a.tsv", "".join(f"{a}\t{b}\n" for a, b in [("src", "tgt"), *rows])).pairs == rows
+
+
+def test_quotes_that_a_spreadsheet_put_in_a_tsv_are_not():
+    assert Read("a.tsv", 'en\tde\n"Yes, all."\tAlle.\nNo.\t"Nein, keine."\n').pairs[1] == ("No.", "Nein, keine.")
+    assert Read("a.tsv", saved([("a", "b")], delimiter="\t", quoting=csv.QUOTE_ALL)).pairs == [("a", "b")]
+
+
+cells = st.text('ab ,;|"\n', min_size=1, max_size=6).map(str.strip).filter(bool)
+
+
+@given(st.lists(st.tuples(cells, cells), min_size=1, max_size=4), st.sampled_from(",;\t|"))
+def test_what_a_csv_library_writes_comes_back(tmp_path_factory, rows, separator):
+    assert Read(tmp_path_factory.getbasetemp() / "any.txt", saved(rows, delimiter=separator)).pairs == rows
+
+
+@pytest.mark.parametrize("character", ["\x85", "\u2028", "\f", "\r"])
+def test_only_a_line_feed_ends_a_row(character):
+    assert Read("a.tsv", f"en\tde\na{character}b\tc\n").pairs == [(f"a{character}b", "c")]
+
+
+def test_an_empty_cell_stays_aligned_and_an_empty_reference_is_warned_of(caplog):
+    assert Read("a.tsv", "en\tde\n\tb\nc\t\ne\tf\n").pairs == [("", "b"), ("c", ""), ("e", "f")]
+    assert caplog.messages == ["a.tsv has empty references: 1, the first at line 3."]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "source,reference,draft,document",
+        "SRC,PE,MT,DocID",
+        "Source Text,Post-Edit,Machine Translation,doc_id",
+        "src_en,tgt_de,hypothesis,doc",
+        "EN-US,de_DE,MT output,Document",
+        "English,German (Germany),German (MT),doc",
+        "eng_Latn,Deutsch,hyp,doc",
+        "Source (en),Target (de),raw_mt,doc",
+    ],
+)
+def test_columns_are_found_by_name_in_any_order(header):
+    backwards = ",".join(reversed(header.split(",")))
+    read = Read("a.csv", f"id,source_url,mt_score,{backwards}\n1,u,2,d,m,r,s\n")
+    assert read.records == [Record("s", "r", "m", "d")]
+    assert "not used: 1 (id), 2 (source_url) and 3 (mt_score)" in read.notes
+
+
+@pytest.mark.parametrize("names", ["ref3,reference,ref2", "ref10,ref1,ref2", "refC,refA,refB", "de_3,de_1,de_2"])
+def test_further_references_are_kept_in_order(names):
+    assert Read("a.csv", f"src,{names}\ns,3,1,2\n").records == [Record("s", "1", other_references=("2", "3"))]
+
+
+def test_the_option_names_columns_or_numbers_them():
+    assert Read("a.csv", "x;Alt;Neu\n1;a;b\n", source="alt", reference="3").pairs == [("a", "b")]
+    assert Read("a.csv", "source,target,reference\na,b,c\n", draft="target").triples == [("a", "c", "b")]
+    assert Read("a.csv", "src,ref1,ref2\na,b,c\n", reference="ref2").records == [Record("a", "c", None, None, ("b",))]
+    bare = Read("a.txt", "a, b\tc, d\nEnglish\tEnglisch\n", source="1", reference="2")
+    assert bare.pairs == [("a, b", "c, d"), ("English", "Englisch")]
+    assert "line 1 is a segment" in bare.notes
+
+
+def test_languages_choose_the_direction_and_the_rows():
+    assert Read("a.csv", "en,fr,de\na,b,c\n", "de-fr").pairs == [("c", "b")]
+    assert Read("a.csv", "mt,en\na,b\n", "en-mt").triples == [("b", "a", None)]
+    read = Read("a.csv", "lp,src,ref\nde-en,a,b\nen-de_DE,c,d\n")
+    assert (read.pairs, read.skipped) == ([("c", "d")], {"in other languages": (1, "line 2")})
+
+
+def test_sources_alone_have_no_reference():
+    assert Read("a.tsv", "source\nYes, all; now\n").pairs == [("Yes, all; now", None)]
+
+
+@pytest.mark.parametrize(
+    ("content", "columns", "said"),
+    [
+        ("source,target,reference\na,b,c\n", {}, "2 (target) and 3 (reference) at line 1 of a.csv could each be"),
+        ("source,translation,ref1,ref2\na,b,c,d\n", {}, "could each be the reference"),
+        ("source,en,de\nwiki,a,b\n", {}, "could each be the source"),
+        ("src,src,ref\na,b,c\n", {"source": "src"}, "more than one column 'src'"),
+        ("src,ref\na,b\n", {"draft": "nmt"}, "no column 'nmt'"),
+        ("src,ref\na,b\n", {"draft": "3"}, "no column '3'"),
+        ("src,ref\na,b\n", {"sheet": "1"}, "drop --column sheet"),
+        ("src,ref\na,b\n", {"reference": "src"}, "is known as the source"),
+        ("src,ref\na,b\n", {"source": "src", "reference": "1"}, "both the source and the reference"),
+        ("Hello,Hallo\n", {}, "no header"),
+        ("zh,en\na,b\n", {}, "give --pair zh-en"),
+        ("Source (de),Target (en)\na,b\n", {}, "give --pair de-en"),
+        ("en,de\na,b\n", {"source": "de", "reference": "en"}, "give --pair de-en"),
+        ("source,fr\na,b\n", {}, "give --pair XX-fr"),
+        ("src,ref,src_lang,tgt_lang\na,b,de,en\n", {}, "give --pair de-en"),
+        ("en,de\nYes, all,Alle\n", {}, "Line 2 of a.csv has 3 cells and line 1 has 2"),
+        ("en,de\na,b\nrest of b\n", {}, "Line 3 of a.csv has 1 cell "),
+        ('en,de\na,b\n"c,d\ne,f\n', {}, "row at line 3"),
+        ("en,de\na\0,b\n", {}, "Line 2 of a.csv has a NUL"),
+        ("en,de\n", {}, "no source text"),
+        (" \n", {}, "is empty"),
+        ("en,de\na," + "b" * 50_001, {}, "over 50,000 characters at line 2"),
+        ("en,de\n" + "," * 1_000_001, {}, "Line 2 of a.csv is over"),
+        (b"\xd0\xcf\x11\xe0", {}, "Office"),
+        (gzip.compress(b"en,de\n"), {}, "gzipped"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_what_is_ambiguous_or_wrong_is_refused_with_its_cause(content, columns, said):
+    assert said in refusal("a.csv", content, **columns)
+
+
+def test_json_lines():
+    lines = [
+        '\ufeff{"SRC": " a ", "tgt": "b", "mt": "c", "doc_id": 7, "meta": {"x": [1]}}',
+        "",
+        '{"id": 1, "translation": {"de": "null", "en": "x\u2028y"}}',
+        '{"translation": {"en": "a", "fr": "b"}}',
+        '{"source": 1.50, "references": ["one", "two"]}',
+        '{"source": "a", "reference": null}',
+    ]
+    read = Read("a.jsonl", "\r\n".join(lines))
+    assert read.records == [
+        Record("a", "b", "c", "7"),
+        Record("x\u2028y", "null"),
+        Record("1.50", "one", None, None, ("two",)),
+    ]
+    assert read.skipped == {"in other languages": (1, "line 4"), "without a translation": (1, "line 6")}
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ('[{"source": "a"}]', "no whole JSON object"),
+        ('{"source": ' + "[" * 100_000, "no whole JSON object"),
+        ('{"source": ["a"]}', "not text"),
+        ('{"source": "a", "ref": ["b", true]}', "not text"),
+        ('{"source": "a", "source": "b"}', "could each be"),
+        ('{"source": "\\ud83d"}', "half of a Unicode character"),
+        ('{"text": "a"}', "known as the source"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_wrong_json_line_is_named(line, said):
+    message = refusal("a.jsonl", '{"source": "a"}\n' + line)
+    assert said in message
+    assert "line 2" in message

@@ -1,0 +1,139 @@
+import gzip
+
+import pytest
+from data_files import Read, refusal, tmx, unit, xliff
+
+from mtloop.harness.data.dataset import Record
+
+TRADOS = 'xmlns:sdl="http://sdl.com/FileTypes/SdlXliff/1.0"'
+PHRASE = 'xmlns:m="http://www.memsource.com/mxlf/2.0"'
+
+
+def marks(*texts, first=1):
+    return " ".join(f'<mrk mtype="seg" mid="{number}">{text}</mrk>' for number, text in enumerate(texts, first))
+
+
+def xliff2(body):
+    return (
+        '<xliff xmlns="urn:oasis:names:tc:xliff:document:2.0" xmlns:mtc="urn:oasis:names:tc:xliff:matches:2.0" '
+        f'version="2.0" srcLang="en" trgLang="de"><file id="f"><unit id="u">{body}</unit></file></xliff>'
+    )
+
+
+def test_tmx_variants_are_chosen_by_language_and_not_by_position():
+    units = [("de", "b"), ("fr", "x"), ("EN-US", "a")], [("en", "c"), ("fr", "x")], [("en", "d")], [("de", "e")]
+    read = Read("a.tmx.gz", gzip.compress(tmx(*units).encode()))
+    assert read.pairs == [("a", "b")]
+    assert read.skipped == {
+        "in other languages": (1, "unit 2"),
+        "without a translation": (1, "unit 3"),
+        "without source text": (1, "unit 4"),
+    }
+
+
+def test_a_tmx_read_against_its_direction_is_warned_of(caplog):
+    assert Read("a.tmx", tmx([("en", "a"), ("de", "b")]), "de-en").pairs == [("b", "a")]
+    assert "translated the other way" in caplog.text
+
+
+def test_a_tmx_of_other_languages_does_not_pass_for_sources_alone():
+    assert "give --pair en-fr" in refusal("a.tmx", tmx([("en", "a")], [("en", "b"), ("fr", "c")]))
+    assert Read("a.tmx", tmx([("en", "a")])).pairs == [("a", None)]
+
+
+def test_two_regions_need_a_choice_and_a_repeated_language_is_a_further_reference():
+    assert "zh-cn and zh-tw in unit 1" in refusal("a.tmx", tmx([("en", "a"), ("zh-CN", "b"), ("zh-TW", "c")]), "en-zh")
+    assert Read("a.tmx", pair="en-zh", reference="zh_TW").pairs == [("a", "c")]
+    assert "no variant of zh" in refusal("a.tmx", pair="en-zh", reference="en")
+    assert Read("a.tmx", tmx([("en", "a"), ("de", "b"), ("de", "c")])).records == [Record("a", "b", None, None, ("c",))]
+
+
+@pytest.mark.parametrize(
+    ("written", "text"),
+    [
+        ('A <g id="1">bold <mrk mtype="term">word</mrk></g>.', "A bold word."),
+        ("a\tb\n<g>c\nd</g>", "a\tb\nc\nd"),
+        ("un<bpt>&lt;b></bpt>bold<ept>&lt;/b></ept>ed", "unbolded"),
+        ("a <ph>&lt;img alt=<sub>text</sub>></ph> <x/> b", "a b"),
+        ('a<ph>&lt;br/></ph>b<x ctype="lb"/>c<ph>\\t</ph>d', "a b c d"),
+        ('a\n<x ctype="lb"/>b', "a\nb"),
+        ("a<!-- no -->b<?no?>c<![CDATA[ <&> ]]>&#228;", "abc <&> ä"),
+        ('a <mrk mtype="x-sdl-deleted">old</mrk><mrk mtype="x-sdl-added">new</mrk>', "a new"),
+        ('a <mrk mtype="x-sdl-deleted">old</mrk> b', "a b"),
+        ("=1 &lt;script> ** {1}", "=1 <script> ** {1}"),
+    ],
+)
+def test_text_around_and_inside_tags_is_kept_and_native_codes_are_not(written, text):
+    assert Read("a.xlf", xliff(unit(written, written))).pairs == [(text, text)]
+
+
+def test_segments_are_matched_by_their_ids():
+    source = f"<seg-source>{marks('One.', 'Two.', 'Three.')}</seg-source>"
+    read = Read("a.xlf", xliff(unit("One. Two. Three.", marks("Zwei.", first=2) + marks("Eins."), source)))
+    assert (read.pairs, read.records[0].document) == ([("One.", "Eins."), ("Two.", "Zwei.")], "a.docx")
+    assert Read("a.xlf", xliff(unit("One. Two.", "Beide.", source))).pairs == [("One. Two.", "Beide.")]
+
+
+def test_what_is_not_a_translation_is_skipped():
+    group = unit("a", "b") + unit("c", "d", attributes='translate="yes"')
+    copied = unit("e", more='<target state="needs-translation">e</target>')
+    french = unit("f", more='<target xml:lang="fr">g</target>')
+    read = Read("a.xlf", xliff(f'<group translate="no">{group}</group>{copied}{french}{unit("<x/>", "<x/>")}'))
+    assert read.pairs == [("c", "d")]
+    assert {reason: place[:6] for reason, (_, place) in read.skipped.items()} == {
+        'marked translate="no"': "unit 1",
+        "without a translation": "unit 3",
+        "in other languages": "unit 4",
+        "without source text": "unit 5",
+    }
+
+
+@pytest.mark.parametrize("target", ["b", None])
+def test_an_xliff_of_another_direction_is_refused(target):
+    assert "give --pair de-en" in refusal("a.xlf", xliff(unit("a", target), "de", "en"))
+
+
+@pytest.mark.parametrize(
+    ("proposal", "draft"),
+    [
+        ('<alt-trans origin="MT"><target>m</target></alt-trans>', "m"),
+        ('<alt-trans><source>a</source><target state-qualifier="mt-suggestion">m</target></alt-trans>', "m"),
+        ('<alt-trans origin="memory"><target>m</target></alt-trans>', None),
+        ('<alt-trans origin="mt"><source>other</source><target>m</target></alt-trans>', None),
+        ('<alt-trans origin="mt"><target xml:lang="fr">m</target></alt-trans>', None),
+    ],
+)
+def test_only_a_machine_translation_of_this_source_is_a_draft(proposal, draft):
+    assert Read("a.xlf", xliff(unit("a", "b", proposal))).triples == [("a", "b", draft)]
+
+
+@pytest.mark.parametrize(("state", "triple"), [("Draft", ("a", None, "b")), ("Translated", ("a", "b", None))])
+def test_unconfirmed_machine_translation_is_never_a_reference(state, triple):
+    definition = f'<sdl:seg-defs><sdl:seg id="1" origin="nmt" conf="{state}"/></sdl:seg-defs>'
+    trados = unit("a", marks("b"), f"<seg-source>{marks('a')}</seg-source>{definition}")
+    assert Read("a.sdlxliff", xliff(trados, namespaces=TRADOS)).triples == [triple]
+    phrase = unit("a", "b", attributes=f'm:trans-origin="mt" m:confirmed="{int(state != "Draft")}"')
+    assert Read("a.mxliff", xliff(phrase, namespaces=PHRASE)).triples == [triple]
+
+
+def test_phrases_tags_are_not_text():
+    codes = '<m:tunit-metadata><m:mark id="1"><m:content>&lt;br/></m:content></m:mark></m:tunit-metadata>'
+    written = unit("a{1}b {2>c&lt;2} {b>d&lt;b}{j}{name}", "x {3} y", codes)
+    assert Read("a.mxliff", xliff(written, namespaces=PHRASE)).pairs == [("a b c d {name}", "x y")]
+
+
+def test_xliff_2():
+    matches = "".join(
+        f'<mtc:match ref="#{ref}" type="{kind}"><source>Go.</source><target>{text}</target></mtc:match>'
+        for ref, kind, text in [("s2", "tm", "memory"), ("s2", "mt", "Lauf."), ("s3", "mt", "Fahr.")]
+    )
+    body = (
+        f'<mtc:matches>{matches}</mtc:matches><originalData><data id="d">&lt;br/></data></originalData>'
+        '<segment><source><pc id="1">a</pc><ph id="2" dataRef="d"/>b<cp hex="0001"/><cp hex="0"/>c</source>'
+        "<target>x</target></segment><ignorable><source>not this</source></ignorable>"
+        '<segment id="s2"><source>Go.</source><target>Geh.</target></segment>'
+        '<segment id="s3"><source>Go.</source><target>Los.</target></segment>'
+    )
+    expected = [("a b\x01\x00c", "x", None), ("Go.", "Geh.", "Lauf."), ("Go.", "Los.", "Fahr.")]
+    assert Read("a.xlf", xliff2(body)).triples == expected
+    assert "no character" in refusal("a.xlf", xliff2(body.replace("0001", "FFFFFFF")))
