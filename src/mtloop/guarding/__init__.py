@@ -1,0 +1,1 @@
+"""Tells whether something has become slower, on a machine whose speed varies."""

@@ -1,0 +1,103 @@
+"""What the fixture `latency_guard` does."""
+
+import math
+import warnings
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+
+import pytest
+
+from mtloop.api.choosing import Choice
+from mtloop.guarding.ratios import Finding, Times, confirmed, judge, turns
+from mtloop.guarding.stopwatch import BrokenResponseError, Stopwatch
+from mtloop.harness.errors import InputError
+from mtloop.harness.pair import Pair
+from mtloop.harness.protocol import Request, System
+
+
+def guard(
+    system: str | System,
+    requests: str | Request | Iterable[str | Request],
+    *,
+    against: str | System | None = None,
+    ratio: float = 1.1,
+    ms: float | None = None,
+    pair: str = "en-de",
+) -> None:
+    __tracebackhide__ = True
+    ours, asked = Choice.of(system), _as_requests(requests, Pair.parse(pair))
+    if against is None and ms is None:
+        raise InputError("latency_guard has nothing to compare with: give against=SYSTEM, or a budget with ms=.")
+    _check_positive("ratio", ratio)
+    if ms is not None:
+        _check_positive("ms", ms)
+    if against is not None:
+        theirs = Choice.of(against)
+        found = _measured(ours, theirs, asked, ratio)
+        _report(found, f"{ours.label} takes {found} times as long as {theirs.label}, and may take {ratio:g} times.")
+    if ms is not None:
+        found = _measured(ours, None, asked, ms)
+        spread = f"{found.low:.1f} to {found.high:.1f}"
+        _report(found, f"{ours.label} takes {found.ratio:.1f} ms ({spread}) for a response, and may take {ms:g} ms.")
+
+
+def _measured(ours: Choice, theirs: Choice | None, requests: Sequence[Request], limit: float) -> Finding:
+    __tracebackhide__ = True
+
+    def measure(cases: Sequence[str]) -> dict[str, Finding]:
+        with ExitStack() as stack:
+
+            def stopwatch(choice: Choice, label: str, strict: bool) -> Stopwatch:
+                return Stopwatch(label, stack.enter_context(choice.loaded(requests[0].pair, "auto")), strict)
+
+            our_watch = stopwatch(ours, ours.label, strict=True)
+            their_watch = stopwatch(theirs, f"the reference {theirs.label}", strict=False) if theirs else None
+            return {case: _judged(our_watch, their_watch, requests, limit) for case in cases}
+
+    try:
+        return confirmed(measure, [ours.label], limit)[ours.label]
+    except BrokenResponseError as error:
+        fault = str(error)
+    pytest.fail(fault)
+
+
+def _judged(ours: Stopwatch, theirs: Stopwatch | None, requests: Sequence[Request], limit: float) -> Finding:
+    orders = [turns(seed) for seed in range(len(requests))]
+
+    def time_both(request: Request, ours_first: bool) -> Times:
+        if theirs is None:
+            return ours.ms(request), 1  # against 1 ms, the ratio is the time
+        return (ours.ms(request), theirs.ms(request)) if ours_first else (theirs.ms(request), ours.ms(request))[::-1]
+
+    def time_all() -> Times:
+        """Added up before the ratio is taken, so that one slow request is not trimmed away as an outlier."""
+        both = [time_both(request, next(order)) for request, order in zip(requests, orders, strict=True)]
+        return math.fsum(one for one, _ in both), math.fsum(other for _, other in both)
+
+    time_all()  # warms both up
+    return judge(time_all, limit)
+
+
+def _report(finding: Finding, said: str) -> None:
+    __tracebackhide__ = True
+    if finding.verdict == "slower":
+        pytest.fail(f"Too slow: {said}")
+    if finding.verdict == "undecided":
+        warnings.warn(f"latency_guard is undecided: {said}", stacklevel=3)
+    print(said)
+
+
+def _as_requests(given: str | Request | Iterable[str | Request], pair: Pair) -> list[Request]:
+    several = [given] if isinstance(given, str) or not isinstance(given, Iterable) else given
+    requests = [Request(source=one, pair=pair) if isinstance(one, str) else one for one in several]
+    if not requests:
+        raise InputError("latency_guard has no request to time: give at least one.")
+    for number, one in enumerate(requests, 1):
+        if not isinstance(one, Request) or not one.source.strip():
+            raise InputError(f"Request {number} is {one!r:.60}: give a sentence, or an mtloop.Request with a source.")
+    return requests
+
+
+def _check_positive(name: str, value: object) -> None:
+    if not isinstance(value, int | float) or not 0 < value < math.inf:
+        raise InputError(f"latency_guard cannot take {name}={value!r}: give a number over 0.")
