@@ -2,8 +2,12 @@ PYTHON ?= python3
 # The release that docs/results.md was measured with.
 TORCH ?= torch==2.13.0
 BIN := .venv/bin
+# For the latency suite: see docs/latency-guard.md.
+BASE ?= HEAD
+THREADS ?= 1
+BENCH_ENV := OMP_NUM_THREADS=$(THREADS) PYTHONPATH=tests
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench bench-compare bench-power
 
 demo: .venv/installed
 	$(BIN)/mtloop demo
@@ -16,6 +20,16 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: .venv/installed
+	$(BENCH_ENV) $(BIN)/pytest tests/benchmarks/test_suite.py --benchmark-enable --benchmark-sort=name \
+		--benchmark-time-unit=ms --benchmark-columns=median,iqr,min,rounds $(BENCH_OPTIONS)
+
+bench-compare: .venv/installed
+	$(BENCH_ENV) $(BIN)/python -m benchmarks.compare '$(BASE)' $(BENCH_OPTIONS)
+
+bench-power: .venv/installed
+	$(BENCH_ENV) $(BIN)/python -m benchmarks.power $(BENCH_OPTIONS)
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

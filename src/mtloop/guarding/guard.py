@@ -14,13 +14,15 @@ from mtloop.harness.errors import InputError
 from mtloop.harness.pair import Pair
 from mtloop.harness.protocol import Request, System
 
+_RATIO = 1.1  # leaves room for two copies' layout in memory, which a guard in one process cannot always draw again
+
 
 def guard(
     system: str | System,
     requests: str | Request | Iterable[str | Request],
     *,
     against: str | System | None = None,
-    ratio: float = 1.1,
+    ratio: float = _RATIO,
     ms: float | None = None,
     pair: str = "en-de",
 ) -> None:
@@ -28,6 +30,8 @@ def guard(
     ours, asked = Choice.of(system), _as_requests(requests, Pair.parse(pair))
     if against is None and ms is None:
         raise InputError("latency_guard has nothing to compare with: give against=SYSTEM, or a budget with ms=.")
+    if against is None and ratio != _RATIO:
+        raise InputError("latency_guard's ratio= needs a reference: give against=SYSTEM, or leave it out.")
     _check_positive("ratio", ratio)
     if ms is not None:
         _check_positive("ms", ms)

@@ -1,0 +1,28 @@
+"""The suite: each case by its name, as a function from Options to Work."""
+
+from functools import partial
+
+from benchmarks import harness_cases, system_cases
+from benchmarks.sentences import SENTENCES
+
+BLANKS = {"transformer": [0], "prefix": [1], "lcd": [1, 3], "bitiimt": [1, 3], "ape": [0]}
+
+
+def _all():
+    for kind, counts in BLANKS.items():
+        for length in SENTENCES:
+            for blanks in counts:
+                name = f"{kind}-{length}-{blanks}" if blanks else f"{kind}-{length}"
+                yield name, partial(system_cases.response, kind, length, blanks)
+        if any(counts):
+            yield f"{kind}-dialogue", partial(system_cases.dialogue, kind)
+    for length in SENTENCES:
+        yield f"oracle-{length}", partial(harness_cases.oracle, length)
+    for score in ("bleu", "chrf", "ter"):
+        yield f"scoring-{score}", partial(harness_cases.scoring, score)
+    for action in ("write", "read"):
+        yield f"store-{action}", partial(harness_cases.store, action)
+    yield "harness-simulate", harness_cases.simulation
+
+
+CASES = dict(_all())
