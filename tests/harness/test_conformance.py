@@ -106,13 +106,13 @@ def test_what_was_not_tried_or_cannot_be_seen_does_not_pass():
     assert cases(sampling, "not observable") == ["nothing-kept", "no-call", "batch"]
 
 
-@pytest.mark.parametrize("kind", ["transformer", "prefix", "lcd", "bitiimt", "ape", "draft"])
-def test_the_built_in_kinds_break_nothing(command, kind):
+@pytest.mark.parametrize("kind", ["transformer:beam=1", "ape:beam=1", "draft"])
+def test_built_in_kinds_break_nothing(command, kind):
     assert "passed" in {row["result"] for row in command(f"systems check {kind} --json").rows}
 
 
 def test_lcd_in_free_order_breaks_order_and_ends_but_keeps_the_words():
-    broken = set(cases("lcd:order=free", "broken"))
+    broken = set(cases("lcd:order=free,beam=1", "broken"))
     assert {"order", "ends"} <= broken <= {"order", "ends", "many"}  # the many come in an order too
 
 

@@ -140,6 +140,12 @@ def test_closing_ends_the_command_and_its_children():
     assert are_gone(pids)
 
 
+def test_a_command_that_is_done_with_may_end_by_itself():
+    loop = """import json\nfor line in open(0): json.loads(line); print('{"text": ""}')\nopen("done", "w")"""
+    mtloop.translate(named("-c", loop), "a")
+    assert Path("done").exists()
+
+
 def test_they_also_end_when_we_are_killed():
     translate = [sys.executable, "-m", "mtloop", "translate", "--system", named(outside.__file__)]
     with subprocess.Popen(translate, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as ours:

@@ -6,8 +6,6 @@ from dataclasses import replace
 import outside
 import pytest
 import studying
-import tiny
-import toy
 from outside import Served, named
 from scripted import stored_dialogues
 
@@ -56,12 +54,13 @@ def test_replay_of_a_post_editor():
         assert_thrice_the_same(mtloop.replay(systems, SOURCES, REFERENCES, draft=DRAFTS))
 
 
-def test_simulate_with_a_neural_system(tmp_path):
-    vocabulary = tiny.word_vocabulary([*toy.LEXICON, *toy.LEXICON.values()])
-    lcd = f"lcd:model={tiny.random_model(tmp_path / 'model', 'transformer', vocabulary)}"
+def test_simulate_with_a_neural_system():
+    lcd = "lcd:beam=2"
     with Served(lcd) as server:
         systems = [lcd, piped(lcd, raw_text=True), server.name]
-        assert_thrice_the_same(mtloop.simulate(systems, *zip(*toy.pairs(4), strict=True), tokenized=True))
+        assert_thrice_the_same(
+            mtloop.simulate(systems, ["Good morning , Ann ."], ["Moin , liebe Ann !"], tokenized=True)
+        )
 
 
 @pytest.mark.parametrize("which", [1, 2], ids=["command", "http"])

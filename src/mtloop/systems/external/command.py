@@ -16,6 +16,7 @@ from mtloop.systems.external.exchange import Exchange
 from mtloop.systems.external.starting import start
 
 _PYTHON_SETTINGS = {"PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8"}
+_LEAVING_SECONDS = 2
 _SHELL_OPERATORS = {"|", "||", "&&", ";", "<", ">", ">>", "2>", "2>&1", "2>/dev/null"}
 
 
@@ -35,7 +36,7 @@ class Program:
         cwd: Path | None = None,
         environment: Mapping[str, str] | None = None,
     ) -> None:
-        self.uses, self._pair, self._timeout = uses, pair, timeout
+        self.uses, self._opening, self._timeout = uses, opening_request(pair, uses), timeout
         self._startup = startup or max(30, 10 * timeout)
         self._arguments, self._cwd = list(arguments), Path(cwd or "").absolute()
         self._environment = _PYTHON_SETTINGS | dict(os.environ) | dict(environment or {})
@@ -45,7 +46,11 @@ class Program:
         return [self._answer(request) for request in requests]
 
     def close(self) -> None:
-        self._exchange.child.stop()
+        try:
+            if self._exchange.is_in_step():
+                self._exchange.take_leave(self._opening, _LEAVING_SECONDS)
+        finally:
+            self._exchange.child.stop()
 
     def _answer(self, request: Request) -> Response:
         try:
@@ -55,25 +60,24 @@ class Program:
         except InputError as error:
             return Response(error=str(error))
         except NoAnswer as fault:
-            self.close()
+            self._exchange.child.stop()
             failure = Response(error=f"The command {fault}{self._exchange.child.last_words()}.")
             with suppress(InputError):
                 self._restart_if_needed()  # now, as the time of a failure is not counted
             return failure
         except BaseException:  # after Ctrl-C in a notebook, the answer is still on its way
-            self.close()
+            self._exchange.child.stop()
             raise
         return replace(response, details={**response.details, UNTIMED: True}) if restarted else response
 
     def _restart_if_needed(self) -> bool:
         if needed := not self._exchange.is_in_step():
-            self.close()
+            self._exchange.child.stop()
             self._exchange = self._start()
         return needed
 
     def _start(self) -> Exchange:
-        request = opening_request(self._pair, self.uses)
-        return start(self._arguments, self._cwd, self._environment, request, self._startup)
+        return start(self._arguments, self._cwd, self._environment, self._opening, self._startup)
 
 
 class Command(Program):

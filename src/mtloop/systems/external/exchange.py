@@ -1,6 +1,7 @@
 """Requests and answers over a child's pipes, such that no answer is taken for that of another request."""
 
 import time
+from contextlib import suppress
 
 from mtloop.harness.protocol import Request, Response
 from mtloop.harness.wire import MAX_MESSAGE_BYTES, MAX_MESSAGE_SIZE, request_to_json, response_from_json
@@ -64,6 +65,15 @@ class Exchange:
             if self._read(min(left, _LOOK_UP_SECONDS)) is None and not self._answers:
                 raise NoAnswer(f"{self.child.ending()} before it answered{self._instead()}")
         return bool(self._answers)
+
+    def take_leave(self, request: Request, seconds: float) -> None:
+        """Lets the child end by itself. The brace that it has read must become a request, or it would crash on it."""
+        deadline = time.monotonic() + seconds
+        self.send(request)
+        self.child.end_input()
+        with suppress(NoAnswer):
+            while time.monotonic() < deadline and self._read(_LOOK_UP_SECONDS) is not None:
+                pass
 
     def _settle(self, deadline: float) -> None:
         self.child.send(b"{")
