@@ -7,7 +7,7 @@ import torch
 from safetensors.torch import save_file
 
 from mtloop.systems.models import folder as layout
-from mtloop.systems.models.vocabulary import Vocabulary
+from mtloop.systems.models.sentinels import SPECIALS, SentinelVocabulary
 from mtloop.systems.network.architecture import Architecture
 from mtloop.systems.network.encoder_decoder import EncoderDecoder, Padded
 
@@ -22,7 +22,9 @@ def random_network(vocabulary, seed, sharpness=1.0, **shape):
 
 
 def random_model(folder, kind, vocabulary, seed=0):
-    network = random_network(vocabulary, seed, 3.0, sources=2 if kind == "ape" else 1, tied_embeddings=False)
+    source_only = len(vocabulary.dictionaries.source.symbols) if getattr(vocabulary, "source_offset", 0) else 0
+    wiring = {"sources": 2 if kind == "ape" else 1, "source_only": source_only, "tied_embeddings": False}
+    network = random_network(vocabulary, seed, 3.0, **wiring)
     folder.mkdir(parents=True, exist_ok=True)
     layout.write_manifest(folder, layout.Manifest(kind=kind, pair="en-de", prompt="", architecture=network.shape))
     save_file(network.state_dict(), folder / layout.WEIGHTS)
@@ -44,11 +46,11 @@ def word_vocabulary(words):
         bos_id=-1,
         minloglevel=2,
     )
-    return Vocabulary(serialized.getvalue())
+    return SentinelVocabulary(serialized.getvalue())
 
 
 def log_probability(network, inputs, target):
     """Of a whole output in one pass, with no cache and no search."""
     device = next(network.parameters()).device
-    logits = network([Padded.of([one], device) for one in inputs], Padded.of([target], device), Vocabulary.start)
+    logits = network([Padded.of([one], device) for one in inputs], Padded.of([target], device), SPECIALS.start)
     return float(logits.log_softmax(1)[range(len(target)), target].sum())

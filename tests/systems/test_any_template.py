@@ -1,5 +1,6 @@
 """A model with random weights wants nothing that a template asks for, so only the search can honour it."""
 
+import foreign
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
@@ -7,9 +8,9 @@ from tiny import random_model
 
 import mtloop
 from mtloop import Kept, Pair, Request, Template
+from mtloop.systems.models.pretrained import read_pretrained
 from mtloop.systems.training.start import learn_vocabulary
 
-TEXT = ["Das Haus, das Hausboot und die Kranken-Kasse.", 'Er sagt: "Geht\'s?" (um 3,5 %)', "Krankenhaus am See - ja!"]
 PIECES = ["Haus", "boot", "Kranken", "See", "3", "é", "😀", "中", "<eob>", "</s>", "<extra_id_0>", *" ,.-'\"(_▁\t\xa0"]
 texts = st.lists(st.sampled_from(PIECES), min_size=1, max_size=5).map("".join).map(str.strip).filter(bool)
 templates = st.lists(st.none() | st.builds(Kept, texts, st.sampled_from([False, False, True])), max_size=7).map(
@@ -17,9 +18,14 @@ templates = st.lists(st.none() | st.builds(Kept, texts, st.sampled_from([False, 
 )
 
 
-@pytest.fixture(scope="module")
-def load(tmp_path_factory):
-    vocabulary, folder, loaded = learn_vocabulary(TEXT * 5, 90), tmp_path_factory.mktemp("random"), {}
+@pytest.fixture(scope="module", params=["ours", "marian", "moses"])
+def load(request, tmp_path_factory):
+    folder, loaded = tmp_path_factory.mktemp("random"), {}
+    if request.param == "ours":
+        vocabulary = learn_vocabulary(foreign.GERMAN * 5, 90)
+    else:
+        make = foreign.marian if request.param == "marian" else foreign.fairseq_with_codes
+        vocabulary = read_pretrained(str(make(folder / "foreign")), "en-de").vocabulary
     for kind in ("transformer", "bitiimt", "ape"):
         random_model(folder / kind, kind, vocabulary)
 
@@ -74,6 +80,8 @@ def test_a_batch_answers_as_its_requests_do_alone(load, kind, several):
 @given(texts)
 def test_a_post_editor_never_loses_a_character_that_it_cannot_spell(load, draft):
     def unknown(text):
-        return [character for character in text if character in "é😀中<>/_▁\t\xa0"]
+        return [character for character in text if character in "é😀中<>/_▁" + spaces]
+
+    spaces = "\t\xa0" * load("ape").model.vocabulary.marks_spaces  # to Moses they are spaces like any other
 
     assert unknown(answer(load("ape"), draft=draft)) == unknown(draft)

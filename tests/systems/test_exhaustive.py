@@ -65,7 +65,7 @@ def test_plain_search(members, sources):
     for seed in range(6):
         networks = [network_that_writes(seed + 100 * member, sources=sources) for member in range(members)]
         scores = {text: sum(scored(one, text, inputs) for one in networks) / members for text in sentences(FREE_WORDS)}
-        best = search(networks, Plain(FREE_WORDS), inputs)
+        best = search(networks, Plain(VOCABULARY.end, FREE_WORDS), inputs)
         assert best.score == pytest.approx(max(scores.values()), abs=1e-3)
         winners.add(text := VOCABULARY.decode(best.tokens).strip())
         assert text == max(scores, key=scores.get)

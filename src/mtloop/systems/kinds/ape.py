@@ -41,7 +41,8 @@ class Ape(Neural):
             return NO_DRAFT
         vocabulary = self.model.vocabulary
         masked = Masked.of(draft, vocabulary)
-        rule = Plain(max(self.limit(request), len(masked.tokens) + 10), [vocabulary.unknown] if masked.hidden else [])
+        limit = max(self.limit(request), len(masked.tokens) + 10)
+        rule = Plain(vocabulary.end, limit, [vocabulary.unknown] if masked.hidden else [])
 
         def answer(finished: list[Hypothesis]) -> Response:
             for edit in finished:

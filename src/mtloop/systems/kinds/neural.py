@@ -89,13 +89,14 @@ class Neural(ABC):
         return [*self.model.source_tokens(request.source, str(request.pair)), self.model.vocabulary.end]
 
     def limit(self, request: Request) -> int:
-        return length_limit(len(self.model.vocabulary.encode(request.source)))
+        return length_limit(len(self.model.vocabulary.encode_source(request.source)))
 
     def translation(self, request: Request) -> Job:
         def text(best: Hypothesis) -> str:
-            return " ".join(self.model.vocabulary.decode(best.tokens).split())
+            return " ".join(self.model.vocabulary.decode(best.tokens[:-1]).split())
 
-        return Job((self.source_input(request),), Plain(self.limit(request)), best_as(text))
+        rule = Plain(self.model.vocabulary.end, self.limit(request))
+        return Job((self.source_input(request),), rule, best_as(text))
 
     def without_constraints(self, request: Request) -> Job | Response | None:
         """The answer to a template that keeps nothing, or that leaves nothing to write."""

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from mtloop.harness.errors import InputError
 from mtloop.systems.network.architecture import Architecture
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "model.json"
 WEIGHTS = "weights.safetensors"
 VOCABULARY = "vocabulary.model"

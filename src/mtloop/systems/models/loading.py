@@ -4,15 +4,17 @@ from pathlib import Path
 from weakref import WeakValueDictionary
 
 import torch
+from pydantic import ValidationError
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
 from mtloop.harness.errors import InputError
 from mtloop.systems.models import folder as layout
+from mtloop.systems.models.assembling import open_control_tokens
 from mtloop.systems.models.hub import DEFAULT_MODEL, file_hash
 from mtloop.systems.models.model import Model
-from mtloop.systems.models.t5 import read_t5
-from mtloop.systems.models.vocabulary import Vocabulary
+from mtloop.systems.models.pretrained import read_pretrained
+from mtloop.systems.models.vocabularies import read_vocabulary
 from mtloop.systems.network import adapter
 from mtloop.systems.network.encoder_decoder import EncoderDecoder
 from mtloop.systems.network.packing import pack
@@ -20,7 +22,7 @@ from mtloop.systems.network.reshaping import reshaped
 
 SHIPPED = Path(__file__).parent.parent / "weights"
 # The systems of a run that name the same pretrained model share its weights.
-_pretrained: WeakValueDictionary[tuple[str, torch.device], Model] = WeakValueDictionary()
+_pretrained: WeakValueDictionary[tuple[str, str, torch.device], Model] = WeakValueDictionary()
 
 
 def load_model(name: str | None, kind: str, pair: str, device: torch.device) -> Model:
@@ -31,7 +33,8 @@ def load_model(name: str | None, kind: str, pair: str, device: torch.device) -> 
     elif kind != "transformer":
         model = read_folder(_shipped(name, kind, pair), kind)
     else:
-        model = _pretrained.setdefault((name, device), _pretrained.get((name, device)) or read_t5(name))
+        key = name, pair, device
+        model = _pretrained.setdefault(key, _pretrained.get(key) or read_pretrained(name, pair))
     if pair not in model.prompts:
         offered = ", ".join(model.prompts) or "no pair that its config.json names"
         raise InputError(f"Model {name} does not translate {pair}, only {offered}: change --pair or model=.")
@@ -40,10 +43,14 @@ def load_model(name: str | None, kind: str, pair: str, device: torch.device) -> 
     return model
 
 
-def read_base(name: str, kind: str, revision: str | None = None) -> Model:
+def read_base(name: str, kind: str, pair: str, revision: str | None = None) -> Model:
     """A model that one of `kind` can be trained from."""
     folder = Path(name).expanduser()
-    return read_folder(folder, kind, "transformer") if (folder / layout.MANIFEST).is_file() else read_t5(name, revision)
+    if (folder / layout.MANIFEST).is_file():
+        return read_folder(folder, kind, "transformer")
+    base = read_pretrained(name, pair, revision)
+    open_control_tokens(base.network)
+    return base
 
 
 def read_folder(folder: Path, *kinds: str) -> Model:
@@ -56,9 +63,9 @@ def read_folder(folder: Path, *kinds: str) -> Model:
     try:
         weights = {name: tensor.float() for name, tensor in load_file(folder / layout.WEIGHTS).items()}
         if manifest.adapter:
-            base = _base_of(manifest.adapter, manifest.kind, folder)
+            base = _base_of(manifest.adapter, manifest.kind, manifest.pair, folder)
             network, vocabulary, origin = (
-                reshaped(base.network, manifest.architecture),
+                reshaped(base.network, manifest.architecture, tables_by_role=manifest.format > 1),
                 base.vocabulary,
                 base.provenance,
             )
@@ -71,16 +78,16 @@ def read_folder(folder: Path, *kinds: str) -> Model:
             with torch.device("meta"):
                 network = EncoderDecoder(manifest.architecture)
             network.load_state_dict(weights, assign=True)
-            vocabulary, origin = Vocabulary((folder / layout.VOCABULARY).read_bytes()), {}
-    except (OSError, RuntimeError, SafetensorError):
+            vocabulary, origin = read_vocabulary((folder / layout.VOCABULARY).read_bytes()), {}
+    except (OSError, RuntimeError, SafetensorError, ValidationError):
         raise InputError(f"The model in {folder} is damaged or incomplete: copy its folder again.") from None
     name = f"shipped {folder.name}" if folder.parent == SHIPPED else str(folder.resolve())
     provenance = {"model": name, "sha256": file_hash(folder / layout.WEIGHTS), "base": origin or None}
     return Model(network, vocabulary, {manifest.pair: manifest.prompt}, provenance, manifest.margin)
 
 
-def _base_of(wanted: layout.Adapter, kind: str, folder: Path) -> Model:
-    base = read_base(wanted.model, kind, wanted.revision)
+def _base_of(wanted: layout.Adapter, kind: str, pair: str, folder: Path) -> Model:
+    base = read_base(wanted.model, kind, pair, wanted.revision)
     if wanted.sha256 and wanted.sha256 != base.provenance.get("sha256"):
         raise InputError(f"{wanted.model} has changed since {folder} was trained on it: restore it, or train again.")
     return base

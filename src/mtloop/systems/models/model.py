@@ -17,4 +17,4 @@ class Model:
     margin: float = 0.0  # of a post-editor; see kinds/ape.py
 
     def source_tokens(self, source: str, pair: str) -> list[int]:
-        return self.vocabulary.encode(self.prompts[pair] + source)
+        return self.vocabulary.encode_source(source, self.prompts[pair])

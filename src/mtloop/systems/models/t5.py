@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 from mtloop.harness.errors import InputError
 from mtloop.systems.models.hub import fetch
 from mtloop.systems.models.model import Model
-from mtloop.systems.models.vocabulary import Vocabulary
+from mtloop.systems.models.sentinels import SentinelVocabulary
 from mtloop.systems.network.architecture import Architecture
 from mtloop.systems.network.encoder_decoder import EncoderDecoder
 
@@ -42,7 +42,7 @@ def read_t5(name: str, revision: str | None = None) -> Model:
     try:
         config = json.loads(config_path.read_bytes())
         network = _network(_architecture(config, name), weights_path)
-        return Model(network, Vocabulary(vocabulary_path.read_bytes()), _prompts(config), provenance)
+        return Model(network, SentinelVocabulary(vocabulary_path.read_bytes()), _prompts(config), provenance)
     except InputError:
         raise
     except (ValueError, KeyError, AttributeError, RuntimeError, SafetensorError):
@@ -51,7 +51,7 @@ def read_t5(name: str, revision: str | None = None) -> Model:
 
 def _architecture(config: dict[str, Any], name: str) -> Architecture:
     if config.get("model_type") != "t5" or config.get("feed_forward_proj", "relu") != "relu":
-        raise InputError(f"Model {name} is not an original T5: use one such as google-t5/t5-small, or train your own.")
+        raise InputError(f"Model {name} is not an original T5 or a Marian model: run it with the kind transformers.")
     return Architecture(
         vocabulary=config["vocab_size"],
         width=config["d_model"],

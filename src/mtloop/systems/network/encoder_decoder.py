@@ -28,9 +28,9 @@ class Padded(NamedTuple):
 class Embedding(nn.Module):
     """A row for each token, read forwards at the input and transposed at the output."""
 
-    def __init__(self, shape: Architecture) -> None:
+    def __init__(self, rows: int, width: int) -> None:
         super().__init__()
-        self.weight = nn.Parameter(torch.empty(shape.vocabulary, shape.width))
+        self.weight = nn.Parameter(torch.empty(rows, width))
 
     def forward(self, tokens: Tensor) -> Tensor:
         return functional.embedding(tokens, self.weight)
@@ -62,7 +62,7 @@ class Stack(nn.Module):
         states = embedded * self.shape.width**0.5 if self.shape.scale_embeddings else embedded
         bias = hiding(visible)
         if self.relative is None:
-            states = states + sinusoids(positions, self.shape.width)
+            states = states + sinusoids(positions, self.shape)
         else:
             bias = (bias + self.relative(positions, key_positions)).contiguous()
         states = self.dropout(states)
@@ -79,9 +79,10 @@ class EncoderDecoder(nn.Module):
         super().__init__()
         self.shape = shape
         # Untied, there is a table for each source, one for the decoder's input and one for its output.
-        self.embeddings = nn.ModuleList(
-            Embedding(shape) for _ in range(1 if shape.tied_embeddings else shape.sources + 2)
-        )
+        untied = [*[shape.vocabulary + shape.source_only] * shape.sources, shape.vocabulary, shape.vocabulary]
+        tables = [shape.vocabulary] if shape.tied_embeddings else untied
+        self.embeddings = nn.ModuleList(Embedding(rows, shape.width) for rows in tables)
+        self.output_bias = nn.Parameter(torch.zeros(shape.vocabulary)) if shape.output_bias else None
         encoders = 1 if shape.shared_encoder else shape.sources
         self.encoders = nn.ModuleList(Stack(shape, shape.encoder_layers, 0) for _ in range(encoders))
         self.decoder = Stack(shape, shape.decoder_layers, shape.sources)
@@ -116,7 +117,8 @@ class EncoderDecoder(nn.Module):
         return embedded
 
     def logits(self, states: Tensor) -> Tensor:
-        return self._table(-1).logits(states * self.shape.width**-0.5 if self.shape.scale_output else states)
+        logits = self._table(-1).logits(states * self.shape.width**-0.5 if self.shape.scale_output else states)
+        return logits if self.output_bias is None else logits + self.output_bias
 
     def forward(self, inputs: Sequence[Padded], target: Padded, start: int) -> Tensor:
         """The logits of each real target token, given those before it: [tokens, V]."""

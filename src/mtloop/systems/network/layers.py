@@ -1,6 +1,6 @@
 """The Transformer's blocks. B is the batch, T and S are lengths, H is the number of heads."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import torch
@@ -8,6 +8,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from mtloop.systems.network.architecture import Architecture
+
+_ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "relu": torch.relu,
+    "gelu": functional.gelu,
+    "swish": functional.silu,
+}
 
 
 class Memory(NamedTuple):
@@ -104,13 +110,14 @@ class Attention(Sublayer):
 
 
 class FeedForward(Sublayer):
-    def __init__(self, shape: Architecture) -> None:
+    def __init__(self, shape: Architecture, inner: int) -> None:
         super().__init__(shape)
-        self.widen = nn.Linear(shape.width, shape.feed_forward, shape.bias)
-        self.narrow = nn.Linear(shape.feed_forward, shape.width, shape.bias)
+        self.widen = nn.Linear(shape.width, inner, shape.bias)
+        self.activation = _ACTIVATIONS[shape.activation]
+        self.narrow = nn.Linear(inner, shape.width, shape.bias)
 
     def forward(self, states: Tensor) -> Tensor:
-        return self.leave(states, self.narrow(torch.relu(self.widen(self.enter(states)))))
+        return self.leave(states, self.narrow(self.activation(self.widen(self.enter(states)))))
 
 
 class Block(nn.Module):
@@ -124,7 +131,7 @@ class Block(nn.Module):
         super().__init__()
         self.own = Attention(shape)
         self.cross = nn.ModuleList(Attention(shape) for _ in range(sources))
-        self.feed_forward = FeedForward(shape)
+        self.feed_forward = FeedForward(shape, (sources and shape.decoder_feed_forward) or shape.feed_forward)
 
     def forward(
         self, states: Tensor, bias: Tensor, memories: Sequence[Memory] = (), cache: Cache | None = None

@@ -8,10 +8,12 @@ from torch import Tensor, nn
 from mtloop.systems.network.architecture import Architecture
 
 
-def sinusoids(positions: Tensor, width: int) -> Tensor:
+def sinusoids(positions: Tensor, shape: Architecture) -> Tensor:
     """Vaswani et al. 2017, section 3.5, with the sines before the cosines. [T] to [T, width]."""
-    half = width // 2
-    rates = torch.exp(torch.arange(half, device=positions.device) * (-math.log(10_000) / half))
+    half = shape.width // 2
+    # fairseq counts on from its padding token's number, and its slowest rate is exactly 1/10,000.
+    positions, steps = (positions + 2, half - 1) if shape.positions == "fairseq" else (positions, half)
+    rates = torch.exp(torch.arange(half, device=positions.device) * (-math.log(10_000) / steps))
     angles = positions[:, None] * rates
     return torch.cat([angles.sin(), angles.cos()], dim=-1)
 

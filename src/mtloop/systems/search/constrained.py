@@ -9,7 +9,7 @@ from mtloop.harness.words import continues_run, ends_in_run
 from mtloop.systems.models.vocabulary import Vocabulary
 from mtloop.systems.search.allocation import allocate
 from mtloop.systems.search.beam import Hypothesis, Rule
-from mtloop.systems.search.masks import Allowed
+from mtloop.systems.search.masks import Allowed, within_word
 from mtloop.systems.search.spellings import Spelling, spell, with_neighbours_joined
 from mtloop.systems.search.writing import Writing
 
@@ -35,6 +35,7 @@ class Progress(NamedTuple):
     # Kept "Haus" is met only until "boot" follows. Then this is the state to go on from.
     if_word_goes_on: "Progress | None" = None
     ended: bool = False
+    unfinished: bool = False  # the last token says that its word goes on
 
     @property
     def bank(self) -> int:
@@ -54,16 +55,10 @@ class Constrained(Rule[Progress]):
 
     def options(self, state: Progress, length: int) -> tuple[Allowed, Sequence[int]]:
         due = self._due(state)
-        allowed = self.constraints[due[0]].before
-        if length - state.bank >= self.limit or (allowed != Allowed.TEXT and state.begun):
-            allowed = Allowed.NOTHING
-        elif allowed == Allowed.TEXT and state.if_word_goes_on and not self._may_go_on(state):
-            allowed = Allowed.NEW_WORD
-        elif allowed == Allowed.SAME_WORD and not ends_in_run(state.tail):
-            allowed = Allowed.NOTHING
         # Once a constraint is begun, only its own next token is put forward, as in the paper.
         leading = [match for match in state.begun if match.start == state.begun[0].start] or self._starts(state, due)
-        return allowed, list(dict.fromkeys(match.spelling.tokens[length - match.start] for match in leading))
+        named = dict.fromkeys(match.spelling.tokens[length - match.start] for match in leading)
+        return self._allowed(state, due), list(named)
 
     def advance(self, state: Progress, token: int) -> Progress:
         text = self.vocabulary.text(token)
@@ -74,7 +69,8 @@ class Constrained(Rule[Progress]):
         matches = [*state.begun, *(self._starts(state, due) if anywhere or not state.begun else ())]
         matches = [match for match in matches if match.spelling.tokens[state.length - match.start] == token]
         begun = tuple(match for match in matches if length - match.start < len(match.spelling.tokens))
-        unmet = Progress(length, (state.tail + text)[-2:], state.met, state.met_tokens, begun)
+        unfinished = token in self.vocabulary.unfinished
+        unmet = Progress(length, (state.tail + text)[-2:], state.met, state.met_tokens, begun, unfinished=unfinished)
         whole = next((match for match in matches if length - match.start == len(match.spelling.tokens)), None)
         if whole is None:
             return unmet
@@ -85,6 +81,7 @@ class Constrained(Rule[Progress]):
             met_tokens=state.met_tokens + len(spellings[0].tokens),
             begun=(),
             if_word_goes_on=unmet if part and not part.open and ends_in_run(part.text) else None,
+            unfinished=unfinished and bool(part and part.open),
             ended=token == self.vocabulary.end,
         )
 
@@ -97,10 +94,11 @@ class Constrained(Rule[Progress]):
     def text(self, hypothesis: Hypothesis) -> str:
         writing, done = Writing(), 0
         for match in hypothesis.state.met:
-            between = self.vocabulary.decode(hypothesis.tokens[done : match.start])
+            between = self.vocabulary.decode(hypothesis.tokens[done : match.start], hypothesis.tokens[:done])
             writing.write(between)
             if part := self.constraints[match.constraint].part:
-                writing.keep(part, match.spelling.glued and not between.endswith(" "))
+                glued = match.spelling.glued and not between.endswith(" ")
+                writing.keep(part, glued if self.vocabulary.marks_spaces else None)
                 writing.write(match.spelling.extra)
             done = match.start + len(match.spelling.tokens)
         return writing.finish()
@@ -113,7 +111,19 @@ class Constrained(Rule[Progress]):
         met = {match.constraint for match in state.met}
         return [index for index in range(last) if index not in met]
 
+    def _allowed(self, state: Progress, due: Sequence[int]) -> Allowed:
+        allowed = self.constraints[due[0]].before
+        if state.length - state.bank >= self.limit or (allowed != Allowed.TEXT and state.begun):
+            return Allowed.NOTHING
+        if allowed == Allowed.TEXT and state.if_word_goes_on and not self._may_go_on(state):
+            return Allowed.NEW_WORD
+        if allowed == Allowed.SAME_WORD and not ends_in_run(state.tail):
+            return Allowed.NOTHING
+        return within_word(allowed) if state.unfinished else allowed
+
     def _starts(self, state: Progress, due: Sequence[int]) -> list[Match]:
+        if state.unfinished and self._allowed(state, due) != Allowed.NOTHING:  # "Haus@@ boot" holds no word "boot"
+            return []
         in_word = bool(state.if_word_goes_on) or ends_in_run(state.tail)
         starts = []
         for index in due:
@@ -135,7 +145,9 @@ def _constraints(vocabulary: Vocabulary, template: Template) -> Iterator[Constra
         if part is None:
             before = Allowed.TEXT
             continue
-        spellings = [*spell(vocabulary, part, glued=False), *spell(vocabulary, part, glued=True)]
+        spellings = spell(vocabulary, part, glued=False)
+        if vocabulary.marks_spaces:
+            spellings += spell(vocabulary, part, glued=True)
         if place == len(template.parts) and not part.open:
             yield Constraint(part, [one._replace(tokens=(*one.tokens, vocabulary.end)) for one in spellings], before)
             return

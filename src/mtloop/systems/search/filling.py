@@ -9,7 +9,7 @@ from mtloop.harness.words import RAW, ends_in_run
 from mtloop.systems.formats.infilling import fill_end
 from mtloop.systems.models.vocabulary import Vocabulary
 from mtloop.systems.search.beam import Hypothesis, Rule
-from mtloop.systems.search.masks import Allowed
+from mtloop.systems.search.masks import Allowed, within_word
 from mtloop.systems.search.spellings import Spelling, spell, with_neighbours_joined
 from mtloop.systems.search.writing import Writing
 
@@ -64,6 +64,8 @@ class Filling(Rule[Place]):
             allowed = Allowed.NOTHING
         elif not fill and blank.after and ends_in_run(blank.after.text):
             allowed = Allowed.NEW_WORD
+        elif fill and fill[-1] in self.vocabulary.unfinished and allowed != Allowed.NOTHING:
+            return within_word(allowed), ()
         return allowed, (fill_end(self.vocabulary, state.blank),)
 
     def advance(self, state: Place, token: int) -> Place:
@@ -78,14 +80,18 @@ class Filling(Rule[Place]):
         for token in hypothesis.tokens:
             state, before = self.advance(state, token), state
             if state.blank > before.blank:
-                opening = _opening(self.blanks[before.blank], before.fill) or Spelling((), False)
-                fills.append(opening.extra + self.vocabulary.decode(before.fill[len(opening.tokens) :]))
-        writing, written, after_open = Writing(), iter(fills), False
+                fills.append(before.fill)
+        writing, written, after_open = Writing(), zip(self.blanks, fills, strict=True), False
+        seen: list[int] = []  # without marked spaces, those of a fill depend on the text before it
         for part in self.template:
             if part:
                 writing.keep(part)
+                seen += [] if self.vocabulary.marks_spaces or part.open else self.vocabulary.encode(part.text)
             if part.open if part else not after_open:
-                writing.write(next(written))
+                blank, fill = next(written)
+                opening, _, extra = _opening(blank, fill) or Spelling((), False)
+                writing.write(extra + self.vocabulary.decode(fill[len(opening) :], [*seen, *opening]))
+                seen += fill
             after_open = bool(part and part.open)
         return writing.finish()
 

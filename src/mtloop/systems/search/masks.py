@@ -14,6 +14,7 @@ class Allowed(IntEnum):
     NEW_WORD = 1
     SAME_WORD = 2
     NOTHING = 3
+    REST_OF_WORD = 4  # SAME_WORD, after an unfinished token
 
 
 def mask_table(vocabulary: Vocabulary, size: int, device: torch.device) -> Tensor:
@@ -21,4 +22,11 @@ def mask_table(vocabulary: Vocabulary, size: int, device: torch.device) -> Tenso
     texts = [vocabulary.text(token) for token in range(size)]
     is_text = torch.tensor([bool(text) for text in texts], device=device)
     continues = torch.tensor([continues_run(text) for text in texts], device=device)
-    return torch.where(torch.stack([is_text, is_text & ~continues, continues, is_text & False]), 0.0, -torch.inf)
+    letters = torch.tensor([text.lstrip().isalnum() and continues_run(text.lstrip()) for text in texts], device=device)
+    classes = [is_text, is_text & ~continues, continues, is_text & False, letters]
+    return torch.where(torch.stack(classes), 0.0, -torch.inf)
+
+
+def within_word(allowed: Allowed) -> Allowed:
+    """What `allowed` comes to after one of a vocabulary's unfinished tokens."""
+    return Allowed.REST_OF_WORD if allowed == Allowed.SAME_WORD else allowed

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from mtloop.systems.models.vocabulary import Vocabulary
 from mtloop.systems.search.beam import Rule
 from mtloop.systems.search.masks import Allowed
 
@@ -17,14 +16,14 @@ class Plain(Rule[bool]):
 
     start = False
 
-    def __init__(self, limit: int, also: Sequence[int] = ()) -> None:
-        self.limit, self.named = limit, (Vocabulary.end, *also)
+    def __init__(self, end: int, limit: int, also: Sequence[int] = ()) -> None:
+        self.end, self.limit, self.named = end, limit, (end, *also)
 
     def options(self, state: bool, length: int) -> tuple[Allowed, Sequence[int]]:
-        return (Allowed.TEXT, self.named) if length < self.limit else (Allowed.NOTHING, (Vocabulary.end,))
+        return (Allowed.TEXT, self.named) if length < self.limit else (Allowed.NOTHING, (self.end,))
 
     def advance(self, state: bool, token: int) -> bool:
-        return token == Vocabulary.end
+        return token == self.end
 
     def finished(self, state: bool) -> bool:
         return state

@@ -18,15 +18,8 @@ class Spelling(NamedTuple):
 def spell(vocabulary: Vocabulary, part: Kept, glued: bool) -> list[Spelling]:
     """The usual spelling first. A half-typed word may also be the start of a longer token."""
     tokens = tuple(vocabulary.encode(part.text, glued) or [vocabulary.unknown])
-    spellings = [Spelling(tokens, glued)]
-    rest = ""
-    for cut in reversed(range(len(tokens) if part.open and ends_in_run(part.text) else 0)):
-        if tokens[cut] == vocabulary.unknown or rest.startswith(" "):
-            break
-        rest = vocabulary.text(tokens[cut]) + rest
-        for token in vocabulary.completions(rest):
-            spellings.append(Spelling((*tokens[:cut], token), glued, vocabulary.text(token).removeprefix(rest)))
-    return spellings
+    longer = vocabulary.longer_spellings(tokens) if part.open and ends_in_run(part.text) else ()
+    return [Spelling(tokens, glued), *(Spelling(others, glued, extra) for others, extra in longer)]
 
 
 def with_neighbours_joined(parts: Iterable[Kept | None]) -> Template:

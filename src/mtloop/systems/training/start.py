@@ -11,6 +11,7 @@ from mtloop.harness.errors import InputError
 from mtloop.systems.models.folder import Adapter, Manifest
 from mtloop.systems.models.loading import read_base
 from mtloop.systems.models.model import Model
+from mtloop.systems.models.sentinels import SPECIALS, SentinelVocabulary
 from mtloop.systems.models.vocabulary import Vocabulary
 from mtloop.systems.network import adapter
 from mtloop.systems.network.architecture import Architecture
@@ -20,13 +21,14 @@ from mtloop.systems.training.recipe import Recipe
 
 
 def pretrained(recipe: Recipe) -> tuple[Model, Manifest]:
-    base = read_base(recipe.model, recipe.kind)
+    base = read_base(recipe.model, recipe.kind, recipe.pair)
     if recipe.pair not in base.prompts and recipe.method == "adapter":
         raise InputError(
             f"Model {recipe.model} does not translate {recipe.pair}, and an adapter cannot teach it: "
             "change --pair or --model, or use --method full or scratch."
         )
-    shape = base.network.shape.model_copy(update=_wiring(recipe))
+    tied = recipe.tied_embeddings and base.network.shape.tied_embeddings
+    shape = base.network.shape.model_copy(update=_wiring(recipe) | {"tied_embeddings": tied})
     model = replace(
         base, network=reshaped(base.network, shape), prompts={recipe.pair: base.prompts.get(recipe.pair, "")}
     )
@@ -73,9 +75,9 @@ def learn_vocabulary(lines: Iterable[str], size: int) -> Vocabulary:
             hard_vocab_limit=False,
             character_coverage=0.9999,
             normalization_rule_name="identity",
-            pad_id=Vocabulary.start,
-            eos_id=Vocabulary.end,
-            unk_id=Vocabulary.unknown,
+            pad_id=SPECIALS.start,
+            eos_id=SPECIALS.end,
+            unk_id=SPECIALS.unknown,
             bos_id=-1,
             minloglevel=2,
         )
@@ -83,7 +85,7 @@ def learn_vocabulary(lines: Iterable[str], size: int) -> Vocabulary:
         raise InputError(
             f"No vocabulary of {size} pieces fits this text: raise vocabulary, or give more text."
         ) from None
-    return Vocabulary(serialized.getvalue())
+    return SentinelVocabulary(serialized.getvalue())
 
 
 def _wiring(recipe: Recipe) -> dict[str, int | bool]:

@@ -15,6 +15,7 @@ from mtloop.harness.progress import progress_bar
 from mtloop.systems.models import folder as layout
 from mtloop.systems.models.device import describe_device
 from mtloop.systems.models.model import Model
+from mtloop.systems.models.vocabularies import read_vocabulary
 from mtloop.systems.models.vocabulary import Vocabulary
 from mtloop.systems.training import checkpoint, start
 from mtloop.systems.training.batches import Batch, make_batches, nothing_usable, stream
@@ -162,4 +163,4 @@ def _vocabulary(recipe: Recipe, folder: Path, processes: Processes) -> Vocabular
         learned = start.learn_vocabulary((line for row in rows for line in row), recipe.vocabulary)
         layout.write_whole(folder / layout.VOCABULARY, learned.serialized)
     processes.wait_for_all()
-    return Vocabulary((folder / layout.VOCABULARY).read_bytes())
+    return read_vocabulary((folder / layout.VOCABULARY).read_bytes())
