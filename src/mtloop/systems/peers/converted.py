@@ -92,6 +92,8 @@ def _converter(checkpoint: Checkpoint) -> Any:
         raise InputError(f"CTranslate2 cannot convert the two vocabularies of {checkpoint.name}: use transformers.")
     # The converter tells mBART-25 from mBART-50 by this, which not every config states.
     network.config.tokenizer_class = type(tokenizer).__name__
+    if network.config.model_type == "mbart":  # transformers ignores these two, so newer configs lack them
+        network.config.normalize_before = network.config.normalize_embedding = True
     converter = TransformersConverter(str(checkpoint.folder))
     converter.load_model = lambda *_, **__: network  # loaded with our checks
     converter.load_tokenizer = lambda *_, **__: tokenizer

@@ -8,6 +8,7 @@ import torch
 
 from mtloop.harness.errors import InputError
 from mtloop.harness.extras import require
+from mtloop.harness.numerics import EXACT, Numerics
 from mtloop.harness.pair import Pair
 from mtloop.systems.kinds.neural import Beam, LengthPenalty
 from mtloop.systems.models.device import choose_device, describe_device
@@ -28,13 +29,14 @@ class Ctranslate2(Peer):
         self,
         pair: Pair,
         device: str = "auto",
+        numerics: Numerics = EXACT,
         model: str = DEFAULT_MODEL,
         revision: str | None = None,
         tokenizer: str | None = None,
         uses: PeerUses = "prefix",
         beam: Beam = 5,
         length_penalty: LengthPenalty = 1,
-        precision: Literal["fp32", "fp16", "bf16", "int8"] = "fp32",
+        precision: Literal["fp32", "fp16", "bf16", "int8"] | None = None,
         prompt: str | None = None,
         source_code: str | None = None,
         target_code: str | None = None,
@@ -42,6 +44,7 @@ class Ctranslate2(Peer):
         require("ctranslate2", "ctranslate2", "transformers")
         from ctranslate2 import Translator
 
+        chosen = precision or numerics.precision
         where, checkpoint = choose_device(device), Checkpoint.find(model, revision)
         text = Checkpoint.find(tokenizer, weights=False) if tokenizer else checkpoint
         if not tokenizer and is_converted(text.folder) and not (text.folder / "tokenizer_config.json").is_file():
@@ -54,7 +57,7 @@ class Ctranslate2(Peer):
                 str(self.converted.folder),
                 device=where.type,
                 device_index=where.index or 0,
-                compute_type=_COMPUTE_TYPES[precision],
+                compute_type=_COMPUTE_TYPES[chosen],
                 intra_threads=torch.get_num_threads(),
             )
         self._never = [[name] for name in self._writable(self.tokens.control - {self.tokens.end})]
@@ -65,7 +68,7 @@ class Ctranslate2(Peer):
             "ctranslate2": version("ctranslate2"),
             "length_penalty": length_penalty,
             "device": describe_device(where),
-            "precision": precision,
+            "precision": chosen,
         }
 
     def search(self, jobs: Sequence[Job]) -> list[list[int]]:

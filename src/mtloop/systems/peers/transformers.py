@@ -8,6 +8,7 @@ from torch import Tensor
 
 from mtloop.harness.errors import InputError
 from mtloop.harness.extras import require
+from mtloop.harness.numerics import EXACT, Numerics
 from mtloop.harness.pair import Pair
 from mtloop.systems.kinds.neural import Beam, LengthPenalty
 from mtloop.systems.models.device import choose_device, describe_device
@@ -26,12 +27,13 @@ class Transformers(Peer):
         self,
         pair: Pair,
         device: str = "auto",
+        numerics: Numerics = EXACT,
         model: str = DEFAULT_MODEL,
         revision: str | None = None,
         uses: PeerUses = "prefix",
         beam: Beam = 5,
         length_penalty: LengthPenalty = 1,
-        precision: Literal["fp32", "fp16", "bf16"] = "fp32",
+        precision: Literal["fp32", "fp16", "bf16"] | None = None,
         prompt: str | None = None,
         source_code: str | None = None,
         target_code: str | None = None,
@@ -39,11 +41,13 @@ class Transformers(Peer):
         require("transformers", "transformers")
         from transformers import GenerationConfig
 
+        if (chosen := precision or numerics.precision) not in _DTYPES:
+            raise InputError(f"The system transformers cannot run in {chosen}: give it precision=fp32 or bf16.")
         self.device = choose_device(device)
         checkpoint = Checkpoint.find(model, revision)
         if (config := checkpoint.config()) is None:
             raise InputError(f"{model} holds no config.json of transformers: give a folder from save_pretrained.")
-        self.network = checkpoint.network(_DTYPES[precision]).to(self.device)
+        self.network = checkpoint.network(_DTYPES[chosen]).to(self.device)
         super().__init__(pair, uses, beam, checkpoint, config, Direction(prompt, source_code, target_code))
         self.start = self._start_tokens(config, model)
         # A model's own settings may sample, or forbid repeats and short answers. Only the options count here.
@@ -62,7 +66,7 @@ class Transformers(Peer):
             "models": [checkpoint.provenance],
             "length_penalty": length_penalty,
             "device": describe_device(self.device),
-            "precision": precision,
+            "precision": chosen,
         }
 
     def search(self, jobs: Sequence[Job]) -> list[list[int]]:
