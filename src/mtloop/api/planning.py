@@ -3,20 +3,25 @@
 import logging
 import os
 from contextlib import ExitStack
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, cast
 
 from mtloop.api.choosing import Choice, Systems, choose
-from mtloop.harness import moses, testset
+from mtloop.harness import extras, moses, testset
 from mtloop.harness.corpus import Text, name_of
 from mtloop.harness.errors import InputError
+from mtloop.harness.experiments.field import Field
 from mtloop.harness.experiments.runner import carry_out
 from mtloop.harness.experiments.settings import Experiment, Settings
+from mtloop.harness.experiments.tasks import Team
+from mtloop.harness.experiments.workers.hiring import hired
+from mtloop.harness.experiments.workers.job import Job, packed
 from mtloop.harness.pair import Pair
-from mtloop.harness.protocol import System, expect_segments, uses_of
+from mtloop.harness.protocol import System, expect_segments
 from mtloop.harness.reports.comparison import Comparison, check_baseline
 from mtloop.harness.reports.report import Report
 from mtloop.harness.store.database import DEFAULT_DATABASE, Location, check_usable
+from mtloop.harness.store.records import Arm
 from mtloop.harness.store.runs import Store
 from mtloop.harness.testset import Columns, Data, TestSet
 from mtloop.studies.reporting import report_of
@@ -27,6 +32,7 @@ _TAKEN_ONLY_BY = {
     "keep": ("replay",),
     "draft": ("simulate", "replay"),
 }
+_SAMPLED = 5000  # the references that tell whether the text is tokenized
 
 log = logging.getLogger(__name__)
 
@@ -38,35 +44,50 @@ class Plan:
     settings: Settings
     choices: list[Choice]
     data: TestSet
-    db: Location
+    db: Location = field(repr=False)  # it may hold a password
     resume: bool
 
     def carry_out(self) -> Report:
         settings = self.settings
-        with ExitStack() as closing:
-            loaded = [(choice.label, self._load(choice, closing)) for choice in self.choices]
+        with ExitStack() as closing, ExitStack() as working:
+            team = self._workers(working) if settings.has_workers else self._here(working)
+            for arm in team.arms:
+                if not arm.constraints:  # each system once
+                    self._check(arm)
             self._warn_of_odd_text()
             store = closing.enter_context(Store(self.db, create=True))
-            run = store.run(carry_out(store, settings, loaded, self.data.segments, self.resume))
+            run = store.run(carry_out(store, settings, team, self.data.segments, self.resume))
+            working.close()  # scoring needs no system
             return report_of(Comparison(store, [run], **settings.reporting()))
+
+    def _here(self, closing: ExitStack) -> Team:
+        return Field(self.settings, [(choice.label, self._load(choice, closing)) for choice in self.choices])
+
+    def _workers(self, closing: ExitStack) -> Team:
+        systems = [one.text or packed(one.label, cast(System, one.given)) for one in self.choices]
+        counts = len(self.data.segments), self.data.total
+        return closing.enter_context(hired(Job(self.settings, systems, counts, os.getcwd())))
 
     def _load(self, choice: Choice, closing: ExitStack) -> System:
         pair = Pair.parse(self.settings.pair)
         system = closing.enter_context(choice.loaded(pair, self.settings.device, self.settings.numerics))
-        if uses_of(system) == "draft" and self.data.without_draft:  # an object may say so only once it is made
-            raise InputError(f"The system {choice.label} works on drafts: give --draft to replay or simulate.")
         expect_segments(system, len(self.data.segments), self.data.total)
+        return system
+
+    def _check(self, arm: Arm) -> None:
+        if arm.uses == "draft" and self.data.lacks_drafts:  # an object may say so only once it is made
+            raise InputError(f"The system {arm.system} works on drafts: give --draft to replay or simulate.")
         if self.settings.data and not os.path.exists(self.settings.data):
             from mtloop.harness.data.named import seen_in_training
 
-            if seen := seen_in_training(self.settings.data, pair, getattr(system, "provenance", {})):
+            if seen := seen_in_training(self.settings.data, Pair.parse(self.settings.pair), arm.provenance):
                 log.warning("%s", seen)
-        return system
 
     def _warn_of_odd_text(self) -> None:
         segments, settings = self.data.segments, self.settings
         if not settings.tokenized:
-            moses.warn_if_tokenized([segment.reference for segment in segments], settings.reference)
+            sample = segments[:: len(segments) // _SAMPLED + 1]
+            moses.warn_if_tokenized([segment.reference for segment in sample], settings.reference)
         if empty := [segment.position + 1 for segment in segments if not segment.source]:
             log.warning(
                 "%s has empty lines (%d, the first is line %d): they are scored, but sent to no system.",
@@ -104,7 +125,7 @@ def plan(
         found = testset.read_texts(source, reference, draft, reading.encoding, reading.limit)
     else:
         found = testset.read_data(data, columns or (), draft, Pair.parse(reading.pair), reading.encoding, reading.limit)
-    if experiment == "constraints" or found.without_draft:
+    if experiment == "constraints" or found.lacks_drafts:
         _refuse_missing_drafts(experiment, choices, found)
         found = found.less_drafts()
     else:
@@ -113,13 +134,16 @@ def plan(
     given |= {"systems": [one.label for one in choices], "named": [one.text for one in choices]}
     settings = Settings.of(**given | {"tokenized": reading.tokenized or found.tokenized})
     check_baseline(settings.baseline, settings.systems)
+    if settings.ray is not None:
+        extras.require("ray", "ray")
     check_usable(db)
     return Plan(settings, choices, found, db, resume)
 
 
 def _refuse_missing_drafts(experiment: Experiment, choices: list[Choice], found: TestSet) -> None:
-    lacking = found.without_draft
-    some = f", and segment {lacking[0].position + 1} has none" if 0 < len(lacking) < len(found.segments) else ""
+    first = next(found.without_draft(), None)
+    mixed = first and any(segment.draft is not None for segment in found.segments)
+    some = f", and segment {first.position + 1} has none" if first and mixed else ""
     if experiment == "replay":
         raise InputError(f"A replay needs drafts{some}: give --draft.")
     if needy := [choice.label for choice in choices if choice.uses == "draft"]:

@@ -25,6 +25,8 @@ def _shared(
     seed: options.Seed = 0,
     batch: options.Batch = 1,
     device: options.Device = "auto",
+    workers: options.Workers = None,
+    ray: options.Ray = None,
     precision: options.Precision = "fp32",
     shortlist: options.Shortlist = None,
     cost: options.Cost = "paper",

@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 from typer import Option
 
+from mtloop.harness.store.address import concealed
+
 CostName = Literal["paper", "imtlab", "ksmr"]
 TerName = Literal["sacrebleu", "pyter3"]
 
@@ -33,6 +35,10 @@ Limit = Annotated[int | None, Option(metavar="N", help="Use only the first N lin
 Seed = Annotated[int, Option(metavar="N", help="Of every random draw.")]
 Batch = Annotated[int, Option(metavar="N", help="Run N dialogues in lockstep: faster, but with no latency.")]
 Device = Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda or cuda:N.")]
+Workers = Annotated[
+    int | None, Option(metavar="N", help="Share the work among N processes: the same results, but no latency.")
+]
+Ray = Annotated[str | None, Option(metavar="HOST:PORT|auto", help="Run the workers on this Ray cluster.")]
 Precision = Annotated[
     Literal["fp32", "bf16", "int8"], Option(help="Of every built-in system. int8 is the fast one on a CPU.")
 ]
@@ -44,6 +50,8 @@ Cost = Annotated[CostName, Option(help="The definition of edit cost.")]
 Ter = Annotated[TerName, Option(help="The library that counts TER's edits.")]
 IgnoreCase = Annotated[bool, Option("--ignore-case", help="Ignore letter case in TER.")]
 Baseline = Annotated[str | None, Option(metavar="SYSTEM", help="Test the others against it; by default the first.")]
-Database = Annotated[str, Option(metavar="PATH_OR_URL", help="The SQLite database of runs.")]
+Database = Annotated[
+    str, Option(metavar="PATH_OR_URL", callback=concealed, help="The runs' SQLite file, or a postgresql:// URL.")
+]
 Resume = Annotated[bool, Option("--resume", help="Go on with the interrupted work that had these settings.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]

@@ -16,6 +16,8 @@ def run(
     batch: Annotated[int | None, Option(metavar="N", help="Run N dialogues in lockstep.")] = None,
     seed: Annotated[int | None, Option(metavar="N", help="Of the runs' random draws.")] = None,
     device: Annotated[str | None, Option(metavar="NAME", help="auto, cpu, cuda or cuda:N.")] = None,
+    workers: options.Workers = None,
+    ray: options.Ray = None,
     db: Annotated[str | None, Option(metavar="PATH_OR_URL", help="By default the file's, or mtloop.db.")] = None,
     models: Annotated[Path, Option(metavar="FOLDER", help="Where the file's trainings write.")] = Path("models"),
     resume: options.Resume = False,
@@ -23,6 +25,7 @@ def run(
 ) -> None:
     """Carry out a whole comparison from a file. Options win over it."""
     given = {"limit": limit, "batch": batch, "seed": seed, "device": device, "db": db, "resume": resume or None}
+    given |= {"workers": workers, "ray": ray}
     from mtloop.api.experiment_files import reports_of
 
     reports = []

@@ -10,6 +10,7 @@ from mtloop.harness.corpus import Segment, Text, name_of, refuse_long, side_by_s
 from mtloop.harness.data.dataset import Dataset, Record
 from mtloop.harness.errors import InputError
 from mtloop.harness.pair import Pair
+from mtloop.harness.spool import Spool
 
 Data = str | os.PathLike[str]  # a file's path, or a test set's name
 Columns = Mapping[str, str | int] | Sequence[str]  # roles and their columns, or ROLE=NAME for each
@@ -19,16 +20,21 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class TestSet:
-    segments: list[Segment]
+    segments: Sequence[Segment]
     total: int  # whatever the limit
     tokenized: bool = False  # known only of a named set
 
+    def without_draft(self) -> Iterator[Segment]:
+        return (segment for segment in self.segments if segment.draft is None)
+
     @property
-    def without_draft(self) -> list[Segment]:
-        return [segment for segment in self.segments if segment.draft is None]
+    def lacks_drafts(self) -> bool:
+        return any(self.without_draft())
 
     def less_drafts(self) -> "TestSet":
-        return replace(self, segments=[replace(segment, draft=None) for segment in self.segments])
+        if all(segment.draft is None for segment in self.segments):
+            return self
+        return replace(self, segments=Spool(replace(segment, draft=None) for segment in self.segments))
 
 
 def names_of(data: Data | None, columns: Columns | None, **sides: Text | None) -> dict[str, Any]:
@@ -66,7 +72,7 @@ def read_data(
         raise InputError(f"There is no segment in {dataset.name}: `mtloop data show` says how it was read.")
     if draft is not None:
         drafts = lines_for(found, draft, "draft", encoding)
-        found = replace(found, segments=[replace(one, draft=drafts[one.position]) for one in found.segments])
+        found = replace(found, segments=Spool(replace(one, draft=drafts[one.position]) for one in found.segments))
     found = replace(found, tokenized=dataset.account.tokenized)
     return _with_short_drafts(found, name_of(data if draft is None else draft, "draft"))
 
@@ -107,14 +113,21 @@ def lines_for(found: TestSet, text: Text, role: str, encoding: str) -> list[str]
 
 def _gathered(records: Iterator[Record], limit: int | None) -> TestSet:
     """Files are checked to their ends, whatever the limit."""
-    segments, total = [], 0
-    for position, record in enumerate(records):
-        if record.source or record.reference or record.draft:
-            total = position + 1
-        if limit is None or position < limit:
-            segments.append(segment_of(record, position))
-    while segments and not (segments[-1].source or segments[-1].reference or segments[-1].draft):
-        segments.pop()
+    total = 0
+
+    def wanted() -> Iterator[Segment]:
+        nonlocal total
+        empty: list[Segment] = []  # those at the end are left out
+        for position, record in enumerate(records):
+            if has_text := record.source or record.reference or record.draft:
+                total = position + 1
+            if limit is None or position < limit:
+                empty.append(segment_of(record, position))
+                if has_text:
+                    yield from empty
+                    empty.clear()
+
+    segments = Spool(wanted())
     return TestSet(segments, total)
 
 

@@ -13,13 +13,14 @@ from mtloop.harness.pair import Pair
 from mtloop.harness.words import word_rule
 
 _PACKAGES = ("mtloop", "torch", "sentencepiece", "sacrebleu", "sacremoses", "pyter3", "numpy", "regex")
+_SAMPLED = 1000  # the references that the script is told from
 
 
 def provenance_of(segments: Sequence[Segment], pair: Pair, tokenized: bool) -> dict[str, Any]:
     return surroundings() | {
         "data_sha256": data_hash(segments),
         "words": word_rule(tokenized).name,
-        "script": unspaced_script(pair.target, [segment.reference for segment in segments]),
+        "script": unspaced_script(pair.target, [segment.reference for segment in segments[:_SAMPLED]]),
         "references": count_references(len(segment.references) for segment in segments),
     }
 

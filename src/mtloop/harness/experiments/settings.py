@@ -1,5 +1,6 @@
 """The settings of a run. They travel as one frozen object, and are stored with the run."""
 
+import re
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
@@ -67,6 +68,8 @@ class Settings(Computing, Reading):
     columns: dict[str, str] = Field(default_factory=dict)
     batch: int = Field(1, ge=1, le=4096)
     device: str = "auto"
+    workers: int | None = Field(default=None, ge=1, le=1024)
+    ray: str | None = None
     cost: Literal["paper", "imtlab", "ksmr"] = "paper"
     baseline: str | None = None
     editor: Literal["oracle"] = "oracle"
@@ -80,8 +83,24 @@ class Settings(Computing, Reading):
             raise ValueError("it must be 0 or more, or all")
         return rounds
 
+    @field_validator("ray")
+    @classmethod
+    def _head_node(cls, address: str | None) -> str | None:
+        if address is not None and not re.fullmatch(r"auto|([\w.-]+|\[[\da-fA-F:]+\]):\d{1,5}", address):
+            raise ValueError("it must be the head node's HOST:PORT, or auto")
+        return address
+
+    @property
+    def has_workers(self) -> bool:
+        return self.ray is not None or (self.workers or 1) > 1
+
+    @property
+    def is_timed(self) -> bool:
+        """A time is kept only if its request had the machine to itself."""
+        return self.batch == 1 and not self.has_workers
+
     def deciding(self) -> dict[str, Any]:
-        """Those that decide the dialogues. The others only name files or change how dialogues are reported."""
+        """Those that decide the dialogues. The others name files, place the work, or change how it is reported."""
         return self.model_dump(
             exclude={
                 "named",
@@ -93,6 +112,8 @@ class Settings(Computing, Reading):
                 "encoding",
                 "limit",
                 "device",
+                "workers",
+                "ray",
                 *REPORTING,
             }
         )

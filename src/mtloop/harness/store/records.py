@@ -31,6 +31,7 @@ class Arm:
     constraints: int | None = None
     provenance: dict[str, Any] = field(default_factory=dict)
 
-    def is_same_system(self, other: "Arm") -> bool:
-        ours, theirs = (json.dumps(arm.provenance, sort_keys=True, default=repr) for arm in (self, other))
+    def is_same_system(self, other: "Arm", any_device: bool = False) -> bool:
+        aside = {"device": None} if any_device else {}
+        ours, theirs = (json.dumps(arm.provenance | aside, sort_keys=True, default=repr) for arm in (self, other))
         return (self.uses, ours) == (other.uses, theirs)

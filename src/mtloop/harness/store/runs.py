@@ -14,8 +14,10 @@ from mtloop.harness.protocol import Round
 from mtloop.harness.revision import Revision
 from mtloop.harness.store.database import Database, Location
 from mtloop.harness.store.records import Arm, Run
-from mtloop.harness.store.schema import arms, dialogues, rounds, runs, segments
+from mtloop.harness.store.schema import arms, dialogues, measures, reports, rounds, runs, segments
 from mtloop.harness.template import Template
+
+_SEGMENTS_AT_ONCE = 1000
 
 
 class Store:
@@ -31,8 +33,17 @@ class Store:
     def add_dialogues(self, arm: int, finished: Sequence[Dialogue]) -> None:
         """All of them or none."""
         with self.database.writing() as connection:
-            for dialogue in finished:
-                insert_dialogue(connection, arm, dialogue)
+            insert_dialogues(connection, [(arm, dialogue) for dialogue in finished])
+
+    def drop_times(self, run: int, settings: dict[str, Any]) -> None:
+        """`settings` take the place of the run's, and say why it has none."""
+        its_arms = sa.select(arms.c.id).where(arms.c.run_id == run)
+        its_rounds = rounds.c.dialogue_id.in_(sa.select(dialogues.c.id).where(dialogues.c.arm_id.in_(its_arms)))
+        with self.database.writing() as connection:
+            connection.execute(runs.update().where(runs.c.id == run).values(settings=settings))
+            if connection.execute(rounds.update().where(its_rounds, rounds.c.ms.is_not(None)).values(ms=None)).rowcount:
+                connection.execute(measures.delete().where(measures.c.arm_id.in_(its_arms)))
+                connection.execute(reports.delete())
 
     def finish_run(self, run: int) -> None:
         with self.database.writing() as connection:
@@ -108,17 +119,32 @@ def insert_run(
     values = {"experiment": settings["experiment"], "settings": settings, "provenance": provenance}
     new = runs.insert().values(started=now(), segments=len(its_segments), **values)
     run = Run(**connection.execute(new.returning(runs)).mappings().one())
-    connection.execute(segments.insert(), [{"run_id": run.id, **vars(segment)} for segment in its_segments])
+    for start in range(0, len(its_segments), _SEGMENTS_AT_ONCE):
+        some = its_segments[start : start + _SEGMENTS_AT_ONCE]
+        connection.execute(segments.insert(), [{"run_id": run.id, **vars(segment)} for segment in some])
     connection.execute(arms.insert(), [_arm_row(run.id, arm) for arm in its_arms])
     return run
 
 
 def insert_dialogue(connection: sa.Connection, arm: int, dialogue: Dialogue) -> int:
-    values = {"arm_id": arm, "segment": dialogue.segment.position, "editor": dialogue.editor}
-    identity: int = connection.execute(dialogues.insert().returning(dialogues.c.id), values).scalar_one()
-    its_rounds = enumerate([*dialogue.rounds, Round(revision=dialogue.closing)])
-    connection.execute(rounds.insert(), [_round_row(identity, *numbered) for numbered in its_rounds])
-    return identity
+    return insert_dialogues(connection, [(arm, dialogue)])[0]
+
+
+def insert_dialogues(connection: sa.Connection, finished: Sequence[tuple[int, Dialogue]]) -> list[int]:
+    """Each comes with its arm. Returns their ids."""
+    if not finished:
+        return []
+    heads = [{"arm_id": arm, "segment": one.segment.position, "editor": one.editor} for arm, one in finished]
+    # The rows come back in no promised order.
+    made = {tuple(row[1:]): row.id for row in connection.execute(dialogues.insert().returning(dialogues), heads)}
+    identities = [made[tuple(head.values())] for head in heads]
+    rows = [
+        _round_row(identity, number, past)
+        for identity, (_, dialogue) in zip(identities, finished, strict=True)
+        for number, past in enumerate([*dialogue.rounds, Round(revision=dialogue.closing)])
+    ]
+    connection.execute(rounds.insert(), rows)
+    return identities
 
 
 def now() -> datetime:

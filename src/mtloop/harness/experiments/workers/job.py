@@ -1,0 +1,91 @@
+"""What a worker is told when it starts, and what it does with that."""
+
+import json
+import os
+import pickle
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+
+from mtloop.harness.dialogue import Dialogue
+from mtloop.harness.errors import InputError
+from mtloop.harness.experiments.field import Field
+from mtloop.harness.experiments.settings import Settings
+from mtloop.harness.experiments.tasks import Task
+from mtloop.harness.naming import Named
+from mtloop.harness.pair import Pair
+from mtloop.harness.protocol import System, close, expect_segments
+from mtloop.harness.store.records import Arm
+
+
+@dataclass(frozen=True)
+class Job:
+    settings: Settings
+    systems: Sequence[str | bytes]  # each by name, or pickled
+    segments: tuple[int, int]  # how many are used, and how many the data has
+    folder: str  # that relative paths start from
+
+
+@dataclass(frozen=True)
+class Ready:
+    arms: list[Arm]
+    version: str  # of mtloop
+
+
+@dataclass(frozen=True)
+class Death:
+    reason: str
+
+
+Reply = Ready | InputError | list[Dialogue] | Death
+
+
+def packed(label: str, system: System) -> bytes:
+    try:
+        return pickle.dumps(system)
+    except Exception as error:  # an object's own code may raise anything
+        raise _cannot_travel(label, error) from None
+
+
+class Worker:
+    def __init__(self) -> None:
+        self._closing = ExitStack()
+
+    def load(self, job: Job) -> Ready | InputError:
+        with suppress(OSError):  # another machine may lack it, and need nothing from it
+            os.chdir(job.folder)
+        try:
+            given = zip(job.settings.systems, job.systems, strict=True)
+            self._field = Field(job.settings, [(label, self._system(job, label, one)) for label, one in given])
+        except InputError as error:
+            return InputError(str(error))
+        return Ready([_as_stored(arm) for arm in self._field.arms], version("mtloop"))
+
+    def carry_out(self, task: Task) -> list[Dialogue]:
+        return self._field.dialogues(task)
+
+    def close(self) -> None:
+        self._closing.close()
+
+    def _system(self, job: Job, label: str, given: str | bytes) -> System:
+        settings = job.settings
+        if isinstance(given, str):
+            system = Named.parse(given).load(Pair.parse(settings.pair), settings.device, settings.numerics)
+            self._closing.callback(close, system)
+        else:  # it is not closed: what a copy refers to is the caller's
+            try:
+                system = pickle.loads(given)
+            except Exception as error:
+                raise _cannot_travel(label, error) from None
+        expect_segments(system, *job.segments)
+        return system
+
+
+def _as_stored(arm: Arm) -> Arm:
+    return replace(arm, provenance=json.loads(json.dumps(arm.provenance, default=repr)))
+
+
+def _cannot_travel(label: str, error: Exception) -> InputError:
+    said = " ".join(str(error).split())[:200]
+    return InputError(f"The object {label} cannot be copied to workers ({said}): name it as FILE.py:Class instead.")

@@ -1,0 +1,136 @@
+"""Hands tasks to workers, and gives that of a dead worker to another."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from time import monotonic
+from typing import Protocol
+
+from mtloop.harness.dialogue import Dialogue
+from mtloop.harness.errors import InputError
+from mtloop.harness.experiments.tasks import Deliver, Task
+from mtloop.harness.experiments.workers.job import Death, Ready, Reply
+from mtloop.harness.store.records import Arm
+
+TRIES = 3
+_AHEAD_EACH = 64  # tasks that a worker may be ahead of the oldest open one; bounds memory
+_GATHERING_SECONDS = 60
+
+log = logging.getLogger(__name__)
+
+
+class Crew(Protocol):
+    """Workers in numbered places. Each replies once to its start and once to each task, unless it dies."""
+
+    size: int
+
+    def start(self, place: int) -> None: ...
+
+    def send(self, place: int, task: Task) -> None: ...
+
+    def replies(self) -> Iterator[tuple[int, Reply]]:
+        """Those that come within about a second."""
+
+    def close(self) -> None: ...
+
+
+class Pool:
+    def __init__(self, crew: Crew, version: str) -> None:
+        self._crew, self._version = crew, version
+        self.arms: list[Arm] = []
+        self._idle: list[int] = []
+        self._busy: dict[int, int] = {}  # by place, the number of its task
+        self._open: dict[int, Task] = {}  # by number, oldest first, until they are delivered
+        self._finished: dict[int, list[Dialogue]] = {}
+        self._again: list[int] = []
+        self._deaths: Counter[int] = Counter()  # by task
+        self._false_starts: Counter[int] = Counter()  # by place
+        self._gather()
+
+    def work(self, tasks: Iterator[Task], deliver: Deliver) -> None:
+        """Delivers in the order of the tasks, so that the store ends as one process would leave it."""
+        numbered = enumerate(tasks)
+        try:
+            while self._hand_out(numbered) or self._open:
+                self._listen()
+                while self._open and (oldest := next(iter(self._open))) in self._finished:
+                    dialogues = self._finished.pop(oldest)
+                    deliver(self._open.pop(oldest), dialogues)
+        finally:
+            for number, dialogues in sorted(self._finished.items()):
+                deliver(self._open[number], dialogues)
+
+    def _gather(self) -> None:
+        """Waits for all, so that an odd one is refused before the run begins. A busy cluster's may join later."""
+        for place in range(self._crew.size):
+            self._crew.start(place)
+        deadline = monotonic() + _GATHERING_SECONDS
+        while len(self._idle) < self._crew.size and monotonic() < deadline:
+            self._listen()
+        if len(self._idle) < self._crew.size:
+            log.info("%d of %d workers are ready. The others join when they are.", len(self._idle), self._crew.size)
+        while not self.arms:
+            self._listen()
+
+    def _hand_out(self, numbered: Iterator[tuple[int, Task]]) -> bool:
+        """Returns whether there may be more to hand out."""
+        while self._idle and (self._again or len(self._open) < _AHEAD_EACH * self._crew.size):
+            if self._again:
+                number = self._again.pop(0)
+            elif new := next(numbered, None):
+                number = new[0]
+                self._open[number] = new[1]
+            else:
+                return False
+            place = self._idle.pop(0)
+            self._busy[place] = number
+            self._crew.send(place, self._open[number])
+        return True
+
+    def _listen(self) -> None:
+        for place, reply in self._crew.replies():
+            if isinstance(reply, InputError):
+                raise reply
+            if isinstance(reply, Death):
+                self._replace(place, reply.reason)
+                continue
+            if isinstance(reply, Ready):
+                self._admit(reply)
+                self._false_starts[place] = 0
+            else:
+                self._finished[self._busy.pop(place)] = reply
+            self._idle.append(place)
+
+    def _admit(self, worker: Ready) -> None:
+        if worker.version != self._version:
+            raise InputError(f"A worker has mtloop {worker.version}, not {self._version}: install one version on all.")
+        self.arms = self.arms or worker.arms
+        for ours, theirs in zip(self.arms, worker.arms, strict=False):
+            if not ours.is_same_system(theirs, any_device=True):
+                raise InputError(
+                    f"The workers loaded different versions of {ours.system}: give each the same model and files."
+                )
+
+    def _replace(self, place: int, reason: str) -> None:
+        if place in self._busy:
+            self._redo(self._busy.pop(place), reason)
+        elif place in self._idle:
+            self._idle.remove(place)
+        else:
+            self._false_starts[place] += 1
+            if self._false_starts[place] == TRIES:
+                raise InputError(f"A worker died {TRIES} times as it loaded the systems ({reason}): try fewer workers.")
+        log.warning("A worker died (%s), and another takes over its work.", reason)
+        self._crew.start(place)
+
+    def _redo(self, number: int, reason: str) -> None:
+        task = self._open[number]
+        self._deaths[number] += 1
+        if self._deaths[number] == TRIES:
+            raise InputError(
+                f"{TRIES} workers died ({reason}) with {self.arms[task.arm].system} on the batch of line "
+                f"{task.segments[0].position + 1}: correct the system or use fewer workers, and add --resume."
+            )
+        self._open[number] = replace(task, name=f"{task.name}r")  # a server has met the dialogues' old names
+        self._again.append(number)
