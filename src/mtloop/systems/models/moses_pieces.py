@@ -10,6 +10,7 @@ from operator import eq
 from sacremoses import MosesDetokenizer, MosesTokenizer
 
 from mtloop.harness.moses import respace
+from mtloop.harness.words import RAW
 from mtloop.systems.models.byte_pairs import GOES_ON, BytePairs
 from mtloop.systems.models.dictionary import Dictionaries, DictionaryVocabulary, Side
 
@@ -74,6 +75,9 @@ class MosesPieces(DictionaryVocabulary):
     def unmask(self, tokens: Sequence[int], hidden: Sequence[str], original: str) -> str:
         behind = iter(hidden)
         text = self._join([next(behind) if token == self.unknown else self._symbol(token) for token in tokens])
+        for word in RAW.split(original):
+            if len(word) > 1 and not word.isalnum():  # in most languages Moses never rejoins "geht 's"
+                text = re.sub(rf"(?<!\w){' ?'.join(map(re.escape, word))}(?!\w)", word, text)
         return respace(text, like=original)
 
     def longer_spellings(self, tokens: Sequence[int]) -> Iterator[tuple[tuple[int, ...], str]]:

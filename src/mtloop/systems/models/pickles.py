@@ -15,8 +15,8 @@ from mtloop.harness.errors import InputError
 # fairseq stores training statistics as these. We need none of them, so each is read as an object that does nothing.
 _STATISTICS = (
     "numpy.dtype",
-    "numpy.core.multiarray.scalar",
-    "numpy._core.multiarray.scalar",
+    "numpy.ndarray",
+    *(f"numpy.{core}.multiarray.{maker}" for core in ("core", "_core") for maker in ("scalar", "_reconstruct")),
     *(
         f"fairseq.{module}.{meter}Meter"
         for module in ("meters", "logging.meters")

@@ -1,0 +1,1 @@
+"""Code that runs in fairseq's environment, where mtloop is not installed."""
