@@ -1,6 +1,7 @@
 """The language that a tag or a name stands for."""
 
 import re
+from functools import lru_cache
 
 # The two-letter code, then the three-letter codes and the names that files use.
 _KNOWN = """
@@ -20,6 +21,7 @@ uk ukr ukrainian українська | ur urd urdu | vi vie vietnamese | xh xho
 CODES = {name: entry.split()[0] for entry in re.split(r"[|\n]", _KNOWN) for name in entry.split()}
 
 
+@lru_cache(maxsize=256)
 def language_of(tag: str | None) -> str | None:
     """`EN-US`, `eng_Latn` and `English` give `en`. None if the tag leaves the language open."""
     first = re.split(r"[-_ (]", (tag or "").strip().lower())[0]
