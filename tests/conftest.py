@@ -3,9 +3,12 @@ import json
 import os
 import shutil
 import sys
+import threading
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
+import postgres
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -19,9 +22,27 @@ settings.load_profile("seeded")
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("MTLOOP_DATA", ROOT.parent / "shared" / "data")).resolve()
 
+# These run a second time, on PostgreSQL: those of the store, and those of studies that have one and need no browser.
+STORE_TESTS = ("harness/test_store.py", "harness/test_imported_scores.py", "studies/test_whole_study.py")
+# tests/harness/test_postgresql.py has their like.
+ABOUT_SQLITE_FILES = {
+    "test_databases_that_are_not_for_this_release_are_refused_untouched",
+    "test_a_database_of_an_earlier_version_opens_whole",
+    "test_making_a_database_waits_for_whoever_holds_it",
+    "test_withdrawal_leaves_no_byte_of_the_person_and_all_of_the_others",
+    "test_the_sample_study_is_fully_balanced",
+}
+
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="Fail any test that skips, but for those that need a GPU.")
+
+
+def pytest_generate_tests(metafunc):
+    file, fixtures = metafunc.definition.path, set(metafunc.fixturenames)
+    of_a_study = file.parent.name == "studies" and fixtures & {"links", "command"} and "browser" not in fixtures
+    if (of_a_study or file.as_posix().endswith(STORE_TESTS)) and metafunc.function.__name__ not in ABOUT_SQLITE_FILES:
+        metafunc.parametrize("kind_of_store", ["sqlite", "postgresql"], indirect=True)
 
 
 def pytest_runtest_setup(item):
@@ -45,6 +66,37 @@ def pytest_runtest_makereport(item):
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    if not postgres.programs():
+        pytest.skip("needs PostgreSQL's initdb, on PATH or where Debian puts it")
+    with postgres.running() as server:
+        yield server
+
+
+@pytest.fixture(autouse=True)
+def kind_of_store(request, monkeypatch):
+    """On PostgreSQL, each file that a test names as a database stands for a new schema."""
+    if getattr(request, "param", None) != "postgresql":
+        yield
+        return
+    from studying import ServerProcess
+
+    from mtloop.harness.store import database
+
+    urls, lock = defaultdict(request.getfixturevalue("postgresql").new_schema), threading.Lock()
+
+    def url_for(location):
+        with lock:
+            return urls[Path(database.path_of(os.fspath(location))).resolve()]
+
+    backend_for, serve = database._backend_for, ServerProcess.__init__
+    monkeypatch.setattr(database, "_backend_for", lambda location: backend_for(url_for(location)))
+    monkeypatch.setattr(ServerProcess, "__init__", lambda server, db="mtloop.db": serve(server, url_for(db)))
+    yield
+    assert not any(path.exists() for path in urls)
 
 
 @pytest.fixture(scope="session")

@@ -9,6 +9,7 @@ from mtloop.dashboards.document import STYLE
 from mtloop.dashboards.drawing import say
 from mtloop.dashboards.views import dialogues, effort, head_to_head, latency, post_editing, runs, studies
 from mtloop.harness.errors import InputError
+from mtloop.harness.store.address import concealed
 from mtloop.harness.store.database import NoDatabaseError
 from mtloop.harness.store.runs import Store
 
@@ -61,6 +62,6 @@ def _has_runs(db: str) -> bool:
 def _empty(db: str) -> None:
     if _has_runs(db):
         st.rerun()
-    say(f"There are no runs in {db} yet. Make one, with that file as its --db, and it appears here:")
+    say(f"There are no runs in {concealed(db)} yet. Make one, with that as its --db, and it appears here:")
     commands = ["mtloop demo", "mtloop simulate --system lcd --system bitiimt --source test.en --reference test.de"]
     st.code("\n".join([*commands, "mtloop study init my-study"]), "bash")

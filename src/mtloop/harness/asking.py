@@ -70,7 +70,8 @@ def _checked(returned: object) -> Response:
     if len(response.text) > MAX_LINE_CHARACTERS:
         raise ValueError(f"the response is over {MAX_LINE_CHARACTERS:,} characters")
     response.text.encode()  # half a surrogate pair cannot be stored
-    return replace(response, details=json.loads(json.dumps(dict(response.details), default=repr)))
+    details = dict(response.details)
+    return Response(response.text, details and json.loads(json.dumps(details, default=repr)))
 
 
 def _storable(message: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from typing import Any, Literal, Self
 
@@ -32,10 +33,9 @@ class Revision:
     def __init__(self, spans: Iterable[Span] = ()) -> None:
         joined = []
         real = (span for span in spans if span.op == "blank" or span.old != "" or span.new)
-        for op, group in groupby(real, key=lambda span: span.op):
+        for _, group in groupby(real, key=lambda span: span.op):
             run = list(group)
-            old = None if any(span.old is None for span in run) else "".join(span.old or "" for span in run)
-            joined.append(Span(op, old, "".join(span.new for span in run), run[-1].open))
+            joined.append(run[0] if len(run) == 1 else _joined(run))
         object.__setattr__(self, "spans", tuple(joined))
 
     @classmethod
@@ -45,7 +45,7 @@ class Revision:
     def to_wire(self) -> list[dict[str, Any]]:
         return [span.to_wire() for span in self.spans]
 
-    @property
+    @cached_property
     def template(self) -> Template:
         parts: list[Kept | None] = []
         for blank, group in groupby(self.spans, key=lambda span: span.op == "blank"):
@@ -58,3 +58,9 @@ class Revision:
     def text(self) -> str:
         """What the editor is left with if no system fills the blanks."""
         return " ".join(part.text for part in self.template.kept)
+
+
+def _joined(run: list[Span]) -> Span:
+    olds = [span.old for span in run if span.old is not None]
+    old = "".join(olds) if len(olds) == len(run) else None
+    return Span(run[0].op, old, "".join([span.new for span in run]), run[-1].open)

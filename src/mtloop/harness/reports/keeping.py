@@ -28,9 +28,7 @@ def kept_report(comparison: Comparison, make: Callable[[Comparison], Report]) ->
     if kept is not None:
         return Report(**kept)
     report = make(comparison)
-    database.write_if_free(
-        reports.insert().prefix_with("OR REPLACE"), {"asked": asked, "state": state, "report": asdict(report)}
-    )
+    database.write_if_free(database.replacing(reports), {"asked": asked, "state": state, "report": asdict(report)})
     return report
 
 
@@ -38,10 +36,13 @@ def state_of(store: Store, runs: Sequence[Run]) -> str:
     """Changes with anything that could change a figure of these runs."""
     numbers = [run.id for run in runs]
     held = sa.select(sa.func.count(), sa.func.max(dialogues.c.id)).select_from(dialogues.join(arms))
-    scored = sa.select(scores).where(
-        scores.c.dialogue_id.in_(sa.select(dialogues.c.id).join(arms).where(arms.c.run_id.in_(numbers)))
+    scored = (
+        sa.select(scores)
+        .where(scores.c.dialogue_id.in_(sa.select(dialogues.c.id).join(arms).where(arms.c.run_id.in_(numbers))))
+        .order_by(*scores.primary_key)
     )
     people = sa.select(participants.c.slot, participants.c.step).where(participants.c.run_id.in_(numbers))
+    people = people.order_by(participants.c.id)
     digest = hashlib.sha256(repr([_code(), [(run.started, run.finished) for run in runs]]).encode())
     with store.database.reading() as connection:
         any_scores = connection.scalar(sa.exists(scores.select()).select())

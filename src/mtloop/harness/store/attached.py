@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.dialects.sqlite import insert
 
 from mtloop.harness.store.runs import Store
 from mtloop.harness.store.schema import arms, dialogues, efforts, scores
@@ -15,18 +14,15 @@ def dialogue_keys(store: Store, run: int) -> list[Any]:
     named = dialogues.c.id, dialogues.c.segment, dialogues.c.editor, arms.c.system, arms.c.constraints, efforts.c.item
     query = sa.select(*named).select_from(dialogues.join(arms).outerjoin(efforts)).where(arms.c.run_id == run)
     with store.database.reading() as connection:
-        return list(connection.execute(query))
+        return list(connection.execute(query.order_by(dialogues.c.id)))
 
 
 def attach_scores(store: Store, name: str, values: Mapping[tuple[int, str], float]) -> int:
     """`values` are by dialogue and rater. Returns how many replace earlier ones."""
     rows = [{"dialogue_id": key[0], "rater": key[1], "name": name, "value": value} for key, value in values.items()]
-    new = insert(scores)
     with store.database.writing() as connection:
         earlier = connection.execute(sa.select(scores.c.dialogue_id, scores.c.rater).where(scores.c.name == name)).all()
-        connection.execute(
-            new.on_conflict_do_update(index_elements=scores.primary_key, set_={"value": new.excluded.value}), rows
-        )
+        connection.execute(store.database.replacing(scores), rows)
     return len(values.keys() & map(tuple, earlier))
 
 
@@ -36,9 +32,8 @@ def attached_scores(store: Store, runs: Sequence[int]) -> dict[str, dict[int, fl
     query = sa.select(*keys, sa.func.avg(scores.c.value)).select_from(scores.join(dialogues).join(arms))
     found: dict[str, dict[int, float]] = {}
     with store.database.reading() as connection:
-        for name, dialogue, value in connection.execute(
-            query.where(arms.c.run_id.in_(runs)).group_by(*keys).order_by(*keys)
-        ):
+        # Sorted here, as a server sorts text by its locale.
+        for name, dialogue, value in sorted(connection.execute(query.where(arms.c.run_id.in_(runs)).group_by(*keys))):
             found.setdefault(name, {})[dialogue] = value
     return found
 

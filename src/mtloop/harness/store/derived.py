@@ -7,6 +7,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from mtloop.harness.dialogue import Dialogue
+from mtloop.harness.measures.caches import forget_tokens
 from mtloop.harness.measures.measure import Measure, Table
 from mtloop.harness.store.runs import Store
 from mtloop.harness.store.schema import measures
@@ -20,6 +21,7 @@ def measured(store: Store, arm: int, measure: Measure) -> Table:
     query = measures.select().where(measures.c.arm_id == arm, measures.c.signature == measure.signature)
     with store.database.reading() as connection:
         stored = {block.after_dialogue: block for block in connection.execute(query)}
+    # Ids commit in their order (see Database.writing), so no dialogue turns up behind a block.
     # Each block names the one before it, so blocks that two reports wrote at once never overlap or leave a gap.
     blocks, after = [], 0
     while after in stored:
@@ -49,5 +51,6 @@ def measure_ahead(store: Store, arm: int, wanted: Sequence[Measure]) -> None:
 
 def _block(arm: int, measure: Measure, after: int, dialogues: dict[int, Dialogue]) -> dict[str, Any]:
     rows = [row for dialogue in dialogues.values() for row in measure.of(dialogue)]
+    forget_tokens()
     place = {"arm_id": arm, "signature": measure.signature, "after_dialogue": after, "last_dialogue": max(dialogues)}
     return place | {"numbers": np.array(rows, _STORED_TYPE).tobytes()}

@@ -84,7 +84,7 @@ class Store:
         self, run: int, containing: str = "", most: int | None = None, position: int | None = None
     ) -> list[Segment]:
         """Letter case is ignored, in any script."""
-        query = segments.select() if position is None else segments.select().where(segments.c.position == position)
+        query = segments.select() if position is None else segments.select().where(_at(segments.c.position, [position]))
         wanted = containing.casefold()
         with self.database.reading() as connection:
             rows = connection.execute(query.where(segments.c.run_id == run).order_by(segments.c.position))
@@ -97,7 +97,7 @@ class Store:
         return self._dialogues(wanted.order_by(dialogues.c.id).limit(limit).subquery())
 
     def dialogues_on(self, arm: int, positions: Sequence[int]) -> list[Dialogue]:
-        wanted = dialogues.select().where(dialogues.c.arm_id == arm, dialogues.c.segment.in_(positions))
+        wanted = dialogues.select().where(dialogues.c.arm_id == arm, _at(dialogues.c.segment, positions))
         return list(self._dialogues(wanted.subquery()).values())
 
     def _dialogues(self, chosen: sa.Subquery) -> dict[int, Dialogue]:
@@ -149,6 +149,11 @@ def insert_dialogues(connection: sa.Connection, finished: Sequence[tuple[int, Di
 
 def now() -> datetime:
     return datetime.now(UTC).replace(tzinfo=None)
+
+
+def _at(column: sa.Column[int], positions: Sequence[int]) -> sa.ColumnElement[bool]:
+    """A number that the column cannot hold matches nothing, where the database would raise an error."""
+    return column.in_([int(position) for position in positions if abs(position) < 2**31])
 
 
 def _arm_row(run: int, arm: Arm) -> dict[str, Any]:

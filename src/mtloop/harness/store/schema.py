@@ -12,9 +12,10 @@ from sqlalchemy import (
     LargeBinary,
     MetaData,
     Table,
-    Text,
     UniqueConstraint,
 )
+
+from mtloop.harness.store.portable import AnyText
 
 VERSION_TABLE = "mtloop_version"
 VERSIONS = ("1", "2", "3")  # of the migrations, oldest first
@@ -26,13 +27,13 @@ runs = Table(
     "runs",
     metadata,
     Column("id", Integer, primary_key=True),
-    Column("experiment", Text, nullable=False),
+    Column("experiment", AnyText, nullable=False),
     Column("started", DateTime, nullable=False),
     Column("finished", DateTime),
     Column("segments", Integer, nullable=False),
     Column("settings", _json, nullable=False),
     Column("provenance", _json, nullable=False),
-    Column("name", Text),
+    Column("name", AnyText),
 )
 
 segments = Table(
@@ -40,10 +41,10 @@ segments = Table(
     metadata,
     Column("run_id", ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
     Column("position", Integer, primary_key=True),
-    Column("source", Text, nullable=False),
-    Column("reference", Text),
-    Column("draft", Text),
-    Column("document", Text),
+    Column("source", AnyText, nullable=False),
+    Column("reference", AnyText),
+    Column("draft", AnyText),
+    Column("document", AnyText),
     Column("other_references", _json),
 )
 
@@ -52,9 +53,9 @@ arms = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     Column("run_id", ForeignKey("runs.id", ondelete="CASCADE"), nullable=False, index=True),
-    Column("system", Text, nullable=False),
-    Column("uses", Text, nullable=False),
-    Column("test_group", Text, nullable=False),
+    Column("system", AnyText, nullable=False),
+    Column("uses", AnyText, nullable=False),
+    Column("test_group", AnyText, nullable=False),
     Column("constraints", Integer),
     Column("provenance", _json, nullable=False),
 )
@@ -65,7 +66,7 @@ dialogues = Table(
     Column("id", Integer, primary_key=True),
     Column("arm_id", ForeignKey("arms.id", ondelete="CASCADE"), nullable=False, index=True),
     Column("segment", Integer, nullable=False),
-    Column("editor", Text, nullable=False),
+    Column("editor", AnyText, nullable=False),
     UniqueConstraint("arm_id", "segment", "editor", name="one_dialogue_each"),
 )
 
@@ -77,8 +78,8 @@ rounds = Table(
     Column("number", Integer, primary_key=True),
     Column("revision", _json),
     Column("template", _json),
-    Column("response", Text),
-    Column("error", Text),
+    Column("response", AnyText),
+    Column("error", AnyText),
     Column("ms", Double),
     Column("matched", Boolean),
     Column("details", _json),
@@ -89,7 +90,7 @@ measures = Table(
     "measures",
     metadata,
     Column("arm_id", ForeignKey("arms.id", ondelete="CASCADE"), primary_key=True),
-    Column("signature", Text, primary_key=True),
+    Column("signature", AnyText, primary_key=True),
     Column("after_dialogue", Integer, primary_key=True),
     Column("last_dialogue", Integer, nullable=False),
     Column("numbers", LargeBinary, nullable=False),
@@ -99,8 +100,8 @@ measures = Table(
 reports = Table(
     "reports",
     metadata,
-    Column("asked", Text, primary_key=True),
-    Column("state", Text, nullable=False),
+    Column("asked", AnyText, primary_key=True),
+    Column("state", AnyText, nullable=False),
     Column("report", _json, nullable=False),
 )
 
@@ -109,8 +110,8 @@ scores = Table(
     "scores",
     metadata,
     Column("dialogue_id", ForeignKey("dialogues.id", ondelete="CASCADE"), primary_key=True),
-    Column("name", Text, primary_key=True),
-    Column("rater", Text, primary_key=True),
+    Column("name", AnyText, primary_key=True),
+    Column("rater", AnyText, primary_key=True),
     Column("value", Double, nullable=False),
 )
 
@@ -120,9 +121,9 @@ participants = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     Column("run_id", ForeignKey("runs.id", ondelete="CASCADE"), nullable=False),
-    Column("code", Text, nullable=False),
+    Column("code", AnyText, nullable=False),
     Column("slot", Integer),
-    Column("token_sha256", Text, index=True),
+    Column("token_sha256", AnyText, index=True),
     Column("steps", Integer, nullable=False),
     Column("step", Integer, nullable=False),
     Column("next_event", Integer, nullable=False),
@@ -136,7 +137,7 @@ steps = Table(
     metadata,
     Column("participant_id", ForeignKey("participants.id", ondelete="CASCADE"), primary_key=True),
     Column("number", Integer, primary_key=True),
-    Column("kind", Text, nullable=False),
+    Column("kind", AnyText, nullable=False),
     Column("condition", Integer),
     Column("block", Integer),
     Column("segment", Integer),
@@ -150,7 +151,7 @@ events = Table(
     Column("number", Integer, primary_key=True),
     Column("step", Integer, nullable=False),
     Column("ms", Double, nullable=False),
-    Column("kind", Text, nullable=False),
+    Column("kind", AnyText, nullable=False),
     Column("data", _json, nullable=False),
     Index("events_by_step", "participant_id", "step", "number"),
 )
@@ -161,8 +162,8 @@ first_responses = Table(
     metadata,
     Column("arm_id", ForeignKey("arms.id", ondelete="CASCADE"), primary_key=True),
     Column("segment", Integer, primary_key=True),
-    Column("response", Text),
-    Column("error", Text),
+    Column("response", AnyText),
+    Column("error", AnyText),
     Column("ms", Double),
     Column("details", _json),
 )
@@ -172,8 +173,8 @@ refills = Table(
     metadata,
     Column("participant_id", ForeignKey("participants.id", ondelete="CASCADE"), primary_key=True),
     Column("request", Integer, primary_key=True),
-    Column("response", Text),
-    Column("error", Text),
+    Column("response", AnyText),
+    Column("error", AnyText),
     Column("ms", Double),
     Column("queue_ms", Double, nullable=False),
     Column("details", _json),
@@ -184,7 +185,7 @@ efforts = Table(
     "efforts",
     metadata,
     Column("dialogue_id", ForeignKey("dialogues.id", ondelete="CASCADE"), primary_key=True),
-    Column("item", Text, nullable=False),
+    Column("item", AnyText, nullable=False),
     Column("position", Integer, nullable=False),
     Column("block", Integer, nullable=False),
     Column("numbers", _json, nullable=False),

@@ -6,7 +6,6 @@ from itertools import groupby, pairwise
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.dialects.sqlite import insert
 
 from mtloop.harness.protocol import Request
 from mtloop.harness.store.runs import Store, now
@@ -70,8 +69,8 @@ class Desk:
         """Returns the answer that stands, which is the first that was stored."""
         with self._database.writing() as connection:
             sitting = self._sitting(connection, token)
-            row = {"participant_id": sitting.person.id, "request": number, **answer}
-            connection.execute(insert(refills).on_conflict_do_nothing(), row)
+            if _stored_answer(sitting, number) is None:
+                connection.execute(refills.insert(), {"participant_id": sitting.person.id, "request": number, **answer})
             return _stored_answer(sitting, number) or answer
 
     def _sitting(self, connection: sa.Connection, token: str) -> Sitting:

@@ -28,7 +28,7 @@ class RayCrew:
         self._is_ours = not ray.is_initialized()  # a caller's own connection is used, and left open
         if self._is_ours:
             _connect(address)
-        has = ray.cluster_resources()  # type: ignore[no-untyped-call]
+        has = ray.cluster_resources()
         on_gpus = bool(has.get("GPU")) and job.settings.device != "cpu"
         room = int(min(has.get("CPU", 0), has["GPU"]) if on_gpus else has.get("CPU", 0))
         self.size = size or max(room, 1)

@@ -1,0 +1,78 @@
+"""A store in a file."""
+
+import json
+import os
+import time
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.sqlite import insert
+
+from mtloop.harness.errors import InputError
+from mtloop.harness.store.backend import BRIEF_MS, BUSY_SECONDS, Backend
+
+
+class Sqlite(Backend):
+    own_place = "a file"
+    begin_reading = "BEGIN"
+    begin_writing = "BEGIN IMMEDIATE"  # SQLite would not wait for the lock in the middle of a transaction
+
+    def __init__(self, location: str) -> None:
+        self.name = path_of(location)
+        self.engine = sa.create_engine(
+            sa.URL.create("sqlite", database=self.name),
+            connect_args={"timeout": BUSY_SECONDS},
+            json_serializer=partial(json.dumps, default=repr),
+        )
+        sa.event.listen(self.engine, "connect", _configure)
+
+    def exists(self) -> bool:
+        return Path(self.name).exists()
+
+    def prepare(self) -> None:
+        """With a write-ahead log, readers and a writer never block each other. SQLite does not wait for this lock."""
+        for tries_left in reversed(range(BUSY_SECONDS * 20)):
+            try:
+                with self.transaction("PRAGMA journal_mode = WAL"):
+                    return
+            except InputError as error:
+                if "is locked" not in str(error) or not tries_left:
+                    raise
+                time.sleep(0.05)
+
+    def insert(self, table: sa.Table) -> Any:
+        return insert(table)
+
+    def write_briefly(self, connection: sa.Connection, statement: sa.Executable, rows: Any) -> None:
+        connection.exec_driver_sql(f"PRAGMA busy_timeout = {BRIEF_MS}")
+        try:
+            connection.exec_driver_sql(self.begin_writing)
+            connection.execute(statement, rows)
+            connection.commit()
+        finally:
+            connection.rollback()
+            connection.exec_driver_sql(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
+
+    def purge(self) -> None:
+        """Rewrites the file and empties its journal, as both keep the bytes of deleted rows."""
+        with self.transaction("VACUUM") as connection:
+            is_busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+        if is_busy:
+            raise InputError(f"The rows are deleted, but stay in {self.name}-wal until every program has closed it.")
+
+
+def path_of(location: str) -> str:
+    scheme, _, path = (location if "://" in location else f"sqlite:///{location}").partition(":///")
+    if scheme != "sqlite" or path in ("", ":memory:"):
+        raise InputError(
+            "Runs are stored in an SQLite file or in PostgreSQL: give --db a path, or postgresql://USER@HOST/NAME."
+        )
+    return os.path.expanduser(path)
+
+
+def _configure(connection: Any, _: object) -> None:
+    connection.isolation_level = None  # transactions are begun by hand, so that they cover changes of schema too
+    connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA synchronous = FULL")  # a browser drops the events that were acknowledged
