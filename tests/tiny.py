@@ -6,6 +6,8 @@ import sentencepiece
 import torch
 from safetensors.torch import save_file
 
+from mtloop.systems.inference.engine import Engine
+from mtloop.systems.inference.stepping import EngineStepper
 from mtloop.systems.models import folder as layout
 from mtloop.systems.models.sentinels import SPECIALS, SentinelVocabulary
 from mtloop.systems.network.architecture import Architecture
@@ -47,6 +49,13 @@ def word_vocabulary(words):
         minloglevel=2,
     )
     return SentinelVocabulary(serialized.getvalue())
+
+
+def stepper_for(network, requests, wanted=(), **numerics):
+    """Each request is a list of tokens for each source."""
+    engine = Engine(network, **numerics)
+    sides = [Padded.of(side, network.device) for side in zip(*requests, strict=True)]
+    return EngineStepper(engine, [(engine.encode(at, side), side.real) for at, side in enumerate(sides)], wanted)
 
 
 def log_probability(network, inputs, target):

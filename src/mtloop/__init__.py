@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mtloop.api.benchmarking import bench
     from mtloop.api.experiment_files import run
     from mtloop.api.experiments import constraints, replay, simulate
     from mtloop.api.exporting import Frames, frames
@@ -30,6 +31,7 @@ __all__ = [
     "Span",
     "System",
     "Template",
+    "bench",
     "constraints",
     "frames",
     "load_system",
@@ -45,6 +47,7 @@ __all__ = [
 
 # Names are imported on first use, so that the command line starts at once.
 _HOMES = {
+    "api.benchmarking": ("bench",),
     "api.experiment_files": ("run",),
     "api.experiments": ("constraints", "replay", "simulate"),
     "api.exporting": ("Frames", "frames"),

@@ -6,17 +6,17 @@ from random import Random
 
 import pytest
 import torch
-from tiny import log_probability, random_network, word_vocabulary
+from tiny import log_probability, random_network, stepper_for, word_vocabulary
 from torch.nn.functional import cross_entropy
 
 from mtloop import Template
 from mtloop.systems.network.encoder_decoder import Padded
-from mtloop.systems.network.stepper import EnsembleStepper, NetworkStepper
 from mtloop.systems.search.beam import Search
 from mtloop.systems.search.constrained import Constrained
 from mtloop.systems.search.filling import Filling
 from mtloop.systems.search.masks import mask_table
 from mtloop.systems.search.plain import Plain
+from mtloop.systems.search.stepper import EnsembleStepper
 
 WORDS = ["a", "b", "c"]
 VOCABULARY = word_vocabulary(WORDS)
@@ -54,7 +54,7 @@ def network_that_writes(seed, sources=1, blanks=0):
 
 
 def search(networks, rule, inputs=(SOURCE,)):
-    steppers = [NetworkStepper(network, [Padded.of([one], CPU) for one in inputs]) for network in networks]
+    steppers = [stepper_for(network, [inputs]) for network in networks]
     beam = Search(mask_table(VOCABULARY, VOCABULARY.size, CPU), VOCABULARY.start, width=400, length_penalty=0)
     return beam.run(EnsembleStepper(steppers), [rule])[0][0]
 
@@ -119,6 +119,6 @@ def test_kept_words_count_towards_the_length_of_a_filled_template():
     beam = Search(mask_table(VOCABULARY, VOCABULARY.size, CPU), VOCABULARY.start, width=400, length_penalty=1)
     rule = Filling(VOCABULARY, Template([None, "a b c a b c", None]), limit=FREE_WORDS)
     networks = [network_that_writes(seed, blanks=2) for seed in SEEDS]
-    rankings = [beam.run(NetworkStepper(network, [Padded.of([SOURCE], CPU)]), [rule])[0] for network in networks]
+    rankings = [beam.run(stepper_for(network, [[SOURCE]]), [rule])[0] for network in networks]
     assert rankings == [sorted(found, key=lambda one: -one.score / (len(one.tokens) + 6)) for found in rankings]
     assert rankings != [sorted(found, key=lambda one: -one.score / len(one.tokens)) for found in rankings]

@@ -7,9 +7,11 @@ from typing import Annotated
 import typer
 
 from mtloop.cli import (
+    benchmarking,
     data,
     demo,
     experiments,
+    fairseq,
     importing,
     reports,
     results,
@@ -39,12 +41,14 @@ for command in (
     reports.export,
     reports.dashboard,
     training.train,
+    benchmarking.bench,
 ):
     app.command(cls=Command)(command)
 app.add_typer(systems.app, name="systems")
 app.add_typer(data.app, name="data")
 app.add_typer(studies.app, name="study")
 app.add_typer(importing.app, name="import")
+app.add_typer(fairseq.app, name="fairseq")
 
 
 @app.callback(invoke_without_command=True)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Annotated
 
-import torch
 from pydantic import Field
 
+from mtloop.harness.numerics import EXACT, Numerics
 from mtloop.harness.pair import Pair
 from mtloop.harness.protocol import Request, Response
 from mtloop.systems.formats import dual_source
@@ -14,8 +14,10 @@ from mtloop.systems.formats.masking import Masked
 from mtloop.systems.kinds.draft import NO_DRAFT
 from mtloop.systems.kinds.neural import Beam, Job, Neural
 from mtloop.systems.network.encoder_decoder import Padded
-from mtloop.systems.search.beam import Hypothesis
+from mtloop.systems.search.openings import at_first_doubt
 from mtloop.systems.search.plain import Plain
+from mtloop.systems.search.rule import Hypothesis
+from mtloop.systems.search.stepper import Stepper
 
 
 class Ape(Neural):
@@ -31,8 +33,9 @@ class Ape(Neural):
         model: Sequence[str] = (),
         beam: Beam = 5,
         margin: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None,  # nats; by default the model's own
+        numerics: Numerics = EXACT,
     ) -> None:
-        super().__init__(pair, device, model, beam, length_penalty=0)
+        super().__init__(pair, device, model, beam, length_penalty=0, numerics=numerics)
         self.margin = fmean(member.margin for member in self.models) if margin is None else margin
         self.provenance["margin"] = self.margin
 
@@ -55,13 +58,7 @@ class Ape(Neural):
 
         return Job(dual_source.input_tokens(self.model, request.source, str(request.pair), masked), rule, answer)
 
-    def carry_out(self, jobs: Sequence[Job]) -> list[Response]:
-        """Scoring the draft first lets the search give up as soon as no edit can beat it."""
-        drafts, sources = (Padded.of(side, self.device) for side in zip(*(job.inputs for job in jobs), strict=True))
-        scores = torch.zeros(drafts.tokens.shape, device=self.device)
-        for member in self.models:
-            logits = member.network([drafts, sources], drafts, member.vocabulary.start)
-            scores[drafts.real] += logits.gather(1, drafts.tokens[drafts.real, None])[:, 0] - logits.logsumexp(1)
-        for job, score in zip(jobs, (scores.sum(1) / len(self.models)).tolist(), strict=True):
-            job.rule.floor = score + self.margin
-        return super().carry_out(jobs)
+    def openings(self, stepper: Stepper, jobs: Sequence[Job]) -> Sequence[Hypothesis | None]:
+        """Scoring the draft first lets the search begin late, and give up as soon as no edit can beat it."""
+        drafts = Padded.of([job.inputs[0] for job in jobs], self.device)
+        return at_first_doubt(stepper, [job.rule for job in jobs], drafts, self.margin, self.model.vocabulary.start)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from mtloop.harness.numerics import EXACT, Numerics
 from mtloop.harness.pair import Pair
 from mtloop.harness.protocol import Request, Response
 from mtloop.systems.kinds.neural import Beam, Job, LengthPenalty, Neural, best_as
@@ -13,6 +14,7 @@ class Lcd(Neural):
     """Constrained decoding with dynamic beam allocation."""
 
     uses = "template"
+    reuses_encoding = True
 
     def __init__(
         self,
@@ -22,8 +24,9 @@ class Lcd(Neural):
         beam: Beam = 5,
         length_penalty: LengthPenalty = 1,
         order: Literal["template", "free"] = "template",
+        numerics: Numerics = EXACT,
     ) -> None:
-        super().__init__(pair, device, model, beam, length_penalty)
+        super().__init__(pair, device, model, beam, length_penalty, numerics)
         self.ordered = order == "template"
 
     def plan(self, request: Request) -> Job | Response:

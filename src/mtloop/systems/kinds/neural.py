@@ -1,29 +1,35 @@
 """What the built-in neural systems share: loading, checking a request, and one batched search."""
 
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar
 
 import torch
 from pydantic import Field
 
 from mtloop.harness.errors import InputError
+from mtloop.harness.numerics import EXACT, Numerics
 from mtloop.harness.pair import Pair
 from mtloop.harness.protocol import Request, Response
+from mtloop.systems.inference.encodings import Encodings, Turn
+from mtloop.systems.inference.stepping import EngineStepper
 from mtloop.systems.models.device import choose_device, describe_device
-from mtloop.systems.models.loading import load_model
 from mtloop.systems.models.model import Model
-from mtloop.systems.network.encoder_decoder import Padded
-from mtloop.systems.network.stepper import EnsembleStepper, NetworkStepper, Stepper
-from mtloop.systems.search.beam import Hypothesis, Rule, Search
+from mtloop.systems.models.ready import make_ready
+from mtloop.systems.search.beam import Search
 from mtloop.systems.search.masks import mask_table
 from mtloop.systems.search.plain import Plain, length_limit
+from mtloop.systems.search.rule import Hypothesis, Rule
 from mtloop.systems.search.spellings import with_neighbours_joined
+from mtloop.systems.search.stepper import EnsembleStepper, Stepper
 
 MAX_TEMPLATE_TOKENS = 4096
 _HYPOTHESES_AT_ONCE = 320  # these two bound memory, however large a batch is
 _INPUT_TOKENS_AT_ONCE = 4096
+
+log = logging.getLogger(__name__)
 
 Beam = Annotated[int, Field(ge=1, le=200)]
 LengthPenalty = Annotated[float, Field(ge=0, le=5)]
@@ -36,11 +42,13 @@ class Job:
     inputs: tuple[list[int], ...]
     rule: Rule[Any]
     answer: Callable[[list[Hypothesis]], Response]  # from the finished hypotheses, best first
+    turn: Turn | None = None  # if a later round may use its encoding again
 
 
 class Neural(ABC):
     needs_raw_text = True
     trained_as: ClassVar[str] = "transformer"
+    reuses_encoding: ClassVar[bool] = False
 
     def __init__(
         self,
@@ -49,10 +57,14 @@ class Neural(ABC):
         model: Sequence[str] = (),
         beam: Beam = 5,
         length_penalty: LengthPenalty = 1,
+        numerics: Numerics = EXACT,
     ) -> None:
         self.device = choose_device(device)
         names: Sequence[str | None] = [model] if isinstance(model, str) else model or [None]
-        self.models = [load_model(name, self.trained_as, str(pair), self.device) for name in names]
+        self.members = [make_ready(name, self.trained_as, pair, self.device, numerics) for name in names]
+        self.encodings = [Encodings(member.engine) for member in self.members]
+        self.most_at_once = max(1, _HYPOTHESES_AT_ONCE // beam)
+        self.models = [member.model for member in self.members]
         self.model = first = self.models[0]
         if any(_interface(other, pair) != _interface(first, pair) for other in self.models):
             raise InputError("The models of an ensemble must share one vocabulary: train them from one model.")
@@ -63,27 +75,39 @@ class Neural(ABC):
             "beam": beam,
             "length_penalty": length_penalty,
             "device": describe_device(self.device),
-            "precision": "fp32",
-        }
+            "precision": numerics.precision,
+        } | ({"shortlist": self.members[0].shortlist} if numerics.shortlist else {})
 
     @abstractmethod
     def plan(self, request: Request) -> Job | Response: ...
 
     @torch.inference_mode()
     def respond(self, requests: Sequence[Request]) -> list[Response]:
-        plans = [self._refusal(request) or self.plan(request) for request in requests]
-        answers: list[Response] = []
-        for jobs in self._portions([plan for plan in plans if isinstance(plan, Job)]):
-            answers += self.carry_out(jobs)
-        found = iter(answers)
-        return [next(found) if isinstance(plan, Job) else plan for plan in plans]
+        plans = [self._refusal(request) or self._in_turn(self.plan(request), request) for request in requests]
+        jobs = {place: plan for place, plan in enumerate(plans) if isinstance(plan, Job)}
+        waiting = sorted(jobs, key=lambda place: max(map(len, jobs[place].inputs)))  # so that little is padding
+        answers: dict[int, Response] = {}
+        while waiting:
+            portion = waiting[: self._fitting([jobs[place] for place in waiting[: self.most_at_once]])]
+            try:
+                answers.update(zip(portion, self.carry_out([jobs[place] for place in portion]), strict=True))
+            except torch.OutOfMemoryError:
+                if len(portion) > 1:
+                    self.most_at_once = len(portion) // 2
+                    log.warning("The device ran out of memory, so it now takes %d at a time.", self.most_at_once)
+                    continue
+                answers[portion[0]] = Response(error="The device has too little memory for this request alone.")
+            del waiting[: len(portion)]
+        return [answers[place] if isinstance(plan, Job) else plan for place, plan in enumerate(plans)]
 
     def carry_out(self, jobs: Sequence[Job]) -> list[Response]:
-        inputs = [Padded.of(side, self.device) for side in zip(*(job.inputs for job in jobs), strict=True)]
-        members = [NetworkStepper(member.network, inputs) for member in self.models]
-        stepper: Stepper = members[0] if len(members) == 1 else EnsembleStepper(members)
-        results = self.search.run(stepper, [job.rule for job in jobs])
+        stepper = self._stepper(jobs)
+        results = self.search.run(stepper, [job.rule for job in jobs], self.openings(stepper, jobs))
         return [job.answer(finished) for job, finished in zip(jobs, results, strict=True)]
+
+    def openings(self, stepper: Stepper, jobs: Sequence[Job]) -> Sequence[Hypothesis | None]:
+        """By default, the search finds them."""
+        return ()
 
     def source_input(self, request: Request) -> list[int]:
         return [*self.model.source_tokens(request.source, str(request.pair)), self.model.vocabulary.end]
@@ -124,17 +148,24 @@ class Neural(ABC):
                 return Response(error=f"The {name} has {tokens:,} tokens, and the model takes {limit:,}.")
         return None
 
-    def _portions(self, jobs: Sequence[Job]) -> list[list[Job]]:
-        portions: list[list[Job]] = []
-        longest = 0
-        for job in jobs:
-            length = max(map(len, job.inputs))
-            size, longest = len(portions[-1]) + 1 if portions else 0, max(longest, length)
-            if not size or size * self.search.width > _HYPOTHESES_AT_ONCE or size * longest > _INPUT_TOKENS_AT_ONCE:
-                portions.append([])
-                longest = length
-            portions[-1].append(job)
-        return portions
+    def _in_turn(self, plan: Job | Response, request: Request) -> Job | Response:
+        if isinstance(plan, Response) or not self.reuses_encoding or request.dialogue is None:
+            return plan
+        return replace(plan, turn=Turn(request.dialogue, first=not request.history))
+
+    def _fitting(self, jobs: Sequence[Job]) -> int:
+        """How many of these, which are sorted by length, go together."""
+        sizes = (count * max(map(len, job.inputs)) for count, job in enumerate(jobs, 1))
+        return max(1, sum(size <= _INPUT_TOKENS_AT_ONCE for size in sizes))
+
+    def _stepper(self, jobs: Sequence[Job]) -> Stepper:
+        sides, turns = list(zip(*(job.inputs for job in jobs), strict=True)), [job.turn for job in jobs]
+        wanted = [{*job.rule.spelled, *(token for side in job.inputs for token in side)} for job in jobs]
+        members = [
+            EngineStepper(one.engine, [one.of(source, side, turns) for source, side in enumerate(sides)], wanted)
+            for one in self.encodings
+        ]
+        return members[0] if len(members) == 1 else EnsembleStepper(members)
 
 
 def best_as(text: Callable[[Hypothesis], str]) -> Callable[[list[Hypothesis]], Response]:

@@ -11,6 +11,7 @@ class Prefix(Neural):
     """Completes the text before the first blank."""
 
     uses = "prefix"
+    reuses_encoding = True
 
     def plan(self, request: Request) -> Job | Response:
         request = replace(request, template=request.template.prefix())

@@ -1,7 +1,6 @@
-"""From a model's name to a model that is ready to decode."""
+"""From a model's name to its network and vocabulary."""
 
 from pathlib import Path
-from weakref import WeakValueDictionary
 
 import torch
 from pydantic import ValidationError
@@ -17,12 +16,9 @@ from mtloop.systems.models.pretrained import read_pretrained
 from mtloop.systems.models.vocabularies import read_vocabulary
 from mtloop.systems.network import adapter
 from mtloop.systems.network.encoder_decoder import EncoderDecoder
-from mtloop.systems.network.packing import pack
 from mtloop.systems.network.reshaping import reshaped
 
 SHIPPED = Path(__file__).parent.parent / "weights"
-# The systems of a run that name the same pretrained model share its weights.
-_pretrained: WeakValueDictionary[tuple[str, str, torch.device], Model] = WeakValueDictionary()
 
 
 def load_model(name: str | None, kind: str, pair: str, device: torch.device) -> Model:
@@ -33,13 +29,11 @@ def load_model(name: str | None, kind: str, pair: str, device: torch.device) -> 
     elif kind != "transformer":
         model = read_folder(_shipped(name, kind, pair), kind)
     else:
-        key = name, pair, device
-        model = _pretrained.setdefault(key, _pretrained.get(key) or read_pretrained(name, pair))
+        model = read_pretrained(name, pair)
     if pair not in model.prompts:
         offered = ", ".join(model.prompts) or "no pair that its config.json names"
         raise InputError(f"Model {name} does not translate {pair}, only {offered}: change --pair or model=.")
     model.network.to(device).eval().requires_grad_(False)
-    pack(model.network)
     return model
 
 

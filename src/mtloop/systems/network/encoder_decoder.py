@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from mtloop.systems.network.architecture import Architecture
-from mtloop.systems.network.layers import Block, Cache, Memory, make_norm
+from mtloop.systems.network.layers import Block, Memory, make_norm
 from mtloop.systems.network.positions import RelativePositions, sinusoids
 
 
@@ -53,21 +53,19 @@ class Stack(nn.Module):
     def forward(
         self,
         embedded: Tensor,  # [B, T, D]
-        positions: Tensor,  # [T], or [1] if all stand at one position
-        key_positions: Tensor,  # [S]
-        visible: Tensor,  # broadcasts to [B, 1, T, S]
+        positions: Tensor,  # [T]
+        visible: Tensor,  # broadcasts to [B, 1, T, T]
         memories: Sequence[Sequence[Memory]] = (),  # for each block, for each source
-        caches: Sequence[Cache] = (),
     ) -> Tensor:
         states = embedded * self.shape.width**0.5 if self.shape.scale_embeddings else embedded
         bias = hiding(visible)
         if self.relative is None:
             states = states + sinusoids(positions, self.shape)
         else:
-            bias = (bias + self.relative(positions, key_positions)).contiguous()
+            bias = (bias + self.relative(positions, positions)).contiguous()
         states = self.dropout(states)
         for index, block in enumerate(self.blocks):
-            states = block(states, bias, memories[index] if memories else (), caches[index] if caches else None)
+            states = block(states, bias, memories[index] if memories else ())
         result: Tensor = self.final_norm(states)
         return result
 
@@ -105,7 +103,7 @@ class EncoderDecoder(nn.Module):
             positions = torch.arange(tokens.size(1), device=tokens.device)
             encoder = self.encoders[index % len(self.encoders)]
             visible = real[:, None, None, :]
-            encoded.append((encoder(self._table(index)(tokens), positions, positions, visible), hiding(visible)))
+            encoded.append((encoder(self._table(index)(tokens), positions, visible), hiding(visible)))
         return [
             [attention.memorize(*source) for attention, source in zip(block.cross_attentions(), encoded, strict=True)]
             for block in self.decoder.blocks
@@ -125,7 +123,7 @@ class EncoderDecoder(nn.Module):
         previous = functional.pad(target.tokens[:, :-1], (1, 0), value=start)
         positions = torch.arange(previous.size(1), device=previous.device)
         earlier = (positions[None, :] <= positions[:, None])[None, None]
-        states = self.decoder(self.embed_target(previous), positions, positions, earlier, self.encode(inputs))
+        states = self.decoder(self.embed_target(previous), positions, earlier, self.encode(inputs))
         return self.logits(states[target.real])
 
     def _table(self, index: int) -> Embedding:
@@ -135,4 +133,4 @@ class EncoderDecoder(nn.Module):
 
 
 def hiding(visible: Tensor) -> Tensor:
-    return torch.where(visible, 0.0, -torch.inf)
+    return torch.zeros_like(visible, dtype=torch.float).masked_fill_(~visible, -torch.inf)

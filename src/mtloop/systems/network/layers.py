@@ -24,32 +24,6 @@ class Memory(NamedTuple):
     bias: Tensor  # broadcasts to [B, H, T, S]
 
 
-class Cache:
-    """The keys and values of one decoder block so far, with room to grow in place."""
-
-    def __init__(self) -> None:
-        self.stored: Tensor | None = None  # [2, B, H, capacity, head_width]
-        self.length = 0
-
-    def extend(self, new: Memory) -> Memory:
-        end = self.length + new.keys.size(2)
-        if self.stored is None or end > self.stored.size(3):
-            batch, heads, _, head_width = new.keys.shape
-            grown = new.keys.new_empty(2, batch, heads, max(2 * end, 64), head_width)
-            if self.stored is not None:
-                grown[:, :, :, : self.length] = self.stored[:, :, :, : self.length]
-            self.stored = grown
-        keys, values = self.stored[:, :, :, :end]
-        keys[:, :, self.length :] = new.keys
-        values[:, :, self.length :] = new.values
-        self.length = end
-        return Memory(keys, values, new.bias)
-
-    def keep(self, rows: Tensor) -> None:
-        if self.stored is not None:
-            self.stored = self.stored[:, :, :, : self.length].index_select(1, rows)
-
-
 def make_norm(shape: Architecture) -> nn.Module:
     kind = nn.RMSNorm if shape.norm == "rms" else nn.LayerNorm
     return kind(shape.width, eps=shape.norm_epsilon)
@@ -86,10 +60,9 @@ class Attention(Sublayer):
     def memorize(self, states: Tensor, bias: Tensor) -> Memory:
         return Memory(self._split(self.key(states)), self._split(self.value(states)), bias)
 
-    def attend_to_self(self, states: Tensor, bias: Tensor, cache: Cache | None = None) -> Tensor:
+    def attend_to_self(self, states: Tensor, bias: Tensor) -> Tensor:
         entered = self.enter(states)
-        memory = self.memorize(entered, bias)
-        return self.leave(states, self._read(entered, cache.extend(memory) if cache else memory))
+        return self.leave(states, self._read(entered, self.memorize(entered, bias)))
 
     def attend_to(self, states: Tensor, memory: Memory) -> Tensor:
         return self.leave(states, self._read(self.enter(states), memory))
@@ -133,10 +106,8 @@ class Block(nn.Module):
         self.cross = nn.ModuleList(Attention(shape) for _ in range(sources))
         self.feed_forward = FeedForward(shape, (sources and shape.decoder_feed_forward) or shape.feed_forward)
 
-    def forward(
-        self, states: Tensor, bias: Tensor, memories: Sequence[Memory] = (), cache: Cache | None = None
-    ) -> Tensor:
-        states = self.own.attend_to_self(states, bias, cache)
+    def forward(self, states: Tensor, bias: Tensor, memories: Sequence[Memory] = ()) -> Tensor:
+        states = self.own.attend_to_self(states, bias)
         for attention, memory in zip(self.cross_attentions(), memories, strict=True):
             states = attention.attend_to(states, memory)
         result: Tensor = self.feed_forward(states)

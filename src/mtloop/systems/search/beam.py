@@ -1,50 +1,19 @@
 """Batched beam search. B is the batch, W the beam's width, V the vocabulary."""
 
-import math
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor
 
-from mtloop.systems.network.stepper import Stepper
-from mtloop.systems.search.masks import Allowed
+from mtloop.systems.search.openings import after_forced_text
+from mtloop.systems.search.rule import Hypothesis, Rule
+from mtloop.systems.search.stepper import Stepper, survivors
 
-State = TypeVar("State")
-
+_BLOCK = 64  # tokens
 # Post and Vilar 2018, section 5: a hypothesis this far below a finished one is only writing garbage.
 _HOPELESS_NATS = 20.0
-
-
-class Hypothesis(NamedTuple):
-    score: float  # log-probability
-    tokens: tuple[int, ...]
-    state: Any
-    parent: int = 0  # its place in the last step's beam
-
-
-class Rule(ABC, Generic[State]):
-    """What may be written for one request. Every path through it must end."""
-
-    start: State
-    floor = -math.inf  # hypotheses that score no better are of no use
-    given_length = 0  # tokens of the translation that the model does not write; they count towards its length
-
-    @abstractmethod
-    def options(self, state: State, length: int) -> tuple[Allowed, Sequence[int]]:
-        """The class of tokens that may come next, and single tokens that may too."""
-
-    @abstractmethod
-    def advance(self, state: State, token: int) -> State: ...
-
-    @abstractmethod
-    def finished(self, state: State) -> bool: ...
-
-    def select(self, candidates: list[Hypothesis], width: int) -> list[Hypothesis]:
-        """Which of `candidates`, sorted best first, make the next beam."""
-        return candidates[:width]
 
 
 @dataclass(frozen=True)
@@ -55,17 +24,18 @@ class Search:
     length_penalty: float
 
     @torch.inference_mode()
-    def run(self, stepper: Stepper, rules: Sequence[Rule[Any]]) -> list[list[Hypothesis]]:
-        """For each rule its finished hypotheses, best first."""
-        beams = [_Beam(rule, [Hypothesis(0.0, (), rule.start)], []) for rule in rules]
-        live = beams
-        while live:
+    def run(
+        self, stepper: Stepper, rules: Sequence[Rule[Any]], openings: Sequence[Hypothesis | None] = ()
+    ) -> list[list[Hypothesis]]:
+        """For each rule its finished hypotheses, best first. `openings` are what the stepper has read already."""
+        openings = openings or after_forced_text(stepper, rules, self.start, self.masks.device)
+        beams = live = [_Beam(rule, [one] if one else [], []) for rule, one in zip(rules, openings, strict=True)]
+        while going := survivors([bool(beam.live) for beam in live]):
+            if len(going) < len(live):
+                stepper.keep(going)
+                live = [live[row] for row in going]
             for beam, candidates in zip(live, self._extend(stepper, live), strict=True):
                 self._choose(beam, candidates)
-            going = [row for row, beam in enumerate(live) if beam.live]
-            if 0 < len(going) < len(live):
-                stepper.keep(self._tensor(going))
-            live = [live[row] for row in going]
         return [sorted(beam.finished, key=self._normalized(beam.rule), reverse=True) for beam in beams]
 
     def _normalized(self, rule: Rule[Any]) -> Callable[[Hypothesis], float]:
@@ -86,9 +56,10 @@ class Search:
         )  # [B, W, V]
         named_tokens = self._tensor([[[*named, *[0] * (most - len(named))] for _, named in row] for row in options])
         named_scores = log_probabilities.gather(2, named_tokens).tolist()
-        log_probabilities += self.masks[self._tensor([[int(allowed) for allowed, _ in row] for row in options])]
-        best = log_probabilities.topk(min(self.width, log_probabilities.size(2)))
-        best_scores, best_tokens = best.values.tolist(), best.indices.tolist()
+        classes = [[int(allowed) for allowed, _ in row] for row in options]
+        alike = len({allowed for row in classes for allowed in row}) == 1
+        log_probabilities += self.masks[classes[0][0]] if alike else torch.embedding(self.masks, self._tensor(classes))
+        best_scores, best_tokens = (part.tolist() for part in best_of(log_probabilities, self.width))
         for row, beam in enumerate(beams):
             candidates = []
             for place, one in enumerate(beam.live):
@@ -115,6 +86,20 @@ class Search:
 
     def _tensor(self, numbers: Sequence[Any]) -> Tensor:
         return torch.tensor(numbers, dtype=torch.long, device=self.masks.device)
+
+
+def best_of(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """As `topk`, which on a CPU looks at one number at a time. The best lie in the blocks with the best maxima."""
+    blocks, rest = divmod(scores.size(-1), _BLOCK)
+    if blocks <= 4 * count:
+        return scores.topk(min(count, scores.size(-1)))
+    maxima = scores[..., : blocks * _BLOCK].unflatten(-1, (blocks, _BLOCK)).amax(dim=-1)
+    within = torch.arange(_BLOCK, device=scores.device)
+    tokens = (maxima.topk(count).indices[..., None] * _BLOCK + within).flatten(-2)
+    if rest:
+        tokens = torch.cat([tokens, (blocks * _BLOCK + within[:rest]).expand(*tokens.shape[:-1], -1)], dim=-1)
+    best = scores.gather(-1, tokens).topk(count)
+    return best.values, tokens.gather(-1, best.indices)
 
 
 @dataclass

@@ -8,8 +8,8 @@ from mtloop.harness.template import Kept, Template
 from mtloop.harness.words import continues_run, ends_in_run
 from mtloop.systems.models.vocabulary import Vocabulary
 from mtloop.systems.search.allocation import allocate
-from mtloop.systems.search.beam import Hypothesis, Rule
 from mtloop.systems.search.masks import Allowed, within_word
+from mtloop.systems.search.rule import Hypothesis, Rule
 from mtloop.systems.search.spellings import Spelling, spell, with_neighbours_joined
 from mtloop.systems.search.writing import Writing
 
@@ -52,6 +52,8 @@ class Constrained(Rule[Progress]):
         template = with_neighbours_joined(template)
         loose = Template([*(piece for part in template.kept for piece in (None, part)), None])
         self.constraints = list(_constraints(vocabulary, template if ordered else loose))
+        self.spelled = {token for one in self.constraints for spelling in one.spellings for token in spelling.tokens}
+        self._started: dict[int, tuple[Progress, list[Match]]] = {}  # by identity, as a state is slow to hash
 
     def options(self, state: Progress, length: int) -> tuple[Allowed, Sequence[int]]:
         due = self._due(state)
@@ -122,6 +124,12 @@ class Constrained(Rule[Progress]):
         return within_word(allowed) if state.unfinished else allowed
 
     def _starts(self, state: Progress, due: Sequence[int]) -> list[Match]:
+        """Asked again for every token that may follow `state`."""
+        if id(state) not in self._started:
+            self._started[id(state)] = state, self._find_starts(state, due)
+        return self._started[id(state)][1]
+
+    def _find_starts(self, state: Progress, due: Sequence[int]) -> list[Match]:
         if state.unfinished and self._allowed(state, due) != Allowed.NOTHING:  # "Haus@@ boot" holds no word "boot"
             return []
         in_word = bool(state.if_word_goes_on) or ends_in_run(state.tail)
@@ -145,9 +153,10 @@ def _constraints(vocabulary: Vocabulary, template: Template) -> Iterator[Constra
         if part is None:
             before = Allowed.TEXT
             continue
-        spellings = spell(vocabulary, part, glued=False)
+        before_blank = template.parts[place : place + 1] == (None,)
+        spellings = spell(vocabulary, part, False, before_blank)
         if vocabulary.marks_spaces:
-            spellings += spell(vocabulary, part, glued=True)
+            spellings += spell(vocabulary, part, True, before_blank)
         if place == len(template.parts) and not part.open:
             yield Constraint(part, [one._replace(tokens=(*one.tokens, vocabulary.end)) for one in spellings], before)
             return

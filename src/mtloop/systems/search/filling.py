@@ -8,8 +8,8 @@ from mtloop.harness.template import Kept, Template
 from mtloop.harness.words import RAW, ends_in_run
 from mtloop.systems.formats.infilling import fill_end
 from mtloop.systems.models.vocabulary import Vocabulary
-from mtloop.systems.search.beam import Hypothesis, Rule
 from mtloop.systems.search.masks import Allowed, within_word
+from mtloop.systems.search.rule import Hypothesis, Rule
 from mtloop.systems.search.spellings import Spelling, spell, with_neighbours_joined
 from mtloop.systems.search.writing import Writing
 
@@ -52,6 +52,7 @@ class Filling(Rule[Place]):
                 self.blanks.append(Blank(before))
                 shown.append(None)
         self.shown = [Kept(part.strip()) if isinstance(part, str) else part for part in shown if part != ""]
+        self.spelled = {token for blank in self.blanks for opening in blank.openings for token in opening.tokens}
         self.given_length = sum(len(vocabulary.encode(part.text)) for part in self.shown if part)
 
     def options(self, state: Place, length: int) -> tuple[Allowed, Sequence[int]]:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from mtloop.systems.search.beam import Rule
 from mtloop.systems.search.masks import Allowed
+from mtloop.systems.search.rule import Rule
 
 
 def length_limit(source_tokens: int) -> int:

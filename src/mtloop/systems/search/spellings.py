@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import regex
+
 from mtloop.harness.spacing import join
 from mtloop.harness.template import Kept, Template
-from mtloop.harness.words import ends_in_run
+from mtloop.harness.words import HAN_OR_KANA, ends_in_run
 from mtloop.systems.models.vocabulary import Vocabulary
 
 
@@ -15,10 +17,14 @@ class Spelling(NamedTuple):
     extra: str = ""  # what its last token adds to a half-typed word
 
 
-def spell(vocabulary: Vocabulary, part: Kept, glued: bool) -> list[Spelling]:
-    """The usual spelling first. A half-typed word may also be the start of a longer token."""
+def spell(vocabulary: Vocabulary, part: Kept, glued: bool, before_blank: bool = False) -> list[Spelling]:
+    """The usual spelling first. A half-typed word may also be the start of a longer token.
+
+    So may Chinese or Japanese before a blank: its words are characters, and one token often holds several.
+    """
     tokens = tuple(vocabulary.encode(part.text, glued) or [vocabulary.unknown])
-    longer = vocabulary.longer_spellings(tokens) if part.open and ends_in_run(part.text) else ()
+    may_go_on = (part.open and ends_in_run(part.text)) or (before_blank and regex.match(HAN_OR_KANA, part.text[-1]))
+    longer = vocabulary.longer_spellings(tokens) if may_go_on else ()
     return [Spelling(tokens, glued), *(Spelling(others, glued, extra) for others, extra in longer)]
 
 

@@ -1,0 +1,20 @@
+"""Writes the shipped shortlists from the news training text. MTLOOP_DATA is the folder that docs/data.md describes."""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+
+from mtloop.harness.lines import read_lines
+from mtloop.systems.models.hub import DEFAULT_MODEL
+from mtloop.systems.models.pretrained import read_pretrained
+from mtloop.systems.models.shortlists import SHIPPED, commonest
+
+for language in ("de", "fr"):
+    vocabulary = read_pretrained(DEFAULT_MODEL, f"en-{language}").vocabulary
+    text = Path(os.environ["MTLOOP_DATA"], "news", f"en-{language}", f"train.{language}.gz")
+    shortlist = {
+        "vocabulary_sha256": hashlib.sha256(vocabulary.serialized).hexdigest(),
+        "tokens": commonest(read_lines(text), vocabulary, text.name),
+    }
+    (SHIPPED / f"{language}.json").write_text(json.dumps(shortlist, separators=(",", ":")) + "\n")
