@@ -1,0 +1,1 @@
+"""Dialogues that people had with other tools, read from those tools' logs."""

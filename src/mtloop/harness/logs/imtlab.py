@@ -1,0 +1,113 @@
+"""Reads the logs of IMTLab (Huang et al. 2023): a JSON list of dialogues, each a list of steps."""
+
+import gzip
+import json
+import os
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from mtloop.harness.corpus import Segment
+from mtloop.harness.dialogue import Dialogue
+from mtloop.harness.errors import InputError, explain
+from mtloop.harness.logs.tags import OPERATIONS, revision_from
+from mtloop.harness.protocol import Round
+
+LOGGED = "logged"  # a key of the last round's details: what the log says of the whole dialogue
+MAX_BYTES = 200_000_000
+MAX_CHARACTERS, MAX_STEPS = 5000, 200
+_AVERAGES = "avg statistics"
+_Text = Annotated[str, Field(max_length=MAX_CHARACTERS)]
+
+
+class _Step(BaseModel):
+    model_config = ConfigDict(strict=True)
+    hypothesis: _Text | None = None  # what the person was shown, and then revised
+    revised: _Text = Field(alias="revisedHypo")
+    tags: list[Annotated[int, Field(ge=0, lt=len(OPERATIONS))]]
+
+
+class _Entry(BaseModel):
+    model_config = ConfigDict(strict=True, allow_inf_nan=False)
+    id: int
+    process: list[_Step] = Field(min_length=1, max_length=MAX_STEPS)
+    translation: _Text | None = None
+    editing_cost: float | None = None
+    response_time: float | None = None
+    success: bool | None = None
+
+
+@dataclass(frozen=True)
+class Log:
+    """A round whose response was not logged has neither a text nor an error."""
+
+    dialogues: list[Dialogue] = field(default_factory=list)
+    unsound: list[str] = field(default_factory=list)  # each names a dialogue and its fault
+
+
+def read_log(path: str | os.PathLike[str], sources: Sequence[str], references: Sequence[str], editor: str) -> Log:
+    log, seen = Log(), set()
+    for number, given in enumerate(_entries(Path(path)), 1):
+        try:
+            entry = _Entry.model_validate(given)
+        except ValidationError as error:
+            log.unsound.append(f"{_name(given, number)} has {explain(error):.200}")
+            continue
+        if fault := _fault(entry, len(sources), seen):
+            log.unsound.append(f"{_name(given, number)} {fault}")
+        else:
+            seen.add(entry.id)
+            log.dialogues.append(_dialogue(entry, Segment(entry.id, sources[entry.id], references[entry.id]), editor))
+    return log
+
+
+def _parsed(path: Path) -> object:
+    """None if the file is not JSON."""
+    try:
+        with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
+            content = file.read(MAX_BYTES + 1)
+        if len(content) <= MAX_BYTES:
+            return json.loads(content)
+    except (gzip.BadGzipFile, EOFError, zlib.error, ValueError, RecursionError):
+        return None
+    except OSError as error:
+        raise InputError(f"{path} cannot be read ({error.strerror}): check the path.") from None
+    raise InputError(f"{path} is over {MAX_BYTES // 10**6} MB: split it.")
+
+
+def _entries(path: Path) -> list[Any]:
+    found = _parsed(path)
+    if not isinstance(found, list) or not any(isinstance(entry, dict) and "process" in entry for entry in found):
+        raise InputError(f"{path} is not an IMTLab log: give a whole JSON list of dialogues, each with a process.")
+    return [entry for entry in found if not (isinstance(entry, dict) and entry.get("id") == _AVERAGES)]
+
+
+def _name(given: object, number: int) -> str:
+    identity = given.get("id") if isinstance(given, dict) else None
+    return f"dialogue {identity}" if type(identity) is int else f"entry {number}"
+
+
+def _fault(entry: _Entry, lines: int, seen: set[int]) -> str | None:
+    if not 0 <= entry.id < lines:
+        return f"has an id beyond the source's {lines} lines"
+    if entry.id in seen:
+        return "comes a second time"
+    for number, step in enumerate(entry.process, 1):
+        if len(step.tags) > len(step.revised) or (step.revised and not step.tags):
+            return f"has {len(step.tags)} tags for {len(step.revised)} characters in step {number}"
+    return None
+
+
+def _dialogue(entry: _Entry, segment: Segment, editor: str) -> Dialogue:
+    """A step's revision asks for the next step's hypothesis. The one response time is no round's latency."""
+    *asking, closing = (revision_from(step.revised, step.tags, step.hypothesis) for step in entry.process)
+    rounds = [Round(text=entry.process[0].hypothesis)] + [
+        Round(revision=revision, template=revision.template, text=step.hypothesis)
+        for revision, step in zip(asking, entry.process[1:], strict=True)
+    ]
+    rounds[-1] = replace(rounds[-1], details={LOGGED: entry.model_dump(exclude={"id", "process"}, exclude_none=True)})
+    return Dialogue(segment, editor, tuple(rounds), closing)
