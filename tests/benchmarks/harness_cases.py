@@ -98,7 +98,7 @@ def store(action, options):
 
     if action == "write":
         return Work(new_arm, write, lambda arm: check(read(arm)))
-    return Work(lambda: write(new_arm()), read, check)
+    return Work(lambda: write(new_arm()), read, check, lambda found: repr([one.closing.text for one in found]))
 
 
 def simulation(options):

@@ -12,6 +12,7 @@ class Work:
     prepare: Callable[[], Any]
     run: Callable[[Any], Any]
     check: Callable[[Any], None]
+    output: Callable[[Any], str] = repr  # of the result, as far as two revisions should agree on it
 
 
 @dataclass(frozen=True)

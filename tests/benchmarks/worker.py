@@ -29,7 +29,7 @@ def load(case, options, tree):
     work = CASES[case](options)
     _, result = sample(work)
     work.check(result)
-    return work, hashlib.sha256(repr(result).encode()).hexdigest()
+    return work, hashlib.sha256(work.output(result).encode()).hexdigest()
 
 
 def serve(tree, options):
