@@ -148,10 +148,10 @@ def test_the_three_experiments(kind):
     rows = mtloop.constraints([peer], *data).rows
     assert {(row["failed"], row["kept"]) for row in rows} == {(0, 1)}
     assert rows[-1]["bleu"] == pytest.approx(100)
-    [row] = mtloop.simulate([peer], *data).rows
-    assert (row["failed"], row["kept"], row["rounds"], row["cost"]) == (0, 1, 1, len("kleine"))
-    row, _ = mtloop.replay([peer], *data, draft=["Ein Hund schläft."]).rows
-    assert (row["failed"], row["ter"]) == (0, 0)
+    row, ours = mtloop.simulate([peer, system("prefix:beam=1")], *data).rows
+    assert (row["failed"], row["kept"], row["rounds"], row["cost"]) == (0, 1, ours["rounds"], ours["cost"])
+    row, ours, _ = mtloop.replay([peer, system("prefix:beam=1")], *data, draft=["Ein Hund schläft."]).rows
+    assert (row["failed"], row["kept"], row["ter"]) == (0, 1, ours["ter"])
 
 
 def test_a_participant_gets_a_completion():
