@@ -63,7 +63,7 @@ def test_any_text_and_any_number_come_back(url):
 
         @given(st.text(st.sampled_from("\0\ufdd00a\\😀")), st.floats())
         def comes_back(text, number):
-            ours = dialogue(0, text, number=[number], half="\ud800", text=text)
+            ours = dialogue(0, text, number=[number], half="\ud800", said=text)
             store.add_dialogues(arm := begin(store, [ours]), [ours])
             assert repr(list(store.dialogues(arm).values())) == repr([ours])
 
@@ -120,6 +120,11 @@ def test_no_part_of_a_password_shows_whether_it_is_quoted_or_not(password, form)
     assert "Z" not in shown
 
 
+@pytest.mark.parametrize("url", ["postgresql:///d?host=/run", "postgresql://u@[::1]:1/d", "postgresql://a:1,b:2/d?x=y"])
+def test_a_url_without_a_password_stays_as_it_is(url):
+    assert (concealed(url), concealed(url).secrets) == (url, {})
+
+
 def test_what_is_wrong_with_an_address_is_one_sentence(postgresql, command):
     foreign, newer = postgresql.new_database(), postgresql.new_database()
     postgresql.execute("CREATE TABLE runs (distance int)", foreign)
@@ -133,6 +138,7 @@ def test_what_is_wrong_with_an_address_is_one_sentence(postgresql, command):
         (f"{postgresql.url()}&colour=red", "colour"),
         (f"postgresql://team:{PASSWORD}@/postgres?host={postgresql.folder}", "%40"),
         (f"postgresql:/team:{SECRET}@/postgres", "postgresql://USER"),
+        (f"postgresql://team:{SECRET}/postgres?host={postgresql.folder}", "postgresql://USER"),
         (f"password={SECRET}", "postgresql://USER"),
         (f"mysql://team:{SECRET}@/runs", "SQLite file or in PostgreSQL"),
         (foreign, "another program's"),

@@ -28,6 +28,7 @@ _ANY_AS_OLD = sa.text(
 )
 
 log = logging.getLogger(__name__)
+logging.getLogger("psycopg").addHandler(logging.NullHandler())  # or it prints a line beside each error that we handle
 
 
 class Postgresql(Backend):
@@ -44,11 +45,11 @@ class Postgresql(Backend):
         self.name, self._address = str(address), address
         self.engine = sa.create_engine(
             "postgresql+psycopg://",
-            creator=self._connect,
             pool_pre_ping=True,  # a study outlasts a restart of the server
             json_serializer=strict_json,
             json_deserializer=from_strict_json,
         )
+        sa.event.listen(self.engine, "do_connect", self._connect)
 
     def exists(self) -> bool:
         return True
@@ -87,8 +88,9 @@ class Postgresql(Backend):
                 raise InputError(f"The rows are deleted, but stay in the server's files: let their owner run {vacuum}.")
         log.warning("The server's write-ahead log, replicas and backups keep the deleted rows until they expire.")
 
-    def _connect(self) -> "psycopg.Connection[Any]":
-        options: dict[str, Any] = {"client_encoding": "UTF8", **self._address.secrets}
+    def _connect(self, _dialect: object, _record: object, _url: object, given: Any) -> "psycopg.Connection[Any]":
+        """libpq reads the URL itself. SQLAlchemy's options carry the ways of writing and reading JSON."""
+        options = {**given, "client_encoding": "UTF8", **self._address.secrets}
         if "connect_timeout=" not in self.name and "PGCONNECT_TIMEOUT" not in os.environ:
             options["connect_timeout"] = _CONNECTING_SECONDS
         # Plans are made anew, as one that was prepared for empty tables would be kept as they grow.
