@@ -5,12 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mtloop.api.benchmarking import bench
+    from mtloop.api.editors import check_editors, fit_editor
+    from mtloop.api.effort import fit_effort
     from mtloop.api.experiment_files import run
     from mtloop.api.experiments import constraints, replay, simulate
     from mtloop.api.exporting import Frames, frames
     from mtloop.api.results import report, runs, score
     from mtloop.api.training import train
     from mtloop.api.translating import load_system, translate
+    from mtloop.harness.editors.turn import Editor, Turn
     from mtloop.harness.errors import InputError
     from mtloop.harness.pair import Pair
     from mtloop.harness.protocol import Request, Response, Round, System
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
     from mtloop.harness.template import Kept, Template
 
 __all__ = [
+    "Editor",
     "Frames",
     "InputError",
     "Kept",
@@ -31,8 +35,12 @@ __all__ = [
     "Span",
     "System",
     "Template",
+    "Turn",
     "bench",
+    "check_editors",
     "constraints",
+    "fit_editor",
+    "fit_effort",
     "frames",
     "load_system",
     "replay",
@@ -48,12 +56,15 @@ __all__ = [
 # Names are imported on first use, so that the command line starts at once.
 _HOMES = {
     "api.benchmarking": ("bench",),
+    "api.editors": ("check_editors", "fit_editor"),
+    "api.effort": ("fit_effort",),
     "api.experiment_files": ("run",),
     "api.experiments": ("constraints", "replay", "simulate"),
     "api.exporting": ("Frames", "frames"),
     "api.results": ("report", "runs", "score"),
     "api.training": ("train",),
     "api.translating": ("load_system", "translate"),
+    "harness.editors.turn": ("Editor", "Turn"),
     "harness.errors": ("InputError",),
     "harness.pair": ("Pair",),
     "harness.protocol": ("Request", "Response", "Round", "System"),

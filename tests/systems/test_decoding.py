@@ -13,6 +13,13 @@ system = cache(mtloop.load_system)
 each_kind = pytest.mark.parametrize("kind", ["lcd", "bitiimt"])
 
 
+@pytest.fixture(autouse=True)
+def tensors_name_their_device():
+    """One that does not is made on `meta` and fails here, as it would beside a GPU's."""
+    with torch.device("meta"):
+        yield
+
+
 def request(parts=(), source=SOURCE, **fields):
     return Request(source=source, pair=Pair.parse("en-de"), template=Template(parts), **fields)
 
@@ -112,10 +119,34 @@ def test_the_french_adapter_fills_blanks():
     assert response.text.endswith(" dans le jardin.")
 
 
+KINDS = ["transformer", "prefix", "lcd", "bitiimt", "ape"]
+EASY = request(["Das alte", None, "Krankenhaus", None], draft="Das alte Haus am See ist jetzt ein Krankenhaus.")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_fast_setting_is_named_and_agrees_where_the_model_is_sure(kind):
+    fast = mtloop.load_system(kind, device="cpu", precision="int8", shortlist="shipped")
+    assert (fast.provenance["precision"], fast.provenance["shortlist"]["tokens"]) == ("int8", 10_240)
+    # Names are in no shortlist, and come from the source and the kept text.
+    rare = request([None, "Breakfast", None], "Whittaker thanked Starbucks.", draft="Whittaker dankte Starbucks.")
+    alone, together = mtloop.translate(fast, EASY), mtloop.translate(fast, [rare, EASY])
+    assert alone[0].text == together[1].text == mtloop.translate(system(kind), EASY)[0].text
+    assert "Starbucks" in together[0].text
+    assert kind not in ("lcd", "bitiimt") or rare.template.matches(together[0].text)
+
+
+def test_a_model_of_an_earlier_release_is_the_same_system():
+    """Studies and --resume refuse a system whose provenance has changed."""
+    assert system("lcd").provenance.keys() == {"models", "beam", "length_penalty", "device", "precision"}
+
+
 @pytest.mark.cuda
-@pytest.mark.parametrize("kind", ["transformer", "prefix", "lcd", "bitiimt", "ape"])
-def test_a_gpu_answers_as_the_processor_does(kind):
-    asked = request(["Jenes", None, "Klinik", None], draft="Das alt Haus am See ist jetzt eine Krankenhaus.")
-    on_gpu = mtloop.load_system(kind)
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_gpu_answers_as_the_processor_does(kind, precision):
+    hard = request(["Jenes", None, "Klinik", None], draft="Das alt Haus am See ist jetzt eine Krankenhaus.")
+    asked = [EASY, hard] if precision == "fp32" else [EASY]
+    on_gpu = mtloop.load_system(kind, precision=precision)
     assert torch.cuda.get_device_name() in on_gpu.provenance["device"]
-    assert mtloop.translate(on_gpu, asked)[0].text == mtloop.translate(kind, asked, device="cpu")[0].text
+    texts = [[one.text for one in mtloop.translate(one, asked, device="cpu")] for one in (on_gpu, kind)]
+    assert texts[0] == texts[1]

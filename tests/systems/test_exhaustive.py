@@ -15,6 +15,7 @@ from mtloop.systems.search.beam import Search
 from mtloop.systems.search.constrained import Constrained
 from mtloop.systems.search.filling import Filling
 from mtloop.systems.search.masks import mask_table
+from mtloop.systems.search.openings import at_first_doubt
 from mtloop.systems.search.plain import Plain
 from mtloop.systems.search.stepper import EnsembleStepper
 
@@ -112,6 +113,25 @@ def test_filling_search(seed, parts):
     fills = iter(max(scores, key=scores.get))
     rule = Filling(VOCABULARY, Template(parts), limit=FREE_WORDS)
     assert rule.text(search([network], rule)).split() == " ".join(part or next(fills) for part in parts).split()
+
+
+@pytest.mark.parametrize("margin", [0.01, 2])
+def test_a_search_that_begins_at_a_drafts_first_doubt_misses_no_edit(margin):
+    drafts, begun = sentences(FREE_WORDS), set()
+    beam = Search(mask_table(VOCABULARY, VOCABULARY.size, CPU), VOCABULARY.start, width=400, length_penalty=0)
+    for network in map(network_that_writes, SEEDS):
+        scores = {text: scored(network, text) for text in drafts}
+        rules, stepper = (
+            [Plain(VOCABULARY.end, FREE_WORDS) for _ in drafts],
+            stepper_for(network, [[SOURCE]] * len(drafts)),
+        )
+        padded = Padded.of([[*VOCABULARY.encode(text), VOCABULARY.end] for text in drafts], CPU)
+        openings = at_first_doubt(stepper, rules, padded, margin, VOCABULARY.start)
+        begun |= {one and len(one.tokens) for one in openings}
+        for draft, found in zip(drafts, beam.run(stepper, rules, openings), strict=True):
+            best = [max(scores.values())] * (max(scores.values()) > scores[draft] + margin)
+            assert [one.score for one in found[:1]] == pytest.approx(best, abs=1e-3)
+    assert len(begun) > 2, "the drafts are too alike to test anything"
 
 
 def test_kept_words_count_towards_the_length_of_a_filled_template():

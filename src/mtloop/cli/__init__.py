@@ -10,6 +10,8 @@ from mtloop.cli import (
     benchmarking,
     data,
     demo,
+    editors,
+    effort,
     experiments,
     fairseq,
     importing,
@@ -45,6 +47,8 @@ for command in (
 ):
     app.command(cls=Command)(command)
 app.add_typer(systems.app, name="systems")
+app.add_typer(editors.app, name="editors")
+app.add_typer(effort.app, name="effort")
 app.add_typer(data.app, name="data")
 app.add_typer(studies.app, name="study")
 app.add_typer(importing.app, name="import")

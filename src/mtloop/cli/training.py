@@ -19,6 +19,8 @@ def train(
     source: Annotated[Path | None, Option(metavar="FILE", help="Source sentences, one a line.")] = None,
     reference: Annotated[Path | None, Option(metavar="FILE", help="Their translations or post-edits.")] = None,
     draft: options.MaybeDraft = None,
+    data: options.Data = None,
+    columns: options.Columns = None,
     tokenized: options.Tokenized = False,
     encoding: Annotated[str | None, Option(metavar="NAME", help="Of those files; by default UTF-8.")] = None,
     pair: Annotated[str | None, Option(metavar="XX-YY", help="By default en-de.")] = None,

@@ -3,6 +3,7 @@
 import pytest
 from sacrebleu.dataset import DATASETS
 
+from mtloop.harness.data.dataset import Account, Dataset, Record
 from mtloop.harness.data.named import seen_in_training
 from mtloop.harness.data.named_mlqe import CHECKSUMS
 from mtloop.harness.data.named_seen import SEEN
@@ -46,7 +47,8 @@ def test_the_warnings_agree_with_the_training_text(data, language):
     text = "\n".join(read_lines(data / "news" / f"en-{language}" / "train.en.gz"))
     cases = [(name, pair, words) for name, pairs, words in MARKS for pair in pairs.split() if language in pair]
     warned = {(name, pair) for name, pair, _ in cases if warning(name, pair, f"shipped bitiimt-en-{language}")}
-    assert warned == {(name, pair) for name, pair, words in cases if words in text}
+    assert warned >= {(name, pair) for name, pair, words in cases if words in text} != set()
+    assert not {name for name, _ in warned} & {"wmt13", "wmt14"}
 
 
 @pytest.mark.data
@@ -59,18 +61,24 @@ def test_the_post_editor_saw_the_training_sources_of_both_versions(data, name):
 
 
 def test_all_shipped_weights_have_rows_that_name_real_sets(root):
-    assert {row[0] for row in SEEN} == {path.name for path in (root / "src/mtloop/systems/weights").iterdir()}
+    assert {row[0] for row in SEEN} == {path.parent.name for path in root.glob("src/*/systems/weights/*/model.json")}
     real = {(name.lower(), pair) for name, known in DATASETS.items() for pair in known.langpairs} | set(CHECKSUMS)
     for weights, sets, _, unseen in SEEN:
-        assert sets <= real
+        assert any(sets.fullmatch(name) for name, _ in real)
         assert (unseen, weights[-5:]) in real
         assert not warning(unseen, weights[-5:], f"shipped {weights}")
 
 
+def test_a_run_warns(command, monkeypatch):
+    dataset = Dataset("wmt16", Account("made up"), iter([Record("Good day.", "Guten Tag.")]))
+    monkeypatch.setattr("mtloop.harness.data.opening.open_named", lambda *_: dataset)
+    assert "may score too well" in command("simulate --system bitiimt --rounds 0 --data wmt16").err
+
+
 def test_only_shipped_weights_are_warned_of():
     assert warning("WMT16", "en-de", "/my/model", "shipped bitiimt-en-de") == (
-        "The shipped bitiimt-en-de weights were trained on sentences of WMT16, so they may score too well: "
-        "report on wmt14/full."
+        "The shipped bitiimt-en-de weights were trained on WMT test sets, which may include WMT16, "
+        "so they may score too well: report on wmt14/full."
     )
     assert warning("wmt16", "en-de", "google-t5/t5-small") is None
     assert warning("wmt16.tsv", "en-de", "shipped bitiimt-en-de") is None

@@ -47,7 +47,7 @@ def _in_bf16(weight: Tensor, bias: Tensor | None) -> Product:
 def _packed(weight: Tensor, bias: Tensor | None) -> Product:
     """Laid out for oneDNN, whose products with a beam's few rows are about twice as fast as the default."""
     packed = torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_ROWS)
-    multiply = torch.ops.mkldnn._linear_pointwise.default
+    multiply = torch.ops.mkldnn._linear_pointwise.op
     return lambda rows: multiply(rows, packed, bias, "none", [], "")
 
 
@@ -62,7 +62,7 @@ def _in_int8(weight: Tensor, bias: Tensor | None, gain: Tensor | None) -> Produc
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # torch means to retire these tensors
         quantized = torch.quantize_per_channel(even, steps, torch.zeros_like(steps, dtype=torch.long), 0, torch.qint8)
     packed = torch.ops.quantized.linear_prepack(quantized, None)
-    multiply = getattr(torch.ops.quantized, _INT8_KERNEL).default
+    multiply = getattr(torch.ops.quantized, _INT8_KERNEL).op  # its wrapper would take as long as a small product
 
     def multiplied(rows: Tensor) -> Tensor:
         rows = rows * columns

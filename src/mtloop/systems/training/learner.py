@@ -1,12 +1,14 @@
 """A network with its optimizer: one update, or one validation, at a time."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Callable, Sequence
 from random import Random
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from mtloop.harness.errors import InputError
 from mtloop.systems.models.model import Model
 from mtloop.systems.network.adapter import trainable
 from mtloop.systems.network.encoder_decoder import Padded
@@ -16,12 +18,15 @@ from mtloop.systems.training.recipe import Recipe
 
 _BETAS = (0.9, 0.98)  # Xiao et al. 2022, section 4.1.2, as Vaswani et al. 2017
 
+log = logging.getLogger(__name__)
+
 
 class Learner:
     """Every process is given all batches and takes its share, so their number does not change an update."""
 
     def __init__(self, model: Model, recipe: Recipe, processes: Processes) -> None:
         self.recipe, self.processes = recipe, processes
+        self.parts = 1
         self.start = model.vocabulary.start
         self.network = model.network.to(processes.device)
         self.mixed = recipe.precision == "bf16" or (recipe.precision == "auto" and _has_bf16(processes.device))
@@ -37,13 +42,7 @@ class Learner:
     def update(self, number: int, batches: Sequence[Batch]) -> float:
         """Learn from `batches`, and return their loss per token."""
         self.network.train()
-        self.optimizer.zero_grad()
-        total, tokens = torch.zeros(1, device=self.processes.device), _tokens(batches)
-        for index in range(self.processes.rank, len(batches), self.processes.count):
-            torch.manual_seed(Random(f"{self.recipe.seed} {number} {index}").getrandbits(63))  # for dropout
-            loss = self._loss(batches[index], self.recipe.label_smoothing) / tokens
-            loss.backward()
-            total += loss.detach()
+        total = self._within_memory(lambda: self._gradients(number, batches))
         for parameter in self.parameters.values():
             if parameter.grad is None:
                 parameter.grad = torch.zeros_like(parameter)
@@ -58,11 +57,40 @@ class Learner:
     def validate(self, batches: Sequence[Batch]) -> float:
         """Cross-entropy per token, in nats."""
         self.network.eval()
-        total = torch.zeros(1, device=self.processes.device)
-        for batch in batches[self.processes.rank :: self.processes.count]:
-            total += self._loss(batch, 0.0)
+        own = batches[self.processes.rank :: self.processes.count]
+        nothing = torch.zeros(1, device=self.processes.device)
+        total = self._within_memory(
+            lambda: sum((self._loss(part, 0.0) for batch in own for part in self._parts(batch)), nothing)
+        )
         self.processes.add_up([total])
         return total.item() / _tokens(batches)
+
+    def _gradients(self, number: int, batches: Sequence[Batch]) -> Tensor:
+        self.optimizer.zero_grad()
+        total, tokens = torch.zeros(1, device=self.processes.device), _tokens(batches)
+        for index in range(self.processes.rank, len(batches), self.processes.count):
+            torch.manual_seed(Random(f"{self.recipe.seed} {number} {index}").getrandbits(63))  # for dropout
+            for part in self._parts(batches[index]):
+                loss = self._loss(part, self.recipe.label_smoothing) / tokens
+                loss.backward()
+                total += loss.detach()
+        return total
+
+    def _within_memory(self, work: Callable[[], Tensor]) -> Tensor:
+        """Batches are then taken in parts whose gradients add up, so an update learns from the same examples."""
+        while True:
+            try:
+                return work()
+            except torch.OutOfMemoryError:
+                if self.parts >= self.recipe.batch_tokens:
+                    raise InputError(
+                        "The device cannot hold one example: lower max_tokens, or the model's size."
+                    ) from None
+                self.parts *= 2
+                log.warning("The device ran out of memory, so each batch is now taken in %d parts.", self.parts)
+
+    def _parts(self, batch: Batch) -> list[Batch]:
+        return [batch[first :: self.parts] for first in range(min(self.parts, len(batch)))]
 
     def _loss(self, batch: Batch, smoothing: float) -> Tensor:
         device = self.processes.device

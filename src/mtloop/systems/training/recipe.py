@@ -1,7 +1,6 @@
 """Every setting of a training, as a TOML file or as options."""
 
 import os
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -10,8 +9,10 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from mtloop.harness.errors import InputError, explain
 from mtloop.harness.pair import Pair
+from mtloop.harness.toml_files import read_toml
 from mtloop.systems.models.hub import DEFAULT_MODEL
 
+_FILES = ("source", "reference", "draft", "data")
 # From scratch, these are the settings of Xiao et al. 2022, section 4.1.2.
 _DEFAULTS: dict[str, dict[str, Any]] = {
     "adapter": {},
@@ -30,20 +31,32 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
 
 
 class Corpus(BaseModel):
-    """Line-aligned files."""
+    """Line-aligned files, or one that `--data` would read."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    source: Path
-    reference: Path
+    source: Path | None = None
+    reference: Path | None = None
     draft: Path | None = None
+    data: Path | None = None  # or a set's name
+    columns: dict[str, str | int] = Field(default_factory=dict)
     tokenized: bool = False
     encoding: str = "utf-8"
     repeat: int = Field(1, ge=1, le=1000)  # oversampling
 
+    @model_validator(mode="after")
+    def _one_origin(self) -> Self:
+        if self.paths if self.data else (self.columns or not (self.source and self.reference)):
+            raise ValueError("it takes source and reference, or else data and its columns")
+        return self
+
     @property
     def paths(self) -> list[Path]:
-        return [self.source, self.reference, *([self.draft] if self.draft else [])]
+        return [path for path in (self.source, self.reference, self.draft) if path]
+
+    @property
+    def name(self) -> str:
+        return str(self.data or self.reference)
 
 
 class Recipe(BaseModel):
@@ -104,7 +117,7 @@ class Recipe(BaseModel):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         for corpus in [*self.corpora, *([self.valid] if self.valid else [])]:
-            if self.kind == "ape" and not corpus.draft:
+            if self.kind == "ape" and not (corpus.draft or corpus.data):
                 raise ValueError(f"ape learns from triplets, and {corpus.source} comes without a draft")
         if self.width % self.heads:
             raise ValueError("width must be a multiple of heads")
@@ -122,7 +135,9 @@ class Recipe(BaseModel):
         """The settings without the folders of its files, which mean nothing on another machine."""
         settings = self.model_dump(mode="json")
         for corpus in [*settings["corpora"], *([settings["valid"]] if self.valid else [])]:
-            corpus.update({side: Path(corpus[side]).name for side in ("source", "reference", "draft") if corpus[side]})
+            corpus.update({side: Path(corpus[side]).name for side in _FILES if corpus[side]})
+            if not corpus["data"]:  # as in the checkpoints of earlier releases, which --resume compares with
+                del corpus["data"], corpus["columns"]
         return settings
 
 
@@ -138,13 +153,11 @@ def make_recipe(file: Path | None, options: Mapping[str, Any]) -> Recipe:
 
 
 def _read(file: Path) -> dict[str, Any]:
-    try:
-        written = tomllib.loads(file.read_text("utf-8-sig"))
-    except (OSError, UnicodeError, tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"Cannot read the recipe {file} ({error}): give a TOML file in UTF-8.") from None
+    written = read_toml(file, "recipe")
     corpora = written.get("corpora")
     for corpus in [*(corpora if isinstance(corpora, list) else []), written.get("valid")]:
-        for side in ("source", "reference", "draft"):
+        for side in _FILES:
             if isinstance(corpus, dict) and isinstance(corpus.get(side), str):
-                corpus[side] = file.parent / Path(os.path.expandvars(corpus[side])).expanduser()
+                path = file.parent / Path(os.path.expandvars(corpus[side])).expanduser()
+                corpus[side] = path if side != "data" or path.exists() else corpus[side]
     return written

@@ -15,6 +15,7 @@ from mtloop.harness import moses
 from mtloop.harness.errors import InputError
 from mtloop.harness.lines import read_aligned
 from mtloop.harness.pair import Pair
+from mtloop.harness.testset import opened
 from mtloop.systems.training.recipe import Corpus, Recipe
 
 SHARD_ROWS = 20_000
@@ -41,18 +42,20 @@ def survey(recipe: Recipe) -> Survey:
     last: deque[Row] = deque(maxlen=recipe.holdout)
     for corpus in recipe.corpora:
         counts.append(0)
-        for row in _rows(corpus):
+        for row in _rows(corpus, recipe):
             counts[-1] += 1
             digest.update(json.dumps(row).encode())
             if len(counts) == 1:
                 last.append(row)
         if not counts[-1]:
-            raise InputError(f"{corpus.source} and {corpus.reference} hold no pair of lines to train on: check them.")
+            raise InputError(f"{corpus.name} and its source hold no pair of lines to train on: check them.")
         if not corpus.tokenized:
-            moses.warn_if_tokenized([row[1] for row in islice(_rows(corpus), 1000)], str(corpus.reference))
+            moses.warn_if_tokenized([row[1] for row in islice(_rows(corpus, recipe), 1000)], corpus.name)
     # A small corpus gives up no more than a tenth of itself.
     held = (
-        list(islice(_rows(recipe.valid), MAX_VALIDATION_ROWS)) if recipe.valid else [*last][-(counts[0] // 10 or 1) :]
+        list(islice(_rows(recipe.valid, recipe), MAX_VALIDATION_ROWS))
+        if recipe.valid
+        else [*last][-(counts[0] // 10 or 1) :]
     )
     digest.update(json.dumps(held).encode())
     validation = [_raw(row, recipe.valid or recipe.corpora[0], Pair.parse(recipe.pair)) for row in held]
@@ -71,7 +74,7 @@ def write_shards(recipe: Recipe, found: Survey, folder: Path) -> None:
     lines = (
         line
         for corpus in recipe.corpora
-        for row in (_raw(row, corpus, pair) for row in _rows(corpus))
+        for row in (_raw(row, corpus, pair) for row in _rows(corpus, recipe))
         if row[0] not in held
         for line in [json.dumps(row)] * corpus.repeat
     )
@@ -89,8 +92,20 @@ def read_shard(folder: Path, shard: int) -> list[Row]:
     return [tuple(json.loads(line)) for line in path.read_text().splitlines()] if path.exists() else []
 
 
-def _rows(corpus: Corpus) -> Iterator[Row]:
-    return (row for row in read_aligned(corpus.paths, corpus.encoding) if row[0] and row[1])
+def _rows(corpus: Corpus, recipe: Recipe) -> Iterator[Row]:
+    rows = _of_data(corpus, recipe) if corpus.data else read_aligned(corpus.paths, corpus.encoding)
+    return (row for row in rows if row[0] and row[1])
+
+
+def _of_data(corpus: Corpus, recipe: Recipe) -> Iterator[Row]:
+    dataset = opened(corpus.name, corpus.columns, Pair.parse(recipe.pair), corpus.encoding)
+    if dataset.account.tokenized and not corpus.tokenized:
+        raise InputError(f"{corpus.name} is tokenized: add --tokenized.")
+    for number, record in enumerate(dataset.records, 1):
+        if recipe.kind == "ape" and record.draft is None:
+            raise InputError(f"ape learns from triplets, and segment {number} of {corpus.name} has no draft: add one.")
+        row = record.source, record.reference or "", record.draft or ""
+        yield row if recipe.kind == "ape" else row[:2]
 
 
 def _raw(row: Row, corpus: Corpus, pair: Pair) -> Row:

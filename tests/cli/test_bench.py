@@ -1,0 +1,63 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+import sacrebleu
+from scripted import stored_dialogues
+
+import mtloop
+
+SOURCES = ["The dog barks.", "It is raining.", "We are at home."]
+REFERENCES = ["Der Hund bellt laut.", "Es regnet heute.", "Wir sind zu Hause."]
+
+
+def shares(dialogues, rounds):
+    return [past.details["share_ms"] for dialogue in dialogues for past in dialogue.rounds[rounds]]
+
+
+def test_every_figure_follows_from_the_stored_rounds(command, write):
+    files = f"--source {write('en', SOURCES)} --reference {write('de', REFERENCES)}"
+    printed = command(f"bench --system prefix --peer generate --peer ctranslate2-int8 --beam 2 {files} --json").json
+    rows, (ours, generate, _) = printed["rows"], stored_dialogues()
+    assert [(row["system"], row["work"]) for row in rows] == [
+        ("prefix", "translation"),
+        ("prefix", "round"),
+        ("generate", "translation"),
+        ("ctranslate2-int8", "translation"),
+    ]
+    systems = printed["provenance"]["systems"].values()
+    assert len({(one["beam"], one["device"], one["models"][0]["revision"]) for one in systems}) == 1
+    first = sacrebleu.corpus_bleu([one.rounds[0].text for one in ours], [REFERENCES]).score
+    assert rows[0]["bleu"] == rows[2]["bleu"] == pytest.approx(first)
+    median = np.median(shares(ours, slice(1, None)))
+    assert rows[1]["ms_median"] == pytest.approx(median)
+    assert rows[1]["time_over"]["generate"]["value"] == pytest.approx(median / np.median(shares(generate, slice(1))))
+    assert command("bench --run 1 --json").rows == rows
+    assert "÷ ctranslate2-int8" in command("bench --run 1").out
+
+
+def test_batches_stand_beside_one_at_a_time():
+    Path("mine.py").write_text(
+        "import mtloop\nclass Mine:\n uses = 'source'\n"
+        " def respond(self, all): return [mtloop.Response('x', {'size': len(all)}) for _ in all]"
+    )
+    together, alone = mtloop.bench("mine.py:Mine,name=m", SOURCES, REFERENCES, peers=[], batch=3).rows
+    arms = stored_dialogues()
+    assert [{one.rounds[0].details["size"] for one in arm} for arm in arms] == [{3}, {1}]
+    assert (together["ms_median"], alone["time_over"]) == (None, {})
+    ratio = sum(shares(arms[0], slice(1))) / sum(shares(arms[1], slice(1)))
+    assert together["time_over"]["m, one at a time"]["value"] == pytest.approx(ratio)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--peer marian", "no peer marian"),
+        ("--system lcd:beam=3", "the same with --beam"),
+        ("--system ape", "works on drafts"),
+        ("--run 1", "no benchmark"),
+    ],
+)
+def test_refusals(command, arguments, message):
+    mtloop.replay("draft", SOURCES, REFERENCES, draft=REFERENCES)
+    assert message in command(f"bench {arguments}").refusal
