@@ -98,8 +98,11 @@ def test_translate_keeps_requests_and_responses_aligned_past_a_bad_one(command):
 
 
 def test_systems_lists_every_kind(command):
-    kinds = [row["system"] for row in command("systems --json").rows]
-    assert sorted(kinds) == ["ape", "bitiimt", "draft", "lcd", "prefix", "transformer"]
+    rows = command("systems --json").rows
+    assert {"ape", "bitiimt", "draft", "lcd", "prefix", "transformer", "python", "http"} <= {
+        row["system"] for row in rows
+    }
+    assert not [row for row in rows if "error" in row or "numerics" in row["options"]]
 
 
 @pytest.mark.parametrize(

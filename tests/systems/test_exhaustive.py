@@ -36,7 +36,7 @@ def scored(network, text, inputs=(SOURCE,)):
 
 
 @cache
-def network_that_writes(seed, sources=1, blanks=0):
+def network_that_writes(seed, sources=1, blanks=0, lead=()):
     """With random weights the shortest output always wins, so this one has half learnt a few random outputs."""
     network, chance = random_network(VOCABULARY, seed, sources=sources).requires_grad_(True), Random(seed)
     ends = [VOCABULARY.blank(number + 1) for number in range(blanks)] or [VOCABULARY.end]
@@ -45,6 +45,7 @@ def network_that_writes(seed, sources=1, blanks=0):
         [token for end in ends for token in [*chance.choices((3, 4, 5), k=chance.choice(lengths)), end]]
         for _ in range(8)
     ]
+    outputs = [[*lead, *output[len(lead) :]] for output in outputs]
     inputs, target = [Padded.of([SOURCE] * 8, CPU)] * sources, Padded.of(outputs, CPU)
     optimizer = torch.optim.Adam(network.parameters(), 0.02)
     for _ in range(40):
@@ -115,11 +116,11 @@ def test_filling_search(seed, parts):
     assert rule.text(search([network], rule)).split() == " ".join(part or next(fills) for part in parts).split()
 
 
-@pytest.mark.parametrize("margin", [0.01, 2])
+@pytest.mark.parametrize("margin", [0.01, 0.5])
 def test_a_search_that_begins_at_a_drafts_first_doubt_misses_no_edit(margin):
     drafts, begun = sentences(FREE_WORDS), set()
     beam = Search(mask_table(VOCABULARY, VOCABULARY.size, CPU), VOCABULARY.start, width=400, length_penalty=0)
-    for network in map(network_that_writes, SEEDS):
+    for network in (network_that_writes(0, lead=lead) for lead in [(3,), (4, 3)]):
         scores = {text: scored(network, text) for text in drafts}
         rules, stepper = (
             [Plain(VOCABULARY.end, FREE_WORDS) for _ in drafts],

@@ -8,6 +8,7 @@ from mtloop.api.choosing import Choice
 from mtloop.harness.asking import warm_up
 from mtloop.harness.errors import InputError
 from mtloop.harness.listening import listen
+from mtloop.harness.numerics import EXACT, Numerics
 from mtloop.harness.pair import Pair
 from mtloop.harness.protocol import System, uses_of
 from mtloop.studies.server.serving import server_for
@@ -17,7 +18,7 @@ from mtloop.systems.external.offering import Offer, make_app
 log = logging.getLogger(__name__)
 
 
-def serve(system: str | System, pair: str, device: str, host: str, port: int) -> None:
+def serve(system: str | System, pair: str, device: str, host: str, port: int, numerics: Numerics = EXACT) -> None:
     """Until Ctrl-C."""
     choice, languages, token = Choice.of(system), Pair.parse(pair), token_from(None)
     if not token and not is_loopback(host):
@@ -25,7 +26,11 @@ def serve(system: str | System, pair: str, device: str, host: str, port: int) ->
             f"Serving on {host or 'every address'} needs a token: put a long random one in the environment variable "
             f"{TOKEN_VARIABLE}, here and for the clients."
         )
-    with listen(host, port) as listener, choice.loaded(languages, device) as loaded, ThreadPoolExecutor(1) as worker:
+    with (
+        listen(host, port) as listener,
+        choice.loaded(languages, device, numerics) as loaded,
+        ThreadPoolExecutor(1) as worker,
+    ):
         worker.submit(warm_up, loaded, languages).result()
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         with suppress(KeyboardInterrupt):

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -16,6 +16,8 @@ def run(
     batch: Annotated[int | None, Option(metavar="N", help="Run N dialogues in lockstep.")] = None,
     seed: Annotated[int | None, Option(metavar="N", help="Of the runs' random draws.")] = None,
     device: Annotated[str | None, Option(metavar="NAME", help="auto, cpu, cuda or cuda:N.")] = None,
+    precision: Annotated[Literal["fp32", "bf16", "int8"] | None, Option(help="Of every built-in system.")] = None,
+    shortlist: options.Shortlist = None,
     workers: options.Workers = None,
     ray: options.Ray = None,
     db: Annotated[str | None, Option(metavar="PATH_OR_URL", help="By default the file's, or mtloop.db.")] = None,
@@ -25,7 +27,7 @@ def run(
 ) -> None:
     """Carry out a whole comparison from a file. Options win over it."""
     given = {"limit": limit, "batch": batch, "seed": seed, "device": device, "db": db, "resume": resume or None}
-    given |= {"workers": workers, "ray": ray}
+    given |= {"workers": workers, "ray": ray, "precision": precision, "shortlist": shortlist}
     from mtloop.api.experiment_files import reports_of
 
     reports = []

@@ -5,12 +5,15 @@ from typing import Annotated
 import typer
 
 from mtloop.cli import options
+from mtloop.harness.numerics import Numerics
 
 
 def serve(
     system: options.System = "transformer",
     pair: options.Pair = "en-de",
     device: options.Device = "auto",
+    precision: options.Precision = "fp32",
+    shortlist: options.Shortlist = None,
     host: Annotated[str, typer.Option(metavar="ADDRESS", help="Beyond loopback, set MTLOOP_TOKEN.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 takes any free one.")] = 8080,
 ) -> None:
@@ -21,4 +24,4 @@ def serve(
     """
     from mtloop.api import serving
 
-    serving.serve(system, pair, device, host, port)
+    serving.serve(system, pair, device, host, port, Numerics(precision, shortlist))

@@ -26,9 +26,11 @@ def systems(context: typer.Context, json: options.Json = False) -> None:
     if context.invoked_subcommand is not None:
         context.obj = json
         return
-    from mtloop.harness.naming import kinds
+    from mtloop.harness.naming import OWN_CLASS, kinds
 
     rows = [{"system": kind} | _described(load) for kind, load in sorted(kinds().items())]
+    own = {"uses": "template", "options": {"class": None}, "description": "A class of your own, with its own options."}
+    rows.append({"system": OWN_CLASS} | own)
     if json:
         print_json({"run": None, "settings": {}, "rows": rows})
         return

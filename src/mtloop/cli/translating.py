@@ -14,6 +14,7 @@ import mtloop
 from mtloop.cli import options
 from mtloop.cli.printing import print_json, say
 from mtloop.harness.errors import InputError
+from mtloop.harness.numerics import Numerics
 
 
 def translate(
@@ -24,6 +25,8 @@ def translate(
     encoding: options.Encoding = "utf-8",
     batch: Annotated[int, typer.Option(metavar="N", min=1, max=4096, help="Wait for N lines at a time.")] = 1,
     device: options.Device = "auto",
+    precision: options.Precision = "fp32",
+    shortlist: options.Shortlist = None,
 ) -> None:
     """Translate standard input, line by line.
 
@@ -37,7 +40,7 @@ def translate(
     numbered, failed = enumerate(lines, 1), False
     with ExitStack() as running:
         with redirect_stdout(sys.stderr):  # what a system prints would pass for an answer
-            loaded = running.enter_context(choice.loaded(languages, device))
+            loaded = running.enter_context(choice.loaded(languages, device, Numerics(precision, shortlist)))
         answer = partial(mtloop.translate, loaded, pair=pair, tokenized=tokenized)
         while chunk := list(islice(numbered, batch)):
             responses = _responses([_request(line, languages, jsonl) for _, line in chunk], answer)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from mtloop.harness.errors import InputError
+from mtloop.harness.language_names import english_name, synonyms
 from mtloop.harness.pair import Pair
-from mtloop.systems.language_names import english_name, synonyms
 
 log = logging.getLogger(__name__)
 

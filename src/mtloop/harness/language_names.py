@@ -1,4 +1,4 @@
-"""What models call the languages of a pair: in English, and by three-letter codes."""
+"""What languages are called: in English, and by three-letter codes."""
 
 # Two-letter code, name, then ISO 639-3 codes: the language's own, and that of its standard variety if it has several.
 _TABLE = """
@@ -15,13 +15,13 @@ sk Slovak slk; sl Slovenian slv; sq Albanian sqi als; sr Serbian srp; sv Swedish
 te Telugu tel; th Thai tha; tr Turkish tur; uk Ukrainian ukr; ur Urdu urd; uz Uzbek uzb uzn; vi Vietnamese vie;
 xh Xhosa xho; yo Yoruba yor; zh Chinese zho cmn; zu Zulu zul
 """
-_LANGUAGES = [(name, {short, *long}) for short, name, *long in map(str.split, _TABLE.split(";"))]
+LANGUAGES = [(name, (short, *long)) for short, name, *long in map(str.split, _TABLE.split(";"))]
 
 
 def english_name(code: str) -> str | None:
-    return next((name for name, codes in _LANGUAGES if code in codes), None)
+    return next((name for name, codes in LANGUAGES if code in codes), None)
 
 
 def synonyms(code: str) -> set[str]:
     """Every code of the same language, with `code` itself."""
-    return {code}.union(*(codes for _, codes in _LANGUAGES if code in codes))
+    return {code}.union(*(codes for _, codes in LANGUAGES if code in codes))
