@@ -47,6 +47,7 @@ Shortlist = Annotated[
     Option(metavar="shipped|FILE", help="Faster still: write only the source's tokens and those common in this text."),
 ]
 Cost = Annotated[CostName, Option(help="The definition of edit cost.")]
+Effort = Annotated[Path | None, Option(metavar="FILE", help="Predict seconds too, by a model of `mtloop effort fit`.")]
 Ter = Annotated[TerName, Option(help="The library that counts TER's edits.")]
 IgnoreCase = Annotated[bool, Option("--ignore-case", help="Ignore letter case in TER.")]
 Baseline = Annotated[str | None, Option(metavar="SYSTEM", help="Test the others against it; by default the first.")]

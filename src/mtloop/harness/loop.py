@@ -65,7 +65,8 @@ def converse(
     """Hold the dialogues of `work` in lockstep: each round, the system gets those that are still open as one batch."""
     uses, words = uses_of(system), word_rule(tokenized)
     talks = [
-        (Conversation(f"{name}-{segment.position}", segment, pair, uses, words), editor) for segment, editor in work
+        (Conversation(f"{name}-{segment.position}", segment, pair, _sent(uses, editor), words), editor)
+        for segment, editor in work
     ]
     waiting = [(talk, editor, editor.open() if talk.takes_templates else None) for talk, editor in talks]
     closed = {}
@@ -81,3 +82,8 @@ def converse(
             else:
                 closed[talk.name] = talk.close(editor.name, revision)
     return [closed[talk.name] for talk, _ in talks]
+
+
+def _sent(uses: Uses, editor: Editor) -> Uses:
+    """An editor of the prefix protocol has not read the text to the right, so no system is held to it."""
+    return "prefix" if uses == "template" and getattr(editor, "prefix_only", False) else uses

@@ -1,8 +1,8 @@
-"""Systems by name: KIND or KIND:key=value,… A kind is an entry point in the group mtloop.systems, or a user's class."""
+"""Systems and editors by name: KIND or KIND:key=value,… A kind is an entry point, or a user's class."""
 
 import inspect
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from importlib.metadata import entry_points
@@ -48,20 +48,7 @@ class Named:
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        kind, given = _kind_and_options(text)
-        label, origin = given.pop("name", [text])[-1], None
-        if kind.lower() == OWN_CLASS:
-            if "class" not in given:
-                raise InputError(f"The system {kind} needs an option: write {kind}:class=FILE.py:Class.")
-            kind = given.pop("class")[-1]
-            factory, origin = find_class(kind)
-        elif load := kinds().get(kind.lower()):
-            with blaming(f"The system {kind}"):
-                factory = load()
-        else:
-            offered = ", ".join(sorted(kinds()))
-            raise InputError(f"There is no system {kind!r}: choose from {offered}, or give FILE.py:Class.")
-        return cls(label, factory, _typed_options(kind, given, options_of(factory)), origin)
+        return cls(*parse_name(text, "system", kinds()))
 
     @property
     def uses(self) -> Uses:
@@ -83,43 +70,65 @@ class Named:
         return system
 
 
-def _kind_and_options(text: str) -> tuple[str, dict[str, list[str]]]:
+def parse_name(
+    text: str, noun: str, installed: Mapping[str, Callable[[], Any]]
+) -> tuple[str, Callable[..., Any], dict[str, Any], dict[str, str] | None]:
+    """The label, factory, options and origin of a system or an editor, as `noun` says."""
+    kind, given = _kind_and_options(text, noun, installed)
+    label, origin = given.pop("name", [text])[-1], None
+    if kind.lower() == OWN_CLASS:
+        if "class" not in given:
+            raise InputError(f"The {noun} {kind} needs an option: write {kind}:class=FILE.py:Class.")
+        kind = given.pop("class")[-1]
+        factory, origin = find_class(kind)
+    elif load := installed.get(kind.lower()):
+        with blaming(f"The {noun} {kind}"):
+            factory = load()
+    else:
+        offered = ", ".join(sorted(installed))
+        raise InputError(f"There is no {noun} {kind!r}: choose from {offered}, or give FILE.py:Class.")
+    return label, factory, _typed_options(kind, noun, given, options_of(factory)), origin
+
+
+def _kind_and_options(text: str, noun: str, installed: Iterable[str]) -> tuple[str, dict[str, list[str]]]:
     kind, _, rest = (part.strip() for part in text.partition(":"))
-    if kind.lower() not in (OWN_CLASS, *kinds()) and (short := _SHORT_FOR_OWN_CLASS.match(text)):
-        return OWN_CLASS, _split_options(text[short.end() :], text) | {"class": [short[1]]}
-    return kind, _split_options(rest, text)
+    if kind.lower() not in (OWN_CLASS, *installed) and (short := _SHORT_FOR_OWN_CLASS.match(text)):
+        return OWN_CLASS, _split_options(text[short.end() :], text, noun) | {"class": [short[1]]}
+    return kind, _split_options(rest, text, noun)
 
 
-def _split_options(rest: str, text: str) -> dict[str, list[str]]:
+def _split_options(rest: str, text: str, noun: str) -> dict[str, list[str]]:
     given: dict[str, list[str]] = {}
     while rest:
         if not (found := _OPTION.match(rest)):
-            raise InputError(f"Cannot read {rest!r} in the system {text!r}: write KIND:key=value,key=value.")
+            raise InputError(f"Cannot read {rest!r} in the {noun} {text!r}: write KIND:key=value,key=value.")
         key, quoted, bare = found.groups()
         given.setdefault(key.replace("-", "_"), []).append(bare.strip() if bare else quoted.replace('""', '"'))
         rest = rest[found.end() :]
     return given
 
 
-def _typed_options(kind: str, given: dict[str, list[str]], offered: dict[str, inspect.Parameter]) -> dict[str, Any]:
+def _typed_options(
+    kind: str, noun: str, given: dict[str, list[str]], offered: dict[str, inspect.Parameter]
+) -> dict[str, Any]:
     others = next((offer for offer in offered.values() if offer.kind is offer.VAR_KEYWORD), None)
     options = {}
     for key, values in given.items():
         if (offer := offered.get(key, others)) is None:
-            raise InputError(f"The system {kind} has no option {key}: choose from {', '.join([*offered, 'name'])}.")
+            raise InputError(f"The {noun} {kind} has no option {key}: choose from {', '.join([*offered, 'name'])}.")
         annotation = _type_of(offer)
         as_list = len(values) > 1 or (get_origin(annotation) or annotation) in (list, tuple, Sequence)
         try:
             options[key] = TypeAdapter(annotation).validate_python(values if as_list else values[0])
         except ValidationError as error:
             remedy = error.errors()[0]["msg"].replace("Input", "it").replace("Value error, ", "")
-            raise InputError(f"The system {kind} cannot take {key}={','.join(values)}: {remedy}.") from None
+            raise InputError(f"The {noun} {kind} cannot take {key}={','.join(values)}: {remedy}.") from None
         except PydanticUserError:
             raise InputError(f"The option {key} of {kind} cannot be given as text: annotate it as str.") from None
     for key, offer in offered.items():
         if offer.default is offer.empty and offer is not others and key not in options:
             raise InputError(
-                f"The system {kind} needs an option: write {kind}{',' if ':' in kind else ':'}{key}=VALUE."
+                f"The {noun} {kind} needs an option: write {kind}{',' if ':' in kind else ':'}{key}=VALUE."
             )
     return options
 

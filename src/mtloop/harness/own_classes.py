@@ -38,7 +38,7 @@ def find_class(address: str) -> tuple[Any, dict[str, str]]:
 
 
 @contextmanager
-def blaming(name: str) -> Iterator[None]:
+def blaming(name: str, when: str = "to load") -> Iterator[None]:
     """Whatever a user's code raises becomes one sentence, with the last line of theirs that ran."""
     try:
         yield
@@ -49,7 +49,7 @@ def blaming(name: str) -> Iterator[None]:
         theirs = [one for one in frames if not one.filename.startswith((_OURS, sys.prefix, sys.base_prefix))]
         place = f" at line {theirs[-1].lineno} of {Path(theirs[-1].filename).name}" if theirs else ""
         said = " ".join(str(error).split())[:500].rstrip(".")
-        raise InputError(f"{name} failed to load{place} ({type(error).__name__}: {said}): correct it.") from error
+        raise InputError(f"{name} failed {when}{place} ({type(error).__name__}: {said}): correct it.") from error
 
 
 def _from_file(name: str) -> ModuleType:

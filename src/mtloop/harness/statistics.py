@@ -57,6 +57,18 @@ def mean(table: Table, weights: Table) -> Table:
     return np.asarray(weights @ table[:, 0] / weights.sum(axis=1))
 
 
+def ratio(table: Table, weights: Table) -> Table:
+    """The first column's sum over the second's."""
+    above, below = (weights @ table).T
+    return np.asarray(above / np.where(below > 0, below, np.nan))
+
+
+def by_segment(segments: Table, values: Table) -> Figure:
+    """The mean of values of which a segment may have several. Those are resampled together."""
+    distinct, places = np.unique(segments, return_inverse=True)
+    return Figure(distinct, np.column_stack([np.bincount(places, values), np.bincount(places)]), ratio)
+
+
 def quantile(share: float) -> Reduction:
     """Of all numbers in the table, NaN aside, interpolated as numpy does."""
     ranked: list[_Ranked] = []  # of the last table, as it comes again with each portion of weights

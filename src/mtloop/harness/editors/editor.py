@@ -8,9 +8,10 @@ from mtloop.harness.revision import Revision
 
 
 class Editor(Protocol):
-    """One editor at work on one segment."""
+    """One editor at work on one segment. `Supervised` makes one from the simpler kind that users write."""
 
-    name: str
+    @property
+    def name(self) -> str: ...
 
     def open(self) -> Revision | None:
         """What they do before the first response, if anything."""

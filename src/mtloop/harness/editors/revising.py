@@ -23,10 +23,10 @@ def revise_towards(
         old = text[our_offset : ours[our][0]]
         between = range(next_word, their)
         if all(word in typed for word in between):
-            spans += _rewritten(old, target[their_offset : theirs[their][0]])
+            spans += rewritten(old, target[their_offset : theirs[their][0]])
         else:
             pieces = _typed_pieces(target, theirs, between, typed, their_offset)
-            spans += _with_blanks(old, list(pieces))
+            spans += with_blanks(old, list(pieces))
         kept = text[slice(*ours[our])]
         spans.append(Span("keep", kept, kept))
         our_offset, their_offset, next_word = ours[our][1], theirs[their][1], their + 1
@@ -39,7 +39,7 @@ def post_edit(text: str, target: str, words: WordRule, anchors: Collection[int] 
     return revise_towards(text, target, words, common_words(words.split(text), wanted, anchors), range(len(wanted)))
 
 
-def _rewritten(old: str, new: str) -> list[Span]:
+def rewritten(old: str, new: str) -> list[Span]:
     before = _shared_space(old, new)
     old, new = old.removeprefix(before), new.removeprefix(before)
     after = _shared_space(old[::-1], new[::-1])[::-1]
@@ -59,7 +59,7 @@ def _typed_pieces(
         yield target[start:end] if is_typed else None
 
 
-def _with_blanks(old: str, pieces: list[str | None]) -> Iterator[Span]:
+def with_blanks(old: str, pieces: list[str | None]) -> Iterator[Span]:
     if pieces[0] is not None:
         space = _shared_space(old, pieces[0])
         old, pieces[0] = old.removeprefix(space), pieces[0].removeprefix(space)

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from functools import partial
 
 from mtloop.harness.corpus import Segment
+from mtloop.harness.editors.by_word import Leftmost
+from mtloop.harness.editors.choosing import Chosen
 from mtloop.harness.editors.editor import Editor
 from mtloop.harness.editors.oracle import Oracle
 from mtloop.harness.editors.single_round import MAX_CONSTRAINTS, RandomConstraints, Replayed
+from mtloop.harness.editors.supervised import Supervised
 from mtloop.harness.experiments.settings import Settings
-from mtloop.harness.protocol import System, uses_of
+from mtloop.harness.protocol import System, Uses, uses_of
 from mtloop.harness.store.records import Arm
 from mtloop.harness.words import word_rule
 
@@ -23,7 +26,10 @@ class Contender:
     editor_for: Callable[[Segment], Editor]
 
 
-def contenders(settings: Settings, systems: Sequence[tuple[str, System]]) -> Iterator[Contender]:
+def contenders(
+    settings: Settings, systems: Sequence[tuple[str, System]], editor: Chosen | None = None
+) -> Iterator[Contender]:
+    """`editor` is the one that the settings name, if it is made already."""
     words = word_rule(settings.tokenized)
     for label, system in systems:
         uses = uses_of(system)
@@ -37,5 +43,12 @@ def contenders(settings: Settings, systems: Sequence[tuple[str, System]]) -> Ite
             replayed = partial(Replayed, words=words, keep=settings.keep)
             yield Contender(arm(group=GIVEN_WORDS if interactive else ""), system, replayed)
         else:
-            rounds = None if settings.rounds == "all" else settings.rounds
-            yield Contender(arm(), system, partial(Oracle, words=words, rounds=rounds))
+            editor = editor or Chosen(settings.editor)
+            yield Contender(arm(), system, _at_work(editor, settings, uses))
+
+
+def _at_work(chosen: Chosen, settings: Settings, uses: Uses) -> Callable[[Segment], Editor]:
+    words, rounds = word_rule(settings.tokenized), None if settings.rounds == "all" else settings.rounds
+    if type(chosen.editor) is Leftmost:
+        return partial(Oracle, words=words, rounds=rounds)
+    return lambda segment: Supervised(segment, chosen.editor, chosen.label, words, uses, rounds, settings.seed)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from mtloop.harness.asking import warm_up
 from mtloop.harness.dialogue import Dialogue
+from mtloop.harness.editors.choosing import Chosen
 from mtloop.harness.experiments.arms import contenders
 from mtloop.harness.experiments.settings import Settings
 from mtloop.harness.experiments.tasks import Deliver, Task
@@ -13,9 +14,9 @@ from mtloop.harness.protocol import System
 
 
 class Field:
-    def __init__(self, settings: Settings, systems: Sequence[tuple[str, System]]) -> None:
+    def __init__(self, settings: Settings, systems: Sequence[tuple[str, System]], editor: Chosen | None = None) -> None:
         self._pair, self._tokenized = Pair.parse(settings.pair), settings.tokenized
-        self._contenders = list(contenders(settings, systems))
+        self._contenders = list(contenders(settings, systems, editor))
         self._cold = [system for _, system in systems] if settings.batch == 1 else []
         self.arms = [contender.arm for contender in self._contenders]
 

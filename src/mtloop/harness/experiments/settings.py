@@ -1,16 +1,20 @@
 """The settings of a run. They travel as one frozen object, and are stored with the run."""
 
+import os
 import re
+from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
+from mtloop.harness.effort.model import EffortModel
 from mtloop.harness.errors import InputError, explain
 from mtloop.harness.numerics import Numerics, Precision
 from mtloop.harness.pair import Pair
 
 Experiment = Literal["constraints", "simulate", "replay"]
-REPORTING = {"cost", "baseline", "ter", "ignore_case"}  # may be changed after the run
+CostName = Literal["paper", "imtlab", "ksmr"]
+REPORTING = {"cost", "baseline", "ter", "ignore_case", "effort"}  # may be changed after the run
 
 
 class Checked(BaseModel):
@@ -24,8 +28,18 @@ class Checked(BaseModel):
             raise InputError(f"The settings have {explain(error)}: correct it, or leave it out.") from None
 
 
-class Reporting(Checked):
-    cost: Literal["paper", "imtlab", "ksmr"] = "paper"
+class Predicting(Checked):
+    effort: EffortModel | None = None  # the content and not the path, as kept reports are found by their settings
+
+    @classmethod
+    def of(cls, **given: Any) -> Self:
+        if isinstance(given.get("effort"), str | os.PathLike):
+            given["effort"] = EffortModel.read(Path(given["effort"]))
+        return super().of(**given)
+
+
+class Reporting(Predicting):
+    cost: CostName = "paper"
     baseline: str | None = None
     ter: Literal["sacrebleu", "pyter3"] = "sacrebleu"
     ignore_case: bool = False
@@ -57,7 +71,7 @@ class Reading(Checked):
         return str(Pair.parse(str(pair)))
 
 
-class Settings(Computing, Reading):
+class Settings(Computing, Reading, Predicting):
     experiment: Experiment
     systems: tuple[str, ...] = Field(min_length=1)
     named: tuple[str | None, ...] = ()  # each system as it was named, options and all; None for an object
@@ -70,9 +84,10 @@ class Settings(Computing, Reading):
     device: str = "auto"
     workers: int | None = Field(default=None, ge=1, le=1024)
     ray: str | None = None
-    cost: Literal["paper", "imtlab", "ksmr"] = "paper"
+    cost: CostName = "paper"
     baseline: str | None = None
-    editor: Literal["oracle"] = "oracle"
+    editor: str = "oracle"
+    editor_provenance: dict[str, Any] = Field(default_factory=dict)
     rounds: int | Literal["all"] = 5
     keep: Literal["typed", "unchanged"] = "typed"
 

@@ -5,14 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from mtloop.harness.effort.counting import Counts
 from mtloop.harness.experiments.settings import Settings
 from mtloop.harness.measures.costs import Cost
 from mtloop.harness.measures.measure import Table
 from mtloop.harness.measures.post_editing import OPERATIONS, PostEditing
 from mtloop.harness.measures.scores import Score
+from mtloop.harness.measures.strokes import Strokes
 from mtloop.harness.reports.rounds import Rounds
-from mtloop.harness.statistics import Figure, mean, quantile, summed
+from mtloop.harness.statistics import Figure, mean, quantile, ratio, summed
 from mtloop.harness.store.records import Arm
+from mtloop.harness.words import WordRule
 
 
 @dataclass(frozen=True)
@@ -55,16 +58,31 @@ def tally(arm: Arm, rounds: Rounds, settings: Settings, scores: dict[str, Score]
         figures["post_editing_cost"] = Figure(segments, by_hand[rounds.first, None], mean)
         figures["ms_first"] = Figure(segments, times[:, :1], quantile(0.5))
         others["curve"] = curve(rounds, costs, times, scores["bleu"], statistics["bleu"])
+    figures |= _further(rounds, settings, cost.words)
     if settings.experiment == "replay":
         others |= _post_editing(rounds.measure(PostEditing(scores["ter"]))[rounds.last]) | _templates(arm, rounds)
     return Tally(arm, segments, figures, others)
+
+
+def _further(rounds: Rounds, settings: Settings, words: WordRule) -> dict[str, Figure]:
+    """Those that the editor or a model of effort asks for."""
+    figures = {}
+    for name, columns in {"wsr": slice(0, 2), "ksmr": slice(2, 4)}.items():
+        if name in settings.editor_provenance.get("figures", ()):
+            totals = [rounds.totals(column) for column in rounds.measure(Strokes(words)).T[columns]]
+            figures[name] = Figure(rounds.segments, np.column_stack(totals), ratio)
+    if settings.effort:
+        seconds = rounds.totals(rounds.measure(Counts(words)) @ settings.effort.rates)
+        figures["predicted_seconds"] = Figure(rounds.segments, seconds[:, None], mean)
+    return figures
 
 
 def _given(arm: Arm, settings: Settings) -> str:
     if arm.uses in ("source", "draft") or arm.constraints == 0:
         return "draft" if arm.uses == "draft" else "source"
     words = {"constraints": "random", "simulate": "corrected", "replay": settings.keep}[settings.experiment]
-    return f"{words} words" if arm.uses == "template" else f"prefix of {words} words"
+    whole = arm.uses == "template" and not settings.editor_provenance.get("prefix_only")
+    return f"{words} words" if whole else f"prefix of {words} words"
 
 
 def curve(rounds: Rounds, costs: Table, times: Table, bleu: Score, statistics: Table) -> list[dict[str, Any]]:

@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from importlib.metadata import version
+from typing import Any
 
 from mtloop.harness.dialogue import Dialogue
+from mtloop.harness.editors.choosing import Chosen
 from mtloop.harness.errors import InputError
 from mtloop.harness.experiments.field import Field
 from mtloop.harness.experiments.settings import Settings
@@ -25,6 +27,7 @@ class Job:
     systems: Sequence[str | bytes]  # each by name, or pickled
     segments: tuple[int, int]  # how many are used, and how many the data has
     folder: str  # that relative paths start from
+    editor: bytes | None = None  # pickled, if the settings cannot name it
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class Death:
 Reply = Ready | InputError | list[Dialogue] | Death
 
 
-def packed(label: str, system: System) -> bytes:
+def packed(label: str, system: object) -> bytes:
     try:
         return pickle.dumps(system)
     except Exception as error:  # an object's own code may raise anything
@@ -57,13 +60,17 @@ class Worker:
             os.chdir(job.folder)
         try:
             given = zip(job.settings.systems, job.systems, strict=True)
-            self._field = Field(job.settings, [(label, self._system(job, label, one)) for label, one in given])
+            systems = [(label, self._system(job, label, one)) for label, one in given]
+            self._field = Field(job.settings, systems, _editor(job))
         except InputError as error:
             return InputError(str(error))
         return Ready([_as_stored(arm) for arm in self._field.arms], version("mtloop"))
 
-    def carry_out(self, task: Task) -> list[Dialogue]:
-        return self._field.dialogues(task)
+    def carry_out(self, task: Task) -> list[Dialogue] | InputError:
+        try:
+            return self._field.dialogues(task)
+        except InputError as error:  # a faulty editor
+            return InputError(str(error))
 
     def close(self) -> None:
         self._closing.close()
@@ -74,12 +81,24 @@ class Worker:
             system = Named.parse(given).load(Pair.parse(settings.pair), settings.device, settings.numerics)
             self._closing.callback(close, system)
         else:  # it is not closed: what a copy refers to is the caller's
-            try:
-                system = pickle.loads(given)
-            except Exception as error:
-                raise _cannot_travel(label, error) from None
+            system = _unpacked(label, given)
         expect_segments(system, *job.segments)
         return system
+
+
+def _editor(job: Job) -> Chosen:
+    name = job.settings.editor
+    editor = Chosen(name if job.editor is None else _unpacked(name, job.editor))
+    if editor.provenance != job.settings.editor_provenance:
+        raise InputError(f"A worker loaded another version of the editor {name}: give each the same files.")
+    return editor
+
+
+def _unpacked(label: str, pickled: bytes) -> Any:
+    try:
+        return pickle.loads(pickled)
+    except Exception as error:
+        raise _cannot_travel(label, error) from None
 
 
 def _as_stored(arm: Arm) -> Arm:

@@ -1,0 +1,87 @@
+"""Fits a model of effort to a study, or to logged post-edits."""
+
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mtloop.harness.corpus import Text, name_of
+from mtloop.harness.editors.revising import post_edit
+from mtloop.harness.effort.counting import Counts
+from mtloop.harness.effort.fitting import FOLDS, fit_rates, held_out_rows
+from mtloop.harness.effort.model import COUNTED, EffortModel, Rates
+from mtloop.harness.effort.times import read_times
+from mtloop.harness.errors import InputError
+from mtloop.harness.experiments.settings import Reading
+from mtloop.harness.measures.measure import Table
+from mtloop.harness.store.database import DEFAULT_DATABASE, Location
+from mtloop.harness.store.runs import Store
+from mtloop.harness.testset import read_texts
+from mtloop.harness.words import WORD_RULES, word_rule
+from mtloop.studies.results.work import Work
+
+
+class _Timed(NamedTuple):
+    counts: Table
+    seconds: Table
+    sources: list[str]
+    origin: dict[str, Any]
+
+
+def fit_effort(
+    output: str | os.PathLike[str],
+    *,
+    run: int | str | None = None,
+    source: Text | None = None,
+    draft: Text | None = None,
+    reference: Text | None = None,
+    times: str | os.PathLike[str] | None = None,
+    db: Location = DEFAULT_DATABASE,
+    **settings: Any,
+) -> dict[str, Any]:
+    """Writes the model, and returns its held-out errors. `settings` are tokenized, encoding, limit and seed."""
+    reading = Reading.of(**settings)
+    EffortModel.check_output(Path(output))
+    if run is not None and all(one is None for one in (source, draft, reference, times, reading.limit)):
+        timed = _of_study(run, db)
+    elif run is None and source is not None and draft is not None and reference is not None and times is not None:
+        timed = _of_post_edits(source, draft, reference, Path(times), reading)
+    else:
+        raise InputError(
+            "Effort is fitted to one thing: give --run alone, or --source, --draft, --reference and --times."
+        )
+    rows = held_out_rows(timed.counts, timed.seconds, timed.sources, reading.seed)
+    rates = Rates(**dict(zip(COUNTED, fit_rates(timed.counts, timed.seconds).round(4).tolist(), strict=True)))
+    origin = timed.origin | {"times": len(timed.seconds), "requests": int(timed.counts[:, -1].sum())}
+    model = EffortModel(format="mtloop-effort", version=1, seconds_per=rates, fitted_on=origin)
+    model.write(Path(output))
+    used = {"output": os.fspath(output), "folds": FOLDS, "seed": reading.seed}
+    return {"run": origin.get("run"), "settings": used, "rows": rows, "model": model.model_dump()}
+
+
+def _of_post_edits(source: Text, draft: Text, reference: Text, times: Path, reading: Reading) -> _Timed:
+    seconds = read_times(times, reading.encoding)
+    found = read_texts(source, reference, draft, reading.encoding, reading.limit)
+    if len(seconds) != found.total:
+        raise InputError(f"{times} has {len(seconds):,} times for {found.total:,} segments: give one for each.")
+    counts, segments = Counts(word_rule(reading.tokenized)), list(found.segments)
+    table = [counts.closing(one.source, post_edit(one.draft or "", one.reference, counts.words)) for one in segments]
+    origin = {"name": Path(name_of(reference, "post-edits")).name, "words": counts.words.name}
+    return _Timed(np.array(table, float), np.array(seconds[: len(table)]), [one.source for one in segments], origin)
+
+
+def _of_study(number: int | str, db: Location) -> _Timed:
+    """Waiting is the system's time, so it is taken off."""
+    with Store(db) as store:
+        run = store.run(number)
+        if run.experiment != "study":
+            raise InputError(f"Run {run.id} has no people's times: give a study, or post-edits with --times.")
+        counts = Counts(WORD_RULES[run.provenance["words"]])
+        works = [Work(store, arm.id) for arm in store.arms(run.id)]
+        return _Timed(
+            np.concatenate([work.totals(counts) for work in works]),
+            np.concatenate([work.effort("ms") - work.effort("waiting_ms") for work in works]) / 1000,
+            [one.segment.source for work in works for one in work.dialogues],
+            {"name": f"the study in run {run.id}", "run": run.id, "words": counts.words.name},
+        )

@@ -1,0 +1,92 @@
+"""The commands that list the simulated editors, fit one to people, and check them against people."""
+
+import inspect
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mtloop.cli import options
+from mtloop.cli.command import Command
+from mtloop.cli.printing import print_json, print_notes, print_table, print_tables
+from mtloop.harness.presenting.table import text
+
+Person = Annotated[str | None, typer.Option(metavar="NAME", help="Only this person's dialogues.")]
+
+app = typer.Typer(rich_markup_mode=None)
+
+
+@app.callback(invoke_without_command=True)
+def editors(context: typer.Context, json: options.Json = False) -> None:
+    """List the simulated editors."""
+    if context.invoked_subcommand is not None:
+        context.obj = json
+        return
+    from mtloop.harness.editors.choosing import DEFAULT_ROUNDS, GROUP
+    from mtloop.harness.naming import kinds, options_of
+    from mtloop.harness.own_classes import blaming
+
+    rows = []
+    for kind, load in sorted(kinds(GROUP).items()):
+        with blaming(f"The editor {kind}"):
+            factory = load()
+        rounds, about = getattr(factory, "rounds", DEFAULT_ROUNDS), (inspect.getdoc(factory) or "").partition("\n")[0]
+        rows.append({"editor": kind, "rounds": rounds, "options": list(options_of(factory)), "description": about})
+    if json:
+        print_json({"run": None, "settings": {}, "rows": rows})
+        return
+    columns = [text("Editor", "editor"), text("Rounds", "rounds"), text("Options", "options")]
+    spelled = [row | {"options": " ".join(f"{name}=…" for name in row["options"])} for row in rows]
+    print_table("Simulated editors", [*columns, text("What it does", "description")], [spelled])
+    print_notes("Give one to `mtloop simulate --editor`. A Python class of your own is FILE.py:Class.")
+
+
+@app.command(cls=Command)
+def fit(
+    context: typer.Context,
+    run: Annotated[list[str], typer.Option("--run", metavar="RUN", help="An imported run or a study. Repeatable.")],
+    person: Person = None,
+    output: Annotated[Path, typer.Option("--output", "--out", metavar="FILE", help="The model.")] = Path("editor.json"),
+    db: options.Database = "mtloop.db",
+    json: options.Json = False,
+) -> None:
+    """Fit the editor human-like to people's dialogues."""
+    from mtloop.api.editors import fit_editor
+
+    fitted = fit_editor(output, run, person=person, db=db)
+    if json or context.obj:
+        print_json(fitted)
+        return
+    (row,) = fitted["rows"]
+    print_notes(
+        f"Fitted to {row['steps']:,} steps in {row['dialogues']:,} dialogues of {', '.join(row['people'])}.",
+        row.get("caveat", ""),
+        f"Use it as: --editor human-like:model={output}",
+    )
+
+
+@app.command(cls=Command)
+def check(
+    context: typer.Context,
+    editor: Annotated[list[str], typer.Option("--editor", metavar="EDITOR", help="As for simulate. Repeatable.")],
+    run: Annotated[str, typer.Option("--run", metavar="RUN", help="An imported run or a study.")],
+    person: Person = None,
+    cost: options.Cost = "paper",
+    draws: Annotated[int, typer.Option(metavar="N", help="How often each editor revises each text.")] = 5,
+    seed: options.Seed = 0,
+    db: options.Database = "mtloop.db",
+    json: options.Json = False,
+) -> None:
+    """Measure, step by step, how far editors' revisions are from people's."""
+    from mtloop.api.editors import check_editors
+    from mtloop.harness.presenting.editor_tables import check_notes, check_tables
+
+    with redirect_stdout(sys.stderr):  # an editor may print
+        checked = check_editors(editor, run, person=person, db=db, cost=cost, draws=draws, seed=seed)
+    if json or context.obj:
+        print_json(checked)
+    else:
+        print_tables(check_tables(checked))
+        print_notes(*check_notes(checked))

@@ -1,0 +1,72 @@
+"""The prefix protocol (Barrachina et al. 2009), by the word and by the character.
+
+The text right of the cursor is recorded as kept, as the editor never touches it, and no system is sent it.
+A blank that covered it would charge for its deletion in every round.
+"""
+
+from itertools import takewhile
+
+from mtloop.harness.editors.turn import Turn
+from mtloop.harness.revision import Revision, Span
+
+_BREACHES = 3  # in a row, after which the editor stops asking
+
+
+class LeftToRight:
+    """Accepts the longest correct prefix, types the next word, and has the rest written anew."""
+
+    rounds = "all"
+    prefix_only = True
+    figures: tuple[str, ...] = ("wsr", "ksmr")
+
+    def revise(self, turn: Turn) -> Revision:
+        if sum(past.matched is False for past in turn.history[-_BREACHES:]) == _BREACHES:
+            return turn.finish()
+        text, reference = turn.text.lstrip(), turn.reference.strip()
+        start = self._accepted(turn, text, reference)
+        end = self._next_stop(turn, reference, max(start, _reached(turn, reference)))
+        typed, rest = reference[start:end], text[start:]
+        spans = [Span("delete", turn.text.removesuffix(text)), Span("keep", text[:start], text[:start])]
+        if end == len(reference):
+            return Revision(
+                [*spans, Span("replace" if rest and typed else "delete" if rest else "insert", rest, typed)]
+            )
+        typing = Span("insert", "", typed, self._is_open(turn, reference[:end]))
+        return Revision([*spans, typing, Span("blank"), Span("keep", rest, rest)])
+
+    def _accepted(self, turn: Turn, text: str, reference: str) -> int:
+        inner = turn.words.inner_offsets(text) | turn.words.inner_offsets(reference)
+        return max(set(range(_shared(text, reference) + 1)) - inner)
+
+    def _next_stop(self, turn: Turn, reference: str, after: int) -> int:
+        return next((end for _, end in turn.words.spans(reference) if end > after), len(reference))
+
+    def _is_open(self, turn: Turn, prefix: str) -> bool:
+        return False
+
+
+class Typist(LeftToRight):
+    """Accepts the longest correct prefix, types one character, leaves the word open, and asks again."""
+
+    figures = ("ksmr",)
+
+    def _accepted(self, turn: Turn, text: str, reference: str) -> int:
+        return _shared(text, reference)
+
+    def _next_stop(self, turn: Turn, reference: str, after: int) -> int:
+        return min(after + 1, len(reference))
+
+    def _is_open(self, turn: Turn, prefix: str) -> bool:
+        return len(prefix) in turn.words.inner_offsets(f"{prefix}a")
+
+
+def _shared(text: str, reference: str) -> int:
+    """How many characters both start with."""
+    return sum(1 for _ in takewhile(lambda both: both[0] == both[1], zip(text, reference, strict=False)))
+
+
+def _reached(turn: Turn, reference: str) -> int:
+    """How far the last revision got. Each goes further, even if the system has lost some of it."""
+    last = turn.history[-1].revision if turn.history else None
+    prefix = "".join(span.new for span in takewhile(lambda span: span.op != "blank", last.spans)) if last else ""
+    return len(prefix) if reference.startswith(prefix) else 0

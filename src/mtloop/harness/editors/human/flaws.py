@@ -1,0 +1,57 @@
+"""The places where a text is not yet the reference, and what a revision did at each."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal
+
+from mtloop.harness.alignment import common_words
+from mtloop.harness.editors.turn import Turn
+from mtloop.harness.revision import Revision
+from mtloop.harness.words import WordRule
+
+BLANK = ""  # among words
+
+# "hint N" types N words and then places a blank. "cover" draws the last blank on, over the right words between.
+Move = Literal["fix", "leave", "cover", "hint 0", "hint 1", "hint 2", "hint 3"]
+HINTS: tuple[Move, ...] = ("hint 0", "hint 1", "hint 2", "hint 3")
+
+
+@dataclass(frozen=True)
+class Flaw:
+    """All that lies between two right words."""
+
+    old: slice  # of the text
+    new: slice  # of the reference
+    missing: range  # positions among the reference's words
+
+
+def flaws_of(turn: Turn) -> list[Flaw]:
+    ours, theirs = ([(0, 0), *turn.words.spans(text), (len(text), len(text))] for text in (turn.text, turn.reference))
+    right = [(-1, -1), *turn.pairs, (len(ours) - 2, len(theirs) - 2)]
+    return [
+        Flaw(slice(ours[a + 1][1], ours[c + 1][0]), slice(theirs[b + 1][1], theirs[d + 1][0]), range(b + 1, d))
+        for (a, b), (c, d) in pairwise(right)
+        if c - a > 1 or d - b > 1
+    ]
+
+
+def words_and_blanks(revision: Revision, words: WordRule) -> list[str]:
+    return [word for part in revision.template for word in (words.split(part.text) if part else [BLANK])]
+
+
+def moves_in(revision: Revision, turn: Turn, flaws: list[Flaw]) -> list[Move]:
+    """Read from the template alone, so it does not matter by which keys a person got there."""
+    sent = words_and_blanks(revision, turn.words)
+    place = {-1: -1} | {their: our for our, their in common_words(sent, turn.wanted)} | {len(turn.wanted): len(sent)}
+    moves: list[Move] = []
+    last_blank = -1
+    for flaw in flaws:
+        start = max(our for their, our in place.items() if their < flaw.missing.start) + 1
+        end = min(our for their, our in place.items() if their >= flaw.missing.stop)
+        typed = sum(their in place for their in flaw.missing)
+        if blanks := [at for at in range(start, end) if sent[at] == BLANK]:
+            moves.append("cover" if blanks[-1] == last_blank else HINTS[min(typed, len(HINTS) - 1)])
+            last_blank = blanks[-1]
+        else:
+            moves.append("fix" if typed or start == end else "leave")
+    return moves

@@ -1,0 +1,78 @@
+"""How often people made each choice, in each situation. docs/editors.md describes the model."""
+
+from random import Random
+from typing import Any, Literal
+
+from pydantic import NonNegativeInt
+
+from mtloop.harness.editors.human.flaws import HINTS, Flaw, Move
+from mtloop.harness.editors.turn import Turn
+from mtloop.harness.model_files import ModelFile
+
+# A question, with the choices that are open, and the situation, from its most general trait to its least.
+Question = tuple[tuple[str, ...], tuple[str, ...]]
+
+YES_OR_NO = ("yes", "no")
+_PRIOR = 4  # a more general situation weighs as much as this many cases
+
+
+class Habits(ModelFile):
+    made_by = "mtloop editors fit"
+
+    format: Literal["mtloop-editor"]
+    version: Literal[1]
+    fitted_on: dict[str, Any]
+    marks: list[str]
+    counts: dict[str, dict[str, NonNegativeInt]]  # by situation and choice
+
+    def draw(self, question: Question, chance: Random, variety: float) -> str:
+        """With a variety of 1 each choice is as frequent as it was in the logs. With 0 it is always the commonest."""
+        choices, situation = question
+        shares = [1 / len(choices)] * len(choices)
+        for key in keys_of(situation):
+            counts = [self.counts.get(key, {}).get(choice, 0) for choice in choices]
+            shares = [(n + _PRIOR * share) / (sum(counts) + _PRIOR) for n, share in zip(counts, shares, strict=True)]
+        if variety == 0:
+            return choices[shares.index(max(shares))]
+        return chance.choices(choices, [(share / max(shares)) ** (1 / variety) for share in shares])[0]
+
+
+def keys_of(situation: tuple[str, ...]) -> list[str]:
+    return [", ".join(situation[:length]) for length in range(1, len(situation) + 1)]
+
+
+def whether_to_finish(turn: Turn) -> Question:
+    missing = _band(len(turn.missing), (0, 1, 2, 3, 5, 9, 17))
+    return YES_OR_NO, ("finish", f"{missing} missing", f"round {_band(turn.number, (1, 2, 4))}")
+
+
+def what_to_do(turn: Turn, flaws: list[Flaw], moves: list[Move]) -> Question:
+    """At the next flaw, after `moves` at those to its left. A revision that asks again needs a blank."""
+    missing = len(flaws[len(moves)].missing)
+    hints = HINTS[: missing + 1]
+    size = f"{_band(missing, (0, 1, 2, 4))} missing"
+    if moves and moves[-1] not in ("fix", "leave"):
+        between = _right(turn, flaws[len(moves) - 1].old.stop, flaws[len(moves)].old.start)
+        return ("fix", "leave", "cover", *hints), ("next to a blank", turn.uses, between, size)
+    if any(move in HINTS for move in moves):
+        return ("fix", "leave", *hints), (f"past a blank, after {moves[-1]}", size)
+    if len(moves) == len(flaws) - 1:
+        return hints, ("last chance of a blank", size)
+    return ("fix", "leave", *hints), ("before a blank", size, "later flaw" if moves else "first flaw")
+
+
+def whether_to_blank_the_rest(turn: Turn, last: Flaw) -> Question:
+    return YES_OR_NO, ("blank to the end", turn.uses, _right(turn, last.old.stop, len(turn.text)))
+
+
+def whether_to_edit_inside_words() -> Question:
+    return YES_OR_NO, ("edit inside words",)
+
+
+def _right(turn: Turn, start: int, end: int) -> str:
+    return f"over {_band(len(turn.words.split(turn.text[start:end])), (0, 2, 3, 5))} right words"
+
+
+def _band(number: int, starts: tuple[int, ...]) -> str:
+    start = max(one for one in starts if one <= number)
+    return str(start) if start + 1 in starts else f"from {start}"

@@ -1,0 +1,1 @@
+"""Seconds of work, predicted from edits."""

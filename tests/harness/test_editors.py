@@ -1,0 +1,199 @@
+"""The simulated editors: worked examples, what holds for all of them, and users' own."""
+
+import re
+import textwrap
+from pathlib import Path
+from random import Random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scripted import Filler, Scripted, stored_dialogues
+
+import mtloop
+from mtloop import Revision, Span
+from mtloop.harness.corpus import Segment
+from mtloop.harness.editors.choosing import Chosen
+from mtloop.harness.editors.supervised import Supervised
+from mtloop.harness.loop import converse
+from mtloop.harness.words import word_rule
+
+SOURCE, REFERENCE = ["The young dog barks loudly."], ["Der junge Hund bellt laut."]
+ANSWERS = "Der alte Hund schreit.", "Der junge Hund schreit sehr laut.", "Der junge Hund bellt laut."
+SOURCES = [f"{word} dog of ours barks at night" for word in ("one", "no", "any", "each")]
+REFERENCES = [f"{word} Hund von uns bellt at jeder night so laut" for word in ("ein", "kein", "der", "jeder")]
+
+
+def templates(dialogue):
+    return [past.template.to_wire() for past in dialogue.rounds[1:]]
+
+
+def test_left_to_right_pays_only_for_what_it_types_and_sends_only_the_prefix():
+    (row,) = mtloop.simulate(Scripted(*ANSWERS), SOURCE, REFERENCE, editor="left-to-right").rows
+    assert templates(stored_dialogues()[0][0]) == [["Der junge", None], ["Der junge Hund bellt", None]]
+    assert (row["cost"], row["rounds"], row["kept"], row["given"]) == (10, 2, 1, "prefix of corrected words")
+    # Two of six words; ten keys, two moves of the mouse, and one action to accept, for 26 characters.
+    assert (row["wsr"], row["ksmr"]) == pytest.approx((2 / 6, 13 / 26))
+    assert mtloop.report(cost="imtlab").rows[0]["cost"] == 10 + 2
+
+
+def test_left_to_right_pays_for_a_surplus_at_the_end():
+    system = Scripted("Der junge Hund bellt laut. Sehr laut")
+    (row,) = mtloop.simulate(system, SOURCE, REFERENCE, editor="left-to-right").rows
+    assert (row["cost"], row["rounds"], row["wsr"]) == (2, 0, pytest.approx(1 / 6))
+
+
+def test_typing_on_takes_no_mouse_and_rounds_default_to_all():
+    report = mtloop.simulate(Filler("x"), ["x"], ["a b c d e f g h"], editor="left-to-right")
+    assert (report.settings["rounds"], report.rows[0]["rounds"], report.rows[0]["wsr"]) == ("all", 7, 1)
+    assert report.rows[0]["ksmr"] == pytest.approx((15 + 1) / 15)
+    assert mtloop.simulate(Filler("x"), ["x"], ["a b c d"], editor="left-to-right", rounds=2).rows[0]["rounds"] == 2
+
+
+def test_the_typist_leaves_the_word_open_until_it_types_a_space():
+    system = Scripted("Derselbe Hund.", "Der alte Hund.", "Der jetzige Hund.", *REFERENCE)
+    (row,) = mtloop.simulate(system, SOURCE, REFERENCE, editor="typist").rows
+    opened = [[{"text": text, "open": True}, None] for text in ("Der j", "Der ju")]
+    assert templates(stored_dialogues()[0][0]) == [["Der", None], *opened]
+    assert (row["cost"], row["kept"], row["ksmr"], "wsr" in row) == (2, 1, pytest.approx((3 + 1 + 1) / 26), False)
+
+
+class Erratic:
+    """Honours the template, ignores it, pads its answer or fails, as a seed has it."""
+
+    def __init__(self, uses, seed, faults):
+        self.uses, self.chance, self.faults = uses, Random(seed), faults
+
+    def respond(self, requests):
+        (text,) = Filler(self.chance.choice(["b", "", "写 ."])).respond(requests)
+        faulty = [requests[0].source, "", f" {text} ", text[1:], mtloop.Response(error="down")]
+        return [self.chance.choice(faulty[: self.faults]) if self.faults and self.chance.random() < 0.7 else text]
+
+
+pieces = st.sampled_from(["a", "b", "ab", "Hunde", "Hunden", " ", " ", "  ", ".", "-", "'", "写", "字", "。", "😀"])
+texts = st.lists(pieces, max_size=14).map("".join).map(str.strip)
+
+
+@pytest.mark.parametrize("name", ["random", "left-to-right", "typist", "human-like", "human-like:variety=1"])
+def test_every_editor_leaves_a_faithful_record_and_ends_at_the_reference(name):
+    chosen = Chosen(name)
+
+    @settings(max_examples=150)
+    @given(texts, texts, st.booleans(), st.sampled_from(["template", "prefix", "source"]), st.integers(0, 59))
+    def holds(source, reference, tokenized, uses, seed):
+        segment, words, faults = Segment(0, source, reference), word_rule(tokenized), seed % 6
+        editor = Supervised(segment, chosen.editor, name, words, uses, 2 if seed > 50 else None, seed)
+        system = Erratic(uses, seed, faults)
+        (dialogue,) = converse(system, [(segment, editor)], "test", mtloop.Pair("en", "zh"), tokenized, False)
+        assert dialogue.closing.text == reference
+        assert len(dialogue.rounds) <= len(reference if name == "typist" else words.split(reference)) + 1
+        for past, revision in zip(dialogue.rounds, dialogue.revisions[1:], strict=True):
+            assert past.text in (None, "".join(span.old for span in revision.spans))
+            assert name.startswith("human") or past.template.matches(reference, words)
+
+    holds()
+
+
+@pytest.mark.parametrize("editor", ["random", "human-like:variety=1"])
+def test_draws_depend_on_the_seed_and_the_segment_alone(editor):
+    def revisions(systems, skip=0, **changes):
+        run = mtloop.simulate(systems, SOURCES[skip:], REFERENCES[skip:], editor=editor, **changes).run
+        return [dialogue.revisions for dialogue in stored_dialogues(run)[-1]]
+
+    first = revisions(Filler())
+    assert revisions([Filler("y", name="other"), Filler()], skip=1, limit=2, batch=2) == first[1:3]
+    assert revisions(Filler(), seed=1) != first
+
+
+@pytest.fixture
+def example(root):
+    (code,) = re.findall(r"```python\n(.*?)```", (root / "docs/editors.md").read_text("utf-8"), re.DOTALL)
+    Path("mine.py").write_text(code, "utf-8")
+    return code
+
+
+def test_the_manuals_example_works_by_name_and_with_options(example, command):
+    assert len(example.splitlines()) <= 15
+    report = mtloop.simulate(Scripted(*ANSWERS), SOURCE, REFERENCE, editor="mine.py:Longest,count=1,name=mine")
+    [[dialogue]] = stored_dialogues()
+    assert (dialogue.editor, templates(dialogue)[0]) == ("mine", ["Der junge Hund", None, "."])
+    assert report.settings["editor_provenance"]["class"] == "Longest"
+    names = [row["editor"] for row in command("editors --json").rows]
+    assert {"oracle", "random", "left-to-right", "typist", "human-like"} <= set(names)
+
+
+def test_a_changed_editor_does_not_resume_a_run(example):
+    def run():
+        return mtloop.simulate(Filler(), SOURCES, REFERENCES, editor="mine.py:Longest", resume=True).run
+
+    assert (run(), run()) == (1, 1)
+    Path("mine.py").write_text(example.replace("reverse=True", "reverse=False"), "utf-8")
+    assert run() == 2
+
+
+def test_workers_take_an_editor_object_and_pass_on_its_refusal():
+    editor = Chosen("human-like:variety=1").editor
+    for workers in (None, 2):
+        mtloop.simulate(Filler(), SOURCES, REFERENCES, editor=editor, workers=workers)
+    alone, shared = ([one.revisions for one in stored_dialogues(run)[0]] for run in (1, 2))
+    assert alone == shared
+    Path("bad.py").write_text("class Bad:\n    def revise(self, turn):\n        return 1 / 0\n")
+    with pytest.raises(mtloop.InputError, match=r"on segment \d at line 3 of bad.py \(ZeroDivisionError"):
+        mtloop.simulate(Filler(), SOURCES, REFERENCES, editor="bad.py:Bad", workers=2)
+
+
+class Doing:
+    def __init__(self, revise):
+        self.revise = revise
+
+
+@pytest.mark.parametrize(
+    ("revise", "said"),
+    [
+        (lambda turn: Revision([Span("insert", "", turn.reference)]), "revises another text than the response"),
+        (lambda turn: Revision([Span("keep", turn.text, turn.reference)]), "makes Span"),
+        (lambda turn: Revision([Span("replace", None, turn.reference)]), "makes Span"),
+        (lambda turn: Revision([Span("retype", turn.text, turn.reference)]), "makes Span"),
+        (lambda turn: Revision([Span("keep", turn.text, turn.text)]), "ends with another text than the reference"),
+        (lambda turn: Revision([Span("blank", turn.text)]), "is not done after"),
+        (lambda turn: turn.reference, "returns 'Der junge"),
+        (lambda turn: turn.wanted[99], "IndexError"),
+    ],
+)
+def test_a_faulty_editor_is_refused_and_its_dialogue_is_not_stored(revise, said):
+    with pytest.raises(mtloop.InputError, match=f"The editor Doing .*{said}"):
+        mtloop.simulate(Filler(), SOURCE, REFERENCE, editor=Doing(revise), rounds="all")
+    assert stored_dialogues() == [[]]
+
+
+def test_a_system_that_ignores_templates_is_not_blamed_on_the_editor():
+    editor = Doing(lambda turn: turn.type(turn.missing[:1]))
+    (row,) = mtloop.simulate(Scripted("Nein"), SOURCE, REFERENCE, editor=editor, rounds="all").rows
+    assert (row["rounds"], row["kept"]) == (7, 0)
+
+
+@pytest.mark.parametrize(
+    ("editor", "said"),
+    [
+        ("nobody", "There is no editor 'nobody': choose from human-like, "),
+        ("typist:speed=2", "The editor typist has no option speed"),
+        ("human-like:variety=2", "cannot take variety=2"),
+        ("human-like:model=none.json", "Cannot read none.json"),
+        ("human-like:model=text", "give a file that `mtloop editors fit` wrote"),
+        ("odd.py:Idle", "is not an editor"),
+        ("odd.py:Endless", "has rounds = -1"),
+    ],
+)
+def test_a_wrong_editor_is_refused_before_anything_is_stored(command, write, editor, said):
+    write("text", ["Ein Hund."])
+    odd = """
+        class Idle: ...
+        class Endless:
+            rounds = -1
+            def revise(self, turn): ...
+    """
+    Path("odd.py").write_text(textwrap.dedent(odd))
+    assert (
+        said in command("simulate --system draft --source text --draft text --reference text --editor", editor).refusal
+    )
+    assert not Path("mtloop.db").exists()

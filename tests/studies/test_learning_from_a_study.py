@@ -1,0 +1,21 @@
+"""A study is enough to fit both an editor and a model of effort."""
+
+import pytest
+from studying import INTERACTIVE, Script
+
+
+def test_seconds_and_habits_come_from_a_study(links, command):
+    (link,) = links([INTERACTIVE], segments=12)
+    person = Script(link)
+    while person.to_editor()["kind"] != "done":
+        letters = person.state["position"]
+        person.write(f"{person.state['first']} {'x' * letters}", 4000 + 500 * letters)
+    fitted = command("effort fit --run 1 --json").json
+    assert fitted["model"]["seconds_per"]["typed_character"] == pytest.approx(0.5, abs=0.01)
+    assert fitted["rows"][0]["error"] < 0.05 < fitted["rows"][1]["error"]
+    assert "No seconds are predicted" in command("report --effort effort.json").out
+    assert command("editors fit --run 1 --json").rows == [
+        {"pairs": ["en-de"], "people": ["P01"], "dialogues": 12, "steps": 12}
+    ]
+    checked = command("editors check --run 1 --editor human-like:model=editor.json --json").json
+    assert (checked["rows"][0]["cost_distance"], "caveat" in checked["settings"]) == (0, False)
