@@ -11,7 +11,7 @@ import typer
 from mtloop.cli import options
 from mtloop.cli.command import Command
 from mtloop.cli.printing import print_json, print_notes, print_table, print_tables
-from mtloop.harness.presenting.table import text
+from mtloop.harness.presenting.table import Row, text
 
 Person = Annotated[str | None, typer.Option(metavar="NAME", help="Only this person's dialogues.")]
 
@@ -24,12 +24,12 @@ def editors(context: typer.Context, json: options.Json = False) -> None:
     if context.invoked_subcommand is not None:
         context.obj = json
         return
-    from mtloop.harness.editors.choosing import DEFAULT_ROUNDS, GROUP
-    from mtloop.harness.naming import kinds, options_of
+    from mtloop.harness.editors.choosing import DEFAULT_ROUNDS, editor_kinds
+    from mtloop.harness.naming import options_of
     from mtloop.harness.own_classes import blaming
 
-    rows = []
-    for kind, load in sorted(kinds(GROUP).items()):
+    rows: list[Row] = []
+    for kind, load in sorted(editor_kinds().items()):
         with blaming(f"The editor {kind}"):
             factory = load()
         rounds, about = getattr(factory, "rounds", DEFAULT_ROUNDS), (inspect.getdoc(factory) or "").partition("\n")[0]

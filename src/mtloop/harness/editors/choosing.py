@@ -1,14 +1,20 @@
 """Editors by name, as systems are named, or as objects."""
 
+from collections.abc import Callable
+from importlib.metadata import entry_points
 from typing import Any
 
 from mtloop.harness.editors.turn import Editor
 from mtloop.harness.errors import InputError
-from mtloop.harness.naming import kinds, parse_name
+from mtloop.harness.naming import parse_name
 from mtloop.harness.own_classes import blaming
 
-GROUP = "mtloop.editors"  # of entry points
 DEFAULT_ROUNDS = 5
+
+
+def editor_kinds() -> dict[str, Callable[[], Any]]:
+    """For each installed kind, a function that imports it."""
+    return {point.name.lower(): point.load for point in entry_points(group="mtloop.editors")}
 
 
 class Chosen:
@@ -18,7 +24,7 @@ class Chosen:
         self.origin: dict[str, str] = {}
         self.label = str(getattr(given, "name", type(given).__name__))
         if isinstance(given, str):
-            self.label, factory, options, origin = parse_name(given, "editor", kinds(GROUP))
+            self.label, factory, options, origin = parse_name(given, "editor", editor_kinds())
             with blaming(f"The editor {self.label}"):
                 self.editor, self.origin = factory(**options), dict(origin or {})
         if isinstance(self.editor, type) or not callable(getattr(self.editor, "revise", None)):

@@ -30,7 +30,7 @@ def fit_rates(counts: Table, seconds: Table) -> Table:
     """
     weights = 1 / np.maximum(seconds, 1)
     for _ in range(_STEPS):
-        reduced = np.linalg.qr(np.column_stack([counts, seconds]) * np.sqrt(weights)[:, None], mode="r")
+        reduced = np.asarray(np.linalg.qr(np.column_stack([counts, seconds]) * np.sqrt(weights)[:, None], mode="r"))
         rates: Table = nnls(reduced[:, :-1], reduced[:, -1])[0]
         weights = 1 / np.maximum(np.abs(counts @ rates - seconds), _NEAR)
     return rates
