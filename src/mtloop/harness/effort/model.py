@@ -1,6 +1,6 @@
 """A model of effort: so many seconds for each thing that an editor reads or does."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, NonNegativeFloat
 
@@ -27,7 +27,7 @@ class EffortModel(ModelFile):
     format: Literal["mtloop-effort"]
     version: Literal[1]
     seconds_per: Rates
-    fitted_on: dict[str, Any]
+    fitted_on: dict[str, str | int]
 
     @property
     def rates(self) -> list[float]:
