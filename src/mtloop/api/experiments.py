@@ -4,6 +4,7 @@ from typing import Any
 
 from mtloop.api.choosing import Systems
 from mtloop.api.planning import plan
+from mtloop.api.resending import replay_templates
 from mtloop.harness.corpus import Text
 from mtloop.harness.reports.report import Report
 
@@ -24,7 +25,10 @@ def replay(
     reference: Text | None = None,
     *,
     draft: Text | None = None,
+    from_run: int | str | None = None,
     **settings: Any,
 ) -> Report:
-    """One round, from real drafts and their post-edits."""
+    """One round, from real drafts and their post-edits, or from the templates that people made in `from_run`."""
+    if from_run is not None:
+        return replay_templates(systems, from_run, source=source, reference=reference, draft=draft, **settings)
     return plan("replay", systems, source, reference, draft=draft, **settings).carry_out()

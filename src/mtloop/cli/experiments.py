@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
-from typer import Option
+from typer import Context, Option
 
 import mtloop
 from mtloop.cli import options
@@ -59,12 +59,15 @@ def constraints(**shared: Any) -> None:
 def simulate(
     *,
     draft: options.MaybeDraft = None,
-    rounds: Annotated[str, Option(metavar="N|all", help="Revisions before the editor finishes by hand.")] = "5",
-    editor: Annotated[str, Option(metavar="NAME", help="The simulated editor.")] = "oracle",
+    rounds: Annotated[
+        str | None, Option(metavar="N|all", help="Revisions before the editor finishes by hand; the oracle's are 5.")
+    ] = None,
+    editor: Annotated[str, Option("--editor", metavar="EDITOR", help="See `mtloop editors`.")] = "oracle",
+    effort: options.Effort = None,
     **shared: Any,
 ) -> None:
     """Let a simulated editor correct each system, round by round."""
-    _carry_out(mtloop.simulate, draft=draft, rounds=rounds, editor=editor, **shared)
+    _carry_out(mtloop.simulate, draft=draft, rounds=rounds, editor=editor, effort=effort, **shared)
 
 
 @_with_shared_options
@@ -74,9 +77,20 @@ def replay(
     keep: Annotated[
         Literal["typed", "unchanged"], Option(help="The post-edit's words that interactive systems are given.")
     ] = "typed",
+    from_run: Annotated[
+        str | None, Option(metavar="RUN", help="In place of texts: the templates of an imported run or a study.")
+    ] = None,
+    context: Context,
     **shared: Any,
 ) -> None:
-    """Judge systems on what real post-editors did to real drafts."""
+    """Judge systems on what real post-editors did to real drafts, or on the templates that people made."""
+    if from_run is not None:
+        # The pair is the run's, so the defaults must not pass for the user's word.
+        sources = {key: context.get_parameter_source(key) for key in ("pair", "keep")}
+        unsaid = {key for key, source in sources.items() if source is None or source.name == "DEFAULT"}
+        given = {key: value for key, value in (shared | {"keep": keep}).items() if key not in unsaid}
+        _carry_out(mtloop.replay, draft=draft, from_run=from_run, **given)
+        return
     _carry_out(mtloop.replay, draft=draft, keep=keep, **shared)
 
 

@@ -7,7 +7,7 @@ from typer import Argument, Option, Typer
 
 from mtloop.cli import options
 from mtloop.cli.command import Command
-from mtloop.cli.printing import print_json, print_notes
+from mtloop.cli.printing import print_json, print_notes, print_report
 
 app = Typer(help="Bring in what was made elsewhere.", rich_markup_mode=None)
 
@@ -39,3 +39,20 @@ def scores(
         f"{row['empty']:,} rows had no score." if row["empty"] else "",
         f"{row['replaced']:,} replaced earlier ones. To keep both, name each --rater." if row["replaced"] else "",
     )
+
+
+@app.command(cls=Command)
+def imtlab(
+    files: Annotated[list[Path], Argument(metavar="FILE…", help="Logs named SYSTEM_PAIR.json, plain or .gz.")],
+    source: options.Source,
+    reference: options.Reference,
+    pair: options.Pair,
+    editor: Annotated[str | None, Option(metavar="NAME", help="The person; by default each file's folder.")] = None,
+    cost: options.Cost = "paper",
+    db: options.Database = "mtloop.db",
+    json: options.Json = False,
+) -> None:
+    """Store IMTLab's logs of people as a run. Logs on the same texts join one run."""
+    from mtloop.api.importing import import_imtlab
+
+    print_report(import_imtlab(files, source, reference, pair=pair, editor=editor, cost=cost, db=db), json)

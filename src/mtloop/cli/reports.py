@@ -27,6 +27,13 @@ def report(
     ter: Annotated[options.TerName | None, Option(help="Another library for TER.")] = None,
     ignore_case: Annotated[bool | None, Option("--ignore-case/--keep-case", help="Letter case in TER.")] = None,
     baseline: options.Baseline = None,
+    against: Annotated[
+        str | None, Option(metavar="RUN", help="Set a simulated run beside this run of people: an import or a study.")
+    ] = None,
+    match: Annotated[
+        list[str] | None, Option(metavar="SIMULATED=PEOPLES", help="With --against: two systems that correspond.")
+    ] = None,
+    effort: options.Effort = None,
     form: Annotated[Format | None, Option("--format", help="By default for the terminal, or as --output ends.")] = None,
     output: Annotated[
         Path | None, Option("--output", "--out", metavar="FILE", help="In place of standard output.")
@@ -36,18 +43,25 @@ def report(
     json: options.Json = False,
 ) -> None:
     """Print a stored run's tables, or write them for a paper."""
-    changes = _given(cost=cost, ter=ter, ignore_case=ignore_case, baseline=baseline)
+    changes = _given(cost=cost, ter=ter, ignore_case=ignore_case, baseline=baseline, effort=effort)
     if json and (form or output):
         raise InputError("--json goes with neither --format nor --output: leave one out.")
+    if charts and against is not None:
+        raise InputError("--against draws no charts: leave out --charts.")
+    beside = _given(against=against, match=match)
     if output:
         _check_output(output, form)
         form = form or _BY_SUFFIX[output.suffix.lower()]
     if form is None:
-        print_report(mtloop.report(runs, db=db, **changes), json)
+        print_report(mtloop.report(runs, db=db, **beside, **changes), json)
     else:
         from mtloop.api.publishing import formatted, write_over
+        from mtloop.dashboards.document import document
 
-        text = formatted(runs, db, form, **changes)
+        if beside:
+            text = document(None, mtloop.report(runs, db=db, **beside, **changes), form)
+        else:
+            text = formatted(runs, db, form, **changes)
         if output:
             write_over(output, text.encode("utf-8-sig" if form == "csv" else "utf-8"))
         else:
@@ -73,6 +87,7 @@ def export(
 ) -> None:
     """Write a run's dialogues or rounds, its texts for another scorer, or a study's translations."""
     from mtloop.api.exporting import rows_of, study_in, write_texts, write_translations
+    from mtloop.api.logged_texts import write_logged_texts
     from mtloop.api.results import comparison_of
     from mtloop.harness.store.runs import Store
     from mtloop.harness.tabular.bilingual import bilingual_for
@@ -94,7 +109,10 @@ def export(
                 "Text is a file for each system, with its last responses: give --output a folder, and no --by."
             )
         else:
-            say(f"Wrote to {output}: {', '.join(write_texts(comparison, output))}.")
+            write = write_logged_texts if comparison.experiment == "import" else write_texts
+            say(f"Wrote to {output}: {', '.join(write(comparison, output))}.")
+        if caveat := comparison.runs[0].provenance.get("caveat"):
+            say(caveat)
 
 
 def dashboard(

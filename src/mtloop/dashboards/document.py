@@ -30,7 +30,8 @@ _PAGE_STYLE += (
 )
 
 
-def document(comparison: Comparison, report: Report, form: Format) -> str:
+def document(comparison: Comparison | None, report: Report, form: Format) -> str:
+    """With no comparison there are no charts, and the first note is the verdict."""
     notes = [*notes_on(report), *report.signatures.values()]
     if form == "csv":
         write_rows(flat_rows(report), text := io.StringIO(), "csv")
@@ -41,9 +42,9 @@ def document(comparison: Comparison, report: Report, form: Format) -> str:
     parts = [
         '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">',
         f"<title>{escape(tables[0].title)}</title><style>{_PAGE_STYLE}\n{STYLE}</style>",
-        markup.paragraph(headline(report), "verdict"),
+        markup.paragraph(headline(report) if comparison else notes[0], "verdict"),
         *map(as_html, tables),
-        *map(_figure, charts_of(comparison, report)),
+        *map(_figure, charts_of(comparison, report) if comparison else ()),
         f"{markup.notes(notes)}</html>\n",
     ]
     return "\n".join(parts)

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from mtloop.dashboards import address
+from mtloop.dashboards import address, markup
 from mtloop.dashboards.charts.palette import Palette
 from mtloop.harness.errors import InputError
 from mtloop.harness.measures.costs import DEFINITIONS
@@ -72,6 +72,8 @@ def select(store: Store, experiment: str | None = None, several: bool = True) ->
         others = (
             address.choices("Compare with", "with", alike) if several and (alike or "with" in st.query_params) else []
         )
+    if caveat := first.provenance.get("caveat"):
+        st.html(markup.paragraph(caveat))
     return Selection(store, [first, *(offered[key] for key in others)])
 
 

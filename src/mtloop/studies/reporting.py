@@ -2,9 +2,11 @@
 
 from typing import Any
 
-from mtloop.harness.reports.comparison import Comparison
+from mtloop.harness.measures.consistency import Consistency
+from mtloop.harness.reports.comparison import Comparison, Entry
 from mtloop.harness.reports.keeping import kept_report
-from mtloop.harness.reports.report import Report, report_runs
+from mtloop.harness.reports.report import Report, report_runs, values_and_intervals
+from mtloop.harness.statistics import ratio
 from mtloop.harness.store.records import Run
 from mtloop.harness.store.runs import Store
 from mtloop.studies.design.people import planned_dialogues
@@ -15,7 +17,7 @@ def report_of(comparison: Comparison) -> Report:
 
 
 def summary_of(store: Store, run: Run) -> dict[str, Any]:
-    is_study = run.experiment == "study"
+    stored = store.count_dialogues(run.id)
     return {
         "run": run.id,
         "name": run.name,
@@ -26,12 +28,31 @@ def summary_of(store: Store, run: Run) -> dict[str, Any]:
         "source": run.settings["source"],
         "systems": run.settings["systems"],
         "segments": run.segments,
-        "dialogues": store.count_dialogues(run.id),
-        "dialogues_planned": planned_dialogues(store, run.id) if is_study else run.segments * len(store.arms(run.id)),
+        "dialogues": stored,
+        "dialogues_planned": stored if run.experiment == "import" else _planned(store, run),
     }
+
+
+def _planned(store: Store, run: Run) -> int:
+    return planned_dialogues(store, run.id) if run.experiment == "study" else run.segments * len(store.arms(run.id))
 
 
 def _study_report(comparison: Comparison) -> Report:
     from mtloop.studies.results.report import report_study  # scipy is slow to import
 
-    return report_study(comparison)
+    report = report_study(comparison)
+    for entry, row in zip(comparison.entries, report.rows, strict=True):
+        _add_consistency(comparison, entry, row)
+    return report
+
+
+def _add_consistency(comparison: Comparison, entry: Entry, row: dict[str, Any]) -> None:
+    from mtloop.studies.results.resampling import CrossedFigure
+    from mtloop.studies.results.work import Work
+
+    work = Work(comparison.store, entry.arm.id)
+    words = work.totals(Consistency(comparison.cost.words))
+    revised = words[:, 1] > 0
+    figure = CrossedFigure(work.segments[revised].astype(float), words[revised], ratio, work.people[revised])
+    found = values_and_intervals({"consistency": figure}, comparison.settings["seed"])
+    row |= found | {"intervals": row["intervals"] | found["intervals"]}

@@ -61,7 +61,8 @@ def effort_charts(effort: Effort, cost: Yardstick, palette: Palette) -> Iterator
 def _by_hand(effort: Effort, x: Spec, y: Spec, palette: Palette) -> list[Spec]:
     """From each system's last response to the finished text, and the same for plain post-editing."""
     last, plain = {point["label"]: point for point in effort.points}, effort.post_editing
-    ends = [row for total in effort.totals for row in (last[total["label"]], total)]
+    scored = [total for total in effort.totals if last[total["label"]]["bleu"] is not None]
+    ends = [row for total in scored for row in (last[total["label"]], total)]
     dotted, *_ = lines([{key: row[key] for key in ("label", "cost", "bleu")} for row in ends], x, y, palette)
     layers = [dotted | {"mark": {"type": "line", "strokeDash": [2, 3]}}]
     if plain["first_bleu"] is None or plain["bleu"] is None:

@@ -11,9 +11,11 @@ from mtloop.dashboards.drawing import note, say
 from mtloop.dashboards.selection import Selection, select
 from mtloop.harness.corpus import Segment
 from mtloop.harness.dialogue import Dialogue
+from mtloop.harness.measures.logged import is_unlogged
 from mtloop.harness.presenting.run_tables import cost_digits
 from mtloop.harness.reports.comparison import Entry
 from mtloop.harness.store.runs import Store
+from mtloop.harness.template import Template
 from mtloop.studies.results.playback import playback
 
 _MOST_FOUND = 200
@@ -71,7 +73,7 @@ def _chosen_segment(selection: Selection) -> Segment | None:
 
 
 def _name(selection: Selection, entry: Entry, dialogue: Dialogue) -> str:
-    if selection.run.experiment == "study":
+    if selection.run.experiment in ("study", "import"):
         return f"{entry.label}, {dialogue.editor}"
     return entry.label if entry.arm.constraints is None else f"{entry.label}, {entry.arm.group}"
 
@@ -85,13 +87,19 @@ def _rounds(selection: Selection, dialogue: Dialogue, reached: int) -> None:
         if past:
             facts += [] if past.ms is None else [f"{past.ms:,.0f} ms"]
             facts += ["breaks its template"] * (past.matched is False)
+            facts += ["the response was not logged"] * is_unlogged(past)
         named = {
             f"Round {number}" if past else "Closing": ", ".join(facts),
             "Revision": markup.marked(revision) if revision else None,
+            "Template": _spelled(past.template) if past and past.template and not revision else None,
             "Response": (past.text or None) if past else None,
             "Error": past.error if past else None,
         }
         st.html(markup.texts(named))
+
+
+def _spelled(template: Template) -> str:
+    return " ".join(part.text if part else "▢" for part in template)
 
 
 def _player(selection: Selection, entry: Entry, dialogue: Dialogue) -> None:

@@ -34,6 +34,7 @@ def show(store: Store) -> None:
         "A dialogue that has ended stays at its last response." if effort.step == "round" else "",
         "Totals are with the most constraints, and include typing them." if effort.step == "constraints" else "",
         "Times are left out, as those of different runs do not compare." if len(selection.runs) > 1 else "",
+        "BLEU is of the responses that were logged." if selection.run.experiment == "import" else "",
         "Cost leaves out reading and thinking. Head to head has its intervals and tests.",
         "" if selection.run.finished else "The run is not finished, so the systems may have done different segments.",
     )

@@ -16,6 +16,9 @@ def show(store: Store) -> None:
     selection = selection.with_chosen_baseline(groups_of(selection.report)[0])
     comparison, palette = selection.comparison, selection.palette
     latency = selection.remembered("latency", lambda: latency_of(comparison))
+    if comparison.experiment == "import":
+        say("These logs have one time for a whole dialogue, which is no response's latency.")
+        return
     if not latency["shares"]:
         batched = selection.run.settings.get("batch", 1) > 1
         say("This run was made with --batch, which measures no latency." if batched else "No wait has been timed yet.")

@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import re
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -14,10 +15,12 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from mtloop.harness.corpus import Segment
 from mtloop.harness.dialogue import Dialogue
 from mtloop.harness.errors import InputError, explain
-from mtloop.harness.logs.tags import OPERATIONS, revision_from
-from mtloop.harness.protocol import Round
+from mtloop.harness.logs.tags import OPERATIONS, prefix_from, revision_from
+from mtloop.harness.measures.logged import LOGGED
+from mtloop.harness.protocol import Round, Uses
 
-LOGGED = "logged"  # a key of the last round's details: what the log says of the whole dialogue
+ORIGIN = "IMTLab"
+CAVEAT = "These people edited towards a given reference, with IMTLab's own models, which are not mtloop's."
 MAX_BYTES = 200_000_000
 MAX_CHARACTERS, MAX_STEPS = 5000, 200
 _AVERAGES = "avg statistics"
@@ -61,8 +64,22 @@ def read_log(path: str | os.PathLike[str], sources: Sequence[str], references: S
             log.unsound.append(f"{_name(given, number)} {fault}")
         else:
             seen.add(entry.id)
-            log.dialogues.append(_dialogue(entry, Segment(entry.id, sources[entry.id], references[entry.id]), editor))
+            segment = Segment(entry.id, sources[entry.id], references[entry.id])
+            log.dialogues.append(_dialogue(entry, segment, editor, uses_by(Path(path))))
     return log
+
+
+def named_by(path: Path) -> tuple[str, str | None]:
+    """The system and, if it is one of IMTLab's four, the pair: dba_ende.json.gz is of dba and en-de."""
+    stem = path.name.removesuffix(".gz").removesuffix(".json") or path.name
+    if not (found := re.fullmatch(r"(.+)_([a-z]{2})([a-z]{2})", stem)) or "en" not in found.groups()[1:]:
+        return stem, None
+    pair = f"{found[2]}-{found[3]}"
+    return found[1], pair if pair in ("en-de", "de-en", "en-zh", "zh-en") else None
+
+
+def uses_by(path: Path) -> Uses:
+    return "prefix" if named_by(path)[0] == "prefix" else "template"
 
 
 def _parsed(path: Path) -> object:
@@ -102,12 +119,15 @@ def _fault(entry: _Entry, lines: int, seen: set[int]) -> str | None:
     return None
 
 
-def _dialogue(entry: _Entry, segment: Segment, editor: str) -> Dialogue:
+def _dialogue(entry: _Entry, segment: Segment, editor: str, uses: Uses) -> Dialogue:
     """A step's revision asks for the next step's hypothesis. The one response time is no round's latency."""
-    *asking, closing = (revision_from(step.revised, step.tags, step.hypothesis) for step in entry.process)
-    rounds = [Round(text=entry.process[0].hypothesis)] + [
-        Round(revision=revision, template=revision.template, text=step.hypothesis)
-        for revision, step in zip(asking, entry.process[1:], strict=True)
-    ]
+    *steps, last = entry.process
+    closing = revision_from(last.revised, last.tags, last.hypothesis)
+    rounds = [Round(text=entry.process[0].hypothesis)]
+    for step, text in zip(steps, (step.hypothesis for step in entry.process[1:]), strict=True):
+        revision = revision_from(step.revised, step.tags, step.hypothesis, closing.text)
+        template = prefix_from(revision, closing.text) if uses == "prefix" else revision.template
+        matched = template.matches(text) if template and text is not None else None
+        rounds.append(Round(revision=revision, template=template, text=text, matched=matched))
     rounds[-1] = replace(rounds[-1], details={LOGGED: entry.model_dump(exclude={"id", "process"}, exclude_none=True)})
     return Dialogue(segment, editor, tuple(rounds), closing)

@@ -5,18 +5,19 @@ from dataclasses import replace
 from itertools import chain, groupby, repeat
 
 from mtloop.harness.revision import Operation, Revision, Span
-from mtloop.harness.words import continues_run, ends_in_run
+from mtloop.harness.template import Kept, Template
+from mtloop.harness.words import RAW, ends_in_run
 
 OPERATIONS: tuple[Operation, ...] = ("delete", "keep", "insert", "replace", "blank")  # by tag
 _KEPT = OPERATIONS.index("keep")
 _MARK = "▁*"  # a blank that covers no text
 
 
-def revision_from(revised: str, tags: Sequence[int], shown: str | None) -> Revision:
+def revision_from(revised: str, tags: Sequence[int], shown: str | None, accepted: str = "") -> Revision:
     """One span for each run of equal tags. Characters past the last tag count as kept, which costs nothing."""
     runs = groupby(zip(revised, chain(tags, repeat(_KEPT)), strict=False), key=lambda tagged: tagged[1])
     spans = [_span(OPERATIONS[tag], "".join(character for character, _ in run)) for tag, run in runs]
-    return Revision(_with_open_words(spans if shown is None else _with_replaced_text(spans, shown)))
+    return Revision(_with_open_words(spans if shown is None else _with_replaced_text(spans, shown), accepted))
 
 
 def _span(op: Operation, text: str) -> Span:
@@ -53,14 +54,30 @@ def _between(known: list[str], shown: str, shortest: int) -> list[str]:
     return [*gaps, shown[start:end]] if start + shortest <= end else []
 
 
-def _with_open_words(spans: list[Span]) -> list[Span]:
-    """A word is open if a blank touches it and does not itself begin at a word's end. Later texts are not consulted."""
-    marked, last = list(spans), None
+def _with_open_words(spans: list[Span], accepted: str) -> list[Span]:
+    marked, part, last = list(spans), "", 0
     for index, span in enumerate(spans):
-        if span.op == "blank" and last is not None:
-            if ends_in_run(spans[last].new) and (not span.old or continues_run(span.old)):
+        if span.op == "blank":
+            if _is_half_typed(part, accepted):
                 marked[last] = replace(spans[last], open=True)
-            last = None
+            part = ""
         elif span.new:
-            last = index
+            part, last = part + span.new, index
     return marked
+
+
+def _is_half_typed(part: str, accepted: str) -> bool:
+    """People set blanks right against finished words too, so only the text that they ended with can tell."""
+    if not ends_in_run(part):
+        return False
+    for start, _ in RAW.spans(part)[-2:]:  # with the word before it, and failing that alone
+        for is_open in (False, True):
+            if Template([None, Kept(part[start:], is_open), None]).matches(accepted):
+                return is_open
+    return False
+
+
+def prefix_from(revision: Revision, accepted: str) -> Template:
+    """IMTLab's prefix system continues all the text that is left, so people delete the rest or cover it."""
+    text = "".join(span.new for span in revision.spans)
+    return Template([Kept(text, _is_half_typed(text, accepted)), None]).prefix()

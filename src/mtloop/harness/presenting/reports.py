@@ -1,5 +1,8 @@
 """Any report as tables and notes, or as flat rows."""
 
+from mtloop.harness.presenting.agreement_tables import agreement_notes, agreement_tables
+from mtloop.harness.presenting.editor_tables import further_notes
+from mtloop.harness.presenting.people_tables import import_tables, notes_on_logs, templates_tables
 from mtloop.harness.presenting.run_tables import SYSTEM, constraints_tables, replay_tables, sections, simulate_tables
 from mtloop.harness.presenting.study_tables import study_tables
 from mtloop.harness.presenting.table import Column, Row, Table, number, p_value, with_interval
@@ -10,6 +13,9 @@ _TABLES = {
     "simulate": simulate_tables,
     "replay": replay_tables,
     "study": study_tables,
+    "import": import_tables,
+    "templates": templates_tables,
+    "against": agreement_tables,
 }
 _NOTES = {
     "constraints": ["p is for BLEU, against the baseline with as many constraints."],
@@ -19,6 +25,16 @@ _NOTES = {
         "BLEU is of the last response.",
     ],
     "replay": ["p is for TER. Systems that were given words of the reference are tested only against each other."],
+    "import": [
+        "Cost is a person's work per dialogue. Turns count the first response, and Success is the log's own word.",
+        "By hand is what post-editing the first response would have cost, and BLEU is of the last response.",
+        "Intervals and tests resample sentences with all their dialogues, so they hold for these people alone.",
+    ],
+    "templates": [
+        "Each answer is scored against the text that the person accepted. Exact is the share that needs no edit.",
+        "Cost is what finishing the answer by hand would take. The person's earlier work is not in it.",
+        "Intervals and tests resample sentences with all their templates.",
+    ],
     "study": [
         "ms/word is per source word. Keys, pauses, waiting, cost and rounds are means per segment.",
         "HTER is of the first response against the accepted text, and BLEU of that text against the reference.",
@@ -28,6 +44,7 @@ _TIMES = {
     "constraints": "ms is the median time of a response.",
     "simulate": "ms is the median wait after a revision.",
     "replay": "ms is the median time of a response.",
+    "templates": "ms is the median time of a response.",
 }
 
 
@@ -47,11 +64,19 @@ def notes_on(report: Report) -> list[str]:
     if report.run is None:
         return []
     experiment, rows = report.settings["experiment"], report.rows
+    if experiment == "against":
+        return agreement_notes(report)
     baselines = dict.fromkeys(row["baseline"] for row in rows if row["baseline"])
     timed = any(row["ms_median"] is not None for row in rows)
     unfinished = "This run is not finished: repeat its command with --resume."
     notes = [
+        report.provenance.get("caveat", ""),
         *_NOTES[experiment],
+        *notes_on_logs(report),
+        "Consistency is the share of the words left alone by the editor that the next response still has."
+        if any(row.get("consistency") is not None for row in rows)
+        else "",
+        *further_notes(report.settings, rows),
         _TIMES.get(experiment, "") if timed else "",
         f"Baseline: {', '.join(baselines)}. Tests are paired, with Holm's correction." if baselines else "",
         "No latency is measured with --batch." if report.settings.get("batch", 1) > 1 else "",
@@ -69,7 +94,8 @@ def notes_on(report: Report) -> list[str]:
 
 def flat_rows(report: Report) -> list[Row]:
     """One level, and the same keys in each. A figure's interval and p stand beside it."""
-    rows = [_flat(row) | {"cost_definition": report.settings.get("cost")} for row in report.rows]
+    caveat = {key: value for key, value in report.provenance.items() if key == "caveat"}
+    rows = [_flat(row) | {"cost_definition": report.settings.get("cost")} | caveat for row in report.rows]
     keys = dict.fromkeys(key for row in sorted(rows, key=len, reverse=True) for key in row)
     return [{key: row.get(key) for key in keys} for row in rows]
 
@@ -81,6 +107,8 @@ def _flat(row: Row) -> Row:
             continue
         if isinstance(value, dict):
             flat |= {f"{key}_{inner}": part for inner, part in value.items() if inner != "interval"}
+        elif key == "editors":
+            flat[key] = "; ".join(value)
         elif not key.startswith("effect"):
             flat[key] = value
         if bounds := value.get("interval") if isinstance(value, dict) else row["intervals"].get(key):

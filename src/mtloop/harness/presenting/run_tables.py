@@ -2,19 +2,21 @@
 
 from itertools import groupby
 
+from mtloop.harness.presenting.editor_tables import further_columns
 from mtloop.harness.presenting.table import Column, Row, Table, number, p_value, text, with_interval
 from mtloop.harness.reports.report import Report
 
 SYSTEM = text("System", "label")
 FAILED = Column("Failed", lambda row: str(row["failed"] or ""))
-# Rounded down, so that one breach in a thousand never reads as none.
-_KEPT = Column("Kept", lambda row: "" if row["kept"] is None else f"{int(round(row['kept'] * 1000, 6)) / 1000:.3f}")
+KEPT = Column("Kept", lambda row: _rounded_down(row["kept"]))
+CONSISTENCY = Column("Consistency", lambda row: _rounded_down(row.get("consistency")))
 
 
 def constraints_tables(report: Report) -> list[Table]:
     columns = [
         *(number("Constraints", "constraints"), SYSTEM, *with_interval("BLEU", "bleu", 2), p_value("bleu")),
-        *(number("chrF", "chrf", 2), number("TER", "ter", 2), _KEPT, FAILED, *with_interval("ms", "ms_median", 0)),
+        *(number("chrF", "chrf", 2), number("TER", "ter", 2), KEPT, FAILED, *with_interval("ms", "ms_median", 0)),
+        *further_columns(),
     ]
     return [Table(_title(report), [*columns, *_counts(report)], sections(report.rows))]
 
@@ -22,19 +24,29 @@ def constraints_tables(report: Report) -> list[Table]:
 def simulate_tables(report: Report) -> list[Table]:
     digits = cost_digits(report.settings["cost"])
     cost = *with_interval("Cost", "cost", digits), p_value("cost"), number("By hand", "post_editing_cost", digits)
-    others = number("Rounds", "rounds", 1), number("BLEU", "bleu", 1), _KEPT, FAILED, number("ms", "ms_median")
-    curves = [[{"label": row["label"], **point} for point in row["curve"]] for row in report.rows]
-    steps = [number("Round", "round"), number("Cost so far", "cost", digits), number("BLEU", "bleu", 1)]
+    others = number("Rounds", "rounds", 1), number("BLEU", "bleu", 1), KEPT, CONSISTENCY, FAILED
     title = f"{_title(report)}, {report.settings['cost']} cost"
     return [
-        Table(title, [SYSTEM, *cost, *others, *_counts(report)], [report.rows]),
-        Table("Round by round", [SYSTEM, *steps, number("ms so far", "ms")], curves),
+        Table(
+            title,
+            [SYSTEM, *cost, *further_columns(), *others, number("ms", "ms_median"), *_counts(report)],
+            [report.rows],
+        ),
+        curve_table(report),
     ]
+
+
+def curve_table(report: Report) -> Table:
+    curves = [[{"label": row["label"], **point} for point in row["curve"]] for row in report.rows]
+    cost = number("Cost so far", "cost", cost_digits(report.settings["cost"]))
+    steps = [number("Round", "round"), cost, number("BLEU", "bleu", 1), number("ms so far", "ms")]
+    return Table("Round by round", [SYSTEM, *steps], curves)
 
 
 def replay_tables(report: Report) -> list[Table]:
     scores = *with_interval("TER", "ter", 2), p_value("ter"), *with_interval("BLEU", "bleu", 2)
-    columns = [SYSTEM, text("Given", "given"), *scores, _KEPT, FAILED, number("ms", "ms_median"), *_counts(report)]
+    columns = [SYSTEM, text("Given", "given"), *scores, KEPT, FAILED, number("ms", "ms_median"), *_counts(report)]
+    columns += further_columns()
     segments = [number(key.title(), key) for key in ("modified", "improved", "worsened")]
     templates = [number("Empty templates", "templates_empty"), number("No blank", "templates_without_blank")]
     edits = [
@@ -56,6 +68,11 @@ def cost_digits(definition: str) -> int:
 
 def sections(rows: list[Row]) -> list[list[Row]]:
     return [list(group) for _, group in groupby(sorted(rows, key=lambda row: row["group"]), lambda row: row["group"])]
+
+
+def _rounded_down(share: float | None) -> str:
+    """So that one breach in a thousand never reads as none."""
+    return "" if share is None else f"{int(round(share * 1000, 6)) / 1000:.3f}"
 
 
 def _title(report: Report) -> str:

@@ -1,6 +1,6 @@
 """The tables of a study."""
 
-from mtloop.harness.presenting.run_tables import FAILED, cost_digits
+from mtloop.harness.presenting.run_tables import CONSISTENCY, FAILED, cost_digits
 from mtloop.harness.presenting.table import Column, Row, Table, number, p_value, spelled_p, text, with_interval
 from mtloop.harness.reports.report import Report
 
@@ -21,7 +21,7 @@ def study_tables(report: Report) -> list[Table]:
     edits = [
         *(_CONDITION, *with_interval("Cost", "cost", cost_digits(settings["cost"])), p_value("cost")),
         *(number("Rounds", "rounds", 2), number("System ms", "ms_median"), *with_interval("HTER", "hter", 1)),
-        *(*with_interval("BLEU", "bleu", 1), p_value("bleu"), FAILED),
+        *(*with_interval("BLEU", "bleu", 1), p_value("bleu"), CONSISTENCY, FAILED),
     ]
     return [
         Table(f"Run {report.run}: study, {settings['pair']}, {settings['title']}", time, [report.rows]),

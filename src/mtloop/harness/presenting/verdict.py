@@ -45,6 +45,7 @@ def yardsticks(report: Report) -> dict[str, Yardstick]:
         ),
     ]
     headline = {"constraints": "bleu", "simulate": "cost", "replay": "ter", "study": "ms_per_word"}
+    headline |= {"import": "cost", "templates": "ter"}
     found = {one.key: one for one in known if any(row.get(one.key) is not None for row in report.rows)}
     return dict(sorted(found.items(), key=lambda item: item[0] != headline[report.settings["experiment"]]))
 

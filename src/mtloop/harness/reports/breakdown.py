@@ -6,12 +6,13 @@ from itertools import zip_longest
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mtloop.harness.measures.measure import Table
+from mtloop.harness.reports.clusters import scores_of
 from mtloop.harness.reports.comparison import Comparison, Entry
 from mtloop.harness.reports.rounds import Rounds
 from mtloop.harness.statistics import Figure, mean, summed
-from mtloop.harness.store.attached import scores_by_segment
 
 QUALITY = ("bleu", "chrf", "ter")
 _EQUAL_WITHIN = 1e-9
@@ -48,21 +49,29 @@ class SegmentTraits:
 def contestant(comparison: Comparison, entry: Entry, key: str) -> Contestant:
     rounds = Rounds(comparison.store, entry.arm.id)
     if key in QUALITY:
-        score = comparison.scores[key]
-        figure = Figure(rounds.segments, rounds.measure(score)[rounds.last], summed(score.total))
-        return Contestant(figure, rounds.measure(comparison.scores["ter"])[rounds.last, 0])
+        score, known = comparison.scores[key], _known(comparison, rounds, rounds.last)
+        figure = Figure(rounds.segments[known], rounds.measure(score)[rounds.last[known]], summed(score.total))
+        return Contestant(figure, rounds.measure(comparison.scores["ter"])[rounds.last[known], 0])
     if key == "cost":
         costs = rounds.totals(rounds.measure(comparison.cost)[:, 0])
         return Contestant(Figure(rounds.segments, costs[:, None], mean), costs)
-    scored = scores_by_segment(comparison.store, entry.arm.id, comparison.attached()[key.removeprefix("score_")])
-    values = np.array(list(scored.values()), float)
-    return Contestant(Figure(np.array(list(scored), float), values[:, None], mean), -values)
+    segments, values = scores_of(comparison.store, entry.arm.id, comparison.attached()[key.removeprefix("score_")])
+    return Contestant(Figure(segments, values[:, None], mean), -values)
 
 
 def traits_of(comparison: Comparison) -> SegmentTraits:
     rounds = Rounds(comparison.store, comparison.entries[0].arm.id)
     words, edits, length = rounds.measure(comparison.traits)[rounds.first].T
-    return SegmentTraits(rounds.segments, words, 100 * edits / np.maximum(length, 1))
+    known = _known(comparison, rounds, rounds.first)
+    segments, draft_ter = segment_means(rounds.segments[known], (100 * edits / np.maximum(length, 1))[known])
+    everywhere, words = segment_means(rounds.segments, words)
+    drafts = np.full(len(everywhere), np.nan)
+    drafts[np.searchsorted(everywhere, segments)] = draft_ter
+    return SegmentTraits(everywhere, words, drafts)
+
+
+def _known(comparison: Comparison, rounds: Rounds, rows: NDArray[np.intp]) -> NDArray[np.bool_]:
+    return rounds.known[rows] if comparison.experiment == "import" else np.ones(len(rows), bool)
 
 
 def breakdown(contestants: Mapping[str, Contestant], baseline: str, parts: Mapping[str, Table]) -> list[dict[str, Any]]:

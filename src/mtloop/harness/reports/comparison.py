@@ -7,8 +7,10 @@ from typing import Any
 
 from mtloop.harness.errors import InputError
 from mtloop.harness.experiments.settings import REPORTING, Reporting
+from mtloop.harness.measures.consistency import Consistency
 from mtloop.harness.measures.costs import DEFINITIONS, Cost
 from mtloop.harness.measures.facts import Facts, Traits
+from mtloop.harness.measures.logged import Logged
 from mtloop.harness.measures.measure import Measure
 from mtloop.harness.measures.post_editing import PostEditing
 from mtloop.harness.measures.scores import Scoring
@@ -25,11 +27,14 @@ class Entry:
     run: int
     arm: Arm
     label: str  # the system's name, and what else it takes to tell it from the others
+    origin: str | None = None  # whose system it is, in an imported run
 
     @property
     def identity(self) -> dict[str, Any]:
         constraints = {} if self.arm.constraints is None else {"constraints": self.arm.constraints}
-        return {"system": self.arm.system, **constraints, "label": self.label, "run": self.run}
+        return {"system": self.arm.system, **constraints, "label": self.label, "run": self.run} | (
+            {"origin": self.origin} if self.origin else {}
+        )
 
 
 class Comparison:
@@ -75,6 +80,8 @@ class Comparison:
         costs = [Cost(name, self.cost.words) for name in DEFINITIONS]
         wanted: list[Measure] = [Facts(), *self.scores.values(), *costs]
         wanted += [PostEditing(self.scores["ter"])] if self.experiment == "replay" else []
+        wanted += [Consistency(self.cost.words)] if self.experiment in ("simulate", "import") else []
+        wanted += [Logged()] if self.experiment in ("import", "templates") else []
         return [*wanted, self.traits] if entry is self.entries[0] else wanted
 
     def attached(self) -> dict[str, dict[int, float]]:
@@ -84,10 +91,14 @@ class Comparison:
 def why_incomparable(ours: Run, theirs: Run) -> str | None:
     if "study" in (ours.experiment, theirs.experiment):
         return "a study is compared only within itself"
+    if (ours.experiment == "import") != (theirs.experiment == "import"):
+        return "imported systems are never pooled with others (--against sets them side by side)"
     # The seed draws the constraints. Elsewhere it moves only intervals and tests.
     for key in (*_MUST_AGREE, *(["seed"] if ours.experiment == "constraints" else [])):
-        if ours.settings[key] != theirs.settings[key]:
+        if ours.settings.get(key) != theirs.settings.get(key):
             return f"their setting {key} differs ({ours.settings[key]} and {theirs.settings[key]})"
+    if ours.settings.get("editor_provenance", {}) != theirs.settings.get("editor_provenance", {}):
+        return "their editor's code or model differs"
     for key, reason in (("data_sha256", "their data differs"), ("words", "they split words differently")):
         if ours.provenance[key] != theirs.provenance[key]:
             return reason
@@ -107,7 +118,8 @@ def _entries(store: Store, runs: Sequence[Run]) -> list[Entry]:
     for run in runs:
         for arm in store.arms(run.id):
             label = f"{arm.system} (run {run.id})" if len(runs) > 1 else arm.system
+            label += f" ({origin})" if (origin := run.settings.get("origin")) else ""
             seen[label, arm.constraints] += 1
             copy = seen[label, arm.constraints]
-            entries.append(Entry(run.id, arm, f"{label} #{copy}" if copy > 1 else label))
+            entries.append(Entry(run.id, arm, f"{label} #{copy}" if copy > 1 else label, origin))
     return entries

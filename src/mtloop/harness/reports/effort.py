@@ -45,10 +45,18 @@ def effort_of(comparison: Comparison, report: Report) -> Effort:
         totals[entry.label]["failed"] = row["failed"]
         if entry is plain:
             cost = (
-                totals[entry.label]["cost"] if row.get("task") == "post-edit" else float(by_hand[rounds.first].mean())
+                totals[entry.label]["cost"] if row.get("task") == "post-edit" else _by_hand(comparison, rounds, by_hand)
             )
-            post_editing |= {"cost": cost, "bleu": finished, "first_bleu": its_points[0]["bleu"]}
+            if cost is not None:
+                post_editing |= {"cost": cost, "bleu": finished, "first_bleu": its_points[0]["bleu"]}
     return Effort(step_of(comparison), points, list(totals.values()), post_editing)
+
+
+def _by_hand(comparison: Comparison, rounds: Rounds, costs: Table) -> float | None:
+    """None where it would be of other dialogues than the costs beside it, or of a response to a template."""
+    if comparison.experiment == "templates" or (comparison.experiment == "import" and not rounds.known.all()):
+        return None
+    return float(costs[rounds.first].mean())
 
 
 def step_of(comparison: Comparison) -> str:
@@ -65,6 +73,8 @@ def _post_edited(comparison: Comparison, report: Report) -> Entry:
             return ("post-edit", "interactive", "scratch").index(row["task"])
         if entry.arm.uses == "draft":
             return 0 if entry.arm.system == "draft" else 2
+        if comparison.experiment == "import":
+            return 2 if row["unlogged"] else 1
         return 1 if row["given"] == "source" else 3
 
     return min(
@@ -76,6 +86,8 @@ def _post_edited(comparison: Comparison, report: Report) -> Entry:
 def _points(comparison: Comparison, entry: Entry, rounds: Rounds, costs: Table) -> list[Row]:
     bleu, times = comparison.scores["bleu"], rounds.spread(rounds.facts["ms"])
     statistics = rounds.measure(bleu)
+    if comparison.experiment == "import":
+        statistics = statistics * rounds.known[:, None]
     referenced = statistics[:, 1:2] > 0  # the reference's length
     if comparison.experiment == "study":
         statistics = statistics * referenced

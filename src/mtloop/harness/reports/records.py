@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from mtloop.harness.dialogue import Dialogue
+from mtloop.harness.measures.logged import is_unlogged
 from mtloop.harness.measures.measure import Table
 from mtloop.harness.measures.scores import ter_counts
 from mtloop.harness.protocol import Round
@@ -20,17 +21,18 @@ def dialogue_rows(comparison: Comparison) -> Iterator[Row]:
     attached = comparison.attached()
     for entry, identity, dialogue, numbers in _measured_dialogues(comparison):
         segment, times = dialogue.segment, [past.ms for past in dialogue.rounds if past.ms is not None]
+        unlogged = is_unlogged(dialogue.rounds[-1])
         yield _names(entry, dialogue) | {
             "cost": float(numbers[:, 0].sum()),
             "rounds": sum(past.revision is not None for past in dialogue.rounds),
             "ms": sum(times) if times else None,
             "failed": any(past.error is not None for past in dialogue.rounds),
-            **_ter(numbers[-2]),
+            **_ter(None if unlogged else numbers[-2]),
             **{f"score_{name}": values.get(identity) for name, values in attached.items()},
             "source": segment.source,
             "draft": segment.draft,
             "reference": segment.reference,
-            "response": [*dialogue.scored_texts()][-1],
+            "response": None if unlogged else [*dialogue.scored_texts()][-1],
             "final": dialogue.closing.text,
             "document": segment.document,
             "other_references": list(segment.other_references) or None,
@@ -47,7 +49,7 @@ def round_rows(comparison: Comparison) -> Iterator[Row]:
                 "cost": float(numbers[number, 0]),
                 "ms": past.ms,
                 "matched": past.matched,
-                **_ter(None if closing else numbers[number]),
+                **_ter(None if closing or is_unlogged(past) else numbers[number]),
                 "revision": past.revision and past.revision.to_wire(),
                 "template": past.template.to_wire() or None,
                 "response": past.text,

@@ -8,8 +8,11 @@ from typing import Any
 import numpy as np
 
 from mtloop.harness.experiments.settings import Settings
+from mtloop.harness.measures.consistency import Consistency
 from mtloop.harness.progress import progress_bar
+from mtloop.harness.reports.clusters import share
 from mtloop.harness.reports.comparison import Comparison, Entry
+from mtloop.harness.reports.people_rows import people_tally
 from mtloop.harness.reports.rounds import Rounds
 from mtloop.harness.reports.rows import Tally, tally
 from mtloop.harness.statistics import Figure, holm, paired_p
@@ -36,25 +39,36 @@ class Report:
 
 
 def report_runs(comparison: Comparison) -> Report:
-    """Of runs with simulated or replayed editors."""
+    """Of any runs but a study."""
     store, entries = comparison.store, comparison.entries
-    settings = Settings.of(**comparison.settings)
-    attached = comparison.attached()
+    seed, attached = comparison.settings["seed"], comparison.attached()
     tallies, rows = [], []
     with progress_bar("Scoring", len(entries)) as advance:
         for entry in entries:
             measure_ahead(store, entry.arm.id, comparison.measures(entry))
-            tallies.append(tally(entry.arm, Rounds(store, entry.arm.id), settings, comparison.scores, comparison.cost))
-            for name, values in attached.items():
-                tallies[-1].attach(name, scores_by_segment(store, entry.arm.id, values))
-            rows.append(_row(entry, tallies[-1], settings.seed))
+            tallies.append(_tally(comparison, entry, attached))
+            rows.append(_row(entry, tallies[-1], seed))
             advance(1)
     for group in {entry.arm.group for entry in entries}:
         members = [index for index, entry in enumerate(entries) if entry.arm.group == group]
         baseline = entries.index(comparison.baseline(group))
         others = [(tallies[index], rows[index]) for index in members if index != baseline]
-        _test(others, (tallies[baseline], rows[baseline]), settings.seed)
+        _test(others, (tallies[baseline], rows[baseline]), seed)
     return report_with(comparison, rows)
+
+
+def _tally(comparison: Comparison, entry: Entry, attached: Mapping[str, Mapping[int, float]]) -> Tally:
+    rounds = Rounds(comparison.store, entry.arm.id)
+    if comparison.experiment in ("import", "templates"):
+        counted = people_tally(comparison, entry, rounds)
+    else:
+        counted = tally(entry.arm, rounds, Settings.of(**comparison.settings), comparison.scores, comparison.cost)
+        for name, values in attached.items():
+            counted.attach(name, scores_by_segment(comparison.store, entry.arm.id, values))
+    if comparison.experiment in ("simulate", "import"):
+        surviving, alone = (rounds.totals(column) for column in rounds.measure(Consistency(comparison.cost.words)).T)
+        counted.figures["consistency"] = share(rounds.segments, surviving, alone)
+    return counted
 
 
 def report_with(comparison: Comparison, rows: list[Row], questionnaires: Sequence[Row] = ()) -> Report:
@@ -96,7 +110,8 @@ def _test(others: list[tuple[Tally, Row]], baseline: tuple[Tally, Row], seed: in
 
 def _record_shared(row: Row, name: str, ours: Figure, theirs: Figure) -> None:
     """Where two systems have different segments, their figures may rank them otherwise than the test does."""
-    if not np.array_equal(ours.segments, theirs.segments):
+    # Consistency is of the segments that were revised, which nearly always differ.
+    if name != "consistency" and not np.array_equal(ours.segments, theirs.segments):
         ours, theirs = ours.among(theirs.segments), theirs.among(ours.segments)
         row["on_shared"][name] = {"segments": len(ours.segments), "value": ours.value, "baseline": theirs.value}
 

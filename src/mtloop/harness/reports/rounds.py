@@ -1,9 +1,12 @@
 """An arm's measured rounds, arranged by dialogue."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import NDArray
 
 from mtloop.harness.measures.facts import Facts
+from mtloop.harness.measures.logged import Logged
 from mtloop.harness.measures.measure import Measure, Table
 from mtloop.harness.store.derived import measured
 from mtloop.harness.store.runs import Store
@@ -30,6 +33,11 @@ class Rounds:
     def longest(self) -> int:
         """The most responses in one dialogue."""
         return int((self.closing - self.first).max(initial=0))
+
+    @cached_property
+    def known(self) -> NDArray[np.bool_]:
+        """For each row, whether its response is known. An imported log may lack it."""
+        return np.asarray(self.measure(Logged())[:, 0] > 0)
 
     def measure(self, measure: Measure) -> Table:
         """Dialogues that ended since the facts were read are left out."""
