@@ -43,7 +43,8 @@ class Sublayer:
         norm, gain = norm_of(its.norm), None
         if its.norm_first and isinstance(its.norm, nn.RMSNorm):
             norm, gain = _rms_less_its_gain(its.norm)
-        self.before, self.after = (norm, _unchanged) if its.norm_first else (_unchanged, norm)
+        self.before: Product = norm if its.norm_first else _unchanged
+        self.after: Product = _unchanged if its.norm_first else norm
         self.first, self.last = fused(first, precision, gain), fused([last], precision)
 
     def enter(self, states: Tensor) -> Tensor:
