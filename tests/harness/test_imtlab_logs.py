@@ -93,9 +93,9 @@ def test_a_file_of_another_kind_stores_nothing(command, name, content):
 
 def test_texts_and_pairs_that_do_not_fit_are_refused(command, write):
     file = whole_log("a/dba_ende.json")
-    assert "share only" in command(IMPORT, file, "--reference", write("shifted", REFERENCES[::-1])).refusal
+    assert "share only" in command(IMPORT.replace("s.de", write("other", REFERENCES[::-1])), file).refusal
     assert "log of en-de" in command(IMPORT, file, "--pair de-en").refusal
-    assert "check --source" in command(IMPORT, file, "--source s.de").err
+    assert "check --source" in command(IMPORT.replace("s.en", "s.de"), file).err
 
 
 def test_imported_systems_are_not_pooled_with_ours(command):
@@ -120,6 +120,8 @@ def test_our_cost_is_the_logged_one_in_all_4000_dialogues(data):
 def test_both_translators_give_imtlabs_means(command, data):
     folder = data / "imtlab"
     texts = "--source", folder / "ende.en", "--reference", folder / "ende.de"
-    [row] = command(IMPORT, *sorted(folder.glob("human*/dba_ende.json.gz")), *texts).rows
+    [row] = command(
+        "import imtlab --pair en-de --cost imtlab --json", *sorted(folder.glob("human*/dba_ende.json.gz")), *texts
+    ).rows
     assert [row[key] for key in ("cost", "turns", "success")] == pytest.approx([47.765, 3.53, 0.95])
     assert len(stored_dialogues()[0]) == 200

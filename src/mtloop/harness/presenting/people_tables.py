@@ -1,14 +1,13 @@
 """The tables of imported logs, and of people's templates replayed."""
 
-from mtloop.harness.presenting.editor_tables import further_columns
 from dataclasses import replace
 
+from mtloop.harness.presenting.editor_tables import further_columns
 from mtloop.harness.presenting.run_tables import CONSISTENCY, FAILED, KEPT, SYSTEM, cost_digits, curve_table, sections
 from mtloop.harness.presenting.table import Column, Table, number, p_value, text, with_interval
 from mtloop.harness.reports.report import Report
 
 _LAST = 5  # a few dialogues run to dozens of rounds
-_PREDICTED = number("Predicted s", "predicted_seconds", 1)
 
 
 def import_tables(report: Report) -> list[Table]:
@@ -22,7 +21,6 @@ def import_tables(report: Report) -> list[Table]:
     responses = [
         *(SYSTEM, Column("Not logged", lambda row: str(row["unlogged"] or ""))),
         *(number("By hand", "post_editing_cost", digits), number("BLEU", "bleu", 1), KEPT, CONSISTENCY),
-        _PREDICTED,
     ]
     curve = curve_table(report)
     title = f"Run {report.run}: people editing towards a given reference with {settings['origin']}'s own models"
@@ -39,7 +37,6 @@ def templates_tables(report: Report) -> list[Table]:
         *(SYSTEM, text("Given", "given"), *with_interval("TER", "ter", 2), p_value("ter"), number("BLEU", "bleu", 2)),
         *(number("Exact", "exact", 3), *with_interval("Cost", "cost", cost_digits(settings["cost"])), p_value("cost")),
         *further_columns(),
-        _PREDICTED,
         *(KEPT, FAILED, number("ms", "ms_median"), *([] if report.finished else [number("Templates", "segments")])),
     ]
     templates, sentences = (max(row[key] for row in report.rows) for key in ("segments", "sentences"))

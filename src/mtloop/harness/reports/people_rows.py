@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from mtloop.harness.effort.counting import Counts
-from mtloop.harness.effort.counting import Counts
 from mtloop.harness.measures.logged import Logged
 from mtloop.harness.measures.measure import Table
 from mtloop.harness.reports.clusters import added_up, averaged, editors_of, quantile_of, scores_of
@@ -34,9 +33,6 @@ def people_tally(comparison: Comparison, entry: Entry, rounds: Rounds) -> Tally:
         figures["predicted_seconds"] = averaged(sentences, seconds)
     for name, at in (("ms_median", 0.5), ("ms_p95", 0.95)):
         figures[name] = quantile_of(sentences, facts["ms"][rounds.last], at)
-    if effort := comparison.reporting.effort:
-        seconds = rounds.totals(rounds.measure(Counts(comparison.cost.words)) @ effort.rates)
-        figures["predicted_seconds"] = averaged(sentences, np.where(scored, seconds, np.nan))
     checked = facts["matched"][~np.isnan(facts["matched"])]
     others: dict[str, Any] = {
         "segments": len(np.unique(rounds.segments)),
