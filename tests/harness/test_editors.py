@@ -122,13 +122,15 @@ def test_the_manuals_example_works_by_name_and_with_options(example, command):
     assert {"oracle", "random", "left-to-right", "typist", "human-like"} <= set(names)
 
 
-def test_a_changed_editor_does_not_resume_a_run(example):
+def test_a_changed_editor_neither_resumes_a_run_nor_compares_with_it(example):
     def run():
         return mtloop.simulate(Filler(), SOURCES, REFERENCES, editor="mine.py:Longest", resume=True).run
 
     assert (run(), run()) == (1, 1)
     Path("mine.py").write_text(example.replace("reverse=True", "reverse=False"), "utf-8")
     assert run() == 2
+    with pytest.raises(mtloop.InputError, match="their editor's code or model differs"):
+        mtloop.report([1, 2])
 
 
 def test_workers_take_an_editor_object_and_pass_on_its_refusal():

@@ -9,6 +9,7 @@ from typing import Any, cast
 from mtloop.api.choosing import Choice, Systems, choose
 from mtloop.harness import extras, moses, testset
 from mtloop.harness.corpus import Text, name_of
+from mtloop.harness.editors.choosing import Chosen
 from mtloop.harness.errors import InputError
 from mtloop.harness.experiments.field import Field
 from mtloop.harness.experiments.runner import carry_out
@@ -46,6 +47,7 @@ class Plan:
     data: TestSet
     db: Location = field(repr=False)  # it may hold a password
     resume: bool
+    editor: Chosen | None = None
 
     def carry_out(self) -> Report:
         settings = self.settings
@@ -61,12 +63,15 @@ class Plan:
             return report_of(Comparison(store, [run], **settings.reporting()))
 
     def _here(self, closing: ExitStack) -> Team:
-        return Field(self.settings, [(choice.label, self._load(choice, closing)) for choice in self.choices])
+        return Field(
+            self.settings, [(choice.label, self._load(choice, closing)) for choice in self.choices], self.editor
+        )
 
     def _workers(self, closing: ExitStack) -> Team:
         systems = [one.text or packed(one.label, cast(System, one.given)) for one in self.choices]
         counts = len(self.data.segments), self.data.total
-        return closing.enter_context(hired(Job(self.settings, systems, counts, os.getcwd())))
+        editor = packed(self.editor.label, self.editor.editor) if self.editor and not self.editor.text else None
+        return closing.enter_context(hired(Job(self.settings, systems, counts, os.getcwd(), editor)))
 
     def _load(self, choice: Choice, closing: ExitStack) -> System:
         pair = Pair.parse(self.settings.pair)
@@ -117,6 +122,8 @@ def plan(
         if experiment not in _TAKEN_ONLY_BY.get(key, (experiment,)):
             raise InputError(f"{experiment} has no setting {key}: leave it out.")
     choices = choose(systems)
+    editor = Chosen(given.get("editor", "oracle")) if experiment == "simulate" else None
+    given |= editor.settings(given.get("rounds")) if editor else {}
     given |= testset.names_of(data, columns, source=source, reference=reference) | {"experiment": experiment}
     reading = Settings.of(**given | {"systems": [choice.label for choice in choices]})
     if data is None:
@@ -137,7 +144,7 @@ def plan(
     if settings.ray is not None:
         extras.require("ray", "ray")
     check_usable(db)
-    return Plan(settings, choices, found, db, resume)
+    return Plan(settings, choices, found, db, resume, editor)
 
 
 def _refuse_missing_drafts(experiment: Experiment, choices: list[Choice], found: TestSet) -> None:
