@@ -136,8 +136,9 @@ def insert_dialogues(connection: sa.Connection, finished: Sequence[tuple[int, Di
         return []
     heads = [{"arm_id": arm, "segment": one.segment.position, "editor": one.editor} for arm, one in finished]
     # The rows come back in no promised order.
-    made = {tuple(row[1:]): row.id for row in connection.execute(dialogues.insert().returning(dialogues), heads)}
-    identities = [made[tuple(head.values())] for head in heads]
+    made = connection.execute(dialogues.insert().returning(dialogues), heads)
+    by_key = {(row.arm_id, row.segment, row.editor): row.id for row in made}
+    identities = [by_key[arm, one.segment.position, one.editor] for arm, one in finished]
     rows = [
         _round_row(identity, number, past)
         for identity, (_, dialogue) in zip(identities, finished, strict=True)

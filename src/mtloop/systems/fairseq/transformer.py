@@ -85,7 +85,7 @@ def _check(checkpoint: Checkpoint) -> None:
 
 def _current(stored: dict[str, Tensor]) -> dict[str, Tensor]:
     """The weights under the names of fairseq's last release."""
-    weights = {}
+    weights: dict[str, Tensor] = {}
     for name, tensor in stored.items():
         if _REDUNDANT.fullmatch(name):
             continue

@@ -54,8 +54,10 @@ def _architecture(config: dict[str, Any], name: str) -> Architecture:
         raise InputError(f"Model {name} is not an original T5 or a Marian model: run it with the kind transformers.")
     return Architecture(
         vocabulary=config["vocab_size"],
+        source_only=0,
         width=config["d_model"],
         feed_forward=config["d_ff"],
+        decoder_feed_forward=None,
         heads=config["num_heads"],
         head_width=config["d_kv"],
         encoder_layers=config["num_layers"],
