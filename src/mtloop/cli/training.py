@@ -13,7 +13,7 @@ from mtloop.harness.errors import InputError
 
 
 def train(
-    kind: Annotated[Literal["transformer", "bitiimt", "ape"], Argument(help="The kind of model.")],
+    kind: Annotated[Literal["transformer", "bitiimt", "infill", "ape"], Argument(help="The kind of model.")],
     output: Annotated[Path, Option("--output", "--out", metavar="FOLDER", help="Where the model is written.")],
     recipe: Annotated[Path | None, Option(metavar="FILE", help="Settings as TOML; options win over it.")] = None,
     source: Annotated[Path | None, Option(metavar="FILE", help="Source sentences, one a line.")] = None,

@@ -3,7 +3,8 @@
     in:   source <sep> Das Haus <0> am See <1>
     out:  steht <1> . <2>
 
-A fill is closed by the next blank's sentinel, which stands for the paper's <eob>.
+A fill is closed by the next blank's sentinel, which stands for the paper's <eob>. `infill` is also shown a
+half-typed word, as `Das <sep> Ha <0>`, and its fill then starts with the whole word.
 """
 
 from collections.abc import Sequence
@@ -25,6 +26,8 @@ def input_tokens(model: Model, source: str, pair: str, parts: Sequence[Kept | No
             if part is None:
                 tokens.append(vocabulary.blank(blanks))
                 blanks += 1
+            elif part.open:
+                tokens += [vocabulary.separator, *vocabulary.encode(part.text)]
             else:
                 tokens += vocabulary.encode(part.text, glued=closes(part.text))
     return [*tokens, vocabulary.end]

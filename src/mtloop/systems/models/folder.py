@@ -8,12 +8,15 @@ from typing import Any, Literal
 from pydantic import BaseModel, ValidationError
 
 from mtloop.harness.errors import InputError
+from mtloop.systems.infill.confidence import Confidence
 from mtloop.systems.network.architecture import Architecture
 
 FORMAT = 2
 MANIFEST = "model.json"
 WEIGHTS = "weights.safetensors"
 VOCABULARY = "vocabulary.model"
+
+Kind = Literal["transformer", "bitiimt", "infill", "ape"]
 
 
 class Adapter(BaseModel):
@@ -27,12 +30,13 @@ class Adapter(BaseModel):
 
 class Manifest(BaseModel):
     format: int = FORMAT
-    kind: Literal["transformer", "bitiimt", "ape"]
+    kind: Kind
     pair: str
     prompt: str
     architecture: Architecture
     adapter: Adapter | None = None
     margin: float = 0.0
+    confidence: Confidence | None = None
     training: dict[str, Any] = {}  # for people to read
 
 

@@ -41,7 +41,7 @@ def read_base(name: str, kind: str, pair: str, revision: str | None = None) -> M
     """A model that one of `kind` can be trained from."""
     folder = Path(name).expanduser()
     if (folder / layout.MANIFEST).is_file():
-        return read_folder(folder, kind, "transformer")
+        return read_folder(folder, kind, "transformer", *(["bitiimt"] if kind == "infill" else []))
     base = read_pretrained(name, pair, revision)
     open_control_tokens(base.network)
     return base
@@ -77,7 +77,9 @@ def read_folder(folder: Path, *kinds: str) -> Model:
         raise InputError(f"The model in {folder} is damaged or incomplete: copy its folder again.") from None
     name = f"shipped {folder.name}" if folder.parent == SHIPPED else str(folder.resolve())
     provenance = {"model": name, "sha256": file_hash(folder / layout.WEIGHTS), "base": origin or None}
-    return Model(network, vocabulary, {manifest.pair: manifest.prompt}, provenance, manifest.margin)
+    return Model(
+        network, vocabulary, {manifest.pair: manifest.prompt}, provenance, manifest.margin, manifest.confidence
+    )
 
 
 def _base_of(wanted: layout.Adapter, kind: str, pair: str, folder: Path) -> Model:

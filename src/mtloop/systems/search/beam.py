@@ -65,11 +65,7 @@ class Search:
             for place, one in enumerate(beam.live):
                 scores = dict(zip(best_tokens[row][place], best_scores[row][place], strict=True))
                 scores.update(zip(options[row][place][1], named_scores[row][place], strict=False))
-                candidates += [
-                    Hypothesis(one.score + score, (*one.tokens, token), beam.rule.advance(one.state, token), place)
-                    for token, score in scores.items()
-                    if one.score + score > beam.rule.floor
-                ]
+                candidates += beam.rule.extended(one, scores, place)
             yield sorted(candidates, key=lambda candidate: -candidate.score)
 
     def _choose(self, beam: "_Beam", candidates: list[Hypothesis]) -> None:

@@ -35,6 +35,14 @@ class Rule(ABC, Generic[State]):
     @abstractmethod
     def finished(self, state: State) -> bool: ...
 
+    def extended(self, one: Hypothesis, scores: dict[int, float], place: int) -> list[Hypothesis]:
+        """The candidates that `one`, at `place` in the beam, gives with the tokens that have these scores."""
+        return [
+            Hypothesis(one.score + score, (*one.tokens, token), self.advance(one.state, token), place)
+            for token, score in scores.items()
+            if one.score + score > self.floor
+        ]
+
     def select(self, candidates: list[Hypothesis], width: int) -> list[Hypothesis]:
         """Which of `candidates`, sorted best first, make the next beam."""
         return candidates[:width]

@@ -10,6 +10,7 @@ class Writing:
     def __init__(self) -> None:
         self._text = ""
         self._boundaries: list[int] = []  # offsets that must not lie inside a word
+        self._holes: list[int] = []  # for each, how many characters other than spaces stand before it
 
     def write(self, text: str) -> None:
         self._text += re.sub(" +", " ", text)
@@ -22,5 +23,14 @@ class Writing:
         if not part.open:
             self._boundaries.append(len(self._text))
 
+    def leave_hole(self) -> None:
+        self._boundaries.append(len(self._text.rstrip()))
+        self._holes.append(len("".join(self._text.split())))
+
     def finish(self) -> str:
         return separate(self._text, self._boundaries).strip()
+
+    def holes(self) -> list[int]:
+        """Their offsets in the finished text, each at the end of the word before it."""
+        ends = [0, *(offset for offset, character in enumerate(self.finish(), 1) if not character.isspace())]
+        return sorted({ends[count] for count in self._holes})

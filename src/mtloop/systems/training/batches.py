@@ -1,6 +1,6 @@
 """An endless, repeatable stream of batches that are counted in tokens."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count
 from pathlib import Path
 from random import Random
@@ -13,6 +13,7 @@ from mtloop.systems.training.recipe import Recipe
 from mtloop.systems.training.shards import Row, read_shard
 
 Batch = list[Example]
+Preparing = Callable[[Sequence[Row], Random], Sequence[Row]]
 _LIKE_LENGTHS = 4  # tokens; within this, examples are sorted by their targets, to pad those less
 _FRUITLESS_ROWS = 1000  # before giving up: a few short lines may all draw useless templates in one epoch
 
@@ -21,6 +22,10 @@ class Position(NamedTuple):
     epoch: int = 0
     shard: int = 0  # in that epoch's order
     batch: int = 0
+
+
+def as_they_are(rows: Sequence[Row], chance: Random) -> Sequence[Row]:
+    return rows
 
 
 def make_batches(rows: Iterable[Row], model: Model, recipe: Recipe, chance: Random) -> list[Batch]:
@@ -40,7 +45,7 @@ def make_batches(rows: Iterable[Row], model: Model, recipe: Recipe, chance: Rand
 
 
 def stream(
-    folder: Path, shards: int, model: Model, recipe: Recipe, start: Position
+    folder: Path, shards: int, model: Model, recipe: Recipe, start: Position, prepared: Preparing = as_they_are
 ) -> Iterator[tuple[Batch, Position]]:
     """Each batch from `start` on, with the position after it."""
     fruitless = 0
@@ -49,7 +54,7 @@ def stream(
         found = False
         for index in range(start.shard, shards):
             chance = Random(f"{recipe.seed} {epoch} {index}")
-            rows = read_shard(folder, order[index])
+            rows = prepared(read_shard(folder, order[index]), chance)
             batches = make_batches(rows, model, recipe, chance)
             found = found or bool(batches)
             fruitless = 0 if batches else fruitless + max(1, len(rows))

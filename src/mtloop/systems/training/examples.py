@@ -7,9 +7,10 @@ from mtloop.harness.template import Template
 from mtloop.systems.formats import dual_source, infilling
 from mtloop.systems.formats.masking import Masked
 from mtloop.systems.models.model import Model
+from mtloop.systems.training.mistakes import template_after
 from mtloop.systems.training.recipe import Recipe
 from mtloop.systems.training.shards import Row
-from mtloop.systems.training.templates import draw_template
+from mtloop.systems.training.templates import draw_template, half_typed
 
 
 class Example(NamedTuple):
@@ -31,8 +32,13 @@ def _translation(row: Row, model: Model, recipe: Recipe, chance: Random) -> Exam
     source, reference, vocabulary = row[0], row[1], model.vocabulary
     plain_share = {"raw": 1.0, "synthetic": 0.0, "augmented": recipe.plain_share}[recipe.examples]
     template, fills = Template(), list[str]()
-    if recipe.kind == "bitiimt" and chance.random() >= plain_share:
-        template, fills = draw_template(reference, recipe, chance)
+    drafted = recipe.kind == "infill" and len(row) > 2
+    if drafted or (recipe.kind != "transformer" and chance.random() >= plain_share):
+        template, fills = (
+            template_after(row[2], reference, chance) if drafted else draw_template(reference, recipe, chance)
+        )
+        if recipe.kind == "infill" and chance.random() < recipe.half_typed_share:
+            template, fills = half_typed(reference, template, fills, chance)
         if not template.blanks or not template.kept:
             return None
     target = infilling.output_tokens(vocabulary, fills) if fills else [*vocabulary.encode(reference), vocabulary.end]

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from mtloop.harness.errors import InputError, explain
 from mtloop.harness.pair import Pair
 from mtloop.harness.toml_files import read_toml
+from mtloop.systems.models.folder import Kind
 from mtloop.systems.models.hub import DEFAULT_MODEL
 
 _FILES = ("source", "reference", "draft", "data")
@@ -64,11 +65,12 @@ class Recipe(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    kind: Literal["transformer", "bitiimt", "ape"]
+    kind: Kind
     pair: str = "en-de"
     method: Literal["adapter", "full", "scratch"] = "adapter"
     model: str = DEFAULT_MODEL
     rank: int = Field(16, ge=1, le=1024)
+    warm_start: str | None = None
     seed: int = 0
 
     corpora: list[Corpus] = Field(min_length=1)
@@ -93,6 +95,10 @@ class Recipe(BaseModel):
     templates: Literal["keep", "blank", "mix"] = "mix"
     stretches: int = Field(5, ge=1, le=50)
     fixed_stretches: bool = False
+
+    mistake_share: float = Field(0.6, ge=0, le=1)
+    half_typed_share: float = Field(0.15, ge=0, le=1)
+    tuning_segments: int = Field(600, ge=0, le=20_000)
 
     shared_encoder: bool = True
     tied_embeddings: bool = True
@@ -119,6 +125,8 @@ class Recipe(BaseModel):
         for corpus in [*self.corpora, *([self.valid] if self.valid else [])]:
             if self.kind == "ape" and not (corpus.draft or corpus.data):
                 raise ValueError(f"ape learns from triplets, and {corpus.source} comes without a draft")
+        if self.warm_start and self.method != "adapter":
+            raise ValueError("warm_start is for an adapter, and a whole model goes on from model")
         if self.width % self.heads:
             raise ValueError("width must be a multiple of heads")
         return self
@@ -134,6 +142,7 @@ class Recipe(BaseModel):
     def public(self) -> dict[str, Any]:
         """The settings without the folders of its files, which mean nothing on another machine."""
         settings = self.model_dump(mode="json")
+        settings["warm_start"] = self.warm_start and Path(self.warm_start).name
         for corpus in [*settings["corpora"], *([settings["valid"]] if self.valid else [])]:
             corpus.update({side: Path(corpus[side]).name for side in _FILES if corpus[side]})
             if not corpus["data"]:  # as in the checkpoints of earlier releases, which --resume compares with

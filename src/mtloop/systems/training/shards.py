@@ -19,9 +19,10 @@ from mtloop.harness.testset import opened
 from mtloop.systems.training.recipe import Corpus, Recipe
 
 SHARD_ROWS = 20_000
+_DRAFTED_SHARD_ROWS = 1000  # a whole shard is translated before any of it is learned
 MAX_VALIDATION_ROWS = 20_000
 
-Row = tuple[str, ...]  # source, reference and, for a post-editor, draft
+Row = tuple[str, ...]  # source, reference and, where there is one, draft
 
 
 @dataclass(frozen=True)
@@ -31,10 +32,11 @@ class Survey:
     rows: int  # to train on, repeats included
     validation: list[Row]
     digest: str
+    shard_rows: int
 
     @property
     def shards(self) -> int:
-        return math.ceil(self.rows / SHARD_ROWS)
+        return math.ceil(self.rows / self.shard_rows)
 
 
 def survey(recipe: Recipe) -> Survey:
@@ -62,7 +64,7 @@ def survey(recipe: Recipe) -> Survey:
     if not validation:
         raise InputError("The validation files hold no pair of lines: check them, or leave them out.")
     rows = sum(count * corpus.repeat for count, corpus in zip(counts, recipe.corpora, strict=True))
-    return Survey(rows, validation, digest.hexdigest())
+    return Survey(rows, validation, digest.hexdigest(), _DRAFTED_SHARD_ROWS if recipe.kind == "infill" else SHARD_ROWS)
 
 
 def write_shards(recipe: Recipe, found: Survey, folder: Path) -> None:
@@ -105,7 +107,7 @@ def _of_data(corpus: Corpus, recipe: Recipe) -> Iterator[Row]:
         if recipe.kind == "ape" and record.draft is None:
             raise InputError(f"ape learns from triplets, and segment {number} of {corpus.name} has no draft: add one.")
         row = record.source, record.reference or "", record.draft or ""
-        yield row if recipe.kind == "ape" else row[:2]
+        yield row if recipe.kind == "ape" or (recipe.kind == "infill" and record.draft) else row[:2]
 
 
 def _raw(row: Row, corpus: Corpus, pair: Pair) -> Row:

@@ -3,13 +3,15 @@
 import io
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 
 import sentencepiece
 import torch
+from safetensors.torch import load_file
 
 from mtloop.harness.errors import InputError
-from mtloop.systems.models.folder import Adapter, Manifest
-from mtloop.systems.models.loading import read_base
+from mtloop.systems.models.folder import MANIFEST, WEIGHTS, Adapter, Manifest, read_manifest
+from mtloop.systems.models.loading import SHIPPED, read_base, read_folder
 from mtloop.systems.models.model import Model
 from mtloop.systems.models.sentinels import SPECIALS, SentinelVocabulary
 from mtloop.systems.models.vocabulary import Vocabulary
@@ -38,6 +40,8 @@ def pretrained(recipe: Recipe) -> tuple[Model, Manifest]:
         adapter.attach(model.network, recipe.rank, model.vocabulary.control_tokens)
         origin = {key: base.provenance.get(key) for key in ("model", "revision", "sha256")}
         manifest.adapter = Adapter.model_validate(origin | {"rank": recipe.rank})
+        if recipe.warm_start:
+            _take_over(recipe.warm_start, model, manifest)
     else:
         model.network.requires_grad_(True)
     return model, manifest
@@ -86,6 +90,20 @@ def learn_vocabulary(lines: Iterable[str], size: int) -> Vocabulary:
             f"No vocabulary of {size} pieces fits this text: raise vocabulary, or give more text."
         ) from None
     return SentinelVocabulary(serialized.getvalue())
+
+
+def _take_over(name: str, model: Model, manifest: Manifest) -> None:
+    """The adapter starts with the values of another, so the result needs nothing but the pretrained model."""
+    folder = SHIPPED / name if (SHIPPED / name / MANIFEST).is_file() else Path(name).expanduser()
+    if not (folder / MANIFEST).is_file():
+        raise InputError(f"warm_start {name} is no model: give a folder, or a shipped adapter such as bitiimt-en-de.")
+    theirs = read_manifest(folder)
+    read_folder(folder, theirs.kind)  # refuses a damaged one
+    weights, own = load_file(folder / WEIGHTS), adapter.trainable(model.network)
+    same_base = theirs.adapter and manifest.adapter and theirs.adapter.sha256 == manifest.adapter.sha256
+    if not same_base or {key: one.shape for key, one in weights.items()} != {key: own[key].shape for key in own}:
+        raise InputError(f"warm_start {name} is no adapter of this model, rank and shape: change it, or those.")
+    model.network.load_state_dict(weights, strict=False)
 
 
 def _wiring(recipe: Recipe) -> dict[str, int | bool]:

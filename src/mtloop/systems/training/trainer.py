@@ -18,16 +18,18 @@ from mtloop.systems.models.model import Model
 from mtloop.systems.models.vocabularies import read_vocabulary
 from mtloop.systems.models.vocabulary import Vocabulary
 from mtloop.systems.training import checkpoint, start
-from mtloop.systems.training.batches import Batch, make_batches, nothing_usable, stream
+from mtloop.systems.training.batches import Batch, Preparing, as_they_are, make_batches, nothing_usable, stream
+from mtloop.systems.training.calibrating import calibrate
 from mtloop.systems.training.checkpoint import CHECKPOINT, Progress
 from mtloop.systems.training.learner import Learner
 from mtloop.systems.training.margin import tune_margin
+from mtloop.systems.training.mistakes import Drafter
 from mtloop.systems.training.processes import Processes, joined
 from mtloop.systems.training.recipe import Recipe
 from mtloop.systems.training.shards import Survey, read_shard, survey, write_shards
 
 _SHARDS = "shards.partial"
-_VOCABULARY_SHARDS = 10  # a random sample of the text, of bounded size
+_VOCABULARY_ROWS = 200_000  # a random sample of the text
 _CHECKPOINT_SECONDS = 120
 
 log = logging.getLogger(__name__)
@@ -40,13 +42,14 @@ def train(recipe: Recipe, folder: Path, resume: bool = False, device: str = "aut
             raise InputError(f"{processes.count} processes need as many batches: raise batches_per_update to match.")
         progress = _progress_so_far(recipe, found, folder, resume)
         pretrained = start.pretrained(recipe) if recipe.method != "scratch" else None
+        prepared = Drafter(recipe, str(processes.device)) if recipe.kind == "infill" else as_they_are
         processes.wait_for_all()
         try:
             if processes.first:
                 write_shards(recipe, found, folder / _SHARDS)
-            model, manifest = pretrained or start.from_scratch(recipe, _vocabulary(recipe, folder, processes))
+            model, manifest = pretrained or start.from_scratch(recipe, _vocabulary(recipe, found, folder, processes))
             processes.wait_for_all()
-            Training(recipe, folder, Learner(model, recipe, processes), manifest, progress).run(model, found)
+            Training(recipe, folder, Learner(model, recipe, processes), manifest, progress).run(model, found, prepared)
         except OSError as error:
             raise InputError(f"Cannot write to {folder} ({error.strerror}): choose another folder.") from None
         finally:
@@ -54,6 +57,9 @@ def train(recipe: Recipe, folder: Path, resume: bool = False, device: str = "aut
                 shutil.rmtree(folder / _SHARDS, ignore_errors=True)
     if processes.first and recipe.kind == "ape" and recipe.tune_margin:
         manifest.margin = tune_margin(folder, recipe.pair, found.validation, device)
+        layout.write_manifest(folder, manifest)
+    if processes.first and recipe.kind == "infill" and recipe.tuning_segments:
+        manifest.confidence = calibrate(folder, recipe, found.validation, device)
         layout.write_manifest(folder, manifest)
     return manifest
 
@@ -67,14 +73,15 @@ class Training:
         self.writes = learner.processes.first
         self.saved_at = time.monotonic()
 
-    def run(self, model: Model, found: Survey) -> None:
+    def run(self, model: Model, found: Survey, prepared: Preparing) -> None:
         recipe, progress = self.recipe, self.progress
-        validation = make_batches(found.validation, model, recipe, Random(0))
+        rows = found.validation[: found.shard_rows]
+        validation = make_batches(prepared(rows, Random(0)), model, recipe, Random(0))
         if not validation:  # a few short lines may all have drawn templates with no blank
-            validation = make_batches(found.validation, model, recipe.model_copy(update={"examples": "raw"}), Random(0))
+            validation = make_batches(rows, model, recipe.model_copy(update={"examples": "raw"}), Random(0))
         if not validation:
             raise nothing_usable("validation")
-        batches = stream(self.folder / _SHARDS, found.shards, model, recipe, progress.position)
+        batches = stream(self.folder / _SHARDS, found.shards, model, recipe, progress.position, prepared)
         upcoming = list(islice(batches, recipe.batches_per_update))
         self._begin(model)
         with progress_bar(f"Training {recipe.kind}", recipe.updates, progress.update, shown=self.writes) as advance:
@@ -157,9 +164,10 @@ def _progress_so_far(recipe: Recipe, found: Survey, folder: Path, resume: bool) 
     return earlier
 
 
-def _vocabulary(recipe: Recipe, folder: Path, processes: Processes) -> Vocabulary:
+def _vocabulary(recipe: Recipe, found: Survey, folder: Path, processes: Processes) -> Vocabulary:
     if processes.first and not (folder / CHECKPOINT).exists():
-        rows = (row for shard in range(_VOCABULARY_SHARDS) for row in read_shard(folder / _SHARDS, shard))
+        shards = range(min(found.shards, _VOCABULARY_ROWS // found.shard_rows))
+        rows = (row for shard in shards for row in read_shard(folder / _SHARDS, shard))
         learned = start.learn_vocabulary((line for row in rows for line in row), recipe.vocabulary)
         layout.write_whole(folder / layout.VOCABULARY, learned.serialized)
     processes.wait_for_all()

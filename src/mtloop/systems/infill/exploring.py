@@ -1,0 +1,104 @@
+"""Infilling that steers round rejected words, and remembers every fill that it has tried."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from mtloop.harness.protocol import Round
+from mtloop.harness.template import Template
+from mtloop.harness.words import RAW, continues_run, ends_in_run
+from mtloop.systems.infill.rejections import rejections
+from mtloop.systems.models.vocabulary import Vocabulary
+from mtloop.systems.search.filling import Filling, Place
+from mtloop.systems.search.masks import Allowed
+from mtloop.systems.search.rule import Hypothesis
+
+# No ban outright, so that every search ends, whatever has been rejected.
+_PENALTY_NATS = 20.0
+
+
+@dataclass
+class Trial:
+    """A fill, or the start of one."""
+
+    text: str  # with the half-typed word that it completes
+    spans: list[tuple[int, int]]  # of its words
+    settled: int  # how many of them the tokens before its last had closed
+    score: float  # its log-probability, from the start of the blank
+    before: float  # that of its settled words
+    tokens: tuple[int, ...]  # those after its settled words
+    following: dict[int, float] = field(default_factory=dict)  # log-probabilities of next tokens
+
+    @property
+    def words(self) -> list[str]:
+        return [self.text[start:end] for start, end in self.spans]
+
+    @property
+    def fresh(self) -> list[str]:
+        return self.words[self.settled :]
+
+
+class Exploring(Filling):
+    shows_half_typed = True
+
+    def __init__(
+        self, vocabulary: Vocabulary, template: Template, limit: int, history: Sequence[Round], steer: bool
+    ) -> None:
+        super().__init__(vocabulary, template, limit)
+        by_place = rejections(history, self.template)
+        self.rejected = [by_place[blank.place] for blank in self.blanks]
+        self.ever_rejected = frozenset[str]().union(*by_place)
+        self.steer = steer
+        self.trials: list[dict[tuple[int, ...], Trial]] = [{} for _ in self.blanks]
+
+    def options(self, state: Place, length: int) -> tuple[Allowed, Sequence[int]]:
+        allowed, named = super().options(state, length)
+        if allowed == Allowed.TEXT and self._barred(state) and ends_in_run(self._trial(state).text):
+            return Allowed.SAME_WORD, named  # so the best tokens are those that make another word of it
+        return allowed, named
+
+    def extended(self, one: Hypothesis, scores: dict[int, float], place: int) -> list[Hypothesis]:
+        trial = self._trial(one.state)
+        trial.following = scores | trial.following
+        if self._barred(one.state):
+            scores = {token: score - _PENALTY_NATS * self.closes(trial, token) for token, score in scores.items()}
+        return super().extended(one, scores, place)
+
+    def closes(self, trial: Trial, token: int) -> bool:
+        """Whether the last word of `trial` is over if `token` follows."""
+        if trial.tokens and trial.tokens[-1] in self.vocabulary.unfinished:
+            return False
+        return not (ends_in_run(trial.text) and continues_run(self.vocabulary.text(token)))
+
+    def is_whole(self, blank: int, trial: Trial) -> bool:
+        """Whether the model would rather end the fill here than not."""
+        return trial.following.get(self.closers[blank], -math.inf) > math.log(0.5)
+
+    def _barred(self, state: Place) -> bool:
+        rejected = self.rejected[state.blank]
+        if not (self.steer and rejected):
+            return False
+        trial = self._trial(state)
+        is_typed = len(trial.text.strip()) <= len(self.blanks[state.blank].typed)
+        return not is_typed and not rejected.isdisjoint(trial.fresh)
+
+    def _trial(self, state: Place) -> Trial:
+        blank, fill = state
+        known = self.trials[blank]
+        for size in range(len(fill) + 1) if fill not in known else ():  # forced text is read without a step
+            if (start := fill[:size]) not in known:
+                known[start] = self._after(known.get(start[:-1]), Place(blank, start))
+        return known[fill]
+
+    def _after(self, parent: Trial | None, state: Place) -> Trial:
+        blank = self.blanks[state.blank]
+        seen = self.vocabulary.encode(blank.after.text) if blank.after and not self.vocabulary.marks_spaces else []
+        spelling = blank.openings and not blank.opening_of(state.fill)
+        text = "" if spelling else blank.typed + self.decoded(blank, state.fill, [] if blank.typed else seen)
+        if parent is None:
+            return Trial(text, [], 0, 0.0, 0.0, ())
+        token = state.fill[-1]
+        score = parent.score + parent.following.get(token, 0.0)
+        if parent.text and self.closes(parent, token):
+            return Trial(text, RAW.spans(text), len(parent.spans), score, parent.score, (token,))
+        return Trial(text, RAW.spans(text), parent.settled, score, parent.before, (*parent.tokens, token))
