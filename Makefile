@@ -2,6 +2,7 @@ PYTHON ?= python3
 # The release that docs/results.md was measured with.
 TORCH ?= torch==2.13.0
 BIN := .venv/bin
+TEST_PROCESSES ?= 2
 # For the latency suite: see docs/latency-guard.md.
 BASE ?= HEAD
 THREADS ?= 1
@@ -13,7 +14,7 @@ demo: .venv/installed
 	$(BIN)/mtloop demo
 
 test: .venv/installed
-	$(BIN)/pytest $(PYTEST_OPTIONS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=$(TEST_PROCESSES) --dist=loadfile $(PYTEST_OPTIONS)
 
 lint: .venv/installed
 	$(BIN)/ruff check .

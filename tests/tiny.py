@@ -6,6 +6,7 @@ import sentencepiece
 import torch
 from safetensors.torch import save_file
 
+from mtloop.systems.infill.confidence import Confidence
 from mtloop.systems.inference.engine import Engine
 from mtloop.systems.inference.stepping import EngineStepper
 from mtloop.systems.models import folder as layout
@@ -28,7 +29,10 @@ def random_model(folder, kind, vocabulary, seed=0):
     wiring = {"sources": 2 if kind == "ape" else 1, "source_only": source_only, "tied_embeddings": False}
     network = random_network(vocabulary, seed, 3.0, **wiring)
     folder.mkdir(parents=True, exist_ok=True)
-    layout.write_manifest(folder, layout.Manifest(kind=kind, pair="en-de", prompt="", architecture=network.shape))
+    # Long words get a high confidence and short ones a low one, so some are offered and some are not.
+    confidence = Confidence(weights={"characters": [3.0]}, biases=[-3.0], output=[]) if kind == "infill" else None
+    manifest = layout.Manifest(kind=kind, pair="en-de", prompt="", architecture=network.shape, confidence=confidence)
+    layout.write_manifest(folder, manifest)
     save_file(network.state_dict(), folder / layout.WEIGHTS)
     (folder / layout.VOCABULARY).write_bytes(vocabulary.serialized)
     return folder

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from tiny import random_model
 
 import mtloop
-from mtloop import Kept, Pair, Request, Template
+from mtloop import Kept, Pair, Request, Round, Template
 from mtloop.systems.models.pretrained import read_pretrained
 from mtloop.systems.training.start import learn_vocabulary
 
@@ -26,11 +26,11 @@ def load(request, tmp_path_factory):
     else:
         make = foreign.marian if request.param == "marian" else foreign.fairseq_with_codes
         vocabulary = read_pretrained(str(make(folder / "foreign")), "en-de").vocabulary
-    for kind in ("transformer", "bitiimt", "ape"):
+    for kind in ("transformer", "bitiimt", "infill", "ape"):
         random_model(folder / kind, kind, vocabulary)
 
     def system(kind, options=""):
-        model = folder / (kind if kind in ("bitiimt", "ape") else "transformer")
+        model = folder / (kind if kind in ("bitiimt", "infill", "ape") else "transformer")
         if (name := f"{kind}:model={model}{options}") not in loaded:
             loaded[name] = mtloop.load_system(name)
         return loaded[name]
@@ -51,6 +51,18 @@ def answer(system, **fields):
 @example(template=Template([None, Kept("Haus,", open=True)]))
 def test_any_template_is_honoured(load, kind, beam, template):
     assert template.matches(answer(load(kind, f",beam={beam}"), template=template))
+
+
+@pytest.mark.parametrize("options", ["", ",caution=0,beam=1"])
+@given(template=templates, earlier=st.lists(st.tuples(templates, st.none() | texts), max_size=3))
+def test_infill_honours_any_template_after_any_history(load, options, template, earlier):
+    infill = load("infill", options)
+    history = [Round(template=sent, text=text) for sent, text in earlier]
+    history.append(Round(template=template, text=answer(infill, template=template)))  # so its own words are rejected
+    [response] = infill.respond([Request(source="Haus", pair=Pair("en", "de"), template=template, history=(*history,))])
+    assert response.error is None
+    assert template.matches(response.text)
+    assert all(0 <= hole <= len(response.text) for hole in response.details.get("holes", []))
 
 
 @given(templates)

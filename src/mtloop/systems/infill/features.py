@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from os.path import commonprefix
+from itertools import takewhile
 
 from mtloop.harness.protocol import Request
 from mtloop.harness.words import RAW
@@ -80,6 +80,8 @@ def _stems(words: Iterable[str]) -> set[str]:
 
 def _likeness(word: str, others: Collection[str]) -> float:
     """Near 1 for another inflection of one of them."""
-    alike = (other for other in others if other[0].lower() == word[0].lower())
-    shares = (len(commonprefix([word.lower(), other.lower()])) / max(len(word), len(other)) for other in alike)
-    return max(shares, default=0.0)
+    return max((_shared(word.lower(), other.lower()) / max(len(word), len(other)) for other in others), default=0.0)
+
+
+def _shared(one: str, other: str) -> int:
+    return sum(takewhile(bool, map(str.__eq__, one, other)))
