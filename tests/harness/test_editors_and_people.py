@@ -14,8 +14,9 @@ from mtloop.harness.editors.choosing import Chosen
 from mtloop.harness.editors.human.checking import checked_rows
 from mtloop.harness.editors.human.fitting import fit_habits
 from mtloop.harness.editors.human.flaws import flaws_of, moves_in
+from mtloop.harness.editors.human.mending import inside_words
 from mtloop.harness.editors.human.steps import Logged
-from mtloop.harness.editors.human.writing import inside_words, written
+from mtloop.harness.editors.human.writing import written
 from mtloop.harness.logs.imtlab import read_log
 from mtloop.harness.words import RAW
 
@@ -74,6 +75,23 @@ def test_a_fitted_editor_takes_on_the_persons_habits(imported, command):
         [[dialogue]] = stored_dialogues(report.run)
         assert [past.template.to_wire() for past in dialogue.rounds[1:]] == templates
     assert "edited towards a given reference" in command("report").out
+
+
+def test_a_fitted_editor_stops_fixing_once_it_has_typed_as_much_as_the_person():
+    """Every flaw lacks one word, so only what has been typed tells where this person leaves off."""
+    shown = "1 a 2 b 3 c 4 d 5"
+    short, long = "1 v 2 w 3 x 4 y 5", f"1 {'v' * 20} 2 w 3 x 4 y 5"
+    fixing = {short: "1 v 2 w 3 x 4 ", long: f"1 {'v' * 20} 2 "}
+    processes = [
+        [step(shown, ("insert", typed), ("blank", shown)), step(wanted, ("keep", wanted))]
+        for wanted, typed in fixing.items()
+    ]
+    Path("log.json").write_text(json.dumps([{"id": at, "process": processes[at % 2]} for at in range(40)]))
+    dialogues = read_log("log.json", [""] * 40, [short, long] * 20, "one").dialogues
+    fit_habits([Logged("template", RAW, dialogues)], {}).write(Path("m.json"))
+    editor = Chosen("human-like:model=m.json,variety=0").editor
+    for wanted, typed in fixing.items():
+        assert editor.revise(Turn(text=shown, reference=wanted)).template.to_wire() == [typed.strip(), None]
 
 
 def test_distances_worked_out_by_hand(imported, command):

@@ -8,7 +8,8 @@ from pydantic import Field
 
 from mtloop.harness.editors.human import habits
 from mtloop.harness.editors.human.flaws import Move, flaws_of
-from mtloop.harness.editors.human.writing import inside_words, written
+from mtloop.harness.editors.human.mending import inside_words
+from mtloop.harness.editors.human.writing import written
 from mtloop.harness.editors.turn import Turn
 from mtloop.harness.revision import Revision
 

@@ -7,8 +7,9 @@ from typing import Any
 
 from mtloop.harness.editors.human import habits
 from mtloop.harness.editors.human.flaws import HINTS, flaws_of, moves_in
+from mtloop.harness.editors.human.mending import inside_words
 from mtloop.harness.editors.human.steps import Logged, Step
-from mtloop.harness.editors.human.writing import inside_words, written
+from mtloop.harness.editors.human.writing import written
 from mtloop.harness.errors import InputError
 from mtloop.harness.revision import Revision
 

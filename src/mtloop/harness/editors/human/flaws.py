@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Literal
 
 from mtloop.harness.alignment import common_words
+from mtloop.harness.editors.human.mending import letters_to_mend
 from mtloop.harness.editors.turn import Turn
 from mtloop.harness.revision import Revision
 from mtloop.harness.words import WordRule
@@ -23,15 +24,19 @@ class Flaw:
     old: slice  # of the text
     new: slice  # of the reference
     missing: range  # positions among the reference's words
+    letters: int  # that fixing it takes
 
 
 def flaws_of(turn: Turn) -> list[Flaw]:
     ours, theirs = ([(0, 0), *turn.words.spans(text), (len(text), len(text))] for text in (turn.text, turn.reference))
     right = [(-1, -1), *turn.pairs, (len(ours) - 2, len(theirs) - 2)]
-    return [
-        Flaw(slice(ours[a + 1][1], ours[c + 1][0]), slice(theirs[b + 1][1], theirs[d + 1][0]), range(b + 1, d))
+    places = [
+        (slice(ours[a + 1][1], ours[c + 1][0]), slice(theirs[b + 1][1], theirs[d + 1][0]), range(b + 1, d))
         for (a, b), (c, d) in pairwise(right)
         if c - a > 1 or d - b > 1
+    ]
+    return [
+        Flaw(old, new, missing, letters_to_mend(turn.text[old], turn.reference[new])) for old, new, missing in places
     ]
 
 

@@ -48,17 +48,22 @@ def whether_to_finish(turn: Turn) -> Question:
 
 def what_to_do(turn: Turn, flaws: list[Flaw], moves: list[Move]) -> Question:
     """At the next flaw, after `moves` at those to its left. A revision that asks again needs a blank."""
-    missing = len(flaws[len(moves)].missing)
-    hints = HINTS[: missing + 1]
-    size = f"{_band(missing, (0, 1, 2, 4))} missing"
+    flaw = flaws[len(moves)]
+    hints = HINTS[: len(flaw.missing) + 1]
+    # People type less the more they have typed. Without that, the commonest move at each flaw adds up to too much.
+    size = (
+        f"{_band(len(flaw.missing), (0, 1, 2, 4))} missing",
+        f"{_band(_letters_typed(turn, flaws, moves), (0, 1, 8, 16))} letters typed",
+        f"{_band(flaw.letters, (0, 4, 9))} letters to type",
+    )
     if moves and moves[-1] not in ("fix", "leave"):
-        between = _right(turn, flaws[len(moves) - 1].old.stop, flaws[len(moves)].old.start)
-        return ("fix", "leave", "cover", *hints), ("next to a blank", turn.uses, between, size)
+        between = _right(turn, flaws[len(moves) - 1].old.stop, flaw.old.start)
+        return ("fix", "leave", "cover", *hints), ("next to a blank", turn.uses, between, *size)
     if any(move in HINTS for move in moves):
-        return ("fix", "leave", *hints), (f"past a blank, after {moves[-1]}", size)
+        return ("fix", "leave", *hints), (f"past a blank, after {moves[-1]}", *size)
     if len(moves) == len(flaws) - 1:
-        return hints, ("last chance of a blank", size)
-    return ("fix", "leave", *hints), ("before a blank", size, "later flaw" if moves else "first flaw")
+        return hints, ("last chance of a blank", *size)
+    return ("fix", "leave", *hints), ("before a blank", *size)
 
 
 def whether_to_blank_the_rest(turn: Turn, last: Flaw) -> Question:
@@ -67,6 +72,12 @@ def whether_to_blank_the_rest(turn: Turn, last: Flaw) -> Question:
 
 def whether_to_edit_inside_words() -> Question:
     return YES_OR_NO, ("edit inside words",)
+
+
+def _letters_typed(turn: Turn, flaws: list[Flaw], moves: list[Move]) -> int:
+    made = list(zip(flaws, moves, strict=False))
+    hinted = (at for flaw, move in made if move in HINTS for at in flaw.missing[: HINTS.index(move)])
+    return sum(flaw.letters for flaw, move in made if move == "fix") + sum(len(turn.wanted[at]) for at in hinted)
 
 
 def _right(turn: Turn, start: int, end: int) -> str:

@@ -1,14 +1,9 @@
 """Writes down the moves of `human-like` as a revision."""
 
-from collections.abc import Iterator
-from difflib import SequenceMatcher
-
 from mtloop.harness.editors.human.flaws import HINTS, Flaw, Move
 from mtloop.harness.editors.revising import rewritten, with_blanks
 from mtloop.harness.editors.turn import Turn
 from mtloop.harness.revision import Revision, Span
-
-_WORTH_KEEPING = 3  # characters in a row
 
 
 def written(turn: Turn, flaws: list[Flaw], moves: list[Move], blank_the_rest: bool) -> Revision:
@@ -29,18 +24,3 @@ def written(turn: Turn, flaws: list[Flaw], moves: list[Move], blank_the_rest: bo
         offset = flaw.old.stop
     rest = turn.text[offset:]
     return Revision([*spans, Span("blank", rest) if blank_the_rest else Span("keep", rest, rest)])
-
-
-def inside_words(revision: Revision) -> Revision:
-    """With the same result, but without retyping letters that are there, as in mending an ending."""
-    return Revision(part for span in revision.spans for part in (_narrowed(span) if span.op == "replace" else [span]))
-
-
-def _narrowed(span: Span) -> Iterator[Span]:
-    old, new = span.old or "", span.new
-    ours = theirs = 0
-    for our, their, size in SequenceMatcher(None, old, new).get_matching_blocks():
-        if size >= _WORTH_KEEPING or size == 0:  # the last block is empty
-            yield from rewritten(old[ours:our], new[theirs:their])
-            ours, theirs = our + size, their + size
-            yield Span("keep", old[our:ours], old[our:ours])
