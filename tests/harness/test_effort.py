@@ -11,6 +11,7 @@ from scripted import Scripted
 
 import mtloop
 from mtloop.harness.effort.fitting import fit_rates, held_out_rows
+from mtloop.harness.effort.times import read_times
 
 FIT = "effort fit --source src --draft mt --reference pe --times times"
 RATES = {"segment": 3, "source_word": 0.5, "deleted_word": 2, "typed_character": 0.25, "place": 0, "request": 0}
@@ -82,13 +83,32 @@ def test_a_report_predicts_seconds_by_the_files_content(command):
         (["1", "nan"], "Line 2 of times has no time"),
         (["1", "-1"], "Line 2 of times has no time"),
         (["1\t2"], "Line 1 of times has no time"),
-        (["seconds\tkeys", "4"], "Line 2 of times has no time"),
+        (["seconds\tkeys", "4"], "Line 2 of times does not have the header's 2 cells"),
+        (["keys,seconds", "4,1,5"], "Line 2 of times does not have the header's 2 cells"),
+        (["1", "", "2"], "Line 2 of times has no time"),
+        (["1", "1,500"], "Line 2 of times has no time, but '1,500'"),
+        (["seconds,Seconds", "1,2"], "two columns named seconds"),
     ],
 )
 def test_wrong_times_are_refused(post_edits, command, write, times, said):
     write("times", times)
     assert said in command(FIT).refusal
     assert not Path("effort.json").exists()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1.5\n20\n\n \n",
+        "1,5\r\n20\r\n",
+        "seconds\n1,5\n20\n",
+        'Times of March\n\n"keys","Seconds"\n"4","1.5"\n,\n"7","20"\n\n',
+        "keys;seconds;\n4;1,5;\n7;20\n",
+    ],
+)
+def test_times_are_read_as_spreadsheets_save_them(content):
+    Path("times").write_bytes(content.encode())
+    assert read_times(Path("times"), "utf-8") == [1.5, 20]
 
 
 def test_other_refusals(post_edits, command):

@@ -91,6 +91,20 @@ def test_a_file_of_another_kind_stores_nothing(command, name, content):
     assert not Path("mtloop.db").exists()
 
 
+def test_broken_json_is_refused_with_its_place(command):
+    file = Path(whole_log("a/dba_ende.json"))
+    file.write_text(file.read_text("utf-8").replace('{"id": 1,', '\n{"id" 1,'), "utf-8")
+    assert "line 2, column 7" in command(IMPORT, file).refusal
+
+
+@pytest.mark.parametrize("lacking", [1, 2])
+def test_short_tags_import_whole_and_very_short_ones_with_a_warning(command, lacking):
+    entry = dialogue(0)
+    del entry["process"][-1]["tags"][-lacking:]
+    outcome = command(IMPORT, write_log("a/dba_ende.json", [entry]))
+    assert (outcome.rows[0]["cost"], "may not fit its text" in outcome.err) == (3, lacking > 1)
+
+
 def test_texts_and_pairs_that_do_not_fit_are_refused(command, write):
     file = whole_log("a/dba_ende.json")
     assert "share only" in command(IMPORT.replace("s.de", write("other", REFERENCES[::-1])), file).refusal

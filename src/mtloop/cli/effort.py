@@ -20,7 +20,7 @@ def fit(
     draft: options.MaybeDraft = None,
     reference: options.MaybeReference = None,
     times: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Seconds, one a line, or a TSV file with a column seconds.")
+        Path | None, typer.Option(metavar="FILE", help="Seconds, one a line, or a table with a column seconds.")
     ] = None,
     output: Annotated[Path, typer.Option("--output", "--out", metavar="FILE", help="The model.")] = Path("effort.json"),
     tokenized: options.Tokenized = False,

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import logging
 import os
 import re
 import zlib
@@ -64,6 +65,7 @@ def read_log(path: str | os.PathLike[str], sources: Sequence[str], references: S
             log.unsound.append(f"{_name(given, number)} {fault}")
         else:
             seen.add(entry.id)
+            _warn_of_shifted_tags(entry, path)
             segment = Segment(entry.id, sources[entry.id], references[entry.id])
             log.dialogues.append(_dialogue(entry, segment, editor, uses_by(Path(path))))
     return log
@@ -83,12 +85,15 @@ def uses_by(path: Path) -> Uses:
 
 
 def _parsed(path: Path) -> object:
-    """None if the file is not JSON."""
+    """None if the file cannot be decoded."""
     try:
         with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
             content = file.read(MAX_BYTES + 1)
         if len(content) <= MAX_BYTES:
             return json.loads(content)
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise InputError(f"{path} is not an IMTLab log, as it is not JSON at {place}: give a whole log.") from None
     except (gzip.BadGzipFile, EOFError, zlib.error, ValueError, RecursionError):
         return None
     except OSError as error:
@@ -117,6 +122,15 @@ def _fault(entry: _Entry, lines: int, seen: set[int]) -> str | None:
         if len(step.tags) > len(step.revised) or (step.revised and not step.tags):
             return f"has {len(step.tags)} tags for {len(step.revised)} characters in step {number}"
     return None
+
+
+def _warn_of_shifted_tags(entry: _Entry, path: str | os.PathLike[str]) -> None:
+    """IMTLab itself drops at most one tag. More suggest a text that was changed since, as by Unicode normalization."""
+    if (lacking := max(len(step.revised) - len(step.tags) for step in entry.process)) > 1:
+        logging.getLogger(__name__).warning(
+            "A step of dialogue %d in %s lacks %d tags, so they may not fit its text: check the log.",
+            *(entry.id, path, lacking),
+        )
 
 
 def _dialogue(entry: _Entry, segment: Segment, editor: str, uses: Uses) -> Dialogue:
