@@ -7,9 +7,11 @@ from pydantic import BaseModel, ConfigDict, Field, StrictInt, StringConstraints
 from mtloop.studies.design.model import MAX_ANSWER_CHARACTERS
 
 MAX_EVENTS_AT_ONCE = 500
+MAX_HOLES = 100  # in one response
 
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 Label = Annotated[str, StringConstraints(max_length=100)]
+Shown = Literal["▢", " ▢", "▢ "]
 
 
 class Strict(BaseModel):
@@ -28,6 +30,17 @@ class Splice(Strict):
     at: Count
     remove: Count
     text: str
+
+
+class Hole(Strict):
+    """A blank that the system left. Neither its sign nor its space is part of the response."""
+
+    at: Count  # in its splice's text
+    shown: Shown
+
+
+class Filling(Splice):
+    holes: tuple[Hole, ...] = Field((), max_length=MAX_HOLES)
 
 
 class Mark(Logged):
@@ -61,7 +74,7 @@ class Fill(Logged):
 
     kind: Literal["fill"]
     request: Count
-    splices: tuple[Splice, ...]
+    splices: tuple[Filling, ...]
     used: bool = True
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from mtloop.harness.revision import Revision
-from mtloop.studies.logs.cells import BLANK, HOLE, Cell, cells_of, text_of
+from mtloop.studies.logs.cells import BLANK, HOLE, Cell, cells_of, filled_cells, text_of
 from mtloop.studies.logs.events import Edit, Event, Fill, Restore
 from mtloop.studies.logs.net_change import net_change
 from mtloop.studies.refusal import RefusalError
@@ -67,7 +67,7 @@ def _answer(transcript: Transcript, event: Fill) -> None:
         return
     transcript.turns[-1].used = event.used
     for splice in event.splices:
-        removed, written = transcript.cells[splice.at : splice.at + splice.remove], cells_of(splice.text)
+        removed, written = transcript.cells[splice.at : splice.at + splice.remove], filled_cells(splice)
         transcript.cells = _spliced(transcript.cells, splice.at, splice.remove, written)
         # What the person has typed since asking is no part of the response.
         if removed and removed[0] in transcript.given:

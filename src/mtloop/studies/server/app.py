@@ -81,8 +81,10 @@ class Routes:
             self._in_line.remove(token)
         if answer["error"] is not None:  # its words might name the system
             return JSONResponse({"failed": True}, headers=_HEADERS)
-        splices = splices_for(job.sent, job.request.template, answer["response"])
-        return JSONResponse({"splices": [splice.model_dump() for splice in splices]}, headers=_HEADERS)
+        splices = splices_for(job.sent, job.request.template, answer["response"], answer["details"])
+        return JSONResponse(
+            {"splices": [splice.model_dump(exclude_defaults=True) for splice in splices]}, headers=_HEADERS
+        )
 
     async def _admitted(self, request: Request) -> str:
         token: str = request.path_params["token"]
