@@ -272,7 +272,7 @@ def test_a_screen_reader_finds_a_name_for_everything_and_hears_of_fills(page, ed
     expect(page.get_by_role("status").filter(has_text="Filled in")).to_have_text("Filled in: bellt sehr laut")
     nodes = page.context.new_cdp_session(page).send("Accessibility.getFullAXTree")["nodes"]
     controls = [node for node in nodes if node["role"]["value"] in ("button", "textbox", "progressbar")]
-    assert len(controls) == 7
+    assert len(controls) == 8
     assert all(node["name"]["value"] for node in controls)
     expect(field(page)).to_have_accessible_description(re.compile(r"dog number 1.*Ctrl\+B"))
 

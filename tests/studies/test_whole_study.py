@@ -44,7 +44,9 @@ def do_segment(page):
         return f"{first[:-1]}!!", 1 + 2
     page.keyboard.type("!")
     press(page, "Control+Home", *["Shift+ArrowRight"] * first.index(" "), "Control+b", "Enter")  # one more word
-    says(page, re.compile("Filled in|Nothing was suggested"))
+    says(page, re.compile("Filled in|Nothing was suggested|left open"))
+    for _ in range(field(page).input_value().count("▢")):
+        press(page, "Control+Home", "Tab", "Backspace")  # free, as the system left it
     assert field(page).input_value().endswith(first[first.index(" ") + 1 : -1] + "!")
     press(page, "Control+End")
     page.keyboard.type("?")

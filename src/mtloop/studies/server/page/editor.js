@@ -22,7 +22,7 @@ export class Editor {
     this.#options = options;
     this.text = new Text(options.first, options.interactive);
     this.field = new Field(options.language, {
-      edit: (splice, how) => this.#do("edit", { ...splice, how }),
+      edit: (splice, how) => this.#edit(splice, how),
       history: (kind) => this[kind](),
       caret: (start, end) => this.#noteCaret(start, end),
       key: (event) => this.#onKey(event),
@@ -54,9 +54,18 @@ export class Editor {
     this.say("Blank marked.");
   }
 
+  nextBlank() {
+    this.#selectBlank(this.#blankTowards("nextBlank") ?? this.text.blanks[0]);
+  }
+
+  previousBlank() {
+    this.#selectBlank(this.#blankTowards("previousBlank"));
+  }
+
   async refill() {
     if (!this.#options.interactive) return;
     if (this.#awaited !== null) return this.say("The last suggestion is still on its way. Ask again when it has come.");
+    if (this.#isDoublePress() && this.text.cells.some((cell) => cell.shown)) return;
     if (this.text.firstBlank < 0) {
       const [start, end] = this.field.selection;
       if (this.#isDoublePress()) return;
@@ -65,6 +74,7 @@ export class Editor {
       this.field.select(start);
     }
     const [request, sent] = [(this.#awaited = this.#record("refill").number), this.text.cells];
+    const selection = String(this.field.selection);
     this.say("Filling…");
     const slow = setTimeout(() => this.say("This is taking a while. You can go on typing."), SLOW_AFTER_MS);
     const answer = await this.#options.refill(request, sent).catch(() => ({ failed: true }));
@@ -72,7 +82,8 @@ export class Editor {
     if (this.field.composing) await new Promise((resolve) => (this.#afterComposing = resolve));
     [this.#awaited, this.#afterComposing] = [null, null];
     if (this.#closed) return;
-    if (answer.splices) return this.#fill(request, this.text.rebased(sent, answer.splices));
+    const hasWaited = this.text.cells === sent && String(this.field.selection) === selection;
+    if (answer.splices) return this.#fill(request, this.text.rebased(sent, answer.splices), hasWaited);
     this.#record("failure", { request });
     this.say("No suggestion came. Ask again, undo the blank, or fill it yourself.");
   }
@@ -109,16 +120,44 @@ export class Editor {
     return performance.now() - this.#appearedAt < DOUBLE_PRESS_MS;
   }
 
-  #fill(request, splices) {
+  /** Past the last blank there is none, so that Tab leaves the field. From elsewhere, the search goes round. */
+  #blankTowards(command) {
+    const [[start, end], { blanks }] = [this.field.selection, this.text];
+    const isOnBlank = end === start + 1 && blanks.includes(start);
+    const forwards = command === "nextBlank";
+    const found = forwards ? blanks.find((at) => at >= (isOnBlank ? end : start)) : blanks.findLast((at) => at < start);
+    return found ?? (isOnBlank ? undefined : blanks.at(forwards ? 0 : -1));
+  }
+
+  #selectBlank(at) {
+    if (at === undefined) return this.say("There is no blank.");
+    const { blanks } = this.text;
+    this.field.select(at, at + 1);
+    if (this.#awaited === null) this.say(`Blank ${blanks.indexOf(at) + 1} of ${blanks.length} is selected.`);
+  }
+
+  #edit(typed, how) {
+    const splice = how.startsWith("deleteContent") && !this.field.composing ? this.text.widened(typed) : typed;
+    this.#do("edit", { ...splice, how }, splice === typed ? undefined : [splice.at, splice.at]);
+  }
+
+  /** Someone who has gone on working keeps the caret, or their next key would land in a blank. */
+  #fill(request, splices, hasWaited) {
     this.noteNewText();
-    const moved = (offset, { at, remove, text }) =>
-      offset <= at ? offset : Math.max(offset, at + remove) - remove + [...text].length;
+    const length = ({ text, holes = [] }) => [...text, ...holes.flatMap(({ shown }) => [...shown])].length;
+    const moved = (offset, splice) =>
+      offset <= splice.at ? offset : Math.max(offset, splice.at + splice.remove) - splice.remove + length(splice);
     const selection = this.field.selection.map((offset) => splices.reduce(moved, offset));
     this.#do("fill", { request, splices, used: splices.length > 0 }, selection);
     const fills = splices.map((splice) => splice.text.trim()).filter(Boolean).reverse();
-    if (!splices.length) this.say("You changed that text in the meantime, so the suggestion was left out.");
-    else if (!fills.length) this.say("Nothing was suggested there.");
-    else this.message.replaceChildren("Filled in: ", element("bdi", { lang: this.#options.language }, fills.join(" … ")));
+    const left = splices.flatMap(({ holes = [] }) => holes).length;
+    if (left && hasWaited) this.field.select(this.text.firstBlank, this.text.firstBlank + 1);
+    if (!splices.length) return this.say("You changed that text in the meantime, so the suggestion was left out.");
+    if (!left && !fills.length) return this.say("Nothing was suggested there.");
+    const several = `${left} blanks were left open. ${KEYS.nextBlank} goes to the next. `;
+    this.say(["", "1 blank was left open. "][left] ?? several);
+    const filled = element("bdi", { lang: this.#options.language }, fills.join(" … "));
+    if (fills.length) this.message.append("Filled in: ", filled);
   }
 
   /** The caret goes to the end of what changed. */
@@ -149,7 +188,9 @@ export class Editor {
   }
 
   #onKey(event) {
-    const command = commandOf(event);
+    const meant = commandOf(event);
+    const leavesField = event.key === "Tab" && meant && this.#blankTowards(meant) === undefined;
+    const command = leavesField ? null : meant;
     if (command) event.preventDefault();
     // A key that is held down must not reach into the next segment.
     if (event.repeat && command && command !== "undo" && command !== "redo") return;
@@ -169,7 +210,8 @@ export class Editor {
 
   #buttons() {
     const { interactive, onPause } = this.#options;
-    const labels = { blank: interactive && "Mark blank", refill: interactive && "Refill", undo: "Undo" };
+    const forBlanks = interactive ? { blank: "Mark blank", nextBlank: "Next blank", refill: "Refill" } : {};
+    const labels = { ...forBlanks, undo: "Undo" };
     const offered = Object.entries({ ...labels, pause: onPause && "Pause", accept: "Accept" }).filter(([, label]) => label);
     const press = (command) => () => {
       this.field.area.focus();

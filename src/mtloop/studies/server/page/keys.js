@@ -3,7 +3,14 @@
 const IS_APPLE = /Mac|iPhone|iPad/.test(navigator.platform);
 const COMMAND = IS_APPLE ? "⌘" : "Ctrl";
 
-export const KEYS = { blank: `${COMMAND}+B`, refill: "Enter", accept: `${COMMAND}+Enter`, undo: `${COMMAND}+Z`, pause: "Esc" };
+export const KEYS = {
+  blank: `${COMMAND}+B`,
+  nextBlank: "Tab",
+  refill: "Enter",
+  accept: `${COMMAND}+Enter`,
+  undo: `${COMMAND}+Z`,
+  pause: "Esc",
+};
 
 export function modifiersOf(event) {
   return ["ctrl", "alt", "shift", "meta"].filter((name) => event[`${name}Key`]).join("+");
@@ -15,6 +22,7 @@ export function commandOf(event) {
   const withCommand = (IS_APPLE ? event.metaKey : event.ctrlKey) && !event.altKey; // AltGr is Ctrl with Alt
   if (event.key === "Enter") return withCommand ? "accept" : "refill";
   if (event.key === "Escape") return "pause";
+  if (event.key === "Tab") return { "": "nextBlank", shift: "previousBlank" }[modifiersOf(event)] ?? null;
   if (!withCommand) return null;
   // On a layout with no Latin letters, the key's place decides.
   const letter = (/^[ -~]$/.test(event.key) ? event.key : event.code.replace("Key", "")).toLowerCase();

@@ -12,6 +12,13 @@ function spliced(cells, at, remove, written) {
   return [...cells.slice(0, at), ...written, ...cells.slice(at + remove)];
 }
 
+/** A blank that the system left has the number of its `fill`. `shown` is how it appeared, with its space. */
+function filledCells({ text, holes = [] }, fill) {
+  const cellsFor = (shown) =>
+    cellsOf(shown, -1, true).map((cell) => (cell.origin === "blank" ? { ...cell, shown, fill } : cell));
+  return holes.reduceRight((cells, { at, shown }) => spliced(cells, at, 0, cellsFor(shown)), cellsOf(text, fill));
+}
+
 export class Text {
   #versions;
   #version = -1;
@@ -30,7 +37,23 @@ export class Text {
   }
 
   get firstBlank() {
-    return this.cells.findIndex((cell) => cell.origin === "blank");
+    return this.blanks[0] ?? -1;
+  }
+
+  get blanks() {
+    return this.cells.flatMap((cell, index) => (cell.origin === "blank" ? [index] : []));
+  }
+
+  /** Deleting a blank that the system left takes its space too, unless that now keeps two words apart. */
+  widened(splice) {
+    const { at, remove, text } = splice;
+    const blank = this.cells[at];
+    if (text || remove !== 1 || !blank.shown) return splice;
+    const then = this.#versions.get(blank.fill);
+    const isSpace = (side) => this.cells[at + side]?.character === " ";
+    const isAsThen = (side) => this.cells[at + side] === then[then.indexOf(blank) + side];
+    if (isSpace(-1) && (isSpace(1) || isAsThen(1))) return { at: at - 1, remove: 2, text };
+    return blank.shown.endsWith(" ") && isSpace(1) && isAsThen(-1) ? { at, remove: 2, text } : splice;
   }
 
   /** The version that an undo or a redo would bring back, if any. */
@@ -43,7 +66,7 @@ export class Text {
       const written = cellsOf(event.text, "typed", this.interactive);
       this.#advance(event, spliced(this.cells, event.at, event.remove, written), this.#continuesBurst(event));
     } else if (event.kind === "fill" && event.splices.length) {
-      const fill = (cells, { at, remove, text }) => spliced(cells, at, remove, cellsOf(text, event.number));
+      const fill = (cells, splice) => spliced(cells, splice.at, splice.remove, filledCells(splice, event.number));
       this.#advance(event, event.splices.reduce(fill, this.cells), false);
     } else if (event.kind === "undo" || event.kind === "redo") {
       const [from, to] = event.kind === "undo" ? [this.#past, this.#future] : [this.#future, this.#past];
