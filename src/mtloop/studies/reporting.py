@@ -1,6 +1,6 @@
 """Reports and summaries of any run, whether it is a study or not."""
 
-from typing import Any
+from typing import Any, cast
 
 from mtloop.harness.measures.consistency import Consistency
 from mtloop.harness.reports.comparison import Comparison, Entry
@@ -54,5 +54,5 @@ def _add_consistency(comparison: Comparison, entry: Entry, row: dict[str, Any]) 
     words = work.totals(Consistency(comparison.cost.words))
     revised = words[:, 1] > 0
     figure = CrossedFigure(work.segments[revised].astype(float), words[revised], ratio, work.people[revised])
-    found = values_and_intervals({"consistency": figure}, comparison.settings["seed"])
+    found = values_and_intervals({"consistency": figure}, cast(int, comparison.settings["seed"]))
     row |= found | {"intervals": row["intervals"] | found["intervals"]}
