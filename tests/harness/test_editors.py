@@ -199,3 +199,12 @@ def test_a_wrong_editor_is_refused_before_anything_is_stored(command, write, edi
         said in command("simulate --system draft --source text --draft text --reference text --editor", editor).refusal
     )
     assert not Path("mtloop.db").exists()
+
+
+def test_a_table_names_its_editor_and_thins_a_long_curve(command):
+    report = mtloop.simulate(Filler(name="filler"), ["a"], ["b" * 26], editor="typist")
+    shown = command("report").out
+    assert "editor typist" in shown.splitlines()[0]
+    curve = [line.split() for line in shown.partition("Round by round")[2].splitlines()]
+    assert [int(cells[1]) for cells in curve if cells[:1] == ["filler"]] == [*range(11), 20, 25]
+    assert len(report.rows[0]["curve"]) == 26

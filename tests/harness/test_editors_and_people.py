@@ -119,6 +119,9 @@ def test_a_check_on_the_logs_of_the_fit_warns(imported, command, caplog):
 def test_refusals(imported, command):
     mtloop.simulate(Filler(), ["a"], ["b"])
     assert "No person took part in run 2" in command("editors fit --run 2").refusal
+    mtloop.replay(Filler(), from_run=1)
+    for verb in ("fit", "check --editor random"):
+        assert "No person took part in run 3" in command(f"editors {verb} --run 3").refusal
     assert "choose from one, two" in command("editors check --run 1 --editor random --person three").refusal
     assert "a wrong draws" in command("editors check --run 1 --editor random --draws 0").refusal
     assert "holds something else" in command("editors fit --run 1 --output text.de").refusal

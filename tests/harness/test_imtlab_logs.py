@@ -63,6 +63,7 @@ def test_unlogged_responses_are_neither_failures_nor_empty_texts(command):
     assert [len(file.read_text("utf-8").splitlines()) for file in Path("texts").iterdir()] == [8, 8, 8]
     for form in ("markdown", "latex", "csv"):
         assert "towards a given reference" in command("report --format", form).out
+    assert "whole words retyped" in command("report").out
 
 
 def test_the_same_content_is_stored_once_under_any_name(command):

@@ -81,7 +81,7 @@ def check_editors(
 
 
 def _logs_of(store: Store, run: Run, person: str | None) -> list[Logged]:
-    if run.experiment in ("constraints", "simulate", "replay"):
+    if run.experiment not in ("import", "study"):
         raise InputError(f"No person took part in run {run.id}: give an imported run or a study.")
     words = WORD_RULES[run.provenance["words"]]
     logs = [Logged(arm.uses, words, list(store.dialogues(arm.id).values())) for arm in store.arms(run.id)]

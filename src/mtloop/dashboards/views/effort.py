@@ -5,6 +5,7 @@ import streamlit as st
 from mtloop.dashboards.charts.catalogue import effort_charts
 from mtloop.dashboards.drawing import draw_chart, draw_charts, draw_tables, note, say
 from mtloop.dashboards.selection import select
+from mtloop.harness.presenting.people_tables import BY_HAND
 from mtloop.harness.presenting.run_tables import FAILED
 from mtloop.harness.presenting.table import Column, Row, Table, number, text
 from mtloop.harness.presenting.verdict import Yardstick, cost_yardstick
@@ -35,6 +36,7 @@ def show(store: Store) -> None:
         "Totals are with the most constraints, and include typing them." if effort.step == "constraints" else "",
         "Times are left out, as those of different runs do not compare." if len(selection.runs) > 1 else "",
         "BLEU is of the responses that were logged." if selection.run.experiment == "import" else "",
+        BY_HAND if selection.run.experiment == "import" else "",
         "Cost leaves out reading and thinking. Head to head has its intervals and tests.",
         "" if selection.run.finished else "The run is not finished, so the systems may have done different segments.",
     )

@@ -54,7 +54,7 @@ class Log:
 
 
 def read_log(path: str | os.PathLike[str], sources: Sequence[str], references: Sequence[str], editor: str) -> Log:
-    log, seen = Log(), set()
+    log, seen = Log(), set[int]()
     for number, given in enumerate(_entries(Path(path)), 1):
         try:
             entry = _Entry.model_validate(given)

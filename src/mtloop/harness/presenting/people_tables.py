@@ -8,6 +8,10 @@ from mtloop.harness.presenting.table import Column, Table, number, p_value, text
 from mtloop.harness.reports.report import Report
 
 _LAST = 5  # a few dialogues run to dozens of rounds
+BY_HAND = (
+    "The cost of post-editing is computed, with whole words retyped. People also mend words, "
+    "so not all that they save is the system's doing."
+)
 
 
 def import_tables(report: Report) -> list[Table]:
@@ -49,10 +53,11 @@ def templates_tables(report: Report) -> list[Table]:
 
 
 def notes_on_logs(report: Report) -> list[str]:
-    """What only some imported runs need said."""
+    """What only imported runs need said."""
     rows = report.rows
     unlogged = any(row.get("unlogged") for row in rows)
     return [
+        BY_HAND if report.settings["experiment"] == "import" else "",
         "Not logged counts the dialogues that lack responses. They are in Cost, Turns and Success, and in no figure "
         "of responses."
         if unlogged

@@ -25,7 +25,8 @@ def simulate_tables(report: Report) -> list[Table]:
     digits = cost_digits(report.settings["cost"])
     cost = *with_interval("Cost", "cost", digits), p_value("cost"), number("By hand", "post_editing_cost", digits)
     others = number("Rounds", "rounds", 1), number("BLEU", "bleu", 1), KEPT, CONSISTENCY, FAILED
-    title = f"{_title(report)}, {report.settings['cost']} cost"
+    editor = "" if report.settings.get("editor", "oracle") == "oracle" else f", editor {report.settings['editor']}"
+    title = f"{_title(report)}{editor}, {report.settings['cost']} cost"
     return [
         Table(
             title,
@@ -37,10 +38,15 @@ def simulate_tables(report: Report) -> list[Table]:
 
 
 def curve_table(report: Report) -> Table:
-    curves = [[{"label": row["label"], **point} for point in row["curve"]] for row in report.rows]
+    curves = [[{"label": row["label"], **point} for point in _thinned(row["curve"])] for row in report.rows]
     cost = number("Cost so far", "cost", cost_digits(report.settings["cost"]))
     steps = [number("Round", "round"), cost, number("BLEU", "bleu", 1), number("ms so far", "ms")]
     return Table("Round by round", [SYSTEM, *steps], curves)
+
+
+def _thinned(curve: list[Row]) -> list[Row]:
+    """The first ten rounds, then every tenth and the last, as a typist takes hundreds."""
+    return [point for point in curve if point["round"] < 10 or point["round"] % 10 == 0 or point is curve[-1]]
 
 
 def replay_tables(report: Report) -> list[Table]:
