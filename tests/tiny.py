@@ -6,9 +6,9 @@ import sentencepiece
 import torch
 from safetensors.torch import save_file
 
-from mtloop.systems.infill.confidence import Confidence
 from mtloop.systems.inference.engine import Engine
 from mtloop.systems.inference.stepping import EngineStepper
+from mtloop.systems.infill.confidence import Confidence
 from mtloop.systems.models import folder as layout
 from mtloop.systems.models.sentinels import SPECIALS, SentinelVocabulary
 from mtloop.systems.network.architecture import Architecture

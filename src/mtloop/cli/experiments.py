@@ -88,7 +88,7 @@ def replay(
         # The pair is the run's, so the defaults must not pass for the user's word.
         sources = {key: context.get_parameter_source(key) for key in ("pair", "keep")}
         unsaid = {key for key, source in sources.items() if source is None or source.name == "DEFAULT"}
-        given = {key: value for key, value in (shared | {"keep": keep}).items() if key not in unsaid}
+        given: dict[str, Any] = {key: value for key, value in (shared | {"keep": keep}).items() if key not in unsaid}
         _carry_out(mtloop.replay, draft=draft, from_run=from_run, **given)
         return
     _carry_out(mtloop.replay, draft=draft, keep=keep, **shared)

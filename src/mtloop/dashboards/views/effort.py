@@ -30,7 +30,7 @@ def show(store: Store) -> None:
         draw_tables(_totals(effort, cost))
     if any(point["bleu"] is not None or point["response_ms"] for point in effort.points):
         draw_tables(_by_step(effort))
-    draw_charts(curves)
+    draw_charts(curves if len({point["step"] for point in effort.points}) > 1 else [])
     note(
         "A dialogue that has ended stays at its last response." if effort.step == "round" else "",
         "Totals are with the most constraints, and include typing them." if effort.step == "constraints" else "",

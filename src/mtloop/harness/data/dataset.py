@@ -21,7 +21,7 @@ class Account:
 
     format: str
     notes: list[str] = field(default_factory=list)  # sentences, such as which column is the source
-    skipped: dict[str, tuple[int, str]] = field(default_factory=dict)  # for each reason: how many, and the first's place
+    skipped: dict[str, tuple[int, str]] = field(default_factory=dict)  # by reason: how many, and the first's place
     tokenized: bool = False  # known only of a named set
 
     def skip(self, reason: str, place: str) -> None:

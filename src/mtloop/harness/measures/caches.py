@@ -3,7 +3,7 @@
 from sacrebleu.tokenizers.tokenizer_base import BaseTokenizer
 
 
-def forget_tokens(tokenizer: type = BaseTokenizer) -> None:
+def forget_tokens(tokenizer: type[BaseTokenizer] = BaseTokenizer) -> None:
     if clear := getattr(vars(tokenizer).get("__call__"), "cache_clear", None):
         clear()
     for kind in tokenizer.__subclasses__():

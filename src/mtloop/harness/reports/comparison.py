@@ -47,7 +47,7 @@ class Comparison:
                 raise InputError(f"Runs {first.id} and {other.id} cannot be compared, as {reason}: report each alone.")
         self.store, self.runs, self.entries = store, runs, _entries(store, runs)
         self.reporting = Reporting.of(**{key: first.settings[key] for key in REPORTING & {*first.settings}} | changes)
-        self.settings = (
+        self.settings: dict[str, Any] = (
             first.settings
             | self.reporting.model_dump()
             | {"systems": [name for run in runs for name in run.settings["systems"]]}

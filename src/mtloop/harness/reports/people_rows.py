@@ -65,7 +65,7 @@ def _add_logged(counted: Tally, comparison: Comparison, rounds: Rounds) -> None:
     counted.others.update(
         dialogues=len(rounds),
         editors=editors_of(comparison.store, counted.arm.id),
-        unlogged=int((rounds.totals(1.0 * ~known) > 0).sum()),
+        unlogged=int((rounds.totals((~known).astype(float)) > 0).sum()),
         curve=[one if known[rounds.standing_at(one["round"])].any() else one | {"bleu": None} for one in points],
     )
 

@@ -30,7 +30,7 @@ def fused(linears: Sequence[nn.Linear], precision: Precision, gain: Tensor | Non
 
 def norm_of(norm: nn.Module) -> Callable[[Tensor], Tensor]:
     if isinstance(norm, nn.RMSNorm | nn.LayerNorm):
-        function = functional.rms_norm if isinstance(norm, nn.RMSNorm) else functional.layer_norm
+        function: Callable[..., Tensor] = functional.rms_norm if isinstance(norm, nn.RMSNorm) else functional.layer_norm
         weights = {name: parameter.data for name, parameter in norm.named_parameters()}
         return partial(function, normalized_shape=list(norm.normalized_shape), eps=norm.eps, **weights)
     return _unchanged

@@ -60,7 +60,7 @@ def calibrate(folder: Path, recipe: Recipe, rows: Sequence[Row], device: str) ->
     pair = Pair.parse(recipe.pair)
     system = Watched(pair, device, [str(folder)], confidence="raw")
     chosen = Random(recipe.seed).sample(rows, min(len(rows), recipe.tuning_segments))
-    segments = [Segment(position, *row[:2]) for position, row in enumerate(chosen)]
+    segments = [Segment(position, row[0], row[1]) for position, row in enumerate(chosen)]
     outcomes: list[Outcome] = []
     with progress_bar("Fitting the confidence", len(segments)) as advance:
         for number, start in enumerate(range(0, len(segments), _BATCH), 1):
