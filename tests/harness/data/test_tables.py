@@ -129,6 +129,23 @@ def test_languages_choose_the_direction_and_the_rows():
     assert (read.pairs, read.skipped) == ([("c", "d")], {"in other languages": (1, "line 2")})
 
 
+@pytest.mark.parametrize(
+    "form",
+    [f"{{}}{joint}{{}}" for joint in ("-", "_", "", "2", ">", " -> ", "→", ":", " to ", " ", "-US-", "-us-", "-US>")]
+    + ["{}-{}-CN", "{}-{}-DE", "{}_US_{}_DE", "{}-US_{}-DE", "{}-US-{}-DE", "{}_Latn-{}_Hans"],
+)
+def test_a_pair_column_keeps_other_languages_out_however_it_is_spelled(form, caplog):
+    rows = [f"{form.format(*pair)}\t{pair[0]}\t{pair[1]}\n" for pair in (("en", "zh"), ("en", "de"), ("de", "en"))]
+    assert Read("a.tsv", "lp\tsrc\tref\n" + "".join(rows)).pairs == [("en", "de")]
+    assert not caplog.text
+
+
+def test_a_pair_that_cannot_be_read_gets_a_warning(caplog):
+    lines = '{"lp": "news", "src": "a", "ref": "b"}\n{"lp": "", "src": "c", "ref": "d"}\n'
+    assert len(Read("a.jsonl", lines).pairs) == 2
+    assert "not written like en-de, which are read all the same: 1, the first at line 1" in caplog.text
+
+
 def test_sources_alone_have_no_reference():
     assert Read("a.tsv", "source\nYes, all; now\n").pairs == [("Yes, all; now", None)]
 

@@ -32,7 +32,9 @@ def read(file: DataFile) -> Placed:
         keys, values = _columns(line, file, place)
         if not (layout := layout_of(keys)):
             file.account.skip("in other languages", place)
-        elif file.admits(layout.languages_of([one if isinstance(one, str) else None for one in values]), place):
+            continue
+        texts = [one if isinstance(one, str) else None for one in values]
+        if file.admits(layout.languages_of(texts, file, place), place):
             yield place, _record(layout, keys, values, file, place)
 
 

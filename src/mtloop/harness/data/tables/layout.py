@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mtloop.harness.data.dataset import Record
-from mtloop.harness.data.file import Languages
-from mtloop.harness.data.languages import language_of
+from mtloop.harness.data.file import DataFile, Languages
+from mtloop.harness.data.languages import language_of, pair_of
 
 TEXTS = ("source", "reference", "draft")
 LANGUAGES = ("pair", "source language", "target language")
@@ -22,11 +22,13 @@ class Layout:
         others = tuple(text for column in self.other_references if (text := cells[column]))
         return Record(source or "", reference, draft, self._cell("document", cells) or None, others)
 
-    def languages_of(self, cells: Sequence[str | None]) -> Languages:
+    def languages_of(self, cells: Sequence[str | None], file: DataFile, place: str) -> Languages:
         if not self.places.keys() & LANGUAGES:
             return self.languages
-        pair = (self._cell("pair", cells) or "").split("-")
-        source, target = pair if len(pair) == 2 else pair[::2] if len(pair) == 4 else ("", "")
+        pair = pair_of(written := (self._cell("pair", cells) or "").strip())
+        if written and not pair:
+            file.doubt("rows whose language pair is not written like en-de, which are read all the same", place)
+        source, target = pair or (None, None)
         return (
             language_of(self._cell("source language", cells) or source) or self.languages[0],
             language_of(self._cell("target language", cells) or target) or self.languages[1],

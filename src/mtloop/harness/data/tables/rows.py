@@ -42,7 +42,7 @@ def segments_of(table: Table, file: DataFile, in_sheet: bool = False) -> Placed:
             file.account.skip("repeating the header", place)
         elif not (record.source or record.reference or record.draft):
             file.account.skip("without text", place)
-        elif file.admits(layout.languages_of(cells), place):
+        elif file.admits(layout.languages_of(cells, file, place), place):
             yield place, record
 
 
