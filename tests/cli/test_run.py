@@ -63,12 +63,44 @@ def test_runs_share_the_files_settings_and_its_folder(folder, command):
         ("[train]\nkind = 'ape'", r"under \[\[train\]\]"),
         ("[[train]]\nname = 'a'\nkind = 'ape'\nrecipe = 'absent.toml'", "Cannot read the recipe"),
         ("=", "Cannot read the experiment"),
+        (r'data = "C:\Users\set.csv"', "backslash in single quotes"),
+        (r'data = "sets\set.csv"', "backslash in single quotes"),
+        ('resume = "no"', "run 2: Give resume as true or false"),
+        ("limit = 1\nLimit = 2", "In work/all.toml, one of the keys"),
+        ("[[runs]]\nexperiment = 'Simulate'", "and not 'Simulate'"),
+        ("[[runs]]\nsystem = 'outputs:file=absent.de'", "run 3: Cannot read absent.de"),
+        ("[[runs]]\nsystem = 'outputs:file=set.csv'", "run 3: set.csv has 3 lines"),
     ],
 )
 def test_a_mistake_anywhere_is_refused_before_any_run(folder, command, addition, message):
     (folder / "all.toml").write_text(FILE + addition)
     assert re.search(message, command("run work/all.toml").refusal)
     assert not Path("mtloop.db").exists()
+
+
+@pytest.mark.parametrize("as_given", [str, Path])
+def test_the_callers_paths_are_from_where_the_caller_is(folder, as_given):
+    (folder / "all.toml").write_text(FILE)
+    Path("set.csv").write_text("source,reference\na,a\nb,b\n")
+    Path("words.de").write_text("a\nb\n")
+    words = as_given("words.de")
+    for changes in ({"data": as_given("set.csv")}, {"source": words, "reference": words}):
+        report, _ = mtloop.run("work/all.toml", shortlist=words, **changes)
+        assert report.rows[0]["ter"] == 0
+        assert report.settings["shortlist"] == str(Path("words.de").absolute())
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_runs_test_set_replaces_the_default_in_either_form(folder, order):
+    forms = [("data = 'set.csv'\ncolumns = {source = 1}", 100), ("source = 'other.de'\nreference = 'other.de'", 0)]
+    (default, _), (own, _) = forms = forms[::order]
+    top = "experiment = 'simulate'\nsystems = ['mine.py:Echo']\n"
+    (folder / "all.toml").write_text(f"{top}{default}\n[[runs]]\n[[runs]]\n{own}")
+    assert [report.rows[0]["ter"] for report in mtloop.run("work/all.toml")] == [ter for _, ter in forms]
+
+
+def test_a_missing_file_is_called_that(command):
+    assert "absent.toml (No such file or directory): check the path" in command("run absent.toml").refusal
 
 
 def test_a_model_is_trained_once_and_then_used():
@@ -87,7 +119,7 @@ def test_a_model_is_trained_once_and_then_used():
 
 
 @pytest.mark.data
-def test_every_table_of_the_papers_is_a_sound_file(root, data, monkeypatch):
+def test_every_table_is_a_sound_file(root, data, monkeypatch):
     """The trainings take hours, so each is only checked here, and no system is loaded."""
     monkeypatch.setenv("MTLOOP_DATA", str(data))
     monkeypatch.setenv("ESCAPE", "escape")

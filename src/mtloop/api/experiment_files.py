@@ -4,12 +4,16 @@ import contextlib
 import os
 import string
 from collections.abc import Iterator, Mapping
+from itertools import permutations
 from pathlib import Path
 from typing import Any, get_args
 
 from mtloop.api.planning import Plan, plan
 from mtloop.harness.errors import InputError
 from mtloop.harness.experiments.settings import Experiment
+from mtloop.harness.naming import Named
+from mtloop.harness.pair import Pair
+from mtloop.harness.protocol import expect_segments
 from mtloop.harness.reports.report import Report
 from mtloop.harness.store.database import DEFAULT_DATABASE
 from mtloop.harness.store.runs import Store
@@ -17,6 +21,8 @@ from mtloop.harness.toml_files import read_toml
 
 _OTHER_SPELLINGS = {"system": "systems", "column": "columns"}
 _NOT_EXPANDED = ("name", "columns")
+_PATHS = ("source", "reference", "draft", "data", "db", "shortlist")
+_WAYS_TO_GIVE_TEXT = ({"data"}, {"source", "reference"})
 Table = dict[str, Any]
 
 
@@ -27,18 +33,20 @@ def run(file: str | os.PathLike[str], *, models: str | os.PathLike[str] = "model
 
 def reports_of(file: Path, models: Path, changes: Table) -> Iterator[Report]:
     """Every run is checked before any work begins."""
-    shared = _keys_tidied(read_toml(file, "experiment"))
+    shared = _keys_tidied(read_toml(file, "experiment"), file)
     trainings, runs = (_tables(shared, key, file) for key in ("train", "runs"))
     folders = {str(one.get("name")): str(models.absolute() / file.stem / str(one.get("name"))) for one in trainings}
     variables = os.environ | folders
+    changes = _found_from_here(changes)
     if "db" in changes or "db" not in shared:
         changes = changes | {"db": _from_here(os.fspath(changes.get("db", DEFAULT_DATABASE)))}
     beside_it = contextlib.chdir(file.parent.absolute())  # systems name files too
     plans = []
     with beside_it:
         for number, own in enumerate(runs or [{}], 1):
-            with _naming(file, f"run {number}" if runs else ""):
-                plans.append((own.get("name", shared.get("name")), _plan(_expanded(shared | own, variables) | changes)))
+            with _naming(file, place := f"run {number}" if runs else ""):
+                settings = _overlaid(_expanded(_overlaid(shared, own), variables), changes)
+                plans.append((place, own.get("name", shared.get("name")), _plan(settings)))
         for number, training in enumerate(trainings, 1):
             with _naming(file, f"training {number}"):
                 _check_training(training, trainings[: number - 1])
@@ -46,8 +54,8 @@ def reports_of(file: Path, models: Path, changes: Table) -> Iterator[Report]:
         for training in trainings:
             with _naming(file, f"training {training['name']}"):
                 _train(training, folders, (shared | changes).get("device", "auto"))
-    for name, ready in plans:
-        with beside_it:
+    for place, name, ready in plans:
+        with beside_it, _naming(file, place):
             report = ready.carry_out()
             if name and report.run:
                 with Store(ready.db) as store:
@@ -59,15 +67,42 @@ def _plan(settings: Table) -> Plan:
     settings = {key: value for key, value in settings.items() if key != "name"}
     experiment, systems = settings.pop("experiment", None), settings.pop("systems", None)
     if experiment not in get_args(Experiment):
-        raise InputError(f"Set experiment to one of {', '.join(get_args(Experiment))}.")
+        found = "" if experiment is None else f", and not {experiment!r:.40}"
+        raise InputError(f"Set experiment to one of {', '.join(get_args(Experiment))}{found}.")
     if not systems:
         raise InputError('Name the systems, as in systems = ["transformer", "bitiimt"].')
-    for key in ("source", "reference", "draft", "data", "db", "shortlist"):
+    if not isinstance(settings.get("resume", False), bool):
+        raise InputError("Give resume as true or false, without quotes.")
+    for key in _PATHS:
         if not isinstance(settings.get(key, ""), str):
             raise InputError(f"Give {key} as one path, in quotes.")
-        if key in settings and os.path.exists(path := os.path.expanduser(settings[key])):
-            settings[key] = os.path.abspath(path)
-    return plan(experiment, systems, settings.pop("source", None), settings.pop("reference", None), **settings)
+    settings = _found_from_here(settings)
+    ready = plan(experiment, systems, settings.pop("source", None), settings.pop("reference", None), **settings)
+    _check_outputs(ready)
+    return ready
+
+
+def _overlaid(defaults: Table, own: Table) -> Table:
+    """A test set that is given in one way replaces a default that is given in the other, with its drafts."""
+    crossed = any(one <= defaults.keys() and other <= own.keys() for one, other in permutations(_WAYS_TO_GIVE_TEXT))
+    replaced = ("source", "reference", "draft", "data", "columns") if crossed else ()
+    return {key: value for key, value in defaults.items() if key not in replaced} | own
+
+
+def _found_from_here(settings: Table) -> Table:
+    """What names no file stays as it is, as it may be a named set or a URL."""
+    paths = {key: os.fspath(one) for key in _PATHS if isinstance(one := settings.get(key), str | os.PathLike)}
+    return settings | {
+        key: _absolute(one) if one and os.path.exists(_absolute(one)) else one for key, one in paths.items()
+    }
+
+
+def _check_outputs(ready: Plan) -> None:
+    """Unlike a model, text made elsewhere loads at once, so a wrong file need not wait for the runs before it."""
+    for choice in ready.choices:
+        if isinstance(choice.given, Named) and hasattr(choice.given.factory, "expect_segments"):
+            with choice.loaded(Pair.parse(ready.settings.pair), ready.settings.device) as system:
+                expect_segments(system, len(ready.data.segments), ready.data.total)
 
 
 def _check_training(training: Table, earlier: list[Table]) -> None:
@@ -92,14 +127,14 @@ def _tables(written: Table, key: str, file: Path) -> list[Table]:
     tables = written.pop(key, [])
     if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
         raise InputError(f"{file} has a wrong {key}: write each entry under [[{key}]].")
-    return [_keys_tidied(table) for table in tables]
+    return [_keys_tidied(table, file) for table in tables]
 
 
-def _keys_tidied(table: Table) -> Table:
+def _keys_tidied(table: Table, file: Path) -> Table:
     """Keys are the commands' options, and may be spelled as there."""
     tidy = {_OTHER_SPELLINGS.get(name := key.lower().replace("-", "_"), name): value for key, value in table.items()}
     if len(tidy) < len(table):
-        raise InputError(f"One of the keys {', '.join(table)} is given in two spellings: keep one.")
+        raise InputError(f"In {file}, one of the keys {', '.join(table)} is given in two spellings: keep one.")
     return tidy
 
 
