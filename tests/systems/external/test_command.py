@@ -162,3 +162,11 @@ def test_translate_takes_a_request_with_a_long_history_and_names_it_in_the_answe
         f"translate --jsonl --system {outside.__file__}:Witness", stdin=f"\ufeff{json.dumps(request)}\r\n\n"
     )
     assert (outcome.json["request_id"], outcome.json["details"]) == (5, {"rounds": 3})
+
+
+@pytest.mark.parametrize("mode", [0o644, 0o755])
+def test_a_script_that_cannot_run_by_itself_is_told_from_a_wrong_path(mode):
+    Path("script.py").write_text("print()")
+    Path("script.py").chmod(mode)
+    with pytest.raises(mtloop.InputError, match="put its interpreter first"):
+        mtloop.load_system("command:run=./script.py")

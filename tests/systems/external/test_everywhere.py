@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import outside
 import pytest
@@ -74,3 +75,10 @@ def test_a_study(three, which):
         [splice] = person.post("refill", request=person.log("refill")).json()["splices"]
     assert re.fullmatch(r"w\d+ w\d+", f"{first} {splice['text']}")
     assert (splice["at"], splice["remove"]) == (4, 1)
+
+
+def test_text_made_elsewhere_breaks_no_case_of_the_check(command):
+    Path("made.de").write_text("Ein Hund\n")
+    checked = command("systems check outputs:file=made.de --json")
+    assert checked.status == 0
+    assert {row["result"] for row in checked.json["rows"]} == {"not applicable"}

@@ -51,6 +51,8 @@ def findings(system: System, pair: Pair) -> Iterator[dict[str, Any]]:
 
 
 def _finding(case: Case, subject: Subject) -> Finding:
+    if hasattr(subject.system, "expect_segments"):
+        return Finding("not applicable", "It answers only the segments of its own test set.")
     if case in _WITH_TEMPLATES and subject.uses not in ("prefix", "template"):
         return Finding("not applicable", "It is sent no template.")
     if case is not _PLAIN and _PLAIN.check(subject).result == "broken":

@@ -1,5 +1,6 @@
 """Starts a program, waits until it has loaded, and says why if it never does."""
 
+import errno
 import logging
 import shlex
 from collections.abc import Mapping, Sequence
@@ -25,7 +26,9 @@ def start(
     try:
         child = Child(arguments, cwd, environment)
     except OSError as error:
-        raise InputError(f"Cannot run {name} ({error.filename}: {error.strerror}): check the path.") from None
+        is_script = error.errno in (errno.EACCES, errno.ENOEXEC) and (cwd / arguments[0]).is_file()
+        remedy = "put its interpreter first, as in run=python FILE" if is_script else "check the path"
+        raise InputError(f"Cannot run {name} ({error.filename}: {error.strerror}): {remedy}.") from None
     try:
         with ExitStack() as unless_loaded:
             unless_loaded.callback(child.stop)
