@@ -47,7 +47,7 @@ def test_a_model_learns_to_write_without_spaces():
     report = mtloop.constraints(systems, *zip(*rows[-10:], strict=True), pair=pair, batch=10)
     assert {row["kept"] for row in report.rows} == {1}
     assert all(row["bleu"] > 30 for row in report.rows)
-    assert not [one for arm in stored_dialogues() for one in arm if " " in one.rounds[0].text]
+    assert not [one.rounds[0].text for arm in stored_dialogues() for one in arm if " " in one.rounds[0].text]
     request = Request(source=rows[-1][0], pair=mtloop.Pair.parse(pair), template=Template(["龘", None]))
     assert all(mtloop.translate(one, request, pair=pair)[0].text.startswith("龘") for one in systems)
 

@@ -47,6 +47,10 @@ def forms_runs(character: str) -> bool:
     return bool(_run_character.match(character))
 
 
+def is_han_or_kana(character: str) -> bool:
+    return bool(_han_or_kana.match(character))
+
+
 def ends_in_run(text: str) -> bool:
     """Whether a letter written against `text` would become part of its last word."""
     stem = text[:-1] if text[-1:] in JOINERS else text

@@ -50,6 +50,13 @@ class MosesPieces(DictionaryVocabulary):
     def encode(self, text: str, glued: bool = False) -> list[int]:
         return self.target_tokens(self._writing.pieces(text))
 
+    def encode_half_typed(self, text: str, glued: bool) -> list[int]:
+        """A dictionary may have the last piece only in the form whose word goes on."""
+        pieces = self._writing.pieces(text)
+        if pieces and self.target_tokens(pieces[-1:]) == [self.unknown]:
+            pieces[-1] += GOES_ON
+        return self.target_tokens(pieces)
+
     def encode_source(self, text: str, prompt: str = "") -> list[int]:
         return self.source_tokens(self._reading.pieces(text))
 

@@ -25,6 +25,14 @@ class SentencePieces(DictionaryVocabulary):
         _, marked, *rest = self._writing.encode(NEVER_IN_A_VOCABULARY + text, out_type=str)
         return self.target_tokens(filter(None, [marked.removeprefix(NEVER_IN_A_VOCABULARY), *rest]))
 
+    def encode_known(self, text: str) -> list[int]:
+        """A dictionary may lack a piece and yet have its characters."""
+        tokens = []
+        for piece in self._writing.encode(text, out_type=str):
+            is_lacking = NEVER_IN_A_VOCABULARY not in piece and self.target_tokens([piece]) == [self.unknown]
+            tokens += self.target_tokens(piece if is_lacking else [piece])
+        return tokens
+
     def encode_source(self, text: str, prompt: str = "") -> list[int]:
         """The prompt is a language tag, which is one token."""
         return self.source_tokens([*prompt.split(), *self._reading.encode(text, out_type=str)])

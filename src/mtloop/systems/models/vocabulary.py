@@ -65,7 +65,15 @@ class Vocabulary(ABC):
         """The tokens of `text`, and the text behind each <unk> among them."""
         runs = [(spelled, "".join(run)) for spelled, run in groupby(text, self.spells)]
         shown = "".join(run if spelled else NEVER_IN_A_VOCABULARY for spelled, run in runs)
-        return self.encode(shown), [run for spelled, run in runs if not spelled]
+        return self.encode_known(shown), [run for spelled, run in runs if not spelled]
+
+    def encode_known(self, text: str) -> list[int]:
+        """As `encode`, with an <unk> only for characters that cannot be spelled."""
+        return self.encode(text)
+
+    def encode_half_typed(self, text: str, glued: bool) -> list[int]:
+        """As `encode`, where the last word may go on."""
+        return self.encode(text, glued)
 
     def unmask(self, tokens: Sequence[int], hidden: Sequence[str], original: str) -> str:
         """The text of `tokens`, an edit of the masked `original`."""

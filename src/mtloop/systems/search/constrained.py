@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mtloop.harness.spacing import join
 from mtloop.harness.template import Kept, Template
-from mtloop.harness.words import continues_run, ends_in_run
+from mtloop.harness.words import continues_run, ends_in_run, is_han_or_kana
 from mtloop.systems.models.vocabulary import Vocabulary
 from mtloop.systems.search.allocation import allocate
 from mtloop.systems.search.masks import Allowed, within_word
@@ -138,7 +138,11 @@ class Constrained(Rule[Progress]):
             part, spellings, _ = self.constraints[index]
             leans = bool(part and join(state.tail, part.text) == state.tail + part.text) or state.tail[-1:] in '"“ '
             may_glue = bool(part and state.length and leans and not (in_word and continues_run(part.text)))
-            starts += [Match(index, one, state.length) for one in spellings if may_glue or not one.glued]
+            # Or the search would force a space into Chinese or Japanese.
+            unspaced = part and all(map(is_han_or_kana, (state.tail[-1:], part.text[0])))
+            wanted = [one for one in spellings if one.glued] if unspaced else []
+            wanted = wanted or [one for one in spellings if may_glue or not one.glued]
+            starts += [Match(index, one, state.length) for one in wanted]
         return starts
 
     def _may_go_on(self, state: Progress) -> bool:

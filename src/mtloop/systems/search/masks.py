@@ -5,7 +5,7 @@ from enum import IntEnum
 import torch
 from torch import Tensor
 
-from mtloop.harness.words import continues_run
+from mtloop.harness.words import RAW, continues_run
 from mtloop.systems.models.vocabulary import Vocabulary
 
 
@@ -23,7 +23,9 @@ def mask_table(vocabulary: Vocabulary, size: int, device: torch.device) -> Tenso
     is_text = torch.tensor([bool(text) for text in texts], device=device)
     continues = torch.tensor([continues_run(text) for text in texts], device=device)
     letters = torch.tensor([text.lstrip().isalnum() and continues_run(text.lstrip()) for text in texts], device=device)
-    classes = [is_text, is_text & ~continues, continues, is_text & False, letters]
+    # Not "3." nor "-", after which the text would hold a further word.
+    within = torch.tensor([len(RAW.spans(f"a{text}")) == 1 for text in texts], device=device)
+    classes = [is_text, is_text & ~continues, continues & within, is_text & False, letters]
     return torch.where(torch.stack(classes), 0.0, -torch.inf)
 
 

@@ -3,11 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import regex
-
 from mtloop.harness.spacing import join
 from mtloop.harness.template import Kept, Template
-from mtloop.harness.words import HAN_OR_KANA, ends_in_run
+from mtloop.harness.words import ends_in_run, is_han_or_kana
 from mtloop.systems.models.vocabulary import Vocabulary
 
 
@@ -23,8 +21,8 @@ def spell(vocabulary: Vocabulary, part: Kept, glued: bool, before_blank: bool = 
     So may Chinese or Japanese before a blank: its words are characters, and one token often holds several.
     """
     tokens = tuple(vocabulary.encode(part.text, glued) or [vocabulary.unknown])
-    may_go_on = (part.open and ends_in_run(part.text)) or (before_blank and regex.match(HAN_OR_KANA, part.text[-1]))
-    longer = vocabulary.longer_spellings(tokens) if may_go_on else ()
+    may_go_on = (part.open and ends_in_run(part.text)) or (before_blank and is_han_or_kana(part.text[-1]))
+    longer = vocabulary.longer_spellings(vocabulary.encode_half_typed(part.text, glued)) if may_go_on else ()
     return [Spelling(tokens, glued), *(Spelling(others, glued, extra) for others, extra in longer)]
 
 

@@ -4,6 +4,7 @@ import re
 
 from mtloop.harness.spacing import join, separate
 from mtloop.harness.template import Kept
+from mtloop.harness.words import is_han_or_kana
 
 
 class Writing:
@@ -13,7 +14,9 @@ class Writing:
         self._holes: list[int] = []  # for each, how many characters other than spaces stand before it
 
     def write(self, text: str) -> None:
-        self._text += re.sub(" +", " ", text)
+        # A model may open a fill as it opens a sentence, with a space, which Chinese and Japanese do not take.
+        unspaced = is_han_or_kana(self._text[-1:]) and is_han_or_kana(text.lstrip()[:1])
+        self._text += re.sub(" +", " ", text.lstrip() if unspaced else text)
 
     def keep(self, part: Kept, glued: bool | None = None) -> None:
         """If the model has not said whether a space goes before `part`, punctuation decides."""
