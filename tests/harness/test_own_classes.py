@@ -1,5 +1,4 @@
 import re
-import sys
 from pathlib import Path
 
 import pytest
@@ -28,13 +27,6 @@ class Mine:
     def close(self):
         open("closed", "a").write("x")
 """
-
-
-@pytest.fixture(autouse=True)
-def imports_undone(monkeypatch):
-    monkeypatch.setattr(sys, "path", [*sys.path])
-    yield
-    sys.modules.pop("mine", None)
 
 
 def test_the_readme_example_is_short_and_goes_through_everything(root, command):
@@ -112,3 +104,29 @@ def test_an_installed_package_adds_a_kind(monkeypatch, tmp_path):
     monkeypatch.syspath_prepend(tmp_path)
     assert Named.parse("MyKind:times=2").options == {"times": 2}
     assert mtloop.translate("mykind:times=2", "a")[0].text == "x x de"
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "constraints --system mine.py:Mine --source a --reference a",
+        "simulate --system mine.py:Mine --source a --reference a",
+        "replay --system mine.py:Mine --source a --draft a --reference a",
+        "bench --system mine.py:Mine --peer none --source a --reference a",
+        "run a.toml",
+    ],
+)
+def test_what_a_class_prints_stays_out_of_the_results(command, words):
+    Path("mine.py").write_text(MINE.replace("        return [self", "        print('chatter')\n        return [self"))
+    Path("a").write_text("One two three.\n")
+    Path("a.toml").write_text('experiment = "simulate"\nsystems = ["mine.py:Mine"]\nsource = "a"\nreference = "a"')
+    done = command(f"{words} --json")
+    assert done.rows[0]["failed"] == 0
+    assert "chatter" in done.err
+
+
+def test_an_async_class_and_a_bare_address_are_told_what_to_write():
+    Path("mine.py").write_text(MINE.replace("def respond", "async def respond"))
+    for name, advice in (("mine.py:Mine", "asyncio.run"), ("https://127.0.0.1:1/", "http:url=")):
+        with pytest.raises(InputError, match=advice):
+            mtloop.load_system(name)

@@ -1,5 +1,7 @@
 """The command that times systems beside other libraries."""
 
+import sys
+from contextlib import redirect_stdout
 from typing import Annotated
 
 from typer import Option
@@ -48,7 +50,8 @@ def bench(
     from mtloop.harness.presenting.speed_tables import notes_on_speed, speed_table
 
     wanted = [peer for peer in peers or _PEERS if peer != "none"]
-    report = stored_bench(run, db) if run else mtloop.bench(systems or (), peers=wanted, **settings)
+    with redirect_stdout(sys.stderr):  # a system may print
+        report = stored_bench(run, db) if run else mtloop.bench(systems or (), peers=wanted, **settings)
     if json:
         print(report.to_json())
     else:

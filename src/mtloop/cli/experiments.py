@@ -1,7 +1,9 @@
 """The commands that make a run."""
 
 import inspect
+import sys
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from typing import Annotated, Any, Literal
 
 from typer import Context, Option
@@ -96,7 +98,9 @@ def replay(
 
 def _carry_out(experiment: Callable[..., "mtloop.Report"], json: bool, **settings: Any) -> None:
     try:
-        print_report(experiment(**settings), json)
+        with redirect_stdout(sys.stderr):  # a system or an editor may print
+            report = experiment(**settings)
+        print_report(report, json)
     except KeyboardInterrupt:
         say("Interrupted. Finished dialogues are stored: repeat the command with --resume to go on.")
         raise

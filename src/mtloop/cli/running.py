@@ -1,5 +1,7 @@
 """The command that carries out an experiment file."""
 
+import sys
+from contextlib import redirect_stdout
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal
@@ -31,8 +33,12 @@ def run(
     from mtloop.api.experiment_files import reports_of
 
     reports = []
+    coming = reports_of(file, models, {key: value for key, value in given.items() if value is not None})
     try:
-        for report in reports_of(file, models, {key: value for key, value in given.items() if value is not None}):
+        while True:
+            with redirect_stdout(sys.stderr):  # a system or an editor may print
+                if (report := next(coming, None)) is None:
+                    break
             reports.append(asdict(report))
             if not json:
                 print_report(report, as_json=False)

@@ -64,6 +64,8 @@ class Named:
             system = self.factory(**context, **self.options)
         if not callable(getattr(system, "respond", None)):
             raise InputError(f"{self.label} is not a system: give it a method respond(self, requests).")
+        if inspect.iscoroutinefunction(system.respond):
+            raise InputError(f"{self.label} has an async respond: make it a plain method that calls asyncio.run.")
         if self.origin and not hasattr(system, "provenance"):
             with suppress(AttributeError):  # a frozen object
                 system.provenance = dict(self.origin)  # type: ignore[attr-defined]
@@ -92,6 +94,8 @@ def parse_name(
 
 def _kind_and_options(text: str, noun: str, installed: Iterable[str]) -> tuple[str, dict[str, list[str]]]:
     kind, _, rest = (part.strip() for part in text.partition(":"))
+    if noun == "system" and kind.lower() in ("http", "https") and rest.startswith("//"):
+        raise InputError("An address is an option of a system: write http:url=ADDRESS, or llm:url=ADDRESS,model=NAME.")
     if kind.lower() not in (OWN_CLASS, *installed) and (short := _SHORT_FOR_OWN_CLASS.match(text)):
         return OWN_CLASS, _split_options(text[short.end() :], text, noun) | {"class": [short[1]]}
     return kind, _split_options(rest, text, noun)
