@@ -2,6 +2,7 @@ import io
 import json
 import os
 import shutil
+import signal
 import sys
 import threading
 from collections import defaultdict
@@ -18,6 +19,8 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
+# A shell's background job ignores Ctrl-C, and so would the commands that the tests send it to.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("MTLOOP_DATA", ROOT.parent / "shared" / "data")).resolve()
@@ -65,7 +68,14 @@ def pytest_runtest_makereport(item):
 
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
+    """What a test imports from there is forgotten after it."""
     monkeypatch.chdir(tmp_path)
+    paths, modules = [*sys.path], {*sys.modules}
+    yield
+    sys.path[:] = [path for path in sys.path if path in paths or not str(path).startswith(str(tmp_path))]
+    for name in {*sys.modules} - modules:
+        if str(vars(sys.modules[name]).get("__file__")).startswith(str(tmp_path)):
+            del sys.modules[name]
 
 
 @pytest.fixture(scope="session")

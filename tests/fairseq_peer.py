@@ -28,12 +28,13 @@ MODELS = {  # subwords, then the options of fairseq-preprocess and of fairseq-tr
         "sentencepiece",
         "",
         "--arch transformer --encoder-normalize-before --decoder-normalize-before --activation-fn gelu "
-        "--no-scale-embedding --decoder-layers 2 --max-update 150",
+        "--decoder-layers 2 --max-update 200",
     ),
     "iwslt": (
         "codes",
         "",
-        "--arch transformer_iwslt_de_en --share-decoder-input-output-embed --max-update 60 --eval-bleu",
+        "--arch transformer_iwslt_de_en --share-decoder-input-output-embed --no-scale-embedding "
+        "--max-update 150 --eval-bleu",
     ),
     "learned": ("sentencepiece", "", "--arch transformer --encoder-learned-pos --decoder-learned-pos --max-update 1"),
 }
@@ -58,7 +59,12 @@ def cutters(subwords, folder):
     if subwords == "sentencepiece":
         prefix = folder / "sentencepiece.bpe"
         sentencepiece.SentencePieceTrainer.train(
-            input="train.en,train.de", model_prefix=prefix, model_type="bpe", vocab_size=150, minloglevel=2
+            input="train.en,train.de",
+            model_prefix=prefix,
+            model_type="bpe",
+            vocab_size=150,
+            user_defined_symbols=["."],  # or so little text would have ")." and never ")"
+            minloglevel=2,
         )
         pieces = encoders.build_bpe(Namespace(bpe="sentencepiece", sentencepiece_model=f"{prefix}.model"))
         return dict.fromkeys(("en", "de"), (pieces.encode, pieces.decode))

@@ -107,7 +107,7 @@ def audit(typists):
             stored = read_events(connection, person.id)
             wrong += abs(len(stored) - len(typist.logged))
             for ours, theirs in zip(stored, typist.logged, strict=False):
-                wrong += ours.model_dump(mode="json", include=set(theirs)) != theirs
+                wrong += ours.model_dump(mode="json", include=set(theirs), exclude_unset=True) != theirs
             for row in connection.execute(refills.select().where(refills.c.participant_id == person.id)):
                 if row.request in typist.round_trips:
                     added.append(typist.round_trips[row.request] - row.ms - row.queue_ms)

@@ -3,6 +3,7 @@
 import json
 import socket
 import sqlite3
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -178,6 +179,8 @@ def test_it_listens_on_loopback_alone(address):
 def test_an_empty_store_says_how_to_fill_it_and_then_follows_a_run_that_is_writing(page):
     class Watched(Filler):
         def respond(self, requests):
+            if requests[0].segment == "1":
+                time.sleep(1)  # dialogues are stored a second's worth at a time
             if requests[0].segment == "2":
                 expect(page.get_by_role("table")).to_contain_text("50%")
                 with closing(sqlite3.connect("mtloop.db")) as writer:

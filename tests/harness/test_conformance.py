@@ -130,6 +130,6 @@ def test_the_command_shows_the_request_and_the_answer_and_exits_1(command):
 def test_a_kind_that_does_not_import_is_listed_with_its_fault(command, monkeypatch):
     installed = {"broken": lambda: __import__("no_such_library"), "draft": naming.kinds()["draft"]}
     monkeypatch.setattr(naming, "kinds", lambda: installed)
-    broken, draft = command("systems --json").rows
+    broken, draft, _ = command("systems --json").rows
     assert ("no_such_library" in broken["error"], draft["uses"]) == (True, "draft")
     assert "no_such_library" in command("systems").out

@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -193,7 +194,9 @@ def test_a_purge_that_cannot_be_done_says_so(postgresql, url, monkeypatch):
 
 
 @pytest.mark.parametrize("page", ["Runs", "Head to head", "Effort", "Post-editing", "Latency", "Dialogues", "Studies"])
-def test_the_dashboard_draws_and_hides_the_password(postgresql, page):
+def test_the_dashboard_draws_and_hides_the_password(postgresql, page, monkeypatch):
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # AppTest leaves its script there
+
     def drawn(db, page):
         from mtloop.dashboards import app
 

@@ -214,6 +214,6 @@ def test_a_model_is_used_only_as_what_it_is():
 
 def test_every_recipe_reads(root):
     files = sorted(path for path in (root / "recipes").rglob("*.toml") if path.parent.name != "tables")
-    assert {file.parent.name for file in files} == {"papers", "shipped", "measured"}
+    assert {file.parent.name for file in files} == {"papers", "shipped", "measured", "small"}
     for file in files:
         assert make_recipe(file, {"kind": file.name.split("-")[0]}).corpora
