@@ -27,7 +27,7 @@ from mtloop.systems.training.shards import Row
 _ROUNDS = 5
 _BATCH = 50  # dialogues
 _HIDDEN = 8
-_PRIOR = 8.0  # the penalty on squared weights, against the summed loss
+_PRIOR = 25.0  # the penalty on squared weights, against the summed loss
 
 log = logging.getLogger(__name__)
 
