@@ -69,6 +69,12 @@ def test_all_shipped_weights_have_rows_that_name_real_sets(root):
         assert not warning(unseen, weights[-5:], f"shipped {weights}")
 
 
+def test_a_set_that_weights_were_tuned_on_is_warned_of():
+    for pair in ("en-de", "en-fr"):
+        assert "tuned on wmt13" in warning("wmt13", pair, f"shipped infill-{pair}")
+        assert not warning("wmt14", pair, f"shipped infill-{pair}")
+
+
 def test_a_run_warns(command, monkeypatch):
     dataset = Dataset("wmt16", Account("made up"), iter([Record("Good day.", "Guten Tag.")]))
     monkeypatch.setattr("mtloop.harness.data.opening.open_named", lambda *_: dataset)

@@ -6,11 +6,16 @@ from mtloop.harness.pair import Pair
 
 # The news text is "the WMT test sets of other years", so every year but the two that were taken out of it is suspect.
 _NEWS = re.compile(r"wmt(?!1[34]\b)(0[89]|1\d|2[0-3])(/.*)?")
+_TUNING = re.compile("wmt13")
 _WIKIPEDIA = re.compile(r"mlqe-pe(/wmt20)?/train")  # the same sources and drafts
 
 SEEN = (  # the weights, their sets, how they saw them, and a set that they did not see
     ("bitiimt-en-de", _NEWS, "were trained on WMT test sets, which may include", "wmt14/full"),
     ("bitiimt-en-fr", _NEWS, "were trained on WMT test sets, which may include", "wmt14/full"),
+    ("infill-en-de", _NEWS, "were trained on WMT test sets, which may include", "wmt14/full"),
+    ("infill-en-fr", _NEWS, "were trained on WMT test sets, which may include", "wmt14/full"),
+    ("infill-en-de", _TUNING, "were tuned on", "wmt14/full"),
+    ("infill-en-fr", _TUNING, "were tuned on", "wmt14/full"),
     ("ape-en-de", _WIKIPEDIA, "were trained and tuned on sentences of", "mlqe-pe/dev"),
     ("ape-en-de", _NEWS, "were trained on a sample of WMT test sets, which may include", "mlqe-pe/dev"),
 )
