@@ -60,7 +60,13 @@ def take_part(person, chance, is_distracted):
             request = person.log("refill")
             [splice] = person.post("refill", request=request).json()["splices"]
             person.log("fill", request=request, splices=[splice])
-            text = text[: splice["at"]] + splice["text"]
+            filled = splice["text"]
+            for hole in reversed(splice.get("holes", ())):
+                filled = filled[: hole["at"]] + hole["shown"] + filled[hole["at"] :]
+            text = text[: splice["at"]] + filled
+            while "▢" in text:
+                person.log("edit", at=text.index("▢"), remove=1, text="")
+                text = text.replace("▢", "", 1)
         for key in " </script>":
             person.log("key", pace, key=key)
             person.log("edit", 0, at=len(text), remove=0, text=key)

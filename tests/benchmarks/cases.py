@@ -5,7 +5,7 @@ from functools import partial
 from benchmarks import harness_cases, system_cases
 from benchmarks.sentences import SENTENCES
 
-BLANKS = {"transformer": [0], "prefix": [1], "lcd": [1, 3], "bitiimt": [1, 3], "ape": [0]}
+BLANKS = {"transformer": [0], "prefix": [1], "lcd": [1, 3], "bitiimt": [1, 3], "infill": [1, 3], "ape": [0]}
 
 
 def _all():

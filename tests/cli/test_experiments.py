@@ -16,10 +16,10 @@ def timeless(rows):
     return [{key: value for key, value in row.items() if key not in VARYING} for row in rows]
 
 
-def test_demo_compares_four_systems_and_says_what_next(command):
+def test_demo_compares_five_systems_and_says_what_next(command):
     outcome = command("demo --limit 2")
     assert outcome.status == 0
-    for expected in ("transformer", "prefix", "lcd", "bitiimt", "model-written", "mtloop report 1"):
+    for expected in ("transformer", "prefix", "lcd", "bitiimt", "infill", "model-written", "mtloop report 1"):
         assert expected in outcome.out
     assert command("report 1").out in outcome.out
     assert [(row["run"], row["finished"], row["dialogues"]) for row in command("runs --json").rows] == [(1, True, 8)]

@@ -35,8 +35,8 @@ def test_the_wheel_holds_all_that_the_demo_needs(root, tmp_path):
         archive.extractall("site")
     done = python("-m", "mtloop", "demo", "--limit=1", "--json", PYTHONPATH="site")
     printed = json.loads(done.stdout)
-    assert [row["failed"] for row in printed["rows"]] == [0] * 4
+    assert [row["failed"] for row in printed["rows"]] == [0] * 5
     assert Path(printed["settings"]["source"]).resolve().parent == tmp_path / "site/mtloop" / SAMPLE.name
-    for folder in Path("site/mtloop/systems/weights").iterdir():
+    for folder in Path("site/mtloop/systems/weights").glob("*-*-*"):
         assert (folder / "weights.safetensors").stat().st_size <= (5 * 2**20 if folder.name.startswith("ape") else 5e6)
         assert (folder / "README.md").exists()

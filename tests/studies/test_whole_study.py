@@ -1,4 +1,4 @@
-"""The sample study, from `init` to the report: real commands, the real bitiimt, and Chromium by keyboard alone."""
+"""The sample study, from `init` to the report: real commands, the real infill, and Chromium by keyboard alone."""
 
 import json
 import re
@@ -99,7 +99,7 @@ def test_a_scripted_participant_goes_from_the_link_to_the_last_page(command, pag
         assert refill.matched
         assert refill.details["waiting_ms"] > refill.ms > 0
     secrets = [
-        "bitiimt",
+        "infill",
         "transformer",
         "t5-small",
         "from-scratch",

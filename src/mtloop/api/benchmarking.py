@@ -68,7 +68,7 @@ def stored_bench(run: int | str | None, db: Location) -> Report:
 
 def _usual(model: str | None, settings: dict[str, Any]) -> list[str]:
     """The shipped adapters fit the default model alone."""
-    adapted = [] if model else ["bitiimt", *(["ape"] if settings.get("draft") else [])]
+    adapted = [] if model else ["bitiimt", "infill", *(["ape"] if settings.get("draft") else [])]
     return ["transformer", "prefix", "lcd", *adapted]
 
 

@@ -7,7 +7,7 @@ from mtloop.cli import options
 from mtloop.cli.printing import print_report, say
 
 SAMPLE = Path(__file__).parent.parent / "sample"
-_SYSTEMS = ("transformer", "prefix", "lcd", "bitiimt")
+_SYSTEMS = ("transformer", "prefix", "lcd", "bitiimt", "infill")
 
 
 def demo(
@@ -18,7 +18,7 @@ def demo(
     db: options.Database = "mtloop.db",
     json: options.Json = False,
 ) -> None:
-    """Compare four systems on a small bundled sample."""
+    """Compare five systems on a small bundled sample."""
     say("A simulated editor corrects each system's translations of a few model-written sentences.")
     say("The first run downloads google-t5/t5-small (242 MB).")
     source, reference = SAMPLE / "sample.en", SAMPLE / "sample.de"

@@ -20,7 +20,7 @@ from mtloop.systems.infill.rejections import reads_only_prefixes
 from mtloop.systems.kinds.neural import Beam, Job, LengthPenalty, Neural, best_as
 from mtloop.systems.search.rule import Hypothesis
 
-CAUTION = 1.3
+CAUTION = 1.0
 
 Found = Sequence[Mapping[Word, Evidence]]  # for each blank
 
