@@ -91,7 +91,7 @@ def test_kept_text_comes_back_character_for_character(kind):
     assert text(kind, [odd, None]).startswith(odd)
 
 
-@pytest.mark.parametrize("kind", ["transformer", "lcd", "bitiimt", "ape"])
+@pytest.mark.parametrize("kind", ["transformer", "lcd", "bitiimt", "infill", "ape"])
 def test_a_source_that_is_too_long_fails_alone(kind):
     requests = [request(source="word " * 600, draft="Wort"), request(draft="Das Haus.")]
     long, short = mtloop.translate(system(kind), requests)
@@ -99,7 +99,7 @@ def test_a_source_that_is_too_long_fails_alone(kind):
     assert "Haus" in short.text
 
 
-@pytest.mark.parametrize("kind", ["transformer", "prefix", "lcd", "bitiimt", "ape"])
+@pytest.mark.parametrize("kind", ["transformer", "prefix", "lcd", "bitiimt", "infill", "ape"])
 def test_a_batch_answers_as_its_requests_do_alone(kind):
     requests = [
         request(["Jenes", None, "Klinik", None], draft="Das alt Haus am See ist jetzt eine Krankenhaus."),
@@ -119,7 +119,7 @@ def test_the_french_adapter_fills_blanks():
     assert response.text.endswith(" dans le jardin.")
 
 
-KINDS = ["transformer", "prefix", "lcd", "bitiimt", "ape"]
+KINDS = ["transformer", "prefix", "lcd", "bitiimt", "infill", "ape"]
 EASY = request(["Das alte", None, "Krankenhaus", None], draft="Das alte Haus am See ist jetzt ein Krankenhaus.")
 
 
