@@ -49,6 +49,42 @@ def test_batches_stand_beside_one_at_a_time():
     assert together["time_over"]["m, one at a time"]["value"] == pytest.approx(ratio)
 
 
+def toy(body):
+    Path("mine.py").write_text(
+        f"import mtloop\nclass Mine:\n uses = 'source'\n seen = 0\n def respond(self, all):\n  {body}"
+    )
+    return "mine.py:Mine,name=m"
+
+
+@pytest.mark.parametrize("body", ["return ['x']", "return ['x' * (1 // (len(all) == 1))]"])
+def test_a_batch_that_fails_is_not_timed_one_by_one(body):
+    together, alone = mtloop.bench(toy(body), SOURCES, REFERENCES, peers=[], batch=3).rows
+    assert (together["failed"], together["ms_mean"], alone["failed"]) == (3, None, 0)
+    assert together["time_over"]["m, one at a time"]["value"] is None
+
+
+def test_a_system_and_its_twin_share_nothing_and_are_paired_alone(command):
+    name = toy("self.seen += len(all); return [mtloop.Response('x', {'seen': self.seen}) for _ in all]")
+    rows = mtloop.bench([name, name], SOURCES, REFERENCES, peers=[], batch=3, precision="int8").rows
+    assert [max(one.rounds[0].details["seen"] for one in arm) <= 5 for arm in stored_dialogues()] == [True] * 4
+    assert [list(row["time_over"]) for row in rows] == [[rows[1]["label"]], [], [rows[3]["label"]], []]
+    shown = command("bench --run 1").out
+    assert (shown.count("÷ one at a time"), "do not apply to m" in shown, "A round is" in shown) == (1, True, False)
+
+
+@pytest.mark.parametrize(("copies", "has_interval"), [(4, False), (5, True)])
+def test_an_interval_takes_five_batches(copies, has_interval):
+    name = toy("return ['x'] * len(all)")
+    together, _ = mtloop.bench(name, SOURCES * copies, REFERENCES * copies, peers=[], batch=3).rows
+    assert bool(together["time_over"]["m, one at a time"]["interval"]) == has_interval
+    assert ("ms_mean" in together["intervals"]) == has_interval
+
+
+def test_an_untimed_system_has_no_time():
+    [row] = mtloop.bench(toy("return [mtloop.Response('x', {'untimed': True})]"), SOURCES, REFERENCES, peers=[]).rows
+    assert (row["failed"], row["ms_median"], row["ms_mean"]) == (0, None, None)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

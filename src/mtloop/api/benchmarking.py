@@ -50,11 +50,11 @@ def bench(
     pair, watches = Pair.parse(checked.pair), []
     with ExitStack() as closing:
         for choice, peer in [*((one, False) for one in ours), *((one, True) for one in theirs)]:
-            system = closing.enter_context(choice.loaded(pair, checked.device, checked.numerics))
-            warm_up(system, pair)
-            watches.append(Stopwatch(system, choice.label, checked.batch, peer))
-            if checked.batch > 1 and not peer:
-                watches.append(Stopwatch(system, alone_label(choice.label), 1, peer))
+            twin = [(alone_label(choice.label), 1)] if checked.batch > 1 and not peer else []
+            for label, batch in [(choice.label, checked.batch), *twin]:  # each loaded anew, so they share no cache
+                system = closing.enter_context(choice.loaded(pair, checked.device, checked.numerics))
+                warm_up(system, pair)
+                watches.append(Stopwatch(system, label, batch, peer))
         run = plan("simulate", watches, source, reference, db=db, **settings).carry_out().run
     with Store(db) as store:
         store.name_run(store.run(run).id, "bench")

@@ -28,7 +28,7 @@ class Choice:
             named = Named.parse(system)
             return cls(named.label, named, system)
         if isinstance(system, type) or not callable(getattr(system, "respond", None)):
-            raise InputError(f"{system!r:.80} is not a system: give a name, or an object with a method respond.")
+            raise InputError(f"{system!r:.80} is not a system: give a name, or an instance with a method respond.")
         return cls(str(getattr(system, "name", type(system).__name__)), system)
 
     @property

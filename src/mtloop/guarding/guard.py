@@ -24,10 +24,10 @@ def guard(
     against: str | System | None = None,
     ratio: float = _RATIO,
     ms: float | None = None,
-    pair: str = "en-de",
+    pair: str | Pair = "en-de",
 ) -> None:
     __tracebackhide__ = True
-    ours, asked = Choice.of(system), _as_requests(requests, Pair.parse(pair))
+    ours, asked = Choice.of(system), _as_requests(requests, Pair.parse(str(pair)))
     if against is None and ms is None:
         raise InputError("latency_guard has nothing to compare with: give against=SYSTEM, or a budget with ms=.")
     if against is None and ratio != _RATIO:

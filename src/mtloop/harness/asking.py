@@ -42,20 +42,29 @@ def warm_up(system: System, pair: Pair) -> None:
     ask(system, [Request(source=text, pair=pair, draft=text if uses_of(system) == "draft" else None)])
 
 
+def ask_once(system: System, requests: Sequence[Request]) -> tuple[list[Response], float]:
+    """The checked responses, and their milliseconds together. It raises whatever the system does."""
+    started = time.perf_counter()
+    returned = system.respond(requests)
+    responses = [] if isinstance(returned, str) else list(returned)  # a generator does its work here
+    ms = (time.perf_counter() - started) * 1000
+    if len(responses) != len(requests):
+        raise ValueError(f"respond() must return a list of {len(requests)}, one response for each request")
+    return [_checked(response) for response in responses], ms
+
+
+def failure(error: Exception) -> Response:
+    return Response(error=_storable(f"{type(error).__name__}: {error}"))
+
+
 def _ask_together(system: System, requests: Sequence[Request]) -> list[Answer]:
     if not requests:
         return []
     try:
-        started = time.perf_counter()
-        returned = system.respond(requests)
-        responses = [] if isinstance(returned, str) else list(returned)  # a generator does its work here
-        ms = (time.perf_counter() - started) * 1000
-        if len(responses) != len(requests):
-            raise ValueError(f"respond() must return a list of {len(requests)}, one response for each request")
-        checked = [_checked(response) for response in responses]
+        checked, ms = ask_once(system, requests)
     except Exception as error:  # a system may raise anything, and the run goes on
         if len(requests) == 1:
-            return [Answer(Response(error=_storable(f"{type(error).__name__}: {error}")))]
+            return [Answer(failure(error))]
         return [answer for request in requests for answer in _ask_together(system, [request])]
     timed = len(checked) == 1 and checked[0].error is None and not checked[0].details.get(UNTIMED)
     return [Answer(response, ms if timed else None) for response in checked]

@@ -1,10 +1,10 @@
 """Times a system for a benchmark, where a batch has a time too."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mtloop.harness.protocol import Request, Response, System, uses_of
+from mtloop.harness.asking import ask_once, failure
+from mtloop.harness.protocol import UNTIMED, Request, Response, System, uses_of
 
 SHARE = "share_ms"  # a key of Response.details: this response's part of the time that its batch took
 ROLE = "bench"  # a key of an arm's provenance
@@ -18,11 +18,17 @@ class Stopwatch:
         self.provenance = dict(getattr(system, "provenance", {})) | {ROLE: {"peer": peer, "batch": batch}}
 
     def respond(self, requests: Sequence[Request]) -> list[Response]:
-        responses = []
-        for start in range(0, len(requests), self.batch):
-            portion, started = requests[start : start + self.batch], time.perf_counter()
-            returned = list(self.system.respond(portion))
-            share = (time.perf_counter() - started) * 1000 / len(portion)
-            whole = (Response(one) if isinstance(one, str) else one for one in returned)
-            responses += [replace(one, details={**one.details, SHARE: share}) for one in whole]
-        return responses
+        portions = (requests[start : start + self.batch] for start in range(0, len(requests), self.batch))
+        return [response for portion in portions for response in self._timed(portion)]
+
+    def _timed(self, requests: Sequence[Request]) -> list[Response]:
+        try:
+            responses, ms = ask_once(self.system, requests)
+        except Exception as error:  # asked again one by one, they would pass for a batch
+            return [failure(error)] * len(requests)
+        return [
+            one
+            if one.error or one.details.get(UNTIMED)
+            else replace(one, details={**one.details, SHARE: ms / len(requests)})
+            for one in responses
+        ]

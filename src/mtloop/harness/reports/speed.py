@@ -14,7 +14,9 @@ from mtloop.harness.measures.measure import Table
 from mtloop.harness.reports.comparison import Comparison, Entry
 from mtloop.harness.reports.report import Report, Row, report_with, values_and_intervals
 from mtloop.harness.reports.rounds import Rounds
-from mtloop.harness.statistics import Figure, Reduction, quantile, summed
+from mtloop.harness.statistics import Figure, Reduction, quantile, ratio, summed
+
+_LEAST_BATCHES = 5  # for an interval
 
 
 @dataclass(frozen=True)
@@ -57,21 +59,21 @@ def _failed(dialogues: Sequence[Dialogue], which: slice) -> int:
 
 def _row(comparison: Comparison, work: Work, works: Sequence[Work]) -> Row:
     """A batch has no latency, so where there are batches it is means that compare."""
-    seed, batched = comparison.settings["seed"], comparison.settings["batch"] > 1
+    seed, batch = comparison.settings["seed"], comparison.settings["batch"]
     alone = work.times if work.role["batch"] == 1 else np.full_like(work.times, nan)
     figures = {
         "bleu": Figure(work.segments, work.statistics, summed(comparison.scores["bleu"].total)),
         "ms_median": Figure(work.segments, alone, quantile(0.5)),
         "ms_p95": Figure(work.segments, alone, quantile(0.95)),
-        "ms_mean": Figure(work.segments, work.times, _mean),
+        "ms_mean": _by_batch(work.role["batch"], [work.times], ratio),
     }
-    ratios = {
-        peer.entry.label: _ratio(work, peer, (_mean, _mean) if batched else (quantile(0.5), quantile(0.5)))
-        for peer in works
-        if peer is not work and (peer.role["peer"] or (work.role["batch"] > 1 and _is_same_alone(work, peer)))
-    }
+    others = [other for other in works if other.role["peer"] and other is not work]
+    if work.role["batch"] > 1 and not work.role["peer"]:  # its twin is the next arm
+        later = [other for other in works if other.entry.arm.id > work.entry.arm.id and other.kind == work.kind]
+        others[:0] = [twin for twin in later[:1] if twin.role["batch"] == 1]
+    ratios = {other.entry.label: _ratio(work, other, batch) for other in others}
     counts = {"work": work.kind, **work.role, "segments": len(work.segments), "failed": work.failed}
-    against = {name: {"value": ratio.value, "interval": ratio.interval(seed)} for name, ratio in ratios.items()}
+    against = {name: {"value": one.value, "interval": one.interval(seed)} for name, one in ratios.items()}
     return work.entry.identity | counts | values_and_intervals(figures, seed) | {"time_over": against}
 
 
@@ -79,17 +81,24 @@ def alone_label(label: str) -> str:
     return f"{label}, one at a time"
 
 
-def _is_same_alone(work: Work, other: Work) -> bool:
-    return (other.entry.arm.system, other.kind) == (alone_label(work.entry.arm.system), work.kind)
-
-
-def _ratio(ours: Work, theirs: Work, reductions: tuple[Reduction, Reduction]) -> Figure:
+def _ratio(ours: Work, theirs: Work, batch: int) -> Figure:
     """Both sides are resampled together, on the segments that both have."""
     shared, our_rows, their_rows = np.intersect1d(ours.segments, theirs.segments, return_indices=True)
     over, under = ours.times[our_rows], theirs.times[their_rows]
-    return Figure(shared, over, lambda _, weights: reductions[0](over, weights) / reductions[1](under, weights))
+    if batch > 1:
+        return _by_batch(
+            batch, [over, under], lambda sums, counts: ratio(sums[:, :2], counts) / ratio(sums[:, 2:], counts)
+        )
+    our_median, their_median = quantile(0.5), quantile(0.5)
+    return Figure(shared, over, lambda _, weights: our_median(over, weights) / their_median(under, weights))
 
 
-def _mean(table: Table, weights: Table) -> Table:
-    counts = weights @ (~np.isnan(table)).sum(axis=1)
-    return np.asarray(weights @ np.nansum(table, axis=1) / np.where(counts > 0, counts, nan))
+def _by_batch(batch: int, times: Sequence[Table], reduce: Reduction) -> Figure:
+    """Over each table's sum and count of times. A batch's responses share one measurement, so are resampled as one."""
+    places = np.arange(len(times[0])) // batch
+    columns = [column for table in times for column in (np.nansum(table, axis=1), (~np.isnan(table)).sum(axis=1))]
+    sums = np.column_stack([np.bincount(places, column) for column in columns])
+    if batch > 1 and len(sums) < _LEAST_BATCHES:
+        sums = sums.sum(axis=0, keepdims=True)  # one row has no interval
+    timed = (sums[:, 1::2] > 0).all(axis=1)
+    return Figure(np.flatnonzero(timed), sums[timed], reduce)
