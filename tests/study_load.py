@@ -13,14 +13,17 @@ from pathlib import Path
 from statistics import median, quantiles
 
 import httpx
+from pydantic import TypeAdapter
 from studying import Script, ServerProcess, create
 
 from mtloop.api.studies import SAMPLE
 from mtloop.harness.store.runs import Store
 from mtloop.harness.store.schema import participants, refills
+from mtloop.studies.logs.events import Event
 from mtloop.studies.logs.stored import read_events
 
 KEYS_EACH_SECOND = "abc "
+AS_EVENT = TypeAdapter(Event)
 
 
 def insist(action):
@@ -107,7 +110,7 @@ def audit(typists):
             stored = read_events(connection, person.id)
             wrong += abs(len(stored) - len(typist.logged))
             for ours, theirs in zip(stored, typist.logged, strict=False):
-                wrong += ours.model_dump(mode="json", include=set(theirs), exclude_unset=True) != theirs
+                wrong += ours != AS_EVENT.validate_python(theirs)
             for row in connection.execute(refills.select().where(refills.c.participant_id == person.id)):
                 if row.request in typist.round_trips:
                     added.append(typist.round_trips[row.request] - row.ms - row.queue_ms)

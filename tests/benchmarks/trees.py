@@ -3,8 +3,8 @@
 import io
 import shutil
 import subprocess
-import tarfile
 import tomllib
+import zipfile
 from pathlib import Path
 
 from mtloop import InputError
@@ -13,13 +13,13 @@ ROOT = Path(__file__).resolve().parents[2]
 
 
 def export(revision, folder, root=ROOT):
-    command = ["git", "-C", root, "archive", "--end-of-options", revision, "src", "pyproject.toml"]
+    command = ["git", "-C", root, "archive", "--format=zip", "--end-of-options", revision, "src", "pyproject.toml"]
     archive = subprocess.run(command, capture_output=True)
     if archive.returncode:
         said = " ".join(archive.stderr.decode(errors="replace").split())
         raise InputError(f"git cannot export {revision!r} ({said}): name a commit, branch or tag.")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(folder, filter="data")
+    with zipfile.ZipFile(io.BytesIO(archive.stdout)) as files:
+        files.extractall(folder)
     return _with_metadata(folder)
 
 

@@ -36,6 +36,13 @@ def test_every_figure_follows_from_the_stored_rounds(command, write):
     assert "÷ ctranslate2-int8" in command("bench --run 1").out
 
 
+def test_every_peer_runs_beside_the_fast_setting():
+    fast = {"precision": "int8", "shortlist": "shipped"}
+    report = mtloop.bench("transformer", SOURCES[:1], REFERENCES[:1], beam=1, **fast)
+    assert [row["failed"] for row in report.rows] == [0] * 4
+    assert [one["precision"] for one in report.provenance["systems"].values()] == ["int8", "fp32", "fp32", "int8"]
+
+
 def test_batches_stand_beside_one_at_a_time():
     Path("mine.py").write_text(
         "import mtloop\nclass Mine:\n uses = 'source'\n"

@@ -22,7 +22,7 @@ def test_demo_compares_five_systems_and_says_what_next(command):
     for expected in ("transformer", "prefix", "lcd", "bitiimt", "infill", "model-written", "mtloop report 1"):
         assert expected in outcome.out
     assert command("report 1").out in outcome.out
-    assert [(row["run"], row["finished"], row["dialogues"]) for row in command("runs --json").rows] == [(1, True, 8)]
+    assert [(row["run"], row["finished"], row["dialogues"]) for row in command("runs --json").rows] == [(1, True, 10)]
 
 
 def test_constraints(command):

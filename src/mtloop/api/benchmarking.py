@@ -45,7 +45,7 @@ def bench(
         raise InputError(f"There is no peer {unknown[0]}: choose from {', '.join(PEERS)}.")
     named = [systems] if isinstance(systems, str) else list(systems) or _usual(model, settings)
     ours = [_alike(Named.parse(name), model, beam) for name in named]
-    theirs = [_alike(Named.parse(f"{PEERS[peer]},name={peer}"), model, beam) for peer in peers]
+    theirs = [_alike(_peer(peer, settings.get("precision")), model, beam) for peer in peers]
     checked = plan("simulate", named, source, reference, db=db, **settings).settings
     pair, watches = Pair.parse(checked.pair), []
     with ExitStack() as closing:
@@ -64,6 +64,12 @@ def bench(
 def stored_bench(run: int | str | None, db: Location) -> Report:
     with Store(db) as store:
         return report_speed(Comparison(store, [store.run(run)]))
+
+
+def _peer(name: str, precision: str | None) -> Named:
+    """`generate` has no int8, so beside that it stays in fp32."""
+    exact = ",precision=fp32" if (name, precision) == ("generate", "int8") else ""
+    return Named.parse(f"{PEERS[name]}{exact},name={name}")
 
 
 def _usual(model: str | None, settings: dict[str, Any]) -> list[str]:

@@ -101,4 +101,4 @@ def _by_batch(batch: int, times: Sequence[Table], reduce: Reduction) -> Figure:
     if batch > 1 and len(sums) < _LEAST_BATCHES:
         sums = sums.sum(axis=0, keepdims=True)  # one row has no interval
     timed = (sums[:, 1::2] > 0).all(axis=1)
-    return Figure(np.flatnonzero(timed), sums[timed], reduce)
+    return Figure(np.flatnonzero(timed).astype(float), sums[timed].astype(float), reduce)
