@@ -66,6 +66,28 @@ def test_with_no_history_it_is_plain_infilling():
     assert answer("infill:caution=1000", AROUND_THE_HOUSE) == plain
 
 
+def test_plain_translations_are_the_first_models_and_the_rest_its_own():
+    plain = [Request(source=line, pair=EN_DE) for line in (SAMPLE / "sample.en").read_text("utf-8").splitlines()[:3]]
+    refill = Request(source=SOURCE, pair=EN_DE, template=Template(AROUND_THE_HOUSE), history=(Round(text=FIRST),))
+    base, (*own, own_refill) = (
+        system("transformer").respond(plain),
+        system("infill:first=own").respond([*plain, refill]),
+    )
+    mixed = system("infill").respond([plain[0], refill, *plain[1:]])
+    assert mixed.pop(1).text == own_refill.text
+    assert mixed == base != own
+    assert system("infill").provenance["first"] == system("transformer").provenance["models"][0]
+
+
+def test_an_editor_who_reads_only_prefixes_is_answered_as_prefix_does():
+    noting, reference = Noting(system("infill")), "Im alten Haus am See befindet sich eine Klinik."
+    mtloop.simulate(noting, [SOURCE], [reference], editor="left-to-right")
+    later = [(request, response) for request, response in noting.noted if len(request.history) > 1]
+    assert later
+    for request, response in later:
+        assert system("prefix").respond([request]) == [response]
+
+
 def test_it_searches_for_another_word_each_time_that_one_is_rejected():
     texts = [FIRST]
     for _ in range(2):

@@ -88,6 +88,8 @@ def test_from_scratch_it_needs_drafts():
     rows = pairs(60)
     with pytest.raises(mtloop.InputError, match="--draft"):
         mtloop.train("infill", "model", updates=1, **written(rows), **TINY)
+    with pytest.raises(mtloop.InputError, match="base_first is for an adapter"):
+        mtloop.train("infill", "model", updates=1, base_first=True, **written(rows), **TINY)
     drafted = written([(*row, "rot " + row[1][:6]) for row in rows])
     assert mtloop.train("infill", "model", updates=1, tuning_segments=0, **drafted, **TINY)["training"]["examples"]
 
@@ -97,6 +99,7 @@ def test_an_adapter_goes_on_from_another():
     for name, changes, cause in [("nowhere", {}, "no model"), ("bitiimt-en-de", {"rank": 4}, "rank")]:
         with pytest.raises(mtloop.InputError, match=cause):
             mtloop.train("infill", "model", warm_start=name, **settings, **changes)
-    assert mtloop.train("infill", "model", warm_start="bitiimt-en-de", **settings)["adapter"]["model"].endswith("small")
+    manifest = mtloop.train("infill", "model", warm_start="bitiimt-en-de", base_first=True, **settings)
+    assert manifest["first"] == manifest["adapter"]["model"] == "google-t5/t5-small"
     ours, theirs = (load_file(Path(one, "weights.safetensors")) for one in ("model", SHIPPED / "bitiimt-en-de"))
     torch.testing.assert_close(ours, theirs)

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import compress
+from operator import not_
 from statistics import fmean
 from typing import Annotated, Literal
 
@@ -18,9 +20,11 @@ from mtloop.systems.infill.features import describe
 from mtloop.systems.infill.offering import Pieces, best_offer, expected_saving, without
 from mtloop.systems.infill.rejections import reads_only_prefixes
 from mtloop.systems.kinds.neural import Beam, Job, LengthPenalty, Neural, best_as
+from mtloop.systems.kinds.prefix import Prefix
 from mtloop.systems.search.rule import Hypothesis
 
 CAUTION = 1.0
+OWN = "own"
 
 Found = Sequence[Mapping[Word, Evidence]]  # for each blank
 
@@ -42,6 +46,7 @@ class Infill(Neural):
         rejected: Literal["avoid", "drop", "ignore"] = "avoid",
         confidence: Literal["calibrated", "raw"] = "calibrated",
         fill: Literal["saving", "likeliest"] = "saving",
+        first: str | None = None,
         numerics: Numerics = EXACT,
     ) -> None:
         super().__init__(pair, device, model, beam, length_penalty, numerics)
@@ -50,16 +55,26 @@ class Infill(Neural):
         self.fitted = [one for one in fitted if one]
         if len(self.fitted) < len(fitted):
             raise InputError("This infill model has no confidence yet: let its training end, or add confidence=raw.")
+        first = first or self.model.first or OWN
+        self.first = None if first == OWN else Prefix(pair, device, [first], beam, length_penalty, numerics)
         self.provenance |= {
+            "first": self.first.provenance["models"][0] if self.first else OWN,
             "caution": caution,
             "rejected": rejected,
             "confidence": [one.sha256 for one in self.fitted] or "raw",
             "fill": fill,
         }
 
+    def respond(self, requests: Sequence[Request]) -> list[Response]:
+        if not self.first:
+            return super().respond(requests)
+        plain = list(map(_needs_no_infilling, requests))
+        translated = iter(self.first.respond(list(compress(requests, plain))))
+        filled = iter(super().respond(list(compress(requests, map(not_, plain)))))
+        return [next(translated if is_plain else filled) for is_plain in plain]
+
     def plan(self, request: Request) -> Job | Response:
-        judged = any(past.text for past in request.history) and bool(request.template.blanks or request.template.kept)
-        judged = judged and not reads_only_prefixes(request.history, request.template)
+        judged = _is_judged(request)
         if (request.template.kept or not judged) and (simple := self.without_constraints(request)):
             return simple
         history = request.history if judged and self.rejected != "ignore" else ()
@@ -97,3 +112,13 @@ class Infill(Neural):
             best_offer(rule, blank, fill, savings[blank], choose=self.fill == "saving")
             for blank, fill in enumerate(likeliest)
         ]
+
+
+def _is_judged(request: Request) -> bool:
+    """Whether the template is an editor's verdict on an earlier response."""
+    revised = any(past.text for past in request.history) and bool(request.template.blanks or request.template.kept)
+    return revised and not reads_only_prefixes(request.history, request.template)
+
+
+def _needs_no_infilling(request: Request) -> bool:
+    return reads_only_prefixes(request.history, request.template) or not (request.template.kept or _is_judged(request))

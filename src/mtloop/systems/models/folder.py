@@ -37,6 +37,7 @@ class Manifest(BaseModel):
     adapter: Adapter | None = None
     margin: float = 0.0
     confidence: Confidence | None = None
+    first: str | None = None
     training: dict[str, Any] = {}  # for people to read
 
 

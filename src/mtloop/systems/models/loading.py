@@ -77,9 +77,8 @@ def read_folder(folder: Path, *kinds: str) -> Model:
         raise InputError(f"The model in {folder} is damaged or incomplete: copy its folder again.") from None
     name = f"shipped {folder.name}" if folder.parent == SHIPPED else str(folder.resolve())
     provenance = {"model": name, "sha256": file_hash(folder / layout.WEIGHTS), "base": origin or None}
-    return Model(
-        network, vocabulary, {manifest.pair: manifest.prompt}, provenance, manifest.margin, manifest.confidence
-    )
+    prompts = {manifest.pair: manifest.prompt}
+    return Model(network, vocabulary, prompts, provenance, manifest.margin, manifest.confidence, manifest.first)
 
 
 def _base_of(wanted: layout.Adapter, kind: str, pair: str, folder: Path) -> Model:

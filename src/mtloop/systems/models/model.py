@@ -17,6 +17,7 @@ class Model:
     provenance: Mapping[str, Any] = field(default_factory=dict)
     margin: float = 0.0  # of a post-editor; see kinds/ape.py
     confidence: Confidence | None = None  # of infill
+    first: str | None = None  # the model that makes infill's plain translations
 
     def source_tokens(self, source: str, pair: str) -> list[int]:
         return self.vocabulary.encode_source(source, self.prompts[pair])

@@ -12,6 +12,7 @@ from mtloop.harness.numerics import Numerics
 from mtloop.harness.pair import Pair
 from mtloop.systems.inference.engine import Engine
 from mtloop.systems.inference.products import check_precision
+from mtloop.systems.models.hub import DEFAULT_MODEL
 from mtloop.systems.models.loading import load_model
 from mtloop.systems.models.model import Model
 from mtloop.systems.models.shortlists import read_shortlist
@@ -25,14 +26,14 @@ class Ready:
 
 
 # The systems of a run that name the same model on the hub share its weights.
-_shared: WeakValueDictionary[tuple[str | None, str, Pair, torch.device, Numerics], Ready] = WeakValueDictionary()
+_shared: WeakValueDictionary[tuple[str, str, Pair, torch.device, Numerics], Ready] = WeakValueDictionary()
 
 
 def make_ready(name: str | None, kind: str, pair: Pair, device: torch.device, numerics: Numerics) -> Ready:
     check_precision(numerics.precision, device)
     if name and Path(name).expanduser().exists():  # it may have been trained further since
         return _built(name, kind, pair, device, numerics)
-    key = name, kind, pair, device, numerics
+    key = name or DEFAULT_MODEL, kind, pair, device, numerics
     return _shared.setdefault(key, _shared.get(key) or _built(*key))
 
 

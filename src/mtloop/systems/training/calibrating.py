@@ -13,6 +13,7 @@ from torch.nn import functional
 from mtloop.harness.corpus import Segment
 from mtloop.harness.editors.oracle import Oracle
 from mtloop.harness.loop import converse
+from mtloop.harness.numerics import EXACT, Numerics
 from mtloop.harness.pair import Pair
 from mtloop.harness.progress import progress_bar
 from mtloop.harness.protocol import Request
@@ -26,6 +27,7 @@ from mtloop.systems.training.shards import Row
 
 _ROUNDS = 5
 _BATCH = 50  # dialogues
+_FAST = Numerics(precision="int8", shortlist="shipped")
 _HIDDEN = 8
 _PRIOR = 25.0  # the penalty on squared weights, against the summed loss
 
@@ -58,7 +60,7 @@ class Watched(Infill):
 def calibrate(folder: Path, recipe: Recipe, rows: Sequence[Row], device: str) -> Confidence | None:
     """What is offered decides what is rejected next, so the dialogues go on under the confidence fitted so far."""
     pair = Pair.parse(recipe.pair)
-    system = Watched(pair, device, [str(folder)], confidence="raw")
+    system = Watched(pair, device, [str(folder)], confidence="raw", numerics=_FAST if recipe.fast_tuning else EXACT)
     chosen = Random(recipe.seed).sample(rows, min(len(rows), recipe.tuning_segments))
     segments = [Segment(position, row[0], row[1]) for position, row in enumerate(chosen)]
     outcomes: list[Outcome] = []

@@ -99,6 +99,8 @@ class Recipe(BaseModel):
     mistake_share: float = Field(0.6, ge=0, le=1)
     half_typed_share: float = Field(0.15, ge=0, le=1)
     tuning_segments: int = Field(600, ge=0, le=20_000)
+    fast_tuning: bool = False
+    base_first: bool = False
 
     shared_encoder: bool = True
     tied_embeddings: bool = True
@@ -127,6 +129,8 @@ class Recipe(BaseModel):
                 raise ValueError(f"ape learns from triplets, and {corpus.source} comes without a draft")
         if self.warm_start and self.method != "adapter":
             raise ValueError("warm_start is for an adapter, and a whole model goes on from model")
+        if self.base_first and (self.kind, self.method) != ("infill", "adapter"):
+            raise ValueError("base_first is for an adapter of infill")
         if self.width % self.heads:
             raise ValueError("width must be a multiple of heads")
         return self

@@ -23,7 +23,7 @@ from mtloop.systems.training.recipe import Recipe
 
 
 def pretrained(recipe: Recipe) -> tuple[Model, Manifest]:
-    base = read_base(recipe.model, recipe.kind, recipe.pair)
+    base = read_base(recipe.model, "transformer" if recipe.base_first else recipe.kind, recipe.pair)
     if recipe.pair not in base.prompts and recipe.method == "adapter":
         raise InputError(
             f"Model {recipe.model} does not translate {recipe.pair}, and an adapter cannot teach it: "
@@ -40,6 +40,7 @@ def pretrained(recipe: Recipe) -> tuple[Model, Manifest]:
         adapter.attach(model.network, recipe.rank, model.vocabulary.control_tokens)
         origin = {key: base.provenance.get(key) for key in ("model", "revision", "sha256")}
         manifest.adapter = Adapter.model_validate(origin | {"rank": recipe.rank})
+        manifest.first = manifest.adapter.model if recipe.base_first else None
         if recipe.warm_start:
             _take_over(recipe.warm_start, model, manifest)
     else:
