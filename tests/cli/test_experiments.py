@@ -151,3 +151,10 @@ def test_a_setting_of_another_experiment_is_refused_and_not_ignored(experiment, 
 )
 def test_a_second_file_is_refused_and_never_wins_silently(command, words):
     assert "takes one file" in command(words).refusal
+
+
+@pytest.mark.parametrize("line", ["translate --precision fp16", "report --cost money", "simulate --limit many"])
+def test_a_bad_value_is_refused_in_plain_words(command, line):
+    refusal = command(line).refusal
+    assert line.split()[1] in refusal
+    assert "Value error" not in refusal

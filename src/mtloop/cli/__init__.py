@@ -81,7 +81,8 @@ def run(arguments: list[str]) -> int:
         say(f"Error: {error}")
     except typer.TyperException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", "mtloop")
-        say(f"Error: {' '.join(error.format_message().split()).rstrip('.')}: see `{command} --help`.")
+        message = " ".join(error.format_message().replace("Value error, ", "").split()).rstrip(".")
+        say(f"Error: {message}: see `{command} --help`.")
     finally:
         log.removeHandler(handler)
     return 2
