@@ -15,7 +15,7 @@ Product = Callable[[Tensor], Tensor]  # from fp32 rows to fp32 rows
 
 _USUAL_ROWS = 5
 _INT8_KERNEL = "linear_with_input_q_dq_qweight_dq_output_fp32"
-# Inputs take 7 bits, because without VNNI the sum of two products of 8 bits overflows. So every CPU agrees.
+# Inputs take 7 bits, because without VNNI the sum of two products of 8 bits overflows. So products agree on any CPU.
 _INPUT_STEP, _INPUT_ZERO = 1 / 63, 64
 
 
