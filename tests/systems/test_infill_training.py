@@ -103,3 +103,15 @@ def test_an_adapter_goes_on_from_another():
     assert manifest["first"] == manifest["adapter"]["model"] == "google-t5/t5-small"
     ours, theirs = (load_file(Path(one, "weights.safetensors")) for one in ("model", SHIPPED / "bitiimt-en-de"))
     torch.testing.assert_close(ours, theirs)
+
+
+@pytest.mark.parametrize("kind", ["transformer", "bitiimt", "infill"])
+def test_the_system_that_a_training_names_can_be_used(command, kind):
+    settings = written(pairs(40)) | TINY | {"updates": 1}
+    if kind == "infill":
+        settings |= {"tuning_segments": 0, "mistake_share": 0}
+    options = [f"--set={key}={value}" for key, value in settings.items() if key not in ("source", "reference")]
+    trained = command(
+        f"train {kind} --output model --source {settings['source']} --reference {settings['reference']}", *options
+    )
+    assert mtloop.translate(trained.out.split()[-1], "red dog")[0].error is None

@@ -51,7 +51,8 @@ def train(
     if os.environ.get("RANK", "0") != "0":  # under torchrun, one process speaks for all
         return
     trained = manifest["training"]
-    row = {"system": f"{kind}:model={output}", "margin": manifest["margin"]}
+    unfitted = ",confidence=raw" if kind == "infill" and not manifest["confidence"] else ""
+    row = {"system": f"{kind}:model={output}{unfitted}", "margin": manifest["margin"]}
     row |= {key: trained[key] for key in ("update", "examples", "seconds", "best_update", "best_loss")}
     if json:
         print_json({"run": None, "settings": trained["recipe"], "rows": [row]})

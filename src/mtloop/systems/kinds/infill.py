@@ -54,7 +54,7 @@ class Infill(Neural):
         fitted = [member.confidence for member in self.models] if caution and confidence == "calibrated" else []
         self.fitted = [one for one in fitted if one]
         if len(self.fitted) < len(fitted):
-            raise InputError("This infill model has no confidence yet: let its training end, or add confidence=raw.")
+            raise InputError("This infill model has no confidence: add confidence=raw, or let its training fit one.")
         first = first or self.model.first or OWN
         self.first = None if first == OWN else Prefix(pair, device, [first], beam, length_penalty, numerics)
         self.provenance |= {

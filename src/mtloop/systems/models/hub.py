@@ -37,5 +37,5 @@ def _download(name: str, file: str, revision: str | None) -> Path:
     except Exception as error:  # the hub client passes on the errors of whichever HTTP library it uses
         raise InputError(
             f"Model {name} is no folder, and its {file} cannot be downloaded ({type(error).__name__}): "
-            "check the name and the connection, or give a folder with model=."
+            "check the name and the connection, or give a model's folder."
         ) from error
