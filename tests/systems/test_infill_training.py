@@ -10,7 +10,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.torch import load_file
-from toy import TINY, pairs, written
+from toy import TINY, options, pairs, written
 
 import mtloop
 from mtloop.systems.models.loading import SHIPPED
@@ -110,8 +110,5 @@ def test_the_system_that_a_training_names_can_be_used(command, kind):
     settings = written(pairs(40)) | TINY | {"updates": 1}
     if kind == "infill":
         settings |= {"tuning_segments": 0, "mistake_share": 0}
-    options = [f"--set={key}={value}" for key, value in settings.items() if key not in ("source", "reference")]
-    trained = command(
-        f"train {kind} --output model --source {settings['source']} --reference {settings['reference']}", *options
-    )
+    trained = command(f"train {kind} --output model", *options(settings))
     assert mtloop.translate(trained.out.split()[-1], "red dog")[0].error is None
