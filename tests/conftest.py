@@ -48,6 +48,11 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("kind_of_store", ["sqlite", "postgresql"], indirect=True)
 
 
+def pytest_make_parametrize_id(val, argname):
+    # Every test process must collect the same names, and the bytes of a gzip or zip file hold the time of day.
+    return argname if isinstance(val, bytes) else None
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("data") and not DATA.is_dir():
         pytest.skip("needs the public data: see docs/data.md, and set MTLOOP_DATA")

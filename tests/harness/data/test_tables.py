@@ -179,7 +179,7 @@ def test_sources_alone_have_no_reference():
         (b"\xd0\xcf\x11\xe0", {}, "Office"),
         (gzip.compress(b"en,de\n"), {}, "gzipped"),
     ],
-    ids=lambda value: str(value)[:20],
+    ids=lambda value: None if isinstance(value, bytes) else str(value)[:20],
 )
 def test_what_is_ambiguous_or_wrong_is_refused_with_its_cause(content, columns, said):
     assert said in refusal("a.csv", content, **columns)
