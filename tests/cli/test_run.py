@@ -66,6 +66,7 @@ def test_runs_share_the_files_settings_and_its_folder(folder, command):
         (r'data = "C:\Users\set.csv"', "backslash in single quotes"),
         (r'data = "sets\set.csv"', "backslash in single quotes"),
         ('resume = "no"', "run 2: Give resume as true or false"),
+        *((f"{key} = true", f"run 2: .*{key} is not a switch") for key in ("limit", "seed", "batch", "workers")),
         ("limit = 1\nLimit = 2", "In work/all.toml, one of the keys"),
         ("[[runs]]\nexperiment = 'Simulate'", "and not 'Simulate'"),
         ("[[runs]]\nsystem = 'outputs:file=absent.de'", "run 3: Cannot read absent.de"),

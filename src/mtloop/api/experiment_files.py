@@ -10,7 +10,7 @@ from typing import Any, get_args
 
 from mtloop.api.planning import Plan, plan
 from mtloop.harness.errors import InputError
-from mtloop.harness.experiments.settings import Experiment
+from mtloop.harness.experiments.settings import Experiment, Settings
 from mtloop.harness.naming import Named
 from mtloop.harness.pair import Pair
 from mtloop.harness.protocol import expect_segments
@@ -73,6 +73,9 @@ def _plan(settings: Table) -> Plan:
         raise InputError('Name the systems, as in systems = ["transformer", "bitiimt"].')
     if not isinstance(settings.get("resume", False), bool):
         raise InputError("Give resume as true or false, without quotes.")
+    for key, field in Settings.model_fields.items():
+        if isinstance(settings.get(key), bool) and field.annotation is not bool:  # true would be read as 1
+            raise InputError(f"The setting {key} is not a switch: give it a value other than true or false.")
     for key in _PATHS:
         if not isinstance(settings.get(key, ""), str):
             raise InputError(f"Give {key} as one path, in quotes.")
