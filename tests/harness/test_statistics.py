@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mtloop.harness.statistics import Figure, holm, mean, paired_p, quantile
+from mtloop.harness.statistics import Figure, holm, mean, paired_p, quantile, summed
 
 
 def means(values, first=0):
@@ -46,3 +46,16 @@ def test_weighted_quantiles_are_numpys(weighted, share):
 
 def test_holms_correction():
     assert holm([0.01, 0.04, 0.03, 0.005, 0.6]) == pytest.approx([0.04, 0.09, 0.09, 0.025, 0.6])
+
+
+def test_equal_sums_are_scored_once():
+    scored = []
+
+    def share(sums):
+        scored.append(sums)
+        return sums[0] / sums[1]
+
+    values = summed(share)(np.array([[1.0, 2], [3, 4]]), np.array([[1.0, 1], [2, 0], [1, 1], [0, 2]]))
+    assert values == pytest.approx([4 / 6, 2 / 4, 4 / 6, 6 / 8])
+    assert len(scored) == 3
+    assert not summed(share)(np.ones((2, 2)), np.ones((0, 2))).size

@@ -50,7 +50,14 @@ class Figure:
 
 
 def summed(total: Callable[[Sequence[float]], float]) -> Reduction:
-    return lambda table, weights: np.array([total(row) for row in (weights @ table).tolist()])
+    def reduce(table: Table, weights: Table) -> Table:
+        sums = np.ascontiguousarray(weights @ table)
+        # Few segments give the same sums again and again. Rows sort far quicker as bytes than with axis=0.
+        as_bytes = sums.view(f"V{sums.itemsize * sums.shape[1]}")[:, 0]
+        _, first, places = np.unique(as_bytes, return_index=True, return_inverse=True)
+        return np.array([total(row) for row in sums[first].tolist()])[places]
+
+    return reduce
 
 
 def mean(table: Table, weights: Table) -> Table:
