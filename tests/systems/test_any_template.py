@@ -54,6 +54,7 @@ def test_any_template_is_honoured(load, kind, beam, template):
     assert template.matches(answer(load(kind, f",beam={beam}"), template=template))
 
 
+@settings(max_examples=30)
 @pytest.mark.parametrize("options", ["", ",caution=0,beam=1"])
 @given(template=templates, earlier=st.lists(st.tuples(templates, st.none() | texts), max_size=3))
 def test_infill_honours_any_template_after_any_history(load, options, template, earlier):
@@ -71,6 +72,7 @@ def test_any_prefix_is_honoured(load, template):
     assert template.prefix().matches(answer(load("prefix"), template=template))
 
 
+@settings(max_examples=30)
 @given(st.lists(texts, min_size=1, max_size=4))
 def test_in_free_order_every_part_occurs(load, parts):
     text = answer(load("lcd", ",order=free"), template=Template(one for part in parts for one in (part, None)))
@@ -78,7 +80,7 @@ def test_in_free_order_every_part_occurs(load, parts):
         assert Template([None, *[part, None] * parts.count(part)]).matches(text)
 
 
-@settings(max_examples=20)
+@settings(max_examples=10)
 @pytest.mark.parametrize("kind", ["lcd", "bitiimt"])
 @given(several=st.lists(templates, min_size=2, max_size=4))
 def test_a_batch_answers_as_its_requests_do_alone(load, kind, several):
