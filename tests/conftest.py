@@ -50,7 +50,8 @@ def pytest_generate_tests(metafunc):
 
 def pytest_make_parametrize_id(val, argname):
     # Every test process must collect the same names, and the bytes of a gzip or zip file hold the time of day.
-    return argname if isinstance(val, bytes) else None
+    # A text that tries a limit is too long for a name.
+    return argname if isinstance(val, bytes) or (isinstance(val, str) and len(val) > 200) else None
 
 
 def pytest_runtest_setup(item):

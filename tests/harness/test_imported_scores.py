@@ -67,7 +67,6 @@ def test_bare_numbers_are_one_for_each_segment_and_a_second_import_replaces_them
         ("", "scores.csv is empty"),
         ("\n \n", "scores.csv is empty"),
     ],
-    ids=lambda value: value[-12:],
 )
 def test_what_is_ambiguous_or_wrong_is_refused_whole(command, content, said):
     Path("scores.csv").write_text(content)

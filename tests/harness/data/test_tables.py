@@ -179,7 +179,6 @@ def test_sources_alone_have_no_reference():
         (b"\xd0\xcf\x11\xe0", {}, "Office"),
         (gzip.compress(b"en,de\n"), {}, "gzipped"),
     ],
-    ids=lambda value: None if isinstance(value, bytes) else str(value)[:20],
 )
 def test_what_is_ambiguous_or_wrong_is_refused_with_its_cause(content, columns, said):
     assert said in refusal("a.csv", content, **columns)
@@ -214,7 +213,6 @@ def test_json_lines():
         ('{"source": "\\ud83d"}', "half of a Unicode character"),
         ('{"text": "a"}', "known as the source"),
     ],
-    ids=lambda value: value[:20],
 )
 def test_a_wrong_json_line_is_named(line, said):
     message = refusal("a.jsonl", '{"source": "a"}\n' + line)
