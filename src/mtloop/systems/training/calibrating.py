@@ -60,7 +60,8 @@ class Watched(Infill):
 def calibrate(folder: Path, recipe: Recipe, rows: Sequence[Row], device: str) -> Confidence | None:
     """What is offered decides what is rejected next, so the dialogues go on under the confidence fitted so far."""
     pair = Pair.parse(recipe.pair)
-    system = Watched(pair, device, [str(folder)], confidence="raw", numerics=_FAST if recipe.fast_tuning else EXACT)
+    device, numerics = ("cpu", _FAST) if recipe.fast_tuning else (device, EXACT)  # only a CPU has int8
+    system = Watched(pair, device, [str(folder)], confidence="raw", numerics=numerics)
     chosen = Random(recipe.seed).sample(rows, min(len(rows), recipe.tuning_segments))
     segments = [Segment(position, row[0], row[1]) for position, row in enumerate(chosen)]
     outcomes: list[Outcome] = []

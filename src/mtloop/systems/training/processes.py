@@ -9,6 +9,7 @@ from datetime import timedelta
 import torch
 from torch import Tensor, distributed
 
+from mtloop.harness.errors import InputError
 from mtloop.systems.models.device import choose_device
 
 _PATIENCE = timedelta(hours=12)  # the others wait while the first shuffles the data
@@ -45,6 +46,8 @@ def joined(device_name: str) -> Iterator[Processes]:
         yield Processes(device)
         return
     if device.type == "cuda":
+        if (here := int(os.environ.get("LOCAL_WORLD_SIZE", "1"))) > (gpus := torch.cuda.device_count()):
+            raise InputError(f"{here} processes need a GPU each: use --nproc-per-node {gpus}, or --device cpu.")
         device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
         torch.cuda.set_device(device)
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo", timeout=_PATIENCE)
