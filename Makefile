@@ -1,9 +1,9 @@
 PYTHON ?= python3
-# The release that docs/results.md was measured with.
+# The release that the figures in docs/results were measured with.
 TORCH ?= torch==2.13.0
 BIN := .venv/bin
 TEST_PROCESSES ?= 2
-# For the latency suite: see docs/latency-guard.md.
+# For the latency suite: see docs/reference/latency.md.
 BASE ?= HEAD
 THREADS ?= 1
 BENCH_ENV := OMP_NUM_THREADS=$(THREADS) PYTHONPATH=tests

@@ -56,7 +56,7 @@ def pytest_make_parametrize_id(val, argname):
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("data") and not DATA.is_dir():
-        pytest.skip("needs the public data: see docs/data.md, and set MTLOOP_DATA")
+        pytest.skip("needs the public data: see docs/results/method.md, and set MTLOOP_DATA")
     if item.get_closest_marker("cuda"):
         import torch
 

@@ -1,4 +1,4 @@
-"""Writes the shipped shortlists from the news training text. MTLOOP_DATA is the folder that docs/data.md describes."""
+"""Writes the shipped shortlists from the news training text. See docs/results/method.md for MTLOOP_DATA."""
 
 import hashlib
 import json

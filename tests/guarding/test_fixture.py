@@ -123,7 +123,7 @@ class MySystem:
 @pytest.mark.usefixtures("system")
 @pytest.mark.parametrize(("seconds", "outcome"), [(1, "passed"), (1.2, "failed")])
 def test_the_manuals_example(pytester, root, seconds, outcome):
-    example = re.search(r"```python\n(.*?)```", (root / "docs/latency-guard.md").read_text("utf-8"), re.S)[1]
+    example = re.search(r"```python\n(.*?)```", (root / "docs/how-to/guard-latency.md").read_text("utf-8"), re.S)[1]
     assert len([line for line in example.splitlines() if line]) <= 5
     systems = {"my_system": OWN_SYSTEM.format(seconds=seconds), "old/my_system": OWN_SYSTEM.format(seconds=1)}
     pytester.makepyfile(test_mine=example, **systems)

@@ -107,7 +107,7 @@ def test_draws_depend_on_the_seed_and_the_segment_alone(editor):
 
 @pytest.fixture
 def example(root):
-    (code,) = re.findall(r"```python\n(.*?)```", (root / "docs/editors.md").read_text("utf-8"), re.DOTALL)
+    (code,) = re.findall(r"```python\n(.*?)```", (root / "docs/reference/editors.md").read_text("utf-8"), re.DOTALL)
     Path("mine.py").write_text(code, "utf-8")
     return code
 

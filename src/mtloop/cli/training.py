@@ -38,7 +38,7 @@ def train(
 ) -> None:
     """Train an adapter or a whole model.
 
-    docs/training.md lists every setting.
+    docs/reference/training.md lists every setting.
     """
     given = {name: value for name, value in locals().items() if value is not None and value is not False}
     settings = {name: value for name, value in given.items() if name not in ("others", "json")}

@@ -47,7 +47,7 @@ class Response:
 
 
 class System(Protocol):
-    """One method. docs/systems.md lists the optional attributes, such as `uses`."""
+    """One method. docs/reference/systems.md lists the optional attributes, such as `uses`."""
 
     def respond(self, requests: Sequence[Request]) -> Sequence[Response | str]: ...
 

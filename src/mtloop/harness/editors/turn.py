@@ -58,6 +58,6 @@ class Turn:
 
 
 class Editor(Protocol):
-    """One object serves all dialogues, so it keeps nothing between calls. docs/editors.md has what is optional."""
+    """One object serves all dialogues, so it keeps nothing between calls. docs/reference/editors.md has the rest."""
 
     def revise(self, turn: Turn) -> Revision: ...

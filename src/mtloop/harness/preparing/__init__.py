@@ -1,1 +1,1 @@
-"""Makes training data for post-editors. docs/training.md describes the steps."""
+"""Makes training data for post-editors. docs/reference/training.md describes the steps."""

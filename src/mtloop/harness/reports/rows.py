@@ -1,4 +1,4 @@
-"""The figures of one arm. docs/measures.md defines each key."""
+"""The figures of one arm. docs/reference/json.md defines each key."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -1,1 +1,1 @@
-"""The database of runs. docs/store.md describes its tables."""
+"""The database of runs. docs/reference/store.md describes its tables."""

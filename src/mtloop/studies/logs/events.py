@@ -1,4 +1,4 @@
-"""The events of a browser's log. docs/study-data.md describes each."""
+"""The events of a browser's log. docs/reference/study-data.md describes each."""
 
 from typing import Annotated, Literal
 

@@ -1,4 +1,4 @@
-"""A study's table: a row for each condition. docs/study-data.md defines each key."""
+"""A study's table: a row for each condition. docs/reference/study-data.md defines each key."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""The routes. docs/study-data.md lists them."""
+"""The routes. docs/reference/study-data.md lists them."""
 
 import asyncio
 import logging

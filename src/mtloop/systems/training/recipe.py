@@ -61,7 +61,7 @@ class Corpus(BaseModel):
 
 
 class Recipe(BaseModel):
-    """docs/training.md explains each key."""
+    """docs/reference/training.md explains each key."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -162,7 +162,7 @@ def make_recipe(file: Path | None, options: Mapping[str, Any]) -> Recipe:
     try:
         return Recipe.model_validate(written | dict(options))
     except ValidationError as error:
-        raise InputError(f"{file or 'The training'} has {explain(error)}: see docs/training.md.") from None
+        raise InputError(f"{file or 'The training'} has {explain(error)}: see docs/reference/training.md.") from None
 
 
 def _read(file: Path) -> dict[str, Any]:

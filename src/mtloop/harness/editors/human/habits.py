@@ -1,4 +1,4 @@
-"""How often people made each choice, in each situation. docs/editors.md describes the model."""
+"""How often people made each choice, in each situation. docs/reference/editors.md describes the model."""
 
 from random import Random
 from typing import Any, Literal
