@@ -9,9 +9,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-import postgres
 import pytest
 from hypothesis import HealthCheck, settings
+from support import postgres
 
 from mtloop import cli
 
@@ -98,7 +98,7 @@ def kind_of_store(request, monkeypatch):
     if getattr(request, "param", None) != "postgresql":
         yield
         return
-    from studying import ServerProcess
+    from support.studying import ServerProcess
 
     from mtloop.harness.store import database
 

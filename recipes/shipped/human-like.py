@@ -6,12 +6,12 @@ python recipes/shipped/human-like.py $MTLOOP_DATA/imtlab
 import sys
 from pathlib import Path
 
+from mtloop.harness.core.words import RAW
+from mtloop.harness.data.imtlab import read_log
+from mtloop.harness.data.lines import read_lines
 from mtloop.harness.editors.human.editor import SHIPPED
 from mtloop.harness.editors.human.fitting import fit_habits
 from mtloop.harness.editors.human.steps import IMTLAB, Logged
-from mtloop.harness.lines import read_lines
-from mtloop.harness.logs.imtlab import read_log
-from mtloop.harness.words import RAW
 
 CREDIT = (
     "Counted in the logs of IMTLab (Huang et al., EMNLP 2023; NJUNLP/IMTLab at 84b5888e, human_exps/). "

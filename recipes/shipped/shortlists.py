@@ -5,7 +5,7 @@ import json
 import os
 from pathlib import Path
 
-from mtloop.harness.lines import read_lines
+from mtloop.harness.data.lines import read_lines
 from mtloop.systems.models.hub import DEFAULT_MODEL
 from mtloop.systems.models.pretrained import read_pretrained
 from mtloop.systems.models.shortlists import SHIPPED, commonest

@@ -4,22 +4,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from mtloop.api.benchmarking import bench
+    from mtloop.api.benchmark import bench
     from mtloop.api.editors import check_editors, fit_editor
     from mtloop.api.effort import fit_effort
     from mtloop.api.experiment_files import run
     from mtloop.api.experiments import constraints, replay, simulate
     from mtloop.api.exporting import Frames, frames
     from mtloop.api.results import report, runs, score
+    from mtloop.api.systems import load_system, translate
     from mtloop.api.training import train
-    from mtloop.api.translating import load_system, translate
+    from mtloop.harness.core.errors import InputError
+    from mtloop.harness.core.languages import Pair
+    from mtloop.harness.core.protocol import Request, Response, Round, System
+    from mtloop.harness.core.revision import Revision, Span
+    from mtloop.harness.core.template import Kept, Template
     from mtloop.harness.editors.turn import Editor, Turn
-    from mtloop.harness.errors import InputError
-    from mtloop.harness.pair import Pair
-    from mtloop.harness.protocol import Request, Response, Round, System
     from mtloop.harness.reports.report import Report
-    from mtloop.harness.revision import Revision, Span
-    from mtloop.harness.template import Kept, Template
 
 __all__ = [
     "Editor",
@@ -55,7 +55,7 @@ __all__ = [
 
 # Names are imported on first use, so that the command line starts at once.
 _HOMES = {
-    "api.benchmarking": ("bench",),
+    "api.benchmark": ("bench",),
     "api.editors": ("check_editors", "fit_editor"),
     "api.effort": ("fit_effort",),
     "api.experiment_files": ("run",),
@@ -63,14 +63,14 @@ _HOMES = {
     "api.exporting": ("Frames", "frames"),
     "api.results": ("report", "runs", "score"),
     "api.training": ("train",),
-    "api.translating": ("load_system", "translate"),
+    "api.systems": ("load_system", "translate"),
     "harness.editors.turn": ("Editor", "Turn"),
-    "harness.errors": ("InputError",),
-    "harness.pair": ("Pair",),
-    "harness.protocol": ("Request", "Response", "Round", "System"),
+    "harness.core.errors": ("InputError",),
+    "harness.core.languages": ("Pair",),
+    "harness.core.protocol": ("Request", "Response", "Round", "System"),
     "harness.reports.report": ("Report",),
-    "harness.revision": ("Revision", "Span"),
-    "harness.template": ("Kept", "Template"),
+    "harness.core.revision": ("Revision", "Span"),
+    "harness.core.template": ("Kept", "Template"),
 }
 
 

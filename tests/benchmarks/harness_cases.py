@@ -22,7 +22,7 @@ class Filler:
 
 def new_segments(lengths, serial, how_many=SEGMENTS):
     """Each has a number of its own, so that no cache of words or scores has met it."""
-    from mtloop.harness.corpus import Segment
+    from mtloop.harness.core.dialogue import Segment
 
     made = []
     for position in range(how_many):
@@ -33,9 +33,9 @@ def new_segments(lengths, serial, how_many=SEGMENTS):
 
 def held_with_oracle(segments):
     from mtloop import Pair
+    from mtloop.harness.core.loop import converse
+    from mtloop.harness.core.words import RAW
     from mtloop.harness.editors.oracle import Oracle
-    from mtloop.harness.loop import converse
-    from mtloop.harness.words import RAW
 
     work = [(segment, Oracle(segment, RAW, ROUNDS)) for segment in segments]
     return converse(Filler(), work, "case", Pair("en", "de"), False, False)
@@ -74,8 +74,7 @@ def scoring(name, options):
 
 
 def store(action, options):
-    from mtloop.harness.store.records import Arm
-    from mtloop.harness.store.runs import Store, insert_run
+    from mtloop.harness.store.runs import Arm, Store, insert_run
 
     segments = new_segments(list(SENTENCES), count())
     dialogues, opened = held_with_oracle(segments), Store(_new_database(), create=True)

@@ -46,10 +46,10 @@ def response(kind, length, blanks, options):
 def dialogue(kind, options):
     """A first response and two rounds with the oracle: here a system's cache is meant to count."""
     from mtloop import Pair
-    from mtloop.harness.corpus import Segment
+    from mtloop.harness.core.dialogue import Segment
+    from mtloop.harness.core.loop import converse
+    from mtloop.harness.core.words import RAW
     from mtloop.harness.editors.oracle import Oracle
-    from mtloop.harness.loop import converse
-    from mtloop.harness.words import RAW
 
     system, sentence = loaded(kind, options), SENTENCES["short"]
     # Far from what the model would write, so that the oracle needs its rounds.

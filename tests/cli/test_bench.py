@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import sacrebleu
-from scripted import stored_dialogues
+from support.scripted import stored_dialogues
 
 import mtloop
 

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from toy import TINY, options, pairs, written
+from support.toy import TINY, options, pairs, written
 
 
 def lines(name):

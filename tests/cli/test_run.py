@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 import pytest
-import toy
+from support import toy
 
 import mtloop
 from mtloop.api import experiment_files

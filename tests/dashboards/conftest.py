@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 from filelock import FileLock
-from stores import fill_store
+from support.stores import fill_store
 
 
 @pytest.fixture(scope="session")

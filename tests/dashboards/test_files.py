@@ -11,12 +11,12 @@ import sacrebleu
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
-from stores import MARKUP
+from support.stores import MARKUP
 
 import mtloop
 from mtloop.dashboards.charts.palette import COLOURS, colours_by_system
-from mtloop.harness.presenting.formats import as_latex, as_markdown
-from mtloop.harness.presenting.table import Table, text
+from mtloop.harness.reports.formats import as_latex, as_markdown
+from mtloop.harness.reports.tables import Table, text
 
 ODD_NAME = "=**a_%&<b>"
 

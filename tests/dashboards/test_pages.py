@@ -8,9 +8,9 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from browsing import expect
-from scripted import Filler
-from stores import MARKUP, dashboard, open_page, settled
+from support.browsing import expect
+from support.scripted import Filler
+from support.stores import MARKUP, dashboard, open_page, settled
 
 import mtloop
 from mtloop.dashboards.charts.palette import COLOURS

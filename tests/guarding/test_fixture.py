@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from mtloop import InputError, Pair, Request, Response, Template
-from mtloop.harness import asking
+from mtloop.harness.core import loop
 
 pytest_plugins = ["pytester"]
 
@@ -19,7 +19,7 @@ REFILL = Request(source="The house is old.", pair=Pair("en", "de"), template=Tem
 @pytest.fixture
 def system(monkeypatch):
     clock = SimpleNamespace(seconds=0, perf_counter=lambda: clock.seconds)
-    monkeypatch.setattr(asking, "time", clock)
+    monkeypatch.setattr(loop, "time", clock)
 
     def made(ms, answer="Das Haus ist alt.", **attributes):
         def respond(requests):
@@ -115,7 +115,7 @@ from mtloop.harness import asking
 
 class MySystem:
     def respond(self, requests):
-        asking.time.seconds += {seconds}
+        loop.time.seconds += {seconds}
         return [" ".join([*(part.text for part in one.template.kept), one.source]) for one in requests]
 """
 

@@ -4,17 +4,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from logged import REFERENCES, SOURCES, TEXTS, whole_log
 from scipy import stats
-from scripted import Filler, Scripted, stored_dialogues
+from support.logged import REFERENCES, SOURCES, TEXTS, whole_log
+from support.scripted import Filler, Scripted, stored_dialogues
 
 import mtloop
 from mtloop import Revision, Round, Span
-from mtloop.harness.corpus import Segment
-from mtloop.harness.dialogue import Dialogue
+from mtloop.harness.core.dialogue import Dialogue, Segment
+from mtloop.harness.core.words import RAW
 from mtloop.harness.measures.consistency import Consistency
-from mtloop.harness.reports.correlating import ranking
-from mtloop.harness.words import RAW
+from mtloop.harness.measures.correlation import ranking
 
 FIRST, SECOND = [1, 3, 2, 1, 3, 2, 3, 1], [1, 2, 3, 1, 3, 1, 3, 2]
 

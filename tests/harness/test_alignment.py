@@ -3,7 +3,7 @@ from itertools import combinations
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mtloop.harness.alignment import common_words
+from mtloop.harness.core.alignment import common_words
 
 words = st.lists(st.sampled_from("abc"), max_size=6)
 

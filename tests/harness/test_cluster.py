@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 
 import pytest
-import ray_head
-from crews import REFERENCES, SOURCES, is_running, named, noted, results, wait_until
-from postgres import PASSWORD
+from support import ray_head
+from support.crews import REFERENCES, SOURCES, is_running, named, noted, results, wait_until
+from support.postgres import PASSWORD
 
 import mtloop
 

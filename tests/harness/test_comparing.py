@@ -2,7 +2,7 @@
 
 import pytest
 from sacrebleu.metrics import BLEU, CHRF, TER
-from scripted import Filler, Scripted
+from support.scripted import Filler, Scripted
 
 import mtloop
 from mtloop.harness.presenting.verdict import headline, verdict, yardsticks

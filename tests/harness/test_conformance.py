@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 from mtloop import Response
-from mtloop.api.checking import check_system
-from mtloop.harness import naming
-from mtloop.harness.conformance.cases import CASES
-from mtloop.harness.template import Template
+from mtloop.api.systems import check_system
+from mtloop.harness.core.template import Template
+from mtloop.harness.plugins import names
+from mtloop.harness.plugins.conformance import CASES
 
 
 class Sound:
@@ -128,8 +128,8 @@ def test_the_command_shows_the_request_and_the_answer_and_exits_1(command):
 
 
 def test_a_kind_that_does_not_import_is_listed_with_its_fault(command, monkeypatch):
-    installed = {"broken": lambda: __import__("no_such_library"), "draft": naming.kinds()["draft"]}
-    monkeypatch.setattr(naming, "kinds", lambda: installed)
+    installed = {"broken": lambda: __import__("no_such_library"), "draft": names.kinds()["draft"]}
+    monkeypatch.setattr(names, "kinds", lambda: installed)
     broken, draft, _ = command("systems --json").rows
     assert ("no_such_library" in broken["error"], draft["uses"]) == (True, "draft")
     assert "no_such_library" in command("systems").out

@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 
 from mtloop import InputError
-from mtloop.harness.lines import MAX_LINE_CHARACTERS, read_lines
-from mtloop.harness.testset import read_texts
+from mtloop.harness.core.dialogue import MAX_LINE_CHARACTERS
+from mtloop.harness.data.lines import read_lines
+from mtloop.harness.data.testset import read_texts
 
 CLEAN = "Grüße\n\nzwei Wörter\n"
 

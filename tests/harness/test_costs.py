@@ -3,12 +3,12 @@ import json
 from itertools import groupby
 
 import pytest
-from scripted import Scripted
+from support.scripted import Scripted
 
 import mtloop
 from mtloop import Revision, Span
+from mtloop.harness.core.words import RAW
 from mtloop.harness.measures.costs import imtlab_cost, paper_cost
-from mtloop.harness.words import RAW
 
 
 def keep(text):

@@ -8,15 +8,15 @@ from random import Random
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scripted import Filler, Scripted, stored_dialogues
+from support.scripted import Filler, Scripted, stored_dialogues
 
 import mtloop
 from mtloop import Revision, Span
-from mtloop.harness.corpus import Segment
+from mtloop.harness.core.dialogue import Segment
+from mtloop.harness.core.loop import converse
+from mtloop.harness.core.words import word_rule
 from mtloop.harness.editors.choosing import Chosen
 from mtloop.harness.editors.supervised import Supervised
-from mtloop.harness.loop import converse
-from mtloop.harness.words import word_rule
 
 SOURCE, REFERENCE = ["The young dog barks loudly."], ["Der junge Hund bellt laut."]
 ANSWERS = "Der alte Hund schreit.", "Der junge Hund schreit sehr laut.", "Der junge Hund bellt laut."

@@ -6,19 +6,19 @@ import logging
 from pathlib import Path
 
 import pytest
-from scripted import Filler, Scripted, stored_dialogues
+from support.scripted import Filler, Scripted, stored_dialogues
 
 import mtloop
 from mtloop import Revision, Span, Turn
+from mtloop.harness.core.words import RAW
+from mtloop.harness.data.imtlab import read_log
 from mtloop.harness.editors.choosing import Chosen
-from mtloop.harness.editors.human.checking import checked_rows
 from mtloop.harness.editors.human.fitting import fit_habits
 from mtloop.harness.editors.human.flaws import flaws_of, moves_in
 from mtloop.harness.editors.human.mending import inside_words
 from mtloop.harness.editors.human.steps import Logged
 from mtloop.harness.editors.human.writing import written
-from mtloop.harness.logs.imtlab import read_log
-from mtloop.harness.words import RAW
+from mtloop.harness.reports.editor_check import checked_rows
 
 SHOWN, WANTED = "Der alte Hund schreit im Garten.", "Der junge Hund bellt sehr laut im Hof."
 TAGS = {"delete": 0, "keep": 1, "insert": 2, "blank": 4}

@@ -7,11 +7,11 @@ from random import Random
 import numpy as np
 import pytest
 from scipy.optimize import linprog
-from scripted import Scripted
+from support.scripted import Scripted
 
 import mtloop
-from mtloop.harness.effort.fitting import fit_rates, held_out_rows
-from mtloop.harness.effort.times import read_times
+from mtloop.harness.data.times import read_times
+from mtloop.harness.measures.effort import fit_rates, held_out_rows
 
 FIT = "effort fit --source src --draft mt --reference pe --times times"
 RATES = {"segment": 3, "source_word": 0.5, "deleted_word": 2, "typed_character": 0.25, "place": 0, "request": 0}

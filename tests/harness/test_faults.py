@@ -1,6 +1,6 @@
 import pytest
 import sacrebleu
-from scripted import Filler, Scripted, stored_dialogues
+from support.scripted import Filler, Scripted, stored_dialogues
 
 import mtloop
 

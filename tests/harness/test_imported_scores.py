@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from scripted import Filler
+from support.scripted import Filler
 
 import mtloop
 

@@ -6,14 +6,14 @@ import shutil
 from pathlib import Path
 
 import pytest
-from logged import REFERENCES, SOURCES, TEXTS, dialogue, step, whole_log, write_log
-from scripted import Filler, stored_dialogues
+from support.logged import REFERENCES, SOURCES, TEXTS, dialogue, step, whole_log, write_log
+from support.scripted import Filler, stored_dialogues
 
 import mtloop
 from mtloop import Kept, Span, Template
-from mtloop.harness.logs.imtlab import read_log
+from mtloop.harness.core.words import RAW
+from mtloop.harness.data.imtlab import read_log
 from mtloop.harness.measures.costs import imtlab_cost
-from mtloop.harness.words import RAW
 
 IMPORT = f"import imtlab {TEXTS} --cost imtlab --json"
 

@@ -1,4 +1,4 @@
-"""What keeps a long run quick and small. tests/harness_scale.py measures it."""
+"""What keeps a long run quick and small. tests/benchmarks/harness_scale.py measures it."""
 
 import signal
 import tracemalloc
@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 from sacrebleu.tokenizers.tokenizer_ter import TercomTokenizer
-from scripted import Filler
+from support.scripted import Filler
 
 import mtloop
-from mtloop.harness import testset
-from mtloop.harness.corpus import Segment
-from mtloop.harness.spool import Spool
+from mtloop.harness.core.dialogue import Segment
+from mtloop.harness.data import testset
+from mtloop.harness.data.testset import Spool
 from mtloop.harness.store import outbox
 
 LINES = [f"Satz {number}" for number in range(12)]

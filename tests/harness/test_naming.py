@@ -1,7 +1,7 @@
 import pytest
 
 from mtloop import InputError
-from mtloop.harness.naming import Named
+from mtloop.harness.plugins.names import Named
 
 
 @pytest.mark.parametrize(

@@ -3,13 +3,13 @@ from uuid import uuid4
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scripted import Filler, Scripted, stored_dialogues
+from support.scripted import Filler, Scripted, stored_dialogues
 
 import mtloop
-from mtloop.harness.corpus import Segment
+from mtloop.harness.core.dialogue import Segment
+from mtloop.harness.core.loop import converse
+from mtloop.harness.core.words import word_rule
 from mtloop.harness.editors.oracle import Oracle
-from mtloop.harness.loop import converse
-from mtloop.harness.words import word_rule
 
 REFERENCE = "Der junge Hund bellt laut."
 ANSWERS = "Der alte Hund schreit.", "Der junge Hund bellt sehr laut."

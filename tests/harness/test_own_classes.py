@@ -2,11 +2,11 @@ import re
 from pathlib import Path
 
 import pytest
-from scripted import stored_dialogues
+from support.scripted import stored_dialogues
 
 import mtloop
 from mtloop import InputError
-from mtloop.harness.naming import Named
+from mtloop.harness.plugins.names import Named
 
 MINE = """
 from dataclasses import dataclass

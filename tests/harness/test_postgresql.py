@@ -10,21 +10,19 @@ from urllib.parse import quote
 
 import psycopg
 import pytest
-from crews import REFERENCES, SOURCES, named, results
 from hypothesis import given
 from hypothesis import strategies as st
-from postgres import PASSWORD
-from scripted import Filler, Scripted, stored_dialogues
 from streamlit.testing.v1 import AppTest
-from studying import POST_EDIT, Script, ServerProcess, create, study_file
+from support.crews import REFERENCES, SOURCES, named, results
+from support.postgres import PASSWORD
+from support.scripted import Filler, Scripted, stored_dialogues
+from support.studying import POST_EDIT, Script, ServerProcess, create, study_file
 
 import mtloop
-from mtloop.harness.corpus import Segment
-from mtloop.harness.dialogue import Dialogue
+from mtloop.harness.core.dialogue import Dialogue, Segment
 from mtloop.harness.store import postgresql as backend
 from mtloop.harness.store.address import concealed
-from mtloop.harness.store.records import Arm
-from mtloop.harness.store.runs import Store, insert_dialogue, insert_run
+from mtloop.harness.store.runs import Arm, Store, insert_dialogue, insert_run
 
 SECRET = "Geheim"  # the start of PASSWORD, however it is quoted
 

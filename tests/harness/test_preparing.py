@@ -6,11 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mtloop import InputError, Pair
-from mtloop.harness.lines import read_lines
-from mtloop.harness.preparing import synthetic, ter_filter
-from mtloop.harness.preparing.language_model import END, START, UNKNOWN, LanguageModel
-from mtloop.harness.preparing.moore_lewis import most_in_domain
-from mtloop.harness.preparing.output import write_rows
+from mtloop.harness.data.lines import read_lines
+from mtloop.harness.data.training import ter_filter, triplets
+from mtloop.harness.data.training.moore_lewis import END, START, UNKNOWN, LanguageModel, most_in_domain
+from mtloop.harness.data.training.triplets import write_rows
 
 
 class Marking:
@@ -23,14 +22,14 @@ class Marking:
 
 def test_translating_parallel_text_keeps_order_and_drops_failures(caplog):
     pairs = [("a long one", "x"), ("", "y"), ("bad", "z"), ("b", "w")]
-    triplets = synthetic.from_parallel_text(pairs, Marking(), Pair("en", "de"), False)
-    assert list(triplets) == [("a long one", "x", "de(a long one)"), ("b", "w", "de(b)")]
+    made = triplets.from_parallel_text(pairs, Marking(), Pair("en", "de"), False)
+    assert list(made) == [("a long one", "x", "de(a long one)"), ("b", "w", "de(b)")]
     assert "translation: 1" in caplog.text
 
 
 def test_a_round_trip():
-    triplets = synthetic.from_round_trips(["Haus"], Marking(), Marking(), Pair("en", "de"), False)
-    assert list(triplets) == [("en(Haus)", "Haus", "de(en(Haus))")]
+    made = triplets.from_round_trips(["Haus"], Marking(), Marking(), Pair("en", "de"), False)
+    assert list(made) == [("en(Haus)", "Haus", "de(en(Haus))")]
 
 
 def test_kneser_ney_by_hand():

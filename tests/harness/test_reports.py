@@ -4,10 +4,10 @@ from contextlib import closing
 
 import pytest
 import sacrebleu
-from scripted import Filler, Scripted
+from support.scripted import Filler, Scripted
 
 import mtloop
-from mtloop.harness import asking
+from mtloop.harness.core import loop
 from mtloop.harness.measures.scores import Score
 
 SOURCES = [f"das ist der {number}. Satz hier im Text" for number in range(12)]
@@ -33,7 +33,7 @@ def test_a_clear_difference_is_significant_against_the_chosen_baseline():
 
 def test_times_are_the_harnesss_and_leave_out_the_warm_up_and_the_first_response(monkeypatch):
     now = [0.0]
-    monkeypatch.setattr(asking.time, "perf_counter", lambda: now[0])
+    monkeypatch.setattr(loop.time, "perf_counter", lambda: now[0])
 
     class Slow(Filler):
         def respond(self, requests):

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mtloop
-from mtloop.harness.lines import read_lines
+from mtloop.harness.data.lines import read_lines
 from mtloop.harness.measures.post_editing import operations
 
 both_libraries = pytest.mark.parametrize("ter", ["sacrebleu", "pyter3"])

@@ -3,12 +3,12 @@ from itertools import pairwise
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scripted import Filler, Scripted, stored_dialogues
+from support.scripted import Filler, Scripted, stored_dialogues
 
 import mtloop
-from mtloop.harness.corpus import Segment
+from mtloop.harness.core.dialogue import Segment
+from mtloop.harness.core.words import RAW
 from mtloop.harness.editors.single_round import RandomConstraints
-from mtloop.harness.words import RAW
 
 
 @given(st.integers(1, 30), st.integers(0, 100))

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mtloop.harness.statistics import Figure, holm, mean, paired_p, quantile, summed
+from mtloop.harness.measures.statistics import Figure, holm, mean, paired_p, quantile, summed
 
 
 def means(values, first=0):

@@ -7,14 +7,12 @@ from threading import Timer
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from scripted import Filler, stored_dialogues
+from support.scripted import Filler, stored_dialogues
 
 import mtloop
-from mtloop.harness.corpus import Segment
-from mtloop.harness.dialogue import Dialogue
+from mtloop.harness.core.dialogue import Dialogue, Segment
 from mtloop.harness.store import schema
-from mtloop.harness.store.records import Arm
-from mtloop.harness.store.runs import Store, insert_run
+from mtloop.harness.store.runs import Arm, Store, insert_run
 
 SOURCES = [f"das ist Satz {number} im Text" for number in range(9)]
 REFERENCES = [f"dies ist {'der ' * number}Satz im Buch" for number in range(9)]

@@ -5,8 +5,8 @@ from random import Random
 
 import pytest
 import sacrebleu
-from scripted import Filler, stored_dialogues
-from studying import SCRATCH, study_file
+from support.scripted import Filler, stored_dialogues
+from support.studying import SCRATCH, study_file
 
 import mtloop
 from mtloop import InputError

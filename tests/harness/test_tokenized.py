@@ -1,11 +1,11 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scripted import Filler, Scripted, stored_dialogues
+from support.scripted import Filler, Scripted, stored_dialogues
 
 import mtloop
-from mtloop.harness import moses
-from mtloop.harness.lines import read_lines
+from mtloop.harness.core import tokenization
+from mtloop.harness.data.lines import read_lines
 
 
 class RawCopier:
@@ -23,7 +23,7 @@ class RawCopier:
     st.sampled_from(["en", "de", "fr", "zh"]),
 )
 def test_only_spaces_change(text, language):
-    for convert in (moses.tokenize, moses.detokenize):
+    for convert in (tokenization.tokenize, tokenization.detokenize):
         assert "".join(convert(text, language).split()) == "".join(text.split())
 
 

@@ -1,8 +1,8 @@
 """Chinese and Japanese, from words to reports. Each expected figure is counted by hand."""
 
 import pytest
-import toy
-from scripted import Scripted, stored_dialogues
+from support import toy
+from support.scripted import Scripted, stored_dialogues
 
 import mtloop
 from mtloop import Request, Template

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mtloop.harness import wire
-from mtloop.harness.pair import Pair
-from mtloop.harness.protocol import Request, Response, Round
-from mtloop.harness.revision import Revision, Span
-from mtloop.harness.template import Kept, Template
+from mtloop.harness.core import wire
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.protocol import Request, Response, Round
+from mtloop.harness.core.revision import Revision, Span
+from mtloop.harness.core.template import Kept, Template
 
 texts = st.text(max_size=8) | st.sampled_from(["", " ", "a\nb", "\u2028\x85\x00", "😀", "null"])
 maybe = st.none() | texts

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mtloop.harness.words import RAW, TOKENIZED, source_words
+from mtloop.harness.core.words import RAW, TOKENIZED, source_words
 
 
 @pytest.mark.parametrize(

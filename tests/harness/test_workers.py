@@ -9,15 +9,15 @@ from pathlib import Path
 from random import Random
 
 import pytest
-from crews import REFERENCES, SOURCES, is_running, named, noted, results, wait_until
-from scripted import Filler
+from support.crews import REFERENCES, SOURCES, is_running, named, noted, results, wait_until
+from support.scripted import Filler
 
 import mtloop
 from mtloop.harness.experiments.tasks import Task
 from mtloop.harness.experiments.workers import shares
 from mtloop.harness.experiments.workers.job import Death, Ready
 from mtloop.harness.experiments.workers.pool import TRIES, Pool
-from mtloop.harness.store.records import Arm
+from mtloop.harness.store.runs import Arm
 
 
 @pytest.mark.parametrize(("experiment", "batch"), [("simulate", 1), ("constraints", 5), ("replay", 3)])

@@ -1,15 +1,15 @@
 from contextlib import ExitStack
 
 import pytest
-from studying import MadeUp, create, serving, study_file
+from support.studying import MadeUp, create, serving, study_file
 
-from mtloop.harness import naming
+from mtloop.harness.plugins import names
 
 
 @pytest.fixture(autouse=True)
 def made_up_kind(monkeypatch):
-    installed = naming.kinds()
-    monkeypatch.setattr(naming, "kinds", lambda: installed | {"made-up": lambda: MadeUp})
+    installed = names.kinds()
+    monkeypatch.setattr(names, "kinds", lambda: installed | {"made-up": lambda: MadeUp})
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from studying import INTERACTIVE, POST_EDIT, SCRATCH, study_file
+from support.studying import INTERACTIVE, POST_EDIT, SCRATCH, study_file
 
 from mtloop.studies.design.assignment import assigned, imbalances
 

@@ -4,15 +4,15 @@ import random
 import re
 
 import pytest
-from browsing import accept, caret, field, heading, says, select, start
 from playwright.sync_api import expect
-from scripted import stored_dialogues
-from studying import FIRST, INTERACTIVE, POST_EDIT, REFERENCE, Script, create, serving, study_file
+from support.browsing import accept, caret, field, heading, says, select, start
+from support.scripted import stored_dialogues
+from support.studying import FIRST, INTERACTIVE, POST_EDIT, REFERENCE, Script, create, serving, study_file
 
 import mtloop
 from mtloop.api import studies
 from mtloop.harness.store.runs import Store
-from mtloop.studies.results.exports import by_event
+from mtloop.studies.analysis.exports import by_event
 from mtloop.studies.study import Study
 
 

@@ -3,16 +3,16 @@
 import random
 
 import pytest
-from browsing import accept, caret, field, heading, says, select, start
 from playwright.sync_api import expect
-from scripted import stored_dialogues
-from studying import INTERACTIVE, REFERENCE, MadeUp, Script
+from support.browsing import accept, caret, field, heading, says, select, start
+from support.scripted import stored_dialogues
+from support.studying import INTERACTIVE, REFERENCE, MadeUp, Script
 
 import mtloop
-from mtloop.harness.editors.revising import post_edit
+from mtloop.harness.core.alignment import post_edit
+from mtloop.harness.core.words import RAW
 from mtloop.harness.store.runs import Store
-from mtloop.harness.words import RAW
-from mtloop.studies.results.playback import playback
+from mtloop.studies.analysis.playback import playback
 
 RESPONSE, SENT, SHOWN = "Der Hund laut.", "Der ▢ Hund ▢.", "Der ▢ Hund ▢ laut."
 

@@ -3,13 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from made_up_times import made_up_study
 from statsmodels.formula.api import mixedlm
+from support.made_up_times import made_up_study
 
-from mtloop.harness.statistics import mean
-from mtloop.studies.results.effects import Timings, effect
-from mtloop.studies.results.mixed_model import fit
-from mtloop.studies.results.resampling import CrossedFigure, crossed_p
+from mtloop.harness.measures.statistics import mean
+from mtloop.studies.analysis.bootstrap import CrossedFigure, crossed_p
+from mtloop.studies.analysis.effects import Timings, effect
+from mtloop.studies.analysis.mixed_model import fit
 
 
 @pytest.mark.filterwarnings("ignore::statsmodels.tools.sm_exceptions.ConvergenceWarning")

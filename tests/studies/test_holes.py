@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mtloop.harness.editors.revising import post_edit, revise_towards
+from mtloop.harness.core.alignment import post_edit, revise_towards
+from mtloop.harness.core.words import RAW
 from mtloop.harness.measures.costs import DEFINITIONS
-from mtloop.harness.words import RAW
-from mtloop.studies.logs.cells import text_of
-from mtloop.studies.logs.events import Batch
-from mtloop.studies.logs.replay import replay
-from mtloop.studies.logs.splices import splices_for
+from mtloop.studies.events.cells import text_of
+from mtloop.studies.events.events import Batch
+from mtloop.studies.events.replay import replay
+from mtloop.studies.events.splices import splices_for
 
 RESPONSE = "Der Hund laut."
 

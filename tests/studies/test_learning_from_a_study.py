@@ -1,7 +1,7 @@
 """A study is enough to fit both an editor and a model of effort."""
 
 import pytest
-from studying import INTERACTIVE, Script
+from support.studying import INTERACTIVE, Script
 
 
 def test_seconds_and_habits_come_from_a_study(links, command):

@@ -3,16 +3,16 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from studying import FIRST
+from support.studying import FIRST
 
 from mtloop import Template
+from mtloop.harness.core.words import RAW
 from mtloop.harness.measures.costs import paper_cost
-from mtloop.harness.words import RAW
-from mtloop.studies.logs.cells import HOLE
-from mtloop.studies.logs.effort import effort_of
-from mtloop.studies.logs.events import Batch
-from mtloop.studies.logs.replay import replay
-from mtloop.studies.logs.splices import splices_for
+from mtloop.studies.events.cells import HOLE
+from mtloop.studies.events.effort import effort_of
+from mtloop.studies.events.events import Batch
+from mtloop.studies.events.replay import replay
+from mtloop.studies.events.splices import splices_for
 
 
 def log(*entries):

@@ -8,7 +8,7 @@ from statistics import fmean
 
 import pytest
 import sacrebleu
-from studying import FIRST, POST_EDIT, REFERENCE, SCRATCH, Script
+from support.studying import FIRST, POST_EDIT, REFERENCE, SCRATCH, Script
 
 TEXTS = {"post-edit": "Der junge Hund schreit.", "scratch": '=Ein Hund, der "bellt".'}
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import httpx
 import pytest
-from scripted import stored_dialogues
-from study_load import run_load
-from studying import FIRST, INTERACTIVE, POST_EDIT, SCRATCH, Script, ServerProcess, create, study_file
+from benchmarks.study_load import run_load
+from support.scripted import stored_dialogues
+from support.studying import FIRST, INTERACTIVE, POST_EDIT, SCRATCH, Script, ServerProcess, create, study_file
 
 import mtloop
-from mtloop.harness.numerics import EXACT
+from mtloop.harness.core.protocol import EXACT
 from mtloop.harness.store.runs import Store
 from mtloop.harness.store.schema import arms
 from mtloop.studies.server.app import MAX_REQUEST_BYTES, MAX_REQUESTS_A_SECOND

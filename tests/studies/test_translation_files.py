@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from lxml import etree
-from studying import POST_EDIT, SCRATCH, Script, create, study_file
+from support.studying import POST_EDIT, SCRATCH, Script, create, study_file
 from translate.storage.tmx import tmxfile
 from translate.storage.xliff import xlifffile
 from translate.storage.xliff2 import Xliff2File
 
-from mtloop.harness.pair import Pair
-from mtloop.harness.tabular.bilingual import Translation, document, respelled
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.data.bilingual import Translation, document, respelled
 
 READERS = {"tmx": tmxfile, "xliff": xlifffile, "xliff2": Xliff2File}
 NAMES = "participant", "condition", "segment"

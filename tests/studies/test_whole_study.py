@@ -5,10 +5,10 @@ import re
 from pathlib import Path
 
 import httpx
-from browsing import accept, field, heading, says, select, start
 from playwright.sync_api import expect
-from scripted import stored_dialogues
-from studying import ServerProcess
+from support.browsing import accept, field, heading, says, select, start
+from support.scripted import stored_dialogues
+from support.studying import ServerProcess
 
 
 def press(page, *keys):

@@ -1,10 +1,10 @@
 """A model with random weights wants nothing that a template asks for, so only the search can honour it."""
 
-import foreign
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from tiny import random_model
+from support import foreign
+from support.tiny import random_model
 
 import mtloop
 from mtloop import Kept, Pair, Request, Round, Template

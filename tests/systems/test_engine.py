@@ -6,8 +6,8 @@ from random import Random
 
 import pytest
 import torch
-import toy
-from tiny import random_model, random_network, stepper_for, word_vocabulary
+from support import toy
+from support.tiny import random_model, random_network, stepper_for, word_vocabulary
 
 import mtloop
 from mtloop import InputError, Pair, Request, Round, Template

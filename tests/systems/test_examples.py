@@ -5,9 +5,9 @@ from random import Random
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tiny import random_network, word_vocabulary
+from support.tiny import random_network, word_vocabulary
 
-from mtloop.harness.words import RAW
+from mtloop.harness.core.words import RAW
 from mtloop.systems.models.model import Model
 from mtloop.systems.training.examples import make_example
 from mtloop.systems.training.recipe import make_recipe

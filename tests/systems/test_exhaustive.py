@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 import torch
-from tiny import log_probability, random_network, stepper_for, word_vocabulary
+from support.tiny import log_probability, random_network, stepper_for, word_vocabulary
 from torch.nn.functional import cross_entropy
 
 from mtloop import Template

@@ -9,14 +9,14 @@ from argparse import Namespace
 from pathlib import Path
 from types import ModuleType
 
-import foreign
 import numpy
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from subword_nmt.apply_bpe import BPE
-from tiny import random_network, word_vocabulary
+from support import foreign
+from support.tiny import random_network, word_vocabulary
 
 import mtloop
 from mtloop.systems.formats.masking import Masked

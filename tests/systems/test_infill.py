@@ -13,11 +13,11 @@ import torch
 import mtloop
 from mtloop import Kept, Pair, Request, Round, Template
 from mtloop.cli.demo import SAMPLE
-from mtloop.harness.corpus import Segment
+from mtloop.harness.core.dialogue import Segment
+from mtloop.harness.core.loop import converse
+from mtloop.harness.core.wire import request_to_json
+from mtloop.harness.core.words import RAW
 from mtloop.harness.editors.oracle import Oracle
-from mtloop.harness.loop import converse
-from mtloop.harness.wire import request_to_json
-from mtloop.harness.words import RAW
 
 EN_DE = Pair("en", "de")
 SOURCE = "The old house by the lake is now a hospital."

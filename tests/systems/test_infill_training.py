@@ -10,7 +10,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.torch import load_file
-from toy import TINY, options, pairs, written
+from support.toy import TINY, options, pairs, written
 
 import mtloop
 from mtloop.systems.models.loading import SHIPPED

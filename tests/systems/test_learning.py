@@ -4,7 +4,7 @@ from itertools import permutations
 from random import Random
 
 import pytest
-from toy import LEXICON, TINY, pairs, written
+from support.toy import LEXICON, TINY, pairs, written
 
 import mtloop
 from mtloop import Pair, Request, Template

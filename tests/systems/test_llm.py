@@ -4,11 +4,11 @@ import threading
 from pathlib import Path
 
 import pytest
-from chat_server import ChatServer, completion
 from hypothesis import given
 from hypothesis import strategies as st
-from scripted import stored_dialogues
-from studying import INTERACTIVE, Script, ServerProcess, create, study_file
+from support.chat_server import ChatServer, completion
+from support.scripted import stored_dialogues
+from support.studying import INTERACTIVE, Script, ServerProcess, create, study_file
 
 import mtloop
 from mtloop import Kept, Pair, Request, Template

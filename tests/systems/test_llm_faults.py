@@ -6,11 +6,11 @@ from email.utils import format_datetime
 from pathlib import Path
 
 import pytest
-from chat_server import ChatServer, complaint, completion
+from support.chat_server import ChatServer, complaint, completion
 
 import mtloop
 from mtloop import Pair, Request
-from mtloop.harness.asking import ask
+from mtloop.harness.core.loop import ask
 from mtloop.systems.llm.chat import MAX_REPLY_BYTES
 from mtloop.systems.llm.endpoint import Endpoint
 

@@ -3,10 +3,10 @@
 import json
 import shutil
 
-import foreign
 import pytest
 import torch
 from safetensors.torch import load_file, save_file
+from support import foreign
 from transformers import MarianMTModel, MarianTokenizer
 
 import mtloop

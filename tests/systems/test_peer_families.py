@@ -11,7 +11,7 @@ import torch
 import transformers
 from ctranslate2.converters import TransformersConverter
 from safetensors.torch import load_file, save_file
-from tiny_families import FAMILIES, TEXT, save_family
+from support.tiny_families import FAMILIES, TEXT, save_family
 
 import mtloop
 from mtloop import InputError, Pair, Request, Template

@@ -8,12 +8,12 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from studying import INTERACTIVE, Script, ServerProcess, create, study_file
+from support.studying import INTERACTIVE, Script, ServerProcess, create, study_file
 
 import mtloop
 from mtloop import Kept, Pair, Request, Template
-from mtloop.harness.naming import Named
-from mtloop.harness.numerics import Numerics
+from mtloop.harness.core.protocol import Numerics
+from mtloop.harness.plugins.names import Named
 from mtloop.systems.models.hub import DEFAULT_MODEL, fetch
 
 SOURCE = "The old house by the lake is now a hospital."

@@ -40,7 +40,7 @@ def trained(tmp_path_factory, root):
     for name, pairs in (("train", TRAIN), ("test", [*TEST, ODD])):
         for language, side in zip(("en", "de"), zip(*pairs, strict=True), strict=True):
             (folder / f"{name}.{language}").write_text("".join(f"{line}\n" for line in side), "utf-8")
-    peer = [environment.program(ENVIRONMENT, "python"), "-I", root / "tests" / "fairseq_peer.py"]
+    peer = [environment.program(ENVIRONMENT, "python"), "-I", root / "tests" / "support" / "fairseq_peer.py"]
     done = subprocess.run(peer, cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-3000:]
     return folder

@@ -2,9 +2,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mtloop import Kept, Revision, Round, Span, Template
-from mtloop.harness.corpus import Segment
+from mtloop.harness.core.dialogue import Segment
+from mtloop.harness.core.words import RAW
 from mtloop.harness.editors.oracle import Oracle
-from mtloop.harness.words import RAW
 from mtloop.systems.infill.offering import with_only
 from mtloop.systems.infill.rejections import MOST_WORDS, kept_words, reads_only_prefixes, rejections
 

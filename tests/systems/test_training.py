@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import torch
 from safetensors.torch import load_file
-from toy import TINY, options, pairs, written
+from support.toy import TINY, options, pairs, written
 
 import mtloop
 from mtloop import InputError

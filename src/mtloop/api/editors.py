@@ -9,20 +9,20 @@ from typing import Any
 
 from pydantic import Field
 
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.words import WORD_RULES
+from mtloop.harness.data.config import Checked
 from mtloop.harness.editors.by_word import Leftmost
 from mtloop.harness.editors.choosing import Chosen
-from mtloop.harness.editors.human.checking import checked_rows
 from mtloop.harness.editors.human.editor import HumanLike
 from mtloop.harness.editors.human.fitting import fit_habits
 from mtloop.harness.editors.human.habits import Habits
 from mtloop.harness.editors.human.steps import IMTLAB, Logged, mark_of
 from mtloop.harness.editors.turn import Editor
-from mtloop.harness.errors import InputError
-from mtloop.harness.experiments.settings import Checked, CostName
+from mtloop.harness.experiments.settings import CostName
+from mtloop.harness.reports.editor_check import checked_rows
 from mtloop.harness.store.database import DEFAULT_DATABASE, Location
-from mtloop.harness.store.records import Run
-from mtloop.harness.store.runs import Store
-from mtloop.harness.words import WORD_RULES
+from mtloop.harness.store.runs import Run, Store
 
 log = logging.getLogger(__name__)
 

@@ -6,25 +6,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mtloop.harness.corpus import Text, name_of
-from mtloop.harness.editors.revising import post_edit
-from mtloop.harness.effort.counting import Counts
-from mtloop.harness.effort.fitting import FOLDS, fit_rates, held_out_rows
-from mtloop.harness.effort.model import COUNTED, EffortModel, Rates
-from mtloop.harness.effort.times import read_times
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.alignment import post_edit
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.words import WORD_RULES, word_rule
+from mtloop.harness.data.testset import Text, name_of, read_texts
+from mtloop.harness.data.times import read_times
 from mtloop.harness.experiments.settings import Reading
-from mtloop.harness.measures.measure import Table
+from mtloop.harness.measures.effort import COUNTED, FOLDS, Counts, EffortModel, Rates, fit_rates, held_out_rows
+from mtloop.harness.measures.statistics import Floats
 from mtloop.harness.store.database import DEFAULT_DATABASE, Location
 from mtloop.harness.store.runs import Store
-from mtloop.harness.testset import read_texts
-from mtloop.harness.words import WORD_RULES, word_rule
-from mtloop.studies.results.work import Work
+from mtloop.studies.analysis.work import Work
 
 
 class _Timed(NamedTuple):
-    counts: Table
-    seconds: Table
+    counts: Floats
+    seconds: Floats
     sources: list[str]
     origin: dict[str, Any]
 

@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import Any, get_args
 
 from mtloop.api.planning import Plan, plan
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.protocol import expect_segments
+from mtloop.harness.data.config import read_toml
 from mtloop.harness.experiments.settings import Experiment, Settings
-from mtloop.harness.naming import Named
-from mtloop.harness.pair import Pair
-from mtloop.harness.protocol import expect_segments
+from mtloop.harness.plugins.names import Named
 from mtloop.harness.reports.report import Report
 from mtloop.harness.store.database import DEFAULT_DATABASE
 from mtloop.harness.store.runs import Store
-from mtloop.harness.toml_files import read_toml
 
 _OTHER_SPELLINGS = {"system": "systems", "column": "columns"}
 _NOT_EXPANDED = ("name", "columns")

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from mtloop.api.choosing import Systems
 from mtloop.api.planning import plan
 from mtloop.api.resending import replay_templates
-from mtloop.harness.corpus import Text
+from mtloop.harness.data.testset import Text
+from mtloop.harness.plugins.systems import Systems
 from mtloop.harness.reports.report import Report
 
 

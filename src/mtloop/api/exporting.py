@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from mtloop.api.results import Runs, comparison_of
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.data.bilingual import Bilingual, document, respelled
+from mtloop.harness.data.export import new_file
 from mtloop.harness.presenting.reports import flat_rows
 from mtloop.harness.reports.comparison import Comparison
 from mtloop.harness.reports.records import dialogue_rows, round_rows
 from mtloop.harness.store.database import DEFAULT_DATABASE, Location
 from mtloop.harness.store.runs import Store
-from mtloop.harness.tabular.bilingual import Bilingual, document, respelled
-from mtloop.harness.tabular.writing import new_file
 from mtloop.studies.reporting import report_of
 from mtloop.studies.study import Study
 
@@ -47,7 +47,7 @@ def frames(run: Runs = None, *, db: Location = DEFAULT_DATABASE, **changes: Any)
 def rows_of(comparison: Comparison, unit: Literal["dialogue", "round"]) -> Iterable[Row]:
     if unit == "round" or comparison.experiment != "study":
         return round_rows(comparison) if unit == "round" else dialogue_rows(comparison)
-    from mtloop.studies.results.exports import by_segment
+    from mtloop.studies.analysis.exports import by_segment
 
     rows, cost = by_segment(comparison, Study.open(comparison.store, comparison.runs[0].id)), comparison.reporting.cost
     return [dict.fromkeys(("system", "label"), row["condition"]) | {"cost": row[f"cost_{cost}"]} | row for row in rows]
@@ -77,7 +77,7 @@ def study_in(comparison: Comparison) -> Study:
 
 def write_translations(store: Store, study: Study, form: Bilingual, output: Path | None) -> list[str]:
     """To standard output, or a new file. Returns what the user should be told."""
-    from mtloop.studies.results.exports import translations
+    from mtloop.studies.analysis.exports import translations
 
     if not (found := translations(store, study)):
         raise InputError(f"Study {study.run.id} has no finished translation: see `mtloop study status`.")

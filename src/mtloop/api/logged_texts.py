@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from mtloop.api.exporting import make_folder
+from mtloop.harness.data.export import new_file
 from mtloop.harness.reports.comparison import Comparison
-from mtloop.harness.tabular.writing import new_file
 
 
 def write_logged_texts(comparison: Comparison, folder: Path) -> list[str]:

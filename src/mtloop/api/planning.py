@@ -6,25 +6,24 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any, cast
 
-from mtloop.api.choosing import Choice, Systems, choose
-from mtloop.harness import extras, moses, testset
-from mtloop.harness.corpus import Text, name_of
+from mtloop.harness.core import errors, tokenization
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.protocol import System, expect_segments
+from mtloop.harness.data import testset
+from mtloop.harness.data.testset import Columns, Data, TestSet, Text, name_of
 from mtloop.harness.editors.choosing import Chosen
-from mtloop.harness.errors import InputError
 from mtloop.harness.experiments.field import Field
 from mtloop.harness.experiments.runner import carry_out
 from mtloop.harness.experiments.settings import Experiment, Settings
 from mtloop.harness.experiments.tasks import Team
 from mtloop.harness.experiments.workers.hiring import hired
 from mtloop.harness.experiments.workers.job import Job, packed
-from mtloop.harness.pair import Pair
-from mtloop.harness.protocol import System, expect_segments
+from mtloop.harness.plugins.systems import Choice, Systems, choose
 from mtloop.harness.reports.comparison import Comparison, check_baseline
 from mtloop.harness.reports.report import Report
 from mtloop.harness.store.database import DEFAULT_DATABASE, Location, check_usable
-from mtloop.harness.store.records import Arm
-from mtloop.harness.store.runs import Store
-from mtloop.harness.testset import Columns, Data, TestSet
+from mtloop.harness.store.runs import Arm, Store
 from mtloop.studies.reporting import report_of
 
 _TAKEN_ONLY_BY = {
@@ -92,7 +91,7 @@ class Plan:
         segments, settings = self.data.segments, self.settings
         if not settings.tokenized:
             sample = segments[:: len(segments) // _SAMPLED + 1]
-            moses.warn_if_tokenized([segment.reference for segment in sample], settings.reference)
+            tokenization.warn_if_tokenized([segment.reference for segment in sample], settings.reference)
         if empty := [segment.position + 1 for segment in segments if not segment.source]:
             log.warning(
                 "%s has empty lines (%d, the first is line %d): they are scored, but sent to no system.",
@@ -142,7 +141,7 @@ def plan(
     settings = Settings.of(**given | {"tokenized": reading.tokenized or found.tokenized})
     check_baseline(settings.baseline, settings.systems)
     if settings.ray is not None:
-        extras.require("ray", "ray")
+        errors.require("ray", "ray")
     check_usable(db)
     return Plan(settings, choices, found, db, resume, editor)
 

@@ -7,7 +7,7 @@ from mtloop.api.exporting import make_folder
 from mtloop.api.results import Runs, comparison_of
 from mtloop.dashboards.charts.files import FORMATS, drawn
 from mtloop.dashboards.document import Format, charts_of, document
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.errors import InputError
 from mtloop.harness.store.runs import Store
 from mtloop.studies.reporting import report_of
 

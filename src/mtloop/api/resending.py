@@ -4,13 +4,13 @@ import logging
 from contextlib import ExitStack
 from typing import Any
 
-from mtloop.api.choosing import Systems, choose
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.protocol import expect_segments, uses_of
 from mtloop.harness.experiments.made_templates import made_in
 from mtloop.harness.experiments.resending import resend
 from mtloop.harness.experiments.settings import Settings
-from mtloop.harness.pair import Pair
-from mtloop.harness.protocol import expect_segments, uses_of
+from mtloop.harness.plugins.systems import Systems, choose
 from mtloop.harness.reports.comparison import Comparison, check_baseline
 from mtloop.harness.reports.report import Report
 from mtloop.harness.store.database import DEFAULT_DATABASE, Location

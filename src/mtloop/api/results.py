@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from mtloop.harness.corpus import Text
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.data.testset import Columns, Data, Text
 from mtloop.harness.experiments.settings import REPORTING, Reading
 from mtloop.harness.reports.comparison import Comparison
 from mtloop.harness.reports.matching import Matches
@@ -12,7 +12,6 @@ from mtloop.harness.reports.report import Report
 from mtloop.harness.reports.texts import score_texts
 from mtloop.harness.store.database import DEFAULT_DATABASE, Location, NoDatabaseError, check_usable
 from mtloop.harness.store.runs import Store
-from mtloop.harness.testset import Columns, Data
 from mtloop.studies.reporting import report_of, summary_of
 
 Runs = int | str | Sequence[int | str] | None

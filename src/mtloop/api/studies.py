@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal
 
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.data.bilingual import Bilingual
+from mtloop.harness.data.export import Format, write_out
 from mtloop.harness.reports.comparison import Comparison
 from mtloop.harness.store.runs import Store
-from mtloop.harness.tabular.bilingual import Bilingual
-from mtloop.harness.tabular.writing import Format, write_out
 from mtloop.studies.design import people
 from mtloop.studies.design.creating import create_study
 from mtloop.studies.design.model import site_address
@@ -92,7 +92,7 @@ def export_translations(run: str | None, db: str, form: Bilingual, output: Path 
 
 
 def _exported(store: Store, study: Study, unit: Unit, cost: str) -> Iterable[dict[str, Any]]:
-    from mtloop.studies.results import exports, questionnaires
+    from mtloop.studies.analysis import exports, questionnaires
 
     if unit == "segment":
         return exports.by_segment(Comparison(store, [study.run], cost=cost), study)

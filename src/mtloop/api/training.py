@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from mtloop.harness.errors import InputError
-from mtloop.harness.testset import column_roles
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.data.testset import column_roles
 from mtloop.systems.training import trainer
 from mtloop.systems.training.recipe import make_recipe
 

@@ -7,14 +7,14 @@ from typing import Annotated
 import typer
 
 from mtloop.cli import (
-    benchmarking,
+    benchmark,
     data,
     demo,
     editors,
     effort,
     experiments,
     fairseq,
-    importing,
+    imports,
     reports,
     results,
     running,
@@ -24,9 +24,9 @@ from mtloop.cli import (
     training,
     translating,
 )
-from mtloop.cli.command import Command
-from mtloop.cli.printing import MessageHandler, say
-from mtloop.harness.errors import InputError
+from mtloop.cli.options import Command
+from mtloop.cli.output import MessageHandler, say
+from mtloop.harness.core.errors import InputError
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (
@@ -43,7 +43,7 @@ for command in (
     reports.export,
     reports.dashboard,
     training.train,
-    benchmarking.bench,
+    benchmark.bench,
 ):
     app.command(cls=Command)(command)
 app.add_typer(systems.app, name="systems")
@@ -51,7 +51,7 @@ app.add_typer(editors.app, name="editors")
 app.add_typer(effort.app, name="effort")
 app.add_typer(data.app, name="data")
 app.add_typer(studies.app, name="study")
-app.add_typer(importing.app, name="import")
+app.add_typer(imports.app, name="import")
 app.add_typer(fairseq.app, name="fairseq")
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import mtloop
 from mtloop.cli import options
-from mtloop.cli.printing import print_report, say
+from mtloop.cli.output import print_report, say
 
 SAMPLE = Path(__file__).parent.parent / "sample"
 _SYSTEMS = ("transformer", "prefix", "lcd", "bitiimt", "infill")

@@ -9,9 +9,9 @@ from typing import Annotated
 import typer
 
 from mtloop.cli import options
-from mtloop.cli.command import Command
-from mtloop.cli.printing import print_json, print_notes, print_table, print_tables
-from mtloop.harness.presenting.table import Row, text
+from mtloop.cli.options import Command
+from mtloop.cli.output import print_json, print_notes, print_table, print_tables
+from mtloop.harness.reports.tables import Row, text
 
 Person = Annotated[str | None, typer.Option(metavar="NAME", help="Only this person's dialogues.")]
 
@@ -25,8 +25,8 @@ def editors(context: typer.Context, json: options.Json = False) -> None:
         context.obj = json
         return
     from mtloop.harness.editors.choosing import DEFAULT_ROUNDS, editor_kinds
-    from mtloop.harness.naming import options_of
-    from mtloop.harness.own_classes import blaming
+    from mtloop.harness.plugins.names import options_of
+    from mtloop.harness.plugins.user_code import blaming
 
     rows: list[Row] = []
     for kind, load in sorted(editor_kinds().items()):

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from mtloop.cli import options
-from mtloop.cli.command import Command
-from mtloop.cli.printing import print_json, print_notes, print_table
-from mtloop.harness.presenting.table import number, text, with_interval
+from mtloop.cli.options import Command
+from mtloop.cli.output import print_json, print_notes, print_table
+from mtloop.harness.reports.tables import number, text, with_interval
 
 app = typer.Typer(rich_markup_mode=None, help="Learn how long edits take.")
 

@@ -10,7 +10,7 @@ from typer import Context, Option
 
 import mtloop
 from mtloop.cli import options
-from mtloop.cli.printing import print_report, say
+from mtloop.cli.output import print_report, say
 
 
 def _shared(

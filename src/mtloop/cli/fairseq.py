@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Typer
 
-from mtloop.cli.command import Command
-from mtloop.cli.printing import print_notes
+from mtloop.cli.options import Command
+from mtloop.cli.output import print_notes
 
 app = Typer(help="Set up real fairseq, for the kind fairseq.", rich_markup_mode=None)
 

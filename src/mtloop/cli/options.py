@@ -1,10 +1,13 @@
-"""Options that several commands share."""
+"""Options that several commands share, and what every command checks before it runs."""
 
+from collections import Counter
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Option
+from typer.core import TyperCommand
 
+from mtloop.harness.core.errors import InputError
 from mtloop.harness.store.address import concealed
 
 CostName = Literal["paper", "imtlab", "ksmr"]
@@ -56,3 +59,13 @@ Database = Annotated[
 ]
 Resume = Annotated[bool, Option("--resume", help="Go on with the interrupted work that had these settings.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+
+
+class Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """The parser would use the last of two references, and the score would pass for one against both."""
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option, count in Counter(given).items():
+            if count > 1 and option.metavar in ("FILE", "NAME_OR_FILE"):
+                raise InputError(f"{option.opts[0]} takes one file, and was given {count}: leave out the others.")
+        return super().parse_args(ctx, args)

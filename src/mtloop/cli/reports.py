@@ -7,9 +7,9 @@ from typer import Argument, Option
 
 import mtloop
 from mtloop.cli import options
-from mtloop.cli.printing import print_report, say
-from mtloop.harness.errors import InputError
-from mtloop.harness.tabular.writing import format_for, write_out
+from mtloop.cli.output import print_report, say
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.data.export import format_for, write_out
 
 Format = Literal["markdown", "latex", "csv", "html"]
 Runs = Annotated[
@@ -89,8 +89,8 @@ def export(
     from mtloop.api.exporting import rows_of, study_in, write_texts, write_translations
     from mtloop.api.logged_texts import write_logged_texts
     from mtloop.api.results import comparison_of
+    from mtloop.harness.data.bilingual import bilingual_for
     from mtloop.harness.store.runs import Store
-    from mtloop.harness.tabular.bilingual import bilingual_for
 
     form = form or bilingual_for(output) or (format_for(output) if output else "jsonl")
     with Store(db) as store:

@@ -7,7 +7,7 @@ from typer import Option
 
 import mtloop
 from mtloop.cli import options
-from mtloop.cli.printing import print_json, print_report, print_tables, say
+from mtloop.cli.output import print_json, print_report, print_tables, say
 from mtloop.harness.presenting.listings import runs_table
 
 

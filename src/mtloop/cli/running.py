@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from mtloop.cli import options
-from mtloop.cli.printing import print_json, print_report, say
+from mtloop.cli.output import print_json, print_report, say
 
 
 def run(

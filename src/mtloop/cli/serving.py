@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from mtloop.cli import options
-from mtloop.harness.numerics import Numerics
+from mtloop.harness.core.protocol import Numerics
 
 
 def serve(
@@ -22,6 +22,6 @@ def serve(
     POST a request such as {"source": "Hello."} to it, or name it as http:url=ADDRESS. If the environment variable
     MTLOOP_TOKEN is set, every request must carry it as a bearer token.
     """
-    from mtloop.api import serving
+    from mtloop.api import systems
 
-    serving.serve(system, pair, device, host, port, Numerics(precision, shortlist))
+    systems.serve(system, pair, device, host, port, Numerics(precision, shortlist))

@@ -7,12 +7,12 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option, Typer
 
 from mtloop.cli import options
-from mtloop.cli.command import Command
-from mtloop.cli.printing import print_json, print_notes, print_table, print_tables, say
-from mtloop.harness.errors import InputError
+from mtloop.cli.options import Command
+from mtloop.cli.output import print_json, print_notes, print_table, print_tables, say
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.data.export import format_for
 from mtloop.harness.presenting.listings import participants_table
-from mtloop.harness.presenting.table import text
-from mtloop.harness.tabular.writing import format_for
+from mtloop.harness.reports.tables import text
 
 app = Typer(help="Run a study with translators.", rich_markup_mode=None)
 
@@ -130,7 +130,7 @@ def export(
 ) -> None:
     """Write a study's data, with people under their codes, to standard output or a file."""
     from mtloop.api import studies
-    from mtloop.harness.tabular.bilingual import bilingual_for
+    from mtloop.harness.data.bilingual import bilingual_for
 
     form = form or bilingual_for(output) or format_for(output)
     if form in ("tmx", "xliff", "xliff2"):

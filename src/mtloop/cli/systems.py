@@ -11,9 +11,9 @@ from typing import Annotated, Any
 import typer
 
 from mtloop.cli import options
-from mtloop.cli.command import Command
-from mtloop.cli.printing import print_json, print_notes, print_table
-from mtloop.harness.presenting.table import Column, Row, text
+from mtloop.cli.options import Command
+from mtloop.cli.output import print_json, print_notes, print_table
+from mtloop.harness.reports.tables import Column, Row, text
 
 _SHOWN_CHARACTERS = 400
 
@@ -26,7 +26,7 @@ def systems(context: typer.Context, json: options.Json = False) -> None:
     if context.invoked_subcommand is not None:
         context.obj = json
         return
-    from mtloop.harness.naming import OWN_CLASS, kinds
+    from mtloop.harness.plugins.names import OWN_CLASS, kinds
 
     rows = [{"system": kind} | _described(load) for kind, load in sorted(kinds().items())]
     own = {"uses": "template", "options": {"class": None}, "description": "A class of your own, with its own options."}
@@ -52,7 +52,7 @@ def check(
     json: options.Json = False,
 ) -> None:
     """Put a system through the hard cases of decoding. Exits 1 if it breaks any."""
-    from mtloop.api.checking import check_system
+    from mtloop.api.systems import check_system
 
     with redirect_stdout(sys.stderr):  # a system may print
         checked = check_system(system, pair=pair, device=device)
@@ -83,7 +83,7 @@ def _shortened(wire: Row) -> str:
 
 
 def _described(load: Callable[[], Any]) -> Row:
-    from mtloop.harness.naming import Named, options_of
+    from mtloop.harness.plugins.names import Named, options_of
 
     try:
         factory = load()

@@ -8,8 +8,8 @@ from typer import Argument, Option
 
 import mtloop
 from mtloop.cli import options
-from mtloop.cli.printing import print_json, print_notes, say
-from mtloop.harness.errors import InputError
+from mtloop.cli.output import print_json, print_notes, say
+from mtloop.harness.core.errors import InputError
 
 
 def train(

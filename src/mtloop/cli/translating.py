@@ -12,9 +12,9 @@ import typer
 
 import mtloop
 from mtloop.cli import options
-from mtloop.cli.printing import print_json, say
-from mtloop.harness.errors import InputError
-from mtloop.harness.numerics import Numerics
+from mtloop.cli.output import print_json, say
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.protocol import Numerics
 
 
 def translate(
@@ -32,7 +32,7 @@ def translate(
 
     With --jsonl a line is a request, such as {"source": "The house is by the lake.", "template": ["Das Haus", null]}.
     """
-    from mtloop.api.choosing import Choice
+    from mtloop.harness.plugins.systems import Choice
 
     choice, languages, lines = Choice.of(system), mtloop.Pair.parse(pair), _standard_input(encoding, jsonl)
     if choice.uses == "draft" and not jsonl:
@@ -61,7 +61,7 @@ def _responses(
 
 
 def _print(response: "mtloop.Response", number: int, line: str, jsonl: bool) -> None:
-    from mtloop.harness.wire import request_id_of, response_to_wire
+    from mtloop.harness.core.wire import request_id_of, response_to_wire
 
     if jsonl:
         print_json(response_to_wire(response, request_id_of(line)))
@@ -73,7 +73,7 @@ def _print(response: "mtloop.Response", number: int, line: str, jsonl: bool) -> 
 
 def _request(line: str, pair: "mtloop.Pair", jsonl: bool) -> "mtloop.Request | mtloop.Response":
     """A line that is no request gets an error in its place, so that later answers stay aligned."""
-    from mtloop.harness.wire import request_from_json
+    from mtloop.harness.core.wire import request_from_json
 
     try:
         return request_from_json(line, pair) if jsonl else mtloop.Request(source=line, pair=pair)
@@ -82,8 +82,8 @@ def _request(line: str, pair: "mtloop.Pair", jsonl: bool) -> "mtloop.Request | m
 
 
 def _standard_input(encoding: str, jsonl: bool) -> Iterator[str]:
-    from mtloop.harness.lines import lines_of, no_such_encoding
-    from mtloop.harness.wire import json_lines
+    from mtloop.harness.core.wire import json_lines
+    from mtloop.harness.data.lines import lines_of, no_such_encoding
 
     try:
         file = io.TextIOWrapper(sys.stdin.buffer, encoding, newline="\n")

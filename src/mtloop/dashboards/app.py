@@ -8,7 +8,7 @@ import streamlit as st
 from mtloop.dashboards.document import STYLE
 from mtloop.dashboards.drawing import say
 from mtloop.dashboards.views import dialogues, effort, head_to_head, latency, post_editing, runs, studies
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.errors import InputError
 from mtloop.harness.store.address import concealed
 from mtloop.harness.store.database import NoDatabaseError
 from mtloop.harness.store.runs import Store

@@ -11,14 +11,14 @@ from mtloop.dashboards.charts.catalogue import effect_chart, effort_charts, figu
 from mtloop.dashboards.charts.files import drawn
 from mtloop.dashboards.charts.forms import Chart
 from mtloop.dashboards.charts.palette import Palette
-from mtloop.harness.presenting.formats import as_html, as_latex, as_markdown
+from mtloop.harness.data.export import write_rows
 from mtloop.harness.presenting.reports import flat_rows, notes_on, tables_of
 from mtloop.harness.presenting.verdict import cost_yardstick, groups_of, headline, yardsticks
 from mtloop.harness.reports.comparison import Comparison
 from mtloop.harness.reports.effort import effort_of, step_of
+from mtloop.harness.reports.formats import as_html, as_latex, as_markdown
 from mtloop.harness.reports.latency import latency_of
 from mtloop.harness.reports.report import Report
-from mtloop.harness.tabular.writing import write_rows
 
 Format = Literal["markdown", "latex", "csv", "html"]
 SUFFIXES: dict[Format, str] = {"markdown": "md", "latex": "tex", "csv": "csv", "html": "html"}

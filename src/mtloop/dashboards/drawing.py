@@ -10,8 +10,8 @@ from mtloop.dashboards.charts.files import FORMATS, drawn
 from mtloop.dashboards.charts.forms import Chart
 from mtloop.dashboards.document import SUFFIXES, document
 from mtloop.dashboards.selection import Selection
-from mtloop.harness.presenting.formats import as_html
-from mtloop.harness.presenting.table import Table
+from mtloop.harness.reports.formats import as_html
+from mtloop.harness.reports.tables import Table
 
 _NAMES = {"markdown": "Markdown", "latex": "LaTeX", "csv": "CSV", "html": "HTML"}
 

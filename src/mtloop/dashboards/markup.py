@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from html import escape
 
-from mtloop.harness.revision import Revision
+from mtloop.harness.core.revision import Revision
 
 
 class Marked(str):

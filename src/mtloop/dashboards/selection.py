@@ -8,13 +8,12 @@ import streamlit as st
 
 from mtloop.dashboards import address, markup
 from mtloop.dashboards.charts.palette import Palette
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.errors import InputError
 from mtloop.harness.measures.costs import DEFINITIONS
 from mtloop.harness.reports.comparison import Comparison, why_incomparable
 from mtloop.harness.reports.keeping import state_of
 from mtloop.harness.reports.report import Report
-from mtloop.harness.store.records import Run
-from mtloop.harness.store.runs import Store
+from mtloop.harness.store.runs import Run, Store
 from mtloop.studies.reporting import report_of
 
 Result = TypeVar("Result")

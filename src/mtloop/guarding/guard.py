@@ -7,12 +7,12 @@ from contextlib import ExitStack
 
 import pytest
 
-from mtloop.api.choosing import Choice
 from mtloop.guarding.ratios import Finding, Times, confirmed, judge, turns
 from mtloop.guarding.stopwatch import BrokenResponseError, Stopwatch
-from mtloop.harness.errors import InputError
-from mtloop.harness.pair import Pair
-from mtloop.harness.protocol import Request, System
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.protocol import Request, System
+from mtloop.harness.plugins.systems import Choice
 
 _RATIO = 1.1  # leaves room for two copies' layout in memory, which a guard in one process cannot always draw again
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from uuid import uuid4
 
-from mtloop.harness.asking import ask
-from mtloop.harness.protocol import Request, System, fitted_to
+from mtloop.harness.core.loop import ask
+from mtloop.harness.core.protocol import Request, System, fitted_to
 
 
 class BrokenResponseError(Exception):

@@ -3,12 +3,11 @@
 from typing import Any, cast
 
 from mtloop.harness.measures.consistency import Consistency
+from mtloop.harness.measures.statistics import ratio
 from mtloop.harness.reports.comparison import Comparison, Entry
 from mtloop.harness.reports.keeping import kept_report
 from mtloop.harness.reports.report import Report, report_runs, values_and_intervals
-from mtloop.harness.statistics import ratio
-from mtloop.harness.store.records import Run
-from mtloop.harness.store.runs import Store
+from mtloop.harness.store.runs import Run, Store
 from mtloop.studies.design.people import planned_dialogues
 
 
@@ -38,7 +37,7 @@ def _planned(store: Store, run: Run) -> int:
 
 
 def _study_report(comparison: Comparison) -> Report:
-    from mtloop.studies.results.report import report_study  # scipy is slow to import
+    from mtloop.studies.analysis.report import report_study  # scipy is slow to import
 
     report = report_study(comparison)
     for entry, row in zip(comparison.entries, report.rows, strict=True):
@@ -47,8 +46,8 @@ def _study_report(comparison: Comparison) -> Report:
 
 
 def _add_consistency(comparison: Comparison, entry: Entry, row: dict[str, Any]) -> None:
-    from mtloop.studies.results.resampling import CrossedFigure
-    from mtloop.studies.results.work import Work
+    from mtloop.studies.analysis.bootstrap import CrossedFigure
+    from mtloop.studies.analysis.work import Work
 
     work = Work(comparison.store, entry.arm.id)
     words = work.totals(Consistency(comparison.cost.words))

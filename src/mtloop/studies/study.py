@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 from typing import Self
 
-from mtloop.harness.corpus import Segment
-from mtloop.harness.errors import InputError
-from mtloop.harness.pair import Pair
-from mtloop.harness.store.records import Arm, Run
-from mtloop.harness.store.runs import Store
+from mtloop.harness.core.dialogue import Segment
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.store.runs import Arm, Run, Store
 from mtloop.studies.design.model import Design
 
 

@@ -16,11 +16,11 @@ from pathlib import Path
 import pytest
 from sacrebleu.dataset import DATASETS
 
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair
 from mtloop.harness.data import downloading, named_mlqe
 from mtloop.harness.data.dataset import Record
 from mtloop.harness.data.named import open_named
-from mtloop.harness.errors import InputError
-from mtloop.harness.pair import Pair
 
 EN_DE = Pair("en", "de")
 MLQE = "/raw.githubusercontent.com/sheffieldnlp/mlqe-pe/{}/data/post-editing/{split}/{pair}-{split}.tar.gz"

@@ -2,8 +2,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from big_files import FORMATS, peak_megabytes
-from data_files import tmx
+from support.big_files import FORMATS, peak_megabytes
+from support.data_files import tmx
 
 
 def test_json_has_a_row_for_every_segment_and_the_account(command, write):

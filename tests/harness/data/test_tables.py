@@ -3,9 +3,9 @@ import gzip
 import io
 
 import pytest
-from data_files import Read, refusal
 from hypothesis import given
 from hypothesis import strategies as st
+from support.data_files import Read, refusal
 
 from mtloop.harness.data.dataset import Record
 

@@ -1,7 +1,7 @@
 import gzip
 
 import pytest
-from data_files import Read, refusal, tmx, unit, xliff
+from support.data_files import Read, refusal, tmx, unit, xliff
 
 from mtloop.harness.data.dataset import Record
 

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from data_files import Read, refusal
+from support.data_files import Read, refusal
 
 from mtloop.harness.data.dataset import Record
 

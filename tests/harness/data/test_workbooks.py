@@ -3,8 +3,8 @@ from datetime import date, datetime, time
 from pathlib import Path
 
 import pytest
-from data_files import Read, refusal
 from openpyxl import Workbook
+from support.data_files import Read, refusal
 
 SHEET = "xl/worksheets/sheet1.xml"
 CLEAN = [["source", "reference"], ["a", "b"]]

@@ -2,7 +2,7 @@ import gzip
 from pathlib import Path
 
 import pytest
-from data_files import Read, refusal, tmx, unit, xliff
+from support.data_files import Read, refusal, tmx, unit, xliff
 
 PAIR = [("en", "a"), ("de", "Grüße")]
 BOMB = '<!ENTITY e0 "boom">' + "".join(f'<!ENTITY e{n} "{f"&e{n - 1};" * 10}">' for n in range(1, 12))

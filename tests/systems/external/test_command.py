@@ -5,12 +5,12 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-import outside
 import pytest
-from outside import named
+from support import outside
+from support.outside import named
 
 import mtloop
-from mtloop.harness.asking import ask
+from mtloop.harness.core.loop import ask
 from mtloop.systems.external.command import Program
 
 PAIR = mtloop.Pair("en", "de")

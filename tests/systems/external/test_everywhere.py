@@ -4,11 +4,10 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-import outside
 import pytest
-import studying
-from outside import Served, named
-from scripted import stored_dialogues
+from support import outside, studying
+from support.outside import Served, named
+from support.scripted import stored_dialogues
 
 import mtloop
 

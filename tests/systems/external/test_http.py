@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import mtloop
-from mtloop.harness.asking import ask
+from mtloop.harness.core.loop import ask
 
 TOKEN = "s3cret-t0ken"
 

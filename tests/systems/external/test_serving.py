@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import httpx
-import outside
 import pytest
-from outside import Served
+from support import outside
+from support.outside import Served
 
 import mtloop
 
@@ -57,7 +57,7 @@ def test_the_system_gets_one_request_at_a_time_while_the_server_stays_awake(serv
 
 def test_beyond_loopback_it_needs_a_token(command, monkeypatch):
     monkeypatch.delenv("MTLOOP_TOKEN", raising=False)
-    monkeypatch.setattr("mtloop.api.serving.listen", lambda *_: pytest.fail("It listened."))
+    monkeypatch.setattr("mtloop.api.systems.listen", lambda *_: pytest.fail("It listened."))
     for host in ("0.0.0.0", "::", "", "localhost.example"):
         assert "MTLOOP_TOKEN" in command(f"serve --system draft --host={host}").refusal
 

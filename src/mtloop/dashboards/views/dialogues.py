@@ -9,14 +9,12 @@ import streamlit as st
 from mtloop.dashboards import address, markup
 from mtloop.dashboards.drawing import note, say
 from mtloop.dashboards.selection import Selection, select
-from mtloop.harness.corpus import Segment
-from mtloop.harness.dialogue import Dialogue
-from mtloop.harness.measures.logged import is_unlogged
+from mtloop.harness.core.dialogue import Dialogue, Segment, is_unlogged
+from mtloop.harness.core.template import Template
 from mtloop.harness.presenting.run_tables import cost_digits
 from mtloop.harness.reports.comparison import Entry
 from mtloop.harness.store.runs import Store
-from mtloop.harness.template import Template
-from mtloop.studies.results.playback import playback
+from mtloop.studies.analysis.playback import playback
 
 _MOST_FOUND = 200
 _PLAYER = Path(__file__).with_name("player.html")

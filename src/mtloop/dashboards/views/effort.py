@@ -7,9 +7,9 @@ from mtloop.dashboards.drawing import draw_chart, draw_charts, draw_tables, note
 from mtloop.dashboards.selection import select
 from mtloop.harness.presenting.people_tables import BY_HAND
 from mtloop.harness.presenting.run_tables import FAILED
-from mtloop.harness.presenting.table import Column, Row, Table, number, text
 from mtloop.harness.presenting.verdict import Yardstick, cost_yardstick
 from mtloop.harness.reports.effort import Effort, effort_of
+from mtloop.harness.reports.tables import Column, Row, Table, number, text
 from mtloop.harness.store.runs import Store
 
 

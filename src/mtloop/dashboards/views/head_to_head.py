@@ -8,11 +8,11 @@ from mtloop.dashboards.charts.catalogue import LENGTH, figure_chart, parts_chart
 from mtloop.dashboards.drawing import draw_chart, draw_charts, draw_tables, note, offer_report, say
 from mtloop.dashboards.selection import Selection, select
 from mtloop.harness.presenting.reports import notes_on, tables_of
-from mtloop.harness.presenting.table import Row, Table, number, text
 from mtloop.harness.presenting.verdict import Yardstick, groups_of, headline, verdict, yardsticks
 from mtloop.harness.reports.breakdown import QUALITY, breakdown, contestant, traits_of
+from mtloop.harness.reports.tables import Row, Table, number, text
 from mtloop.harness.store.runs import Store
-from mtloop.studies.results.contest import study_contest
+from mtloop.studies.analysis.contest import study_contest
 
 
 def show(store: Store) -> None:

@@ -4,10 +4,10 @@ from mtloop.dashboards.charts.catalogue import history_chart, latency_charts
 from mtloop.dashboards.drawing import draw_charts, draw_tables, note, say
 from mtloop.dashboards.selection import select
 from mtloop.harness.presenting.run_tables import SYSTEM, sections
-from mtloop.harness.presenting.table import Table, number, p_value, text, with_interval
 from mtloop.harness.presenting.verdict import groups_of
 from mtloop.harness.reports.effort import step_of
 from mtloop.harness.reports.latency import history_of, latency_of
+from mtloop.harness.reports.tables import Table, number, p_value, text, with_interval
 from mtloop.harness.store.runs import Store
 
 

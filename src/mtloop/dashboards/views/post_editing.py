@@ -5,12 +5,12 @@ import streamlit as st
 from mtloop.dashboards import address, markup
 from mtloop.dashboards.drawing import draw_tables, note, offer_report, say
 from mtloop.dashboards.selection import select
-from mtloop.harness.editors.revising import post_edit
+from mtloop.harness.core.alignment import post_edit
+from mtloop.harness.core.words import WordRule
 from mtloop.harness.presenting.reports import notes_on, tables_of
-from mtloop.harness.presenting.table import Row
 from mtloop.harness.reports.extremes import most_changed
+from mtloop.harness.reports.tables import Row
 from mtloop.harness.store.runs import Store
-from mtloop.harness.words import WordRule
 
 _MOST = 5
 

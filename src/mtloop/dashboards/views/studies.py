@@ -8,13 +8,13 @@ from mtloop.dashboards.selection import select
 from mtloop.dashboards.views.runs import REFRESH_SECONDS
 from mtloop.harness.presenting.listings import participants_table
 from mtloop.harness.presenting.reports import notes_on, tables_of
-from mtloop.harness.presenting.table import Column, Row, Table, number, text
 from mtloop.harness.presenting.verdict import headline
+from mtloop.harness.reports.tables import Column, Row, Table, number, text
 from mtloop.harness.store.runs import Store
+from mtloop.studies.analysis.people import by_person, outliers
+from mtloop.studies.analysis.questionnaires import answers
+from mtloop.studies.analysis.work import Work
 from mtloop.studies.design.people import whereabouts
-from mtloop.studies.results.people import by_person, outliers
-from mtloop.studies.results.questionnaires import answers
-from mtloop.studies.results.work import Work
 from mtloop.studies.study import Study
 
 _WHO = [text("Participant", "participant"), text("Condition", "condition")]

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from tempfile import SpooledTemporaryFile
 
+from mtloop.harness.core.dialogue import MAX_LINE_CHARACTERS
+from mtloop.harness.core.errors import InputError
 from mtloop.harness.data.dataset import Record
 from mtloop.harness.data.file import DataFile, Placed, listed
-from mtloop.harness.errors import InputError
-from mtloop.harness.lines import MAX_LINE_CHARACTERS
 
 log = logging.getLogger(__name__)
 

@@ -14,7 +14,7 @@ from typing import IO
 
 import httpx
 
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.errors import InputError
 
 MAX_DOWNLOAD_BYTES = 2**30
 MAX_UNPACKED_BYTES = 4 * 2**30

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair
 from mtloop.harness.data.dataset import Account, Record
 from mtloop.harness.data.languages import CODES
-from mtloop.harness.errors import InputError
-from mtloop.harness.pair import Pair
 
 Placed = Iterator[tuple[str, Record]]  # what a reader gives: each record with its place, such as "line 7"
 Languages = tuple[str | None, str | None]  # of source and target; None where the file does not say

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from mtloop.harness.language_names import LANGUAGES
+from mtloop.harness.core.languages import LANGUAGES
 
 # The two-letter code, then the other codes and names that files use.
 _OTHERS = """

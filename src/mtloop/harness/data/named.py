@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from mtloop.harness.core.languages import Pair
 from mtloop.harness.data.dataset import Dataset
 from mtloop.harness.data.named_seen import warning_for
-from mtloop.harness.pair import Pair
 
 
 def open_named(name: str, pair: Pair) -> Dataset | None:

@@ -4,11 +4,11 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair
 from mtloop.harness.data.dataset import Account, Dataset, Record
 from mtloop.harness.data.downloading import cache_folder, download, staging, unpack
-from mtloop.harness.errors import InputError
-from mtloop.harness.lines import read_aligned
-from mtloop.harness.pair import Pair
+from mtloop.harness.data.lines import read_aligned
 
 REPOSITORY = "https://raw.githubusercontent.com/sheffieldnlp/mlqe-pe"
 VERSIONS = {  # the commit, and the shared tasks that used its post-edits

@@ -7,11 +7,11 @@ from typing import Any
 
 from sacrebleu.dataset import DATASETS
 
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair
 from mtloop.harness.data.dataset import Account, Dataset, Record
 from mtloop.harness.data.downloading import download, staging, unpack
-from mtloop.harness.errors import InputError
-from mtloop.harness.lines import read_lines
-from mtloop.harness.pair import Pair
+from mtloop.harness.data.lines import read_lines
 
 _NOTES = {"wmt14": "This is the filtered set of the WMT14 evaluation, and wmt14/full is the whole."}
 

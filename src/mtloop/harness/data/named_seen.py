@@ -2,7 +2,7 @@
 
 import re
 
-from mtloop.harness.pair import Pair
+from mtloop.harness.core.languages import Pair
 
 # The news text is "the WMT test sets of other years", so every year but the two that were taken out of it is suspect.
 _NEWS = re.compile(r"wmt(?!1[34]\b)(0[89]|1\d|2[0-3])(/.*)?")

@@ -1,7 +1,7 @@
 """Editors who delete every wrong word and type one that is missing."""
 
+from mtloop.harness.core.revision import Revision
 from mtloop.harness.editors.turn import Turn
-from mtloop.harness.revision import Revision
 
 
 class Leftmost:

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from importlib.metadata import entry_points
 from typing import Any
 
+from mtloop.harness.core.errors import InputError
 from mtloop.harness.editors.turn import Editor
-from mtloop.harness.errors import InputError
-from mtloop.harness.naming import parse_name
-from mtloop.harness.own_classes import blaming
+from mtloop.harness.plugins.names import parse_name
+from mtloop.harness.plugins.user_code import blaming
 
 DEFAULT_ROUNDS = 5
 

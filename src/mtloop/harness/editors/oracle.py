@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-from mtloop.harness.alignment import common_words
-from mtloop.harness.corpus import Segment
-from mtloop.harness.editors.revising import post_edit, revise_towards
-from mtloop.harness.protocol import Round
-from mtloop.harness.revision import Revision
-from mtloop.harness.words import WordRule
+from mtloop.harness.core.alignment import common_words, post_edit, revise_towards
+from mtloop.harness.core.dialogue import Segment
+from mtloop.harness.core.protocol import Round
+from mtloop.harness.core.revision import Revision
+from mtloop.harness.core.words import WordRule
 
 
 class Oracle:

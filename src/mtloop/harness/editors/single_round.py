@@ -3,13 +3,11 @@
 from random import Random
 from typing import Literal
 
-from mtloop.harness.alignment import common_words
-from mtloop.harness.corpus import Segment
+from mtloop.harness.core.alignment import common_words, revise_towards
+from mtloop.harness.core.dialogue import Segment
+from mtloop.harness.core.revision import Revision
+from mtloop.harness.core.words import WordRule, draw_stretches
 from mtloop.harness.editors.oracle import Oracle
-from mtloop.harness.editors.revising import revise_towards
-from mtloop.harness.revision import Revision
-from mtloop.harness.stretches import draw_stretches
-from mtloop.harness.words import WordRule
 
 MAX_CONSTRAINTS = 5
 _LONGEST_CONSTRAINT = 3  # words

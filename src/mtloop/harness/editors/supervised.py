@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mtloop.harness.corpus import Segment
+from mtloop.harness.core.dialogue import Segment
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.protocol import Round, Uses
+from mtloop.harness.core.revision import Revision, Span
+from mtloop.harness.core.words import WordRule
 from mtloop.harness.editors.turn import Editor, Turn
-from mtloop.harness.errors import InputError
-from mtloop.harness.own_classes import blaming
-from mtloop.harness.protocol import Round, Uses
-from mtloop.harness.revision import Revision, Span
-from mtloop.harness.words import WordRule
+from mtloop.harness.plugins.user_code import blaming
 
 _SPARE_ROUNDS = 20  # beyond two for each character of the reference
 

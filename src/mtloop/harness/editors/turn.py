@@ -6,11 +6,10 @@ from functools import cached_property
 from random import Random
 from typing import Protocol
 
-from mtloop.harness.alignment import common_words
-from mtloop.harness.editors.revising import revise_towards
-from mtloop.harness.protocol import Round, Uses
-from mtloop.harness.revision import Revision
-from mtloop.harness.words import RAW, WordRule
+from mtloop.harness.core.alignment import common_words, revise_towards
+from mtloop.harness.core.protocol import Round, Uses
+from mtloop.harness.core.revision import Revision
+from mtloop.harness.core.words import RAW, WordRule
 
 
 @dataclass(frozen=True, kw_only=True)

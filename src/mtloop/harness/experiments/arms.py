@@ -4,17 +4,17 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from mtloop.harness.corpus import Segment
+from mtloop.harness.core.dialogue import Segment
+from mtloop.harness.core.loop import DialogueEditor
+from mtloop.harness.core.protocol import System, Uses, uses_of
+from mtloop.harness.core.words import word_rule
 from mtloop.harness.editors.by_word import Leftmost
 from mtloop.harness.editors.choosing import Chosen
-from mtloop.harness.editors.editor import Editor
 from mtloop.harness.editors.oracle import Oracle
 from mtloop.harness.editors.single_round import MAX_CONSTRAINTS, RandomConstraints, Replayed
 from mtloop.harness.editors.supervised import Supervised
 from mtloop.harness.experiments.settings import Settings
-from mtloop.harness.protocol import System, Uses, uses_of
-from mtloop.harness.store.records import Arm
-from mtloop.harness.words import word_rule
+from mtloop.harness.store.runs import Arm
 
 GIVEN_WORDS = "given words of the reference"
 
@@ -23,7 +23,7 @@ GIVEN_WORDS = "given words of the reference"
 class Contender:
     arm: Arm
     system: System
-    editor_for: Callable[[Segment], Editor]
+    editor_for: Callable[[Segment], DialogueEditor]
 
 
 def contenders(
@@ -47,7 +47,7 @@ def contenders(
             yield Contender(arm(), system, _at_work(editor, settings, uses))
 
 
-def _at_work(chosen: Chosen, settings: Settings, uses: Uses) -> Callable[[Segment], Editor]:
+def _at_work(chosen: Chosen, settings: Settings, uses: Uses) -> Callable[[Segment], DialogueEditor]:
     words, rounds = word_rule(settings.tokenized), None if settings.rounds == "all" else settings.rounds
     if type(chosen.editor) is Leftmost:
         return partial(Oracle, words=words, rounds=rounds)

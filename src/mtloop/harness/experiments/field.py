@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from mtloop.harness.asking import warm_up
-from mtloop.harness.dialogue import Dialogue
+from mtloop.harness.core.dialogue import Dialogue
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.loop import converse, warm_up
+from mtloop.harness.core.protocol import System
 from mtloop.harness.editors.choosing import Chosen
 from mtloop.harness.experiments.arms import contenders
 from mtloop.harness.experiments.settings import Settings
 from mtloop.harness.experiments.tasks import Deliver, Task
-from mtloop.harness.loop import converse
-from mtloop.harness.pair import Pair
-from mtloop.harness.protocol import System
 
 
 class Field:

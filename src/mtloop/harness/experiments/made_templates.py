@@ -6,14 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, islice
 
-from mtloop.harness.corpus import Segment, data_hash
-from mtloop.harness.dialogue import Dialogue
-from mtloop.harness.errors import InputError
-from mtloop.harness.measures.logged import accepted_text
-from mtloop.harness.protocol import Round
-from mtloop.harness.store.records import Run
-from mtloop.harness.store.runs import Store
-from mtloop.harness.template import Template
+from mtloop.harness.core.dialogue import Dialogue, Segment, accepted_text, data_hash
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.protocol import Round
+from mtloop.harness.core.template import Template
+from mtloop.harness.store.runs import Run, Store
 
 OF_PEOPLE = ("import", "study")
 

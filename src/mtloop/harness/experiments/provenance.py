@@ -7,10 +7,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from mtloop.harness.corpus import Segment, data_hash
+from mtloop.harness.core.dialogue import Segment, data_hash
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.words import word_rule
 from mtloop.harness.measures.scores import count_references, unspaced_script
-from mtloop.harness.pair import Pair
-from mtloop.harness.words import word_rule
 
 _PACKAGES = ("mtloop", "torch", "sentencepiece", "sacrebleu", "sacremoses", "pyter3", "numpy", "regex")
 _SAMPLED = 1000  # the references that the script is told from

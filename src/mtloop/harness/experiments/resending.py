@@ -5,23 +5,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from mtloop.harness.asking import ask, warm_up
-from mtloop.harness.dialogue import Dialogue
-from mtloop.harness.editors.revising import post_edit
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.alignment import post_edit
+from mtloop.harness.core.dialogue import Dialogue
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.loop import Conversation, ask, warm_up
+from mtloop.harness.core.progress import progress_bar
+from mtloop.harness.core.protocol import System, template_for, uses_of
+from mtloop.harness.core.words import RAW
 from mtloop.harness.experiments.arms import GIVEN_WORDS
 from mtloop.harness.experiments.made_templates import Made, hash_of
 from mtloop.harness.experiments.provenance import provenance_of
 from mtloop.harness.experiments.settings import Settings
 from mtloop.harness.experiments.tasks import Task, tasks_of
-from mtloop.harness.loop import Conversation
-from mtloop.harness.pair import Pair
-from mtloop.harness.progress import progress_bar
-from mtloop.harness.protocol import System, template_for, uses_of
 from mtloop.harness.store.outbox import Outbox
-from mtloop.harness.store.records import Arm, Run
-from mtloop.harness.store.runs import Store, insert_run
-from mtloop.harness.words import RAW
+from mtloop.harness.store.runs import Arm, Run, Store, insert_run
 
 _CAVEAT = "These templates come from people who edited towards a given reference, with {origin}'s own models."
 

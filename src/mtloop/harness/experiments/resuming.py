@@ -3,11 +3,10 @@
 import logging
 from collections.abc import Sequence
 
-from mtloop.harness.corpus import Segment, data_hash
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.dialogue import Segment, data_hash
+from mtloop.harness.core.errors import InputError
 from mtloop.harness.experiments.settings import Settings
-from mtloop.harness.store.records import Arm, Run
-from mtloop.harness.store.runs import Store
+from mtloop.harness.store.runs import Arm, Run, Store
 
 log = logging.getLogger(__name__)
 

@@ -3,17 +3,15 @@
 import logging
 from collections.abc import Sequence
 
-from mtloop.harness.corpus import Segment
-from mtloop.harness.dialogue import Dialogue
+from mtloop.harness.core.dialogue import Dialogue, Segment
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.progress import progress_bar
 from mtloop.harness.experiments.provenance import provenance_of
 from mtloop.harness.experiments.resuming import run_to_resume
 from mtloop.harness.experiments.settings import Settings
 from mtloop.harness.experiments.tasks import Task, Team, tasks_of
-from mtloop.harness.pair import Pair
-from mtloop.harness.progress import progress_bar
 from mtloop.harness.store.outbox import Outbox
-from mtloop.harness.store.records import Arm, Run
-from mtloop.harness.store.runs import Store, insert_run
+from mtloop.harness.store.runs import Arm, Run, Store, insert_run
 
 log = logging.getLogger(__name__)
 

@@ -5,27 +5,16 @@ import re
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import Field, field_validator
 
-from mtloop.harness.effort.model import EffortModel
-from mtloop.harness.errors import InputError, explain
-from mtloop.harness.numerics import Numerics, Precision
-from mtloop.harness.pair import Pair
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.protocol import Numerics, Precision
+from mtloop.harness.data.config import Checked
+from mtloop.harness.measures.effort import EffortModel
 
 Experiment = Literal["constraints", "simulate", "replay"]
 CostName = Literal["paper", "imtlab", "ksmr"]
 REPORTING = {"cost", "baseline", "ter", "ignore_case", "effort"}  # may be changed after the run
-
-
-class Checked(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    @classmethod
-    def of(cls, **given: Any) -> Self:
-        try:
-            return cls.model_validate(given)
-        except ValidationError as error:
-            raise InputError(f"The settings have {explain(error)}: correct it, or leave it out.") from None
 
 
 class Predicting(Checked):

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mtloop.harness.asking import ask_once, failure
-from mtloop.harness.protocol import UNTIMED, Request, Response, System, uses_of
+from mtloop.harness.core.loop import ask_once, failure
+from mtloop.harness.core.protocol import UNTIMED, Request, Response, System, uses_of
 
 SHARE = "share_ms"  # a key of Response.details: this response's part of the time that its batch took
 ROLE = "bench"  # a key of an arm's provenance

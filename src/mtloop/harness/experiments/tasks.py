@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Protocol
 from uuid import uuid4
 
-from mtloop.harness.corpus import Segment
-from mtloop.harness.dialogue import Dialogue
-from mtloop.harness.store.records import Arm
+from mtloop.harness.core.dialogue import Dialogue, Segment
+from mtloop.harness.store.runs import Arm
 
 _BATCHES_SORTED_TOGETHER = 32
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from mtloop.harness.alignment import common_words
-from mtloop.harness.dialogue import Dialogue
-from mtloop.harness.revision import Revision
-from mtloop.harness.words import WordRule
+from mtloop.harness.core.alignment import common_words
+from mtloop.harness.core.dialogue import Dialogue
+from mtloop.harness.core.revision import Revision
+from mtloop.harness.core.words import WordRule
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from mtloop.harness.dialogue import Dialogue
-from mtloop.harness.editors.revising import post_edit
-from mtloop.harness.revision import Revision
-from mtloop.harness.words import WordRule
+from mtloop.harness.core.alignment import post_edit
+from mtloop.harness.core.dialogue import Dialogue
+from mtloop.harness.core.revision import Revision
+from mtloop.harness.core.words import WordRule
 
 _REMOVING = ("delete", "replace", "blank")
 _TYPING = ("insert", "replace")

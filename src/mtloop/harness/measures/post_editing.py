@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sacrebleu.metrics import lib_ter
 
-from mtloop.harness.dialogue import Dialogue
+from mtloop.harness.core.dialogue import Dialogue
 from mtloop.harness.measures.scores import Score
 
 OPERATIONS = ("insertions", "deletions", "substitutions", "shifts")

@@ -12,9 +12,10 @@ import regex
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
 from sacrebleu.metrics.ter import TER
+from sacrebleu.tokenizers.tokenizer_base import BaseTokenizer
 
-from mtloop.harness.dialogue import Dialogue
-from mtloop.harness.words import HAN_OR_KANA
+from mtloop.harness.core.dialogue import Dialogue
+from mtloop.harness.core.words import HAN_OR_KANA, source_words
 
 
 class Score:
@@ -107,3 +108,28 @@ def unspaced_script(language: str, references: Sequence[str]) -> str | None:
     if 2 * (han + kana) <= letters:
         return None
     return "ja" if 10 * kana > han else "zh"
+
+
+def forget_tokens(tokenizer: type[BaseTokenizer] = BaseTokenizer) -> None:
+    if clear := getattr(vars(tokenizer).get("__call__"), "cache_clear", None):
+        clear()
+    for kind in tokenizer.__subclasses__():
+        forget_tokens(kind)
+
+
+@dataclass(frozen=True)
+class Traits:
+    """Beside round 0: the source's words, and TER's edits and words for the draft, or else for the first response."""
+
+    ter: Score
+    width = 3
+
+    @property
+    def signature(self) -> str:
+        return f"traits|version:1|{self.ter.signature}"
+
+    def of(self, dialogue: Dialogue) -> Iterator[Sequence[float]]:
+        segment = dialogue.segment
+        draft = (dialogue.rounds[0].text or "") if segment.draft is None else segment.draft
+        yield source_words(segment.source), *self.ter.statistics(draft, *segment.references)
+        yield from [(0, 0, 0)] * len(dialogue.rounds)

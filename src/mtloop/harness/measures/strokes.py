@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from mtloop.harness.dialogue import Dialogue
-from mtloop.harness.revision import Revision
-from mtloop.harness.words import WordRule
+from mtloop.harness.core.dialogue import Dialogue
+from mtloop.harness.core.revision import Revision
+from mtloop.harness.core.words import WordRule
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """The tables and notes of a simulated run beside a run of people."""
 
 from mtloop.harness.presenting.run_tables import cost_digits
-from mtloop.harness.presenting.table import Column, Row, Table, number, text, with_interval
 from mtloop.harness.reports.report import Report
+from mtloop.harness.reports.tables import Column, Row, Table, number, text, with_interval
 
 _SYSTEM = text("Simulated", "label")
 _MODELS = {True: "same", False: "different", None: "unknown"}

@@ -1,6 +1,6 @@
 """Editors beside people, and what a report shows of its editor and of predicted effort."""
 
-from mtloop.harness.presenting.table import Column, Row, Table, number, p_value, text, with_interval
+from mtloop.harness.reports.tables import Column, Row, Table, number, p_value, text, with_interval
 
 _EDITOR = text("Editor", "editor")
 _TRAITS = ("cost", "blanks", "place", "finishing")

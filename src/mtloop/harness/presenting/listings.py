@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from mtloop.harness.presenting.table import Column, Row, Table, number, text
+from mtloop.harness.reports.tables import Column, Row, Table, number, text
 
 
 def runs_table(title: str, rows: list[Row]) -> Table:

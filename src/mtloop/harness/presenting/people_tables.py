@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from mtloop.harness.presenting.editor_tables import further_columns
 from mtloop.harness.presenting.run_tables import CONSISTENCY, FAILED, KEPT, SYSTEM, cost_digits, curve_table, sections
-from mtloop.harness.presenting.table import Column, Table, number, p_value, text, with_interval
 from mtloop.harness.reports.report import Report
+from mtloop.harness.reports.tables import Column, Table, number, p_value, text, with_interval
 
 _LAST = 5  # a few dialogues run to dozens of rounds
 BY_HAND = (

@@ -5,8 +5,8 @@ from mtloop.harness.presenting.editor_tables import further_notes
 from mtloop.harness.presenting.people_tables import import_tables, notes_on_logs, templates_tables
 from mtloop.harness.presenting.run_tables import SYSTEM, constraints_tables, replay_tables, sections, simulate_tables
 from mtloop.harness.presenting.study_tables import study_tables
-from mtloop.harness.presenting.table import Column, Row, Table, number, p_value, with_interval
 from mtloop.harness.reports.report import Report
+from mtloop.harness.reports.tables import Column, Row, Table, number, p_value, with_interval
 
 _TABLES = {
     "constraints": constraints_tables,

@@ -3,8 +3,8 @@
 from itertools import groupby
 
 from mtloop.harness.presenting.editor_tables import further_columns
-from mtloop.harness.presenting.table import Column, Row, Table, number, p_value, text, with_interval
 from mtloop.harness.reports.report import Report
+from mtloop.harness.reports.tables import Column, Row, Table, number, p_value, text, with_interval
 
 SYSTEM = text("System", "label")
 FAILED = Column("Failed", lambda row: str(row["failed"] or ""))

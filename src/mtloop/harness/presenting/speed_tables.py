@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from mtloop.harness.presenting.run_tables import FAILED, SYSTEM
-from mtloop.harness.presenting.table import Column, Row, Table, number, text
 from mtloop.harness.reports.report import Report
+from mtloop.harness.reports.tables import Column, Row, Table, number, text
 
 
 def speed_table(report: Report) -> Table:

@@ -1,8 +1,8 @@
 """The tables of a study."""
 
 from mtloop.harness.presenting.run_tables import CONSISTENCY, FAILED, cost_digits
-from mtloop.harness.presenting.table import Column, Row, Table, number, p_value, spelled_p, text, with_interval
 from mtloop.harness.reports.report import Report
+from mtloop.harness.reports.tables import Column, Row, Table, number, p_value, spelled_p, text, with_interval
 
 _CONDITION = text("Condition", "condition")
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from operator import sub
 
 from mtloop.harness.presenting.run_tables import cost_digits
-from mtloop.harness.presenting.table import Row, spelled_p
 from mtloop.harness.reports.report import Report
+from mtloop.harness.reports.tables import Row, spelled_p
 
 _LEVEL = 0.05
 

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from mtloop.harness.errors import InputError
-from mtloop.harness.measures.measure import Table
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.words import source_words
+from mtloop.harness.measures.correlation import average, estimate, partial, pearson, ranking, spearman, with_each
+from mtloop.harness.measures.statistics import Floats
 from mtloop.harness.reports.comparison import Comparison, Entry
-from mtloop.harness.reports.correlating import average, estimate, partial, pearson, ranking, spearman, with_each
 from mtloop.harness.reports.matching import Matches, matched
 from mtloop.harness.reports.report import Report, Row
-from mtloop.harness.words import source_words
 
 _Costs = Mapping[str, Mapping[str, list[float]]]  # by source, then by editor: a text may stand on several lines
 _AT_ONCE = 500
@@ -67,7 +67,7 @@ def _costs(side: Comparison, entry: Entry) -> _Costs:
     return found
 
 
-def _by_sentence(simulated: _Costs, people: _Costs, sources: list[str]) -> Table:
+def _by_sentence(simulated: _Costs, people: _Costs, sources: list[str]) -> Floats:
     """Rows: the simulation, the mean of the people, and the first two people where there are two."""
     table = np.full((4, len(sources)), np.nan)
     for at, source in enumerate(sources):
@@ -84,7 +84,7 @@ def _identity(ours: Entry, theirs: Entry, how: str) -> Row:
     return ours.identity | {"against": theirs.label, "matched_by": how, "same_model": same}
 
 
-def _figures(table: Table, lengths: Table, seed: int) -> Row:
+def _figures(table: Floats, lengths: Floats, seed: int) -> Row:
     simulated, people, first, second = table
     estimates = {
         "cost": estimate(average, [simulated], seed),

@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mtloop.harness.measures.measure import Table
+from mtloop.harness.measures.statistics import Figure, Floats, mean, summed
 from mtloop.harness.reports.clusters import scores_of
 from mtloop.harness.reports.comparison import Comparison, Entry
 from mtloop.harness.reports.rounds import Rounds
-from mtloop.harness.statistics import Figure, mean, summed
 
 QUALITY = ("bleu", "chrf", "ter")
 _EQUAL_WITHIN = 1e-9
@@ -23,19 +22,19 @@ class Contestant:
     figure: Figure
     # A number for each row of the figure's table, of which less is better. BLEU of one sentence is too often 0 to
     # tell two apart, so TER's edits judge every measure of quality.
-    badness: Table
+    badness: Floats
 
 
 @dataclass(frozen=True)
 class SegmentTraits:
-    segments: Table
-    words: Table
-    draft_ter: Table  # NaN where there is no draft
+    segments: Floats
+    words: Floats
+    draft_ter: Floats  # NaN where there is no draft
 
-    def by_length(self) -> dict[str, Table]:
+    def by_length(self) -> dict[str, Floats]:
         return dict(_bins(self.segments, self.words, [0, 10, 20, 30, 40], lambda low, high: f"{low + 1}–{high}"))
 
-    def by_draft(self) -> dict[str, Table]:
+    def by_draft(self) -> dict[str, Floats]:
         return dict(
             _bins(
                 self.segments,
@@ -74,7 +73,9 @@ def _known(comparison: Comparison, rounds: Rounds, rows: NDArray[np.intp]) -> ND
     return rounds.known[rows] if comparison.experiment == "import" else np.ones(len(rows), bool)
 
 
-def breakdown(contestants: Mapping[str, Contestant], baseline: str, parts: Mapping[str, Table]) -> list[dict[str, Any]]:
+def breakdown(
+    contestants: Mapping[str, Contestant], baseline: str, parts: Mapping[str, Floats]
+) -> list[dict[str, Any]]:
     """A row for each part and system. Wins and losses are against the baseline, on the segments that both have."""
     judged = {label: segment_means(one.figure.segments, one.badness) for label, one in contestants.items()}
     rows = []
@@ -91,15 +92,15 @@ def breakdown(contestants: Mapping[str, Contestant], baseline: str, parts: Mappi
     return rows
 
 
-def segment_means(segments: Table, values: Table) -> tuple[Table, Table]:
+def segment_means(segments: Floats, values: Floats) -> tuple[Floats, Floats]:
     """Several people may have done one segment."""
     unique, index = np.unique(segments, return_inverse=True)
     return unique, np.asarray(np.bincount(index, values) / np.bincount(index))
 
 
 def _bins(
-    segments: Table, values: Table, edges: list[int], name: Callable[[int, int], str]
-) -> Iterator[tuple[str, Table]]:
+    segments: Floats, values: Floats, edges: list[int], name: Callable[[int, int], str]
+) -> Iterator[tuple[str, Floats]]:
     """Each takes its upper edge."""
     for low, high in zip_longest(edges, edges[1:]):
         if (inside := (values > low) & (values <= (np.inf if high is None else high))).any():

@@ -5,19 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.words import WORD_RULES
 from mtloop.harness.experiments.settings import REPORTING, Reporting
 from mtloop.harness.measures.consistency import Consistency
 from mtloop.harness.measures.costs import DEFINITIONS, Cost
-from mtloop.harness.measures.facts import Facts, Traits
-from mtloop.harness.measures.logged import Logged
-from mtloop.harness.measures.measure import Measure
+from mtloop.harness.measures.measure import Facts, Logged, Measure
 from mtloop.harness.measures.post_editing import PostEditing
-from mtloop.harness.measures.scores import Scoring
-from mtloop.harness.store.attached import attached_scores
-from mtloop.harness.store.records import Arm, Run
-from mtloop.harness.store.runs import Store
-from mtloop.harness.words import WORD_RULES
+from mtloop.harness.measures.scores import Scoring, Traits
+from mtloop.harness.store.runs import Arm, Run, Store
+from mtloop.harness.store.scores import attached_scores
 
 _MUST_AGREE = ("experiment", "pair", "tokenized", "editor", "rounds", "keep")
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mtloop.harness.measures.measure import Table
+from mtloop.harness.measures.statistics import Floats
 from mtloop.harness.reports.comparison import Comparison, Entry
 from mtloop.harness.reports.report import Report
 from mtloop.harness.reports.rounds import Rounds
@@ -52,7 +52,7 @@ def effort_of(comparison: Comparison, report: Report) -> Effort:
     return Effort(step_of(comparison), points, list(totals.values()), post_editing)
 
 
-def _by_hand(comparison: Comparison, rounds: Rounds, costs: Table) -> float | None:
+def _by_hand(comparison: Comparison, rounds: Rounds, costs: Floats) -> float | None:
     """None where it would be of other dialogues than the costs beside it, or of a response to a template."""
     if comparison.experiment == "templates" or (comparison.experiment == "import" and not rounds.known.all()):
         return None
@@ -83,7 +83,7 @@ def _post_edited(comparison: Comparison, report: Report) -> Entry:
     )[0]
 
 
-def _points(comparison: Comparison, entry: Entry, rounds: Rounds, costs: Table) -> list[Row]:
+def _points(comparison: Comparison, entry: Entry, rounds: Rounds, costs: Floats) -> list[Row]:
     bleu, times = comparison.scores["bleu"], rounds.spread(rounds.facts["ms"])
     statistics = rounds.measure(bleu)
     if comparison.experiment == "import":

@@ -12,8 +12,7 @@ import sqlalchemy as sa
 
 from mtloop.harness.reports.comparison import Comparison
 from mtloop.harness.reports.report import Report
-from mtloop.harness.store.records import Run
-from mtloop.harness.store.runs import Store
+from mtloop.harness.store.runs import Run, Store
 from mtloop.harness.store.schema import arms, dialogues, participants, reports, scores
 
 _PACKAGE = Path(__file__).parents[2]

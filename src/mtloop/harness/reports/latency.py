@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from mtloop.harness.measures.measure import Table
+from mtloop.harness.measures.statistics import Floats
 from mtloop.harness.reports.breakdown import traits_of
 from mtloop.harness.reports.comparison import Comparison, why_incomparable
 from mtloop.harness.reports.rounds import Rounds
-from mtloop.harness.store.records import Run
+from mtloop.harness.store.runs import Run
 
 Row = dict[str, Any]
 
@@ -17,7 +17,7 @@ def latency_of(comparison: Comparison) -> dict[str, list[Row]]:
     """Of the responses that `ms_median` is of. Only `by_step` has the others too."""
     lengths = traits_of(comparison).by_length()
     found: dict[str, list[Row]] = {"shares": [], "by_length": [], "by_step": []}
-    timed: dict[str, list[tuple[Table, Table]]] = {}
+    timed: dict[str, list[tuple[Floats, Floats]]] = {}
     for entry in comparison.entries:
         rounds = Rounds(comparison.store, entry.arm.id)
         times = rounds.spread(rounds.facts["ms"])
@@ -43,7 +43,7 @@ def history_of(comparison: Comparison) -> list[Row]:
     rows = []
     for run in store.runs():
         if run.id == first.id or (why_incomparable(first, run) is None and run.settings["batch"] == 1):
-            by_system: dict[str, list[Table]] = {}
+            by_system: dict[str, list[Floats]] = {}
             for entry in Comparison(store, [run]).entries:
                 rounds = Rounds(store, entry.arm.id)
                 by_system.setdefault(entry.label, []).append(_waits(rounds.spread(rounds.facts["ms"]), run.experiment))
@@ -53,12 +53,12 @@ def history_of(comparison: Comparison) -> list[Row]:
     return rows
 
 
-def _waits(times: Table, experiment: str) -> Table:
+def _waits(times: Floats, experiment: str) -> Floats:
     """In a dialogue, the wait is for the response to a revision."""
     return times[:, 1:] if experiment in ("simulate", "study") else times
 
 
-def _summary(times: Table, **identity: Any) -> list[Row]:
+def _summary(times: Floats, **identity: Any) -> list[Row]:
     if not len(known := times[~np.isnan(times)]):
         return []
     median, p95 = map(float, np.percentile(known, [50, 95]))

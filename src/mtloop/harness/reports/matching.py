@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.errors import InputError
 from mtloop.harness.reports.comparison import Comparison, Entry
 
 Matches = Mapping[str, str] | Sequence[str]  # simulated systems and their counterparts, or OURS=THEIRS for each

@@ -4,14 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from mtloop.harness.effort.counting import Counts
-from mtloop.harness.measures.logged import Logged
-from mtloop.harness.measures.measure import Table
+from mtloop.harness.measures.effort import Counts
+from mtloop.harness.measures.measure import Logged
+from mtloop.harness.measures.statistics import Floats, summed
 from mtloop.harness.reports.clusters import added_up, averaged, editors_of, quantile_of, scores_of
 from mtloop.harness.reports.comparison import Comparison, Entry
 from mtloop.harness.reports.rounds import Rounds
 from mtloop.harness.reports.rows import Tally, curve
-from mtloop.harness.statistics import summed
 
 _GIVEN = {"template": "people's templates", "prefix": "prefix of people's templates"}
 
@@ -70,7 +69,7 @@ def _add_logged(counted: Tally, comparison: Comparison, rounds: Rounds) -> None:
     )
 
 
-def _sentences(comparison: Comparison, entry: Entry) -> Table:
+def _sentences(comparison: Comparison, entry: Entry) -> Floats:
     """For each position its sentence. A replay has a position for each template."""
     segments = comparison.store.segments(entry.run)
     if comparison.experiment == "import":

@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from mtloop.harness.dialogue import Dialogue
-from mtloop.harness.measures.logged import is_unlogged
-from mtloop.harness.measures.measure import Table
+from mtloop.harness.core.dialogue import Dialogue, is_unlogged
+from mtloop.harness.core.protocol import Round
 from mtloop.harness.measures.scores import ter_counts
-from mtloop.harness.protocol import Round
+from mtloop.harness.measures.statistics import Floats
 from mtloop.harness.reports.comparison import Comparison, Entry
-from mtloop.harness.store.derived import measured
+from mtloop.harness.store.cache import measured
 
 Row = dict[str, Any]
 _AT_ONCE = 500
@@ -57,7 +56,7 @@ def round_rows(comparison: Comparison) -> Iterator[Row]:
             }
 
 
-def _measured_dialogues(comparison: Comparison) -> Iterator[tuple[Entry, int, Dialogue, Table]]:
+def _measured_dialogues(comparison: Comparison) -> Iterator[tuple[Entry, int, Dialogue, Floats]]:
     """With each round's cost, and TER's edits and words."""
     store = comparison.store
     for entry in comparison.entries:
@@ -76,7 +75,7 @@ def _names(entry: Entry, dialogue: Dialogue) -> Row:
     return entry.identity | {"segment": dialogue.segment.position + 1, "editor": dialogue.editor}
 
 
-def _ter(numbers: Table | None) -> Row:
+def _ter(numbers: Floats | None) -> Row:
     if numbers is None:
         return {"ter_edits": None, "ter_words": None}
     return ter_counts(*numbers[1:3])

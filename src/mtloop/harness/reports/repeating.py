@@ -4,7 +4,7 @@ import shlex
 
 from mtloop.harness.experiments.resending import settings_of
 from mtloop.harness.experiments.settings import Settings
-from mtloop.harness.store.records import Run
+from mtloop.harness.store.runs import Run
 
 _NO_OPTIONS = {"experiment", "systems", "named", "columns"}
 

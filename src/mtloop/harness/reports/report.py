@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
+from mtloop.harness.core.progress import progress_bar
 from mtloop.harness.experiments.settings import Settings
 from mtloop.harness.measures.consistency import Consistency
-from mtloop.harness.progress import progress_bar
+from mtloop.harness.measures.statistics import Figure, holm, paired_p
 from mtloop.harness.reports.clusters import share
 from mtloop.harness.reports.comparison import Comparison, Entry
 from mtloop.harness.reports.people_rows import people_tally
 from mtloop.harness.reports.rounds import Rounds
 from mtloop.harness.reports.rows import Tally, tally
-from mtloop.harness.statistics import Figure, holm, paired_p
-from mtloop.harness.store.attached import scores_by_segment
-from mtloop.harness.store.derived import measure_ahead
+from mtloop.harness.store.cache import measure_ahead
+from mtloop.harness.store.scores import scores_by_segment
 
 Row = dict[str, Any]
 

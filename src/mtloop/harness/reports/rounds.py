@@ -5,10 +5,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from mtloop.harness.measures.facts import Facts
-from mtloop.harness.measures.logged import Logged
-from mtloop.harness.measures.measure import Measure, Table
-from mtloop.harness.store.derived import measured
+from mtloop.harness.measures.measure import Facts, Logged, Measure
+from mtloop.harness.measures.statistics import Floats
+from mtloop.harness.store.cache import measured
 from mtloop.harness.store.runs import Store
 
 
@@ -39,7 +38,7 @@ class Rounds:
         """For each row, whether its response is known. An imported log may lack it."""
         return np.asarray(self.measure(Logged())[:, 0] > 0)
 
-    def measure(self, measure: Measure) -> Table:
+    def measure(self, measure: Measure) -> Floats:
         """Dialogues that ended since the facts were read are left out."""
         return measured(self._store, self._arm, measure)[: len(self.facts["number"])]
 
@@ -47,11 +46,11 @@ class Rounds:
         """The row of each dialogue's round `number`, or of its last if it ended sooner."""
         return np.asarray(np.minimum(self.first + number, self.last))
 
-    def spread(self, values: Table) -> Table:
+    def spread(self, values: Floats) -> Floats:
         """One value for each row, as [dialogues, rounds]: NaN past a dialogue's end, and no closing revisions."""
         last = self.last[:, None]
         return np.where(self._steps <= last, values[np.minimum(self._steps, last)], np.nan)
 
-    def totals(self, values: Table) -> Table:
+    def totals(self, values: Floats) -> Floats:
         """The sum over each dialogue, its closing revision included."""
         return np.asarray(np.nansum(self.spread(values), axis=1) + values[self.closing])

@@ -5,17 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from mtloop.harness.effort.counting import Counts
+from mtloop.harness.core.words import WordRule
 from mtloop.harness.experiments.settings import Settings
 from mtloop.harness.measures.costs import Cost
-from mtloop.harness.measures.measure import Table
+from mtloop.harness.measures.effort import Counts
 from mtloop.harness.measures.post_editing import OPERATIONS, PostEditing
 from mtloop.harness.measures.scores import Score
+from mtloop.harness.measures.statistics import Figure, Floats, mean, quantile, ratio, summed
 from mtloop.harness.measures.strokes import Strokes
 from mtloop.harness.reports.rounds import Rounds
-from mtloop.harness.statistics import Figure, mean, quantile, ratio, summed
-from mtloop.harness.store.records import Arm
-from mtloop.harness.words import WordRule
+from mtloop.harness.store.runs import Arm
 
 
 @dataclass(frozen=True)
@@ -23,7 +22,7 @@ class Tally:
     """An arm's figures, which can be resampled, and its other keys."""
 
     arm: Arm
-    segments: Table
+    segments: Floats
     figures: dict[str, Figure]
     others: dict[str, Any]
 
@@ -85,7 +84,7 @@ def _given(arm: Arm, settings: Settings) -> str:
     return f"{words} words" if whole else f"prefix of {words} words"
 
 
-def curve(rounds: Rounds, costs: Table, times: Table, bleu: Score, statistics: Table) -> list[dict[str, Any]]:
+def curve(rounds: Rounds, costs: Floats, times: Floats, bleu: Score, statistics: Floats) -> list[dict[str, Any]]:
     """A dialogue that has ended stays at its last response. Closing revisions are in no round."""
     spent, waited = (np.nancumsum(table, axis=1) for table in (rounds.spread(costs), times))
     return [
@@ -99,7 +98,7 @@ def curve(rounds: Rounds, costs: Table, times: Table, bleu: Score, statistics: T
     ]
 
 
-def _post_editing(table: Table) -> dict[str, Any]:
+def _post_editing(table: Floats) -> dict[str, Any]:
     modified, improved, worsened, *edits = map(int, table.sum(axis=0))
     return {
         "modified": modified,

@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from mtloop.harness.dialogue import Dialogue
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.dialogue import Dialogue
+from mtloop.harness.core.errors import InputError
 from mtloop.harness.experiments.stopwatch import ROLE, SHARE
-from mtloop.harness.measures.measure import Table
+from mtloop.harness.measures.statistics import Figure, Floats, Reduction, quantile, ratio, summed
 from mtloop.harness.reports.comparison import Comparison, Entry
 from mtloop.harness.reports.report import Report, Row, report_with, values_and_intervals
 from mtloop.harness.reports.rounds import Rounds
-from mtloop.harness.statistics import Figure, Reduction, quantile, ratio, summed
 
 _LEAST_BATCHES = 5  # for an interval
 
@@ -23,9 +22,9 @@ _LEAST_BATCHES = 5  # for an interval
 class Work:
     entry: Entry
     kind: str
-    segments: Table
-    times: Table  # [segments, responses], NaN where there was none
-    statistics: Table  # BLEU's
+    segments: Floats
+    times: Floats  # [segments, responses], NaN where there was none
+    statistics: Floats  # BLEU's
     failed: int
 
     @property
@@ -93,7 +92,7 @@ def _ratio(ours: Work, theirs: Work, batch: int) -> Figure:
     return Figure(shared, over, lambda _, weights: our_median(over, weights) / their_median(under, weights))
 
 
-def _by_batch(batch: int, times: Sequence[Table], reduce: Reduction) -> Figure:
+def _by_batch(batch: int, times: Sequence[Floats], reduce: Reduction) -> Figure:
     """Over each table's sum and count of times. A batch's responses share one measurement, so are resampled as one."""
     places = np.arange(len(times[0])) // batch
     columns = [column for table in times for column in (np.nansum(table, axis=1), (~np.isnan(table)).sum(axis=1))]

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from mtloop.harness import moses, testset
-from mtloop.harness.corpus import Text, name_of, refuse_long, side_by_side
-from mtloop.harness.errors import InputError
+from mtloop.harness.core import tokenization
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.data import testset
+from mtloop.harness.data.testset import Columns, Data, Text, name_of, refuse_long, side_by_side
 from mtloop.harness.experiments.settings import Reading
 from mtloop.harness.measures.scores import Scoring, count_references, ter_counts, unspaced_script
-from mtloop.harness.pair import Pair
+from mtloop.harness.measures.statistics import Figure, summed
 from mtloop.harness.reports.report import Report, values_and_intervals
-from mtloop.harness.statistics import Figure, summed
-from mtloop.harness.testset import Columns, Data
 
 
 def score_texts(
@@ -39,7 +39,7 @@ def _scored(rows: Sequence[tuple[str, ...]], names: dict[str, Any], reading: Rea
     refuse_long((row[0] for row in rows), names["hypothesis"])
     references = [row[1] for row in rows]
     if not reading.tokenized:
-        moses.warn_if_tokenized(references, names["reference"])
+        tokenization.warn_if_tokenized(references, names["reference"])
     script = unspaced_script(Pair.parse(reading.pair).target, references)
     count = count_references(len(row) - 1 for row in rows)
     scores = Scoring(reading.tokenized, script, reading.ter, reading.ignore_case, count).scores()

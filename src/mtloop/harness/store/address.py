@@ -3,7 +3,7 @@
 import re
 from urllib.parse import unquote
 
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.errors import InputError
 
 _MEANT_AS_ONE = re.compile(r"\s*postgres(ql)?(\+\w+)?:|.*\bpassword\s*=", re.IGNORECASE)
 # Strict, so that no part of a password is taken for a host, a port or an option, and then printed.

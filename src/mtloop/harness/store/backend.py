@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import sqlalchemy as sa
 
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.errors import InputError
 
 BUSY_SECONDS = 60
 BRIEF_MS = 50

@@ -7,8 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from mtloop.harness.errors import InputError
-from mtloop.harness.extras import require
+from mtloop.harness.core.errors import InputError, require
 from mtloop.harness.store.address import Address, concealed
 from mtloop.harness.store.backend import Backend
 from mtloop.harness.store.schema import VERSION_TABLE, VERSIONS

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from time import monotonic
 from typing import Self
 
-from mtloop.harness.dialogue import Dialogue
+from mtloop.harness.core.dialogue import Dialogue
 from mtloop.harness.store.runs import Store, insert_dialogues
 
 _SECONDS = 1.0

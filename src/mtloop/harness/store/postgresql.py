@@ -9,10 +9,10 @@ import psycopg
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.errors import InputError
 from mtloop.harness.store.address import Address
 from mtloop.harness.store.backend import BRIEF_MS, BUSY_SECONDS, Backend
-from mtloop.harness.store.portable import from_strict_json, strict_json
+from mtloop.harness.store.schema import from_strict_json, strict_json
 
 _CONNECTING_SECONDS = 10
 _WRITERS_LOCK = int.from_bytes(b"mtloop")

@@ -1,21 +1,51 @@
-"""Writes and reads runs and their dialogues."""
+"""Runs, their arms and their dialogues: the records, and how they are written and read."""
 
+import json
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import groupby, islice
 from typing import Any, Self
 
 import sqlalchemy as sa
 
-from mtloop.harness.corpus import Segment
-from mtloop.harness.dialogue import Dialogue
-from mtloop.harness.errors import InputError
-from mtloop.harness.protocol import Round
-from mtloop.harness.revision import Revision
+from mtloop.harness.core.dialogue import Dialogue, Segment
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.protocol import Round, Uses
+from mtloop.harness.core.revision import Revision
+from mtloop.harness.core.template import Template
 from mtloop.harness.store.database import Database, Location
-from mtloop.harness.store.records import Arm, Run
 from mtloop.harness.store.schema import arms, dialogues, measures, reports, rounds, runs, segments
-from mtloop.harness.template import Template
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    id: int
+    experiment: str
+    started: datetime  # UTC
+    finished: datetime | None
+    segments: int
+    settings: dict[str, Any]
+    provenance: dict[str, Any]
+    name: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Arm:
+    """One system under one condition. Only arms of one group are tested against each other."""
+
+    id: int = 0  # until it is stored
+    system: str
+    uses: Uses
+    group: str = ""
+    constraints: int | None = None
+    provenance: dict[str, Any] = field(default_factory=dict)
+
+    def is_same_system(self, other: "Arm", any_device: bool = False) -> bool:
+        aside = {"device": None} if any_device else {}
+        ours, theirs = (json.dumps(arm.provenance | aside, sort_keys=True, default=repr) for arm in (self, other))
+        return (self.uses, ours) == (other.uses, theirs)
+
 
 _SEGMENTS_AT_ONCE = 1000
 

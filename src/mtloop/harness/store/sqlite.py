@@ -10,7 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.dialects.sqlite import insert
 
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.errors import InputError
 from mtloop.harness.store.backend import BRIEF_MS, BUSY_SECONDS, Backend
 
 

@@ -6,20 +6,18 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from mtloop.harness.asking import Answer, ask, warm_up
-from mtloop.harness.corpus import Segment
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.dialogue import Segment
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.loop import Answer, Conversation, ask, warm_up
+from mtloop.harness.core.progress import progress_bar
+from mtloop.harness.core.protocol import Response, System, close, expect_segments, uses_of
+from mtloop.harness.core.words import RAW
 from mtloop.harness.experiments.provenance import provenance_of
-from mtloop.harness.loop import Conversation
-from mtloop.harness.naming import Named
-from mtloop.harness.pair import Pair
-from mtloop.harness.progress import progress_bar
-from mtloop.harness.protocol import Response, System, close, expect_segments, uses_of
+from mtloop.harness.plugins.names import Named
 from mtloop.harness.store import schema
 from mtloop.harness.store.database import Location, check_usable
-from mtloop.harness.store.records import Arm
-from mtloop.harness.store.runs import Store, insert_run
-from mtloop.harness.words import RAW
+from mtloop.harness.store.runs import Arm, Store, insert_run
 from mtloop.studies.design.model import MAX_SEGMENT_CHARACTERS, Condition, Design
 from mtloop.studies.design.people import enrol
 from mtloop.studies.design.reading import read_study

@@ -4,8 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, StringConstraints, field_validator, model_validator
 
-from mtloop.harness.experiments.settings import Checked, Computing
-from mtloop.harness.pair import Pair
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.data.config import Checked
+from mtloop.harness.experiments.settings import Computing
 
 MAX_PARTICIPANTS = 1000
 MAX_SEGMENTS = 5000

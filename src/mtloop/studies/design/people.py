@@ -8,7 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.errors import InputError
 from mtloop.harness.store.runs import Store, now
 from mtloop.harness.store.schema import arms, dialogues, events, measures, participants, refills, reports, runs, steps
 from mtloop.studies.design.assignment import imbalances

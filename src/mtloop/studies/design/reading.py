@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from mtloop.harness.corpus import Segment
-from mtloop.harness.errors import InputError
-from mtloop.harness.naming import Named
-from mtloop.harness.toml_files import read_toml
+from mtloop.harness.core.dialogue import Segment
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.data.config import read_toml
+from mtloop.harness.plugins.names import Named
 from mtloop.studies.design.model import Condition, Design, Practice, Question, StudyFile, TextFiles
 from mtloop.studies.design.texts import Texts
 

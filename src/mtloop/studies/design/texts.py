@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 
-from mtloop.harness.corpus import Segment, Text, side_by_side
+from mtloop.harness.core.dialogue import Segment
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair
 from mtloop.harness.data.dataset import Record
-from mtloop.harness.errors import InputError
-from mtloop.harness.pair import Pair
-from mtloop.harness.testset import opened, segment_of, tell_of_skipped
+from mtloop.harness.data.testset import Text, opened, segment_of, side_by_side, tell_of_skipped
 from mtloop.studies.design.model import MAX_SEGMENT_CHARACTERS, MAX_SEGMENTS, TextFiles
 
 

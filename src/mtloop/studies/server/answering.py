@@ -9,12 +9,11 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any
 
-from mtloop.harness.asking import Answer
-from mtloop.harness.errors import InputError
-from mtloop.harness.numerics import Numerics
-from mtloop.harness.pair import Pair
-from mtloop.harness.protocol import Request, Response
-from mtloop.harness.store.records import Arm
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.loop import Answer
+from mtloop.harness.core.protocol import Numerics, Request, Response
+from mtloop.harness.store.runs import Arm
 from mtloop.studies.design.creating import answer_row
 from mtloop.studies.server.system_process import SystemProcess
 from mtloop.studies.study import Study

@@ -15,10 +15,10 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.errors import InputError
 from mtloop.studies.design.people import hashed
-from mtloop.studies.logs.events import Batch, RefillRequest
-from mtloop.studies.logs.splices import splices_for
+from mtloop.studies.events.events import Batch, RefillRequest
+from mtloop.studies.events.splices import splices_for
 from mtloop.studies.refusal import RefusalError, no_such_link
 from mtloop.studies.server.answering import Queue
 from mtloop.studies.server.desk import Desk

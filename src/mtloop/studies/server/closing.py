@@ -5,8 +5,8 @@ from dataclasses import asdict
 
 from mtloop.harness.store.runs import insert_dialogue
 from mtloop.harness.store.schema import efforts
-from mtloop.studies.logs.effort import effort_of
-from mtloop.studies.logs.events import Accept, Submit
+from mtloop.studies.events.effort import effort_of
+from mtloop.studies.events.events import Accept, Submit
 from mtloop.studies.refusal import RefusalError
 from mtloop.studies.server.sitting import Sitting
 

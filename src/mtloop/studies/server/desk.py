@@ -7,13 +7,13 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from mtloop.harness.protocol import Request
+from mtloop.harness.core.protocol import Request
 from mtloop.harness.store.runs import Store, now
 from mtloop.harness.store.schema import events, participants, refills
 from mtloop.studies.design.people import hashed, mark_finished
-from mtloop.studies.logs.cells import text_of
-from mtloop.studies.logs.events import Accept, Event, Submit
-from mtloop.studies.logs.stored import event_row, read_events
+from mtloop.studies.events.cells import text_of
+from mtloop.studies.events.events import Accept, Event, Submit
+from mtloop.studies.events.stored import event_row, read_events
 from mtloop.studies.refusal import RefusalError, no_such_link, out_of_step
 from mtloop.studies.server.closing import close_step
 from mtloop.studies.server.sitting import Sitting

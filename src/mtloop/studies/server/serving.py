@@ -8,7 +8,7 @@ from typing import Any
 import uvicorn
 from starlette.applications import Starlette
 
-from mtloop.harness.listening import listen
+from mtloop.harness.core.listener import listen
 from mtloop.harness.store.runs import Store
 from mtloop.studies.server.answering import queues_for
 from mtloop.studies.server.app import make_app

@@ -6,19 +6,18 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from mtloop.harness.asking import Answer
-from mtloop.harness.corpus import Segment
-from mtloop.harness.loop import Conversation
-from mtloop.harness.protocol import Response, Round, template_for
-from mtloop.harness.store.records import Arm
+from mtloop.harness.core.dialogue import Segment
+from mtloop.harness.core.loop import Answer, Conversation
+from mtloop.harness.core.protocol import Response, Round, template_for
+from mtloop.harness.core.template import Template
+from mtloop.harness.core.words import RAW
+from mtloop.harness.store.runs import Arm
 from mtloop.harness.store.schema import events, first_responses, refills, steps
-from mtloop.harness.template import Template
-from mtloop.harness.words import RAW
 from mtloop.studies.design.itinerary import Step
 from mtloop.studies.design.model import Condition
-from mtloop.studies.logs.events import Event
-from mtloop.studies.logs.replay import Transcript, Turn, replay
-from mtloop.studies.logs.stored import read_events
+from mtloop.studies.events.events import Event
+from mtloop.studies.events.replay import Transcript, Turn, replay
+from mtloop.studies.events.stored import read_events
 from mtloop.studies.study import Study
 
 

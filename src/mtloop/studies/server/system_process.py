@@ -6,12 +6,11 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
-from mtloop.harness.asking import Answer, ask, warm_up
-from mtloop.harness.errors import InputError
-from mtloop.harness.naming import Named
-from mtloop.harness.numerics import Numerics
-from mtloop.harness.pair import Pair
-from mtloop.harness.protocol import Request, Response
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.loop import Answer, ask, warm_up
+from mtloop.harness.core.protocol import Numerics, Request, Response
+from mtloop.harness.plugins.names import Named
 
 
 class SystemProcess:

@@ -4,9 +4,9 @@ from typing import Any
 
 from mtloop.harness.store.schema import events
 from mtloop.studies.design.itinerary import Step
-from mtloop.studies.logs.cells import on_one_line
-from mtloop.studies.logs.events import Accept
-from mtloop.studies.logs.stored import read_events
+from mtloop.studies.events.cells import on_one_line
+from mtloop.studies.events.events import Accept
+from mtloop.studies.events.stored import read_events
 from mtloop.studies.server.sitting import Sitting
 
 

@@ -6,7 +6,7 @@ from ipaddress import ip_address
 
 import httpx
 
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.errors import InputError
 
 TOKEN_VARIABLE = "MTLOOP_TOKEN"
 

@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mtloop.harness.errors import InputError
-from mtloop.harness.pair import Pair
-from mtloop.harness.protocol import UNTIMED, Request, Response, Uses
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.protocol import UNTIMED, Request, Response, Uses
 from mtloop.systems.external.contact import NoAnswer, Seconds, opening_request
 from mtloop.systems.external.exchange import Exchange
 from mtloop.systems.external.starting import start

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from mtloop.harness.pair import Pair
-from mtloop.harness.protocol import Request, Uses
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.protocol import Request, Uses
 
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
 

@@ -3,8 +3,8 @@
 import time
 from contextlib import suppress
 
-from mtloop.harness.protocol import Request, Response
-from mtloop.harness.wire import MAX_MESSAGE_BYTES, MAX_MESSAGE_SIZE, request_to_json, response_from_json
+from mtloop.harness.core.protocol import Request, Response
+from mtloop.harness.core.wire import MAX_MESSAGE_BYTES, MAX_MESSAGE_SIZE, request_to_json, response_from_json
 from mtloop.systems.external.child import Child
 from mtloop.systems.external.contact import NoAnswer, excerpt
 

@@ -8,10 +8,10 @@ from contextlib import suppress
 from itertools import count
 from typing import Any
 
-from mtloop.harness.errors import InputError
-from mtloop.harness.pair import Pair
-from mtloop.harness.protocol import Request, Response, Uses
-from mtloop.harness.wire import request_to_json, response_from_json
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.protocol import Request, Response, Uses
+from mtloop.harness.core.wire import request_to_json, response_from_json
 from mtloop.systems.external.access import TOKEN_VARIABLE, checked_url, is_loopback, token_from
 from mtloop.systems.external.contact import NoAnswer, Seconds, excerpt, opening_request
 from mtloop.systems.external.posting import Poster, Reply

@@ -10,11 +10,11 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from mtloop.harness import wire
-from mtloop.harness.asking import ask
-from mtloop.harness.errors import InputError
-from mtloop.harness.pair import Pair
-from mtloop.harness.protocol import System, fitted_to
+from mtloop.harness.core import wire
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.loop import ask
+from mtloop.harness.core.protocol import System, fitted_to
 from mtloop.systems.external.access import is_loopback
 
 MAX_REQUESTS_IN_LINE = 256

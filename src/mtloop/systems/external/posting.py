@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import httpx
 
-from mtloop.harness.wire import MAX_MESSAGE_BYTES, MAX_MESSAGE_SIZE
+from mtloop.harness.core.wire import MAX_MESSAGE_BYTES, MAX_MESSAGE_SIZE
 from mtloop.systems.external.access import is_loopback
 from mtloop.systems.external.contact import NoAnswer
 

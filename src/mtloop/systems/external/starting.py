@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from mtloop.harness.errors import InputError
-from mtloop.harness.protocol import Request
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.protocol import Request
 from mtloop.systems.external.child import Child
 from mtloop.systems.external.contact import NoAnswer
 from mtloop.systems.external.exchange import Exchange, Silence

@@ -8,8 +8,8 @@ from typing import Any
 
 from torch import Tensor
 
-from mtloop.harness.errors import InputError
-from mtloop.harness.pair import Pair
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair
 from mtloop.systems.models.languages import rules_out
 from mtloop.systems.models.pickles import read_pickle
 

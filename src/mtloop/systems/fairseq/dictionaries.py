@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from mtloop.harness.errors import InputError
-from mtloop.harness.pair import Pair
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair
 from mtloop.systems.fairseq.checkpoint import Checkpoint
 from mtloop.systems.models.byte_pairs import GOES_ON, BytePairs
 from mtloop.systems.models.dictionary import Dictionaries, DictionaryVocabulary, Side

@@ -9,8 +9,8 @@ import sys
 from importlib import metadata
 from pathlib import Path
 
+from mtloop.harness.core.errors import InputError
 from mtloop.harness.data.downloading import cache_folder
-from mtloop.harness.errors import InputError
 
 RELEASE = "0.12.2"
 VARIABLE = "MTLOOP_FAIRSEQ"

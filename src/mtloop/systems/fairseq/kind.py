@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
-from mtloop.harness.errors import InputError
-from mtloop.harness.pair import Pair
-from mtloop.harness.protocol import Request, Response, template_for
-from mtloop.harness.template import Template
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.protocol import Request, Response, template_for
+from mtloop.harness.core.template import Template
 from mtloop.systems.external.command import Program
 from mtloop.systems.external.contact import Seconds
 from mtloop.systems.fairseq.checkpoint import find_checkpoint, read_checkpoint

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from mtloop.harness.moses import respace
-from mtloop.harness.spacing import closes
-from mtloop.harness.template import Kept
+from mtloop.harness.core.spacing import closes
+from mtloop.harness.core.template import Kept
+from mtloop.harness.core.tokenization import respace
 from mtloop.systems.models.dictionary import DictionaryVocabulary
 from mtloop.systems.models.vocabulary import NEVER_IN_A_VOCABULARY
 

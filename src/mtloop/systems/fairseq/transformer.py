@@ -5,7 +5,7 @@ from pathlib import Path
 
 from torch import Tensor
 
-from mtloop.harness.pair import Pair
+from mtloop.harness.core.languages import Pair
 from mtloop.systems.fairseq.checkpoint import Checkpoint, read_checkpoint
 from mtloop.systems.fairseq.dictionaries import SPECIALS, read_vocabulary
 from mtloop.systems.models.assembling import Tables, assemble

@@ -9,8 +9,8 @@ half-typed word, as `Das <sep> Ha <0>`, and its fill then starts with the whole 
 
 from collections.abc import Sequence
 
-from mtloop.harness.spacing import closes
-from mtloop.harness.template import Kept
+from mtloop.harness.core.spacing import closes
+from mtloop.harness.core.template import Kept
 from mtloop.systems.models.model import Model
 from mtloop.systems.models.vocabulary import Vocabulary
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from mtloop.harness.numerics import Precision
+from mtloop.harness.core.protocol import Precision
 from mtloop.systems.inference.output import OutputLayer
 from mtloop.systems.inference.sublayers import Block, Room, fused, norm_of
 from mtloop.systems.network import encoder_decoder as trained

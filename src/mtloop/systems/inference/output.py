@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from mtloop.harness.numerics import Precision
+from mtloop.harness.core.protocol import Precision
 from mtloop.systems.inference.products import product
 from mtloop.systems.network.encoder_decoder import EncoderDecoder
 

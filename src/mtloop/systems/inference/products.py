@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from mtloop.harness.errors import InputError
-from mtloop.harness.numerics import Precision
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.protocol import Precision
 
 Product = Callable[[Tensor], Tensor]  # from fp32 rows to fp32 rows
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from mtloop.harness.numerics import Precision
+from mtloop.harness.core.protocol import Precision
 from mtloop.systems.inference.products import Product, product
 from mtloop.systems.network import layers
 

@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from mtloop.harness.protocol import Round
-from mtloop.harness.template import Template
-from mtloop.harness.words import RAW, continues_run, ends_in_run
+from mtloop.harness.core.protocol import Round
+from mtloop.harness.core.template import Template
+from mtloop.harness.core.words import RAW, continues_run, ends_in_run
 from mtloop.systems.infill.rejections import rejections
 from mtloop.systems.models.vocabulary import Vocabulary
 from mtloop.systems.search.filling import Filling, Place

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
 
-from mtloop.harness.protocol import Request
-from mtloop.harness.words import RAW
+from mtloop.harness.core.protocol import Request
+from mtloop.harness.core.words import RAW
 from mtloop.systems.infill.candidates import Evidence, Word
 from mtloop.systems.infill.exploring import Exploring
 from mtloop.systems.infill.rejections import kept_words

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from mtloop.harness.words import RAW
+from mtloop.harness.core.words import RAW
 from mtloop.systems.infill.candidates import Word, closing_probability, numbered
 from mtloop.systems.infill.exploring import Exploring
 

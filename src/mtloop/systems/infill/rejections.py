@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from mtloop.harness.alignment import common_words
-from mtloop.harness.protocol import Round
-from mtloop.harness.template import Template
-from mtloop.harness.words import RAW
+from mtloop.harness.core.alignment import common_words
+from mtloop.harness.core.protocol import Round
+from mtloop.harness.core.template import Template
+from mtloop.harness.core.words import RAW
 
 ROUNDS_REMEMBERED = 50
 MOST_WORDS = 2000  # of a text that is remembered: alignment takes their square

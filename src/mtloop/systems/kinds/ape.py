@@ -6,9 +6,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from mtloop.harness.numerics import EXACT, Numerics
-from mtloop.harness.pair import Pair
-from mtloop.harness.protocol import Request, Response
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.protocol import EXACT, Numerics, Request, Response
 from mtloop.systems.formats import dual_source
 from mtloop.systems.formats.masking import Masked
 from mtloop.systems.kinds.draft import NO_DRAFT

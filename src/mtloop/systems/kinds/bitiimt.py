@@ -1,6 +1,6 @@
 """The kind `bitiimt` (Xiao et al. 2022, section 3)."""
 
-from mtloop.harness.protocol import Request, Response
+from mtloop.harness.core.protocol import Request, Response
 from mtloop.systems.formats import infilling
 from mtloop.systems.kinds.neural import Job, Neural, best_as
 from mtloop.systems.search.constrained import Constrained

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mtloop.harness.protocol import Request, Response
+from mtloop.harness.core.protocol import Request, Response
 
 NO_DRAFT = Response(error="This system corrects a draft, and the request has none.")
 

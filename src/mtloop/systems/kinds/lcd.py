@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from mtloop.harness.numerics import EXACT, Numerics
-from mtloop.harness.pair import Pair
-from mtloop.harness.protocol import Request, Response
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.protocol import EXACT, Numerics, Request, Response
 from mtloop.systems.kinds.neural import Beam, Job, LengthPenalty, Neural, best_as
 from mtloop.systems.search.constrained import Constrained
 

@@ -9,10 +9,9 @@ from typing import Annotated, Any, ClassVar
 import torch
 from pydantic import Field
 
-from mtloop.harness.errors import InputError
-from mtloop.harness.numerics import EXACT, Numerics
-from mtloop.harness.pair import Pair
-from mtloop.harness.protocol import Request, Response
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.protocol import EXACT, Numerics, Request, Response
 from mtloop.systems.inference.encodings import Encodings, Turn
 from mtloop.systems.inference.stepping import EngineStepper
 from mtloop.systems.models.device import choose_device, describe_device

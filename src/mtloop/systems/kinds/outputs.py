@@ -4,9 +4,9 @@ import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from mtloop.harness.corpus import refuse_long, side_by_side
-from mtloop.harness.errors import InputError
-from mtloop.harness.protocol import UNTIMED, Request, Response
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.protocol import UNTIMED, Request, Response
+from mtloop.harness.data.testset import refuse_long, side_by_side
 
 
 class Outputs:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from mtloop.harness.protocol import Request, Response
+from mtloop.harness.core.protocol import Request, Response
 from mtloop.systems.kinds.neural import Job, Neural, best_as
 from mtloop.systems.search.constrained import Constrained
 

@@ -1,6 +1,6 @@
 """The kind `transformer`."""
 
-from mtloop.harness.protocol import Request
+from mtloop.harness.core.protocol import Request
 from mtloop.systems.kinds.neural import Job, Neural
 
 

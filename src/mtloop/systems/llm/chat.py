@@ -10,7 +10,7 @@ from typing import Any
 import httpx
 from pydantic import BaseModel, Field, ValidationError
 
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.errors import InputError
 from mtloop.systems.llm.backing_off import LONGEST_WAIT_SECONDS, seconds_to_wait
 from mtloop.systems.llm.endpoint import Endpoint, is_loopback
 

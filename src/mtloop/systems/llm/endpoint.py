@@ -9,7 +9,7 @@ from typing import Self
 
 import httpx
 
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.errors import InputError
 
 DEFAULT_KEY_VARIABLE = "OPENAI_API_KEY"
 _ROUTE = "/chat/completions"

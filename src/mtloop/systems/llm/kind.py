@@ -8,10 +8,9 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from mtloop.harness.errors import InputError
-from mtloop.harness.language_names import english_name
-from mtloop.harness.pair import Pair
-from mtloop.harness.protocol import UNTIMED, Request, Response, Uses, fitted_to
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair, english_name
+from mtloop.harness.core.protocol import UNTIMED, Request, Response, Uses, fitted_to
 from mtloop.systems.llm.chat import Chat, Completion, Fault
 from mtloop.systems.llm.endpoint import Endpoint
 from mtloop.systems.llm.prompting import Prompt, Task

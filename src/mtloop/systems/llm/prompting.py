@@ -7,10 +7,10 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Literal, Self
 
-from mtloop.harness.errors import InputError
-from mtloop.harness.protocol import Request
-from mtloop.harness.spacing import join
-from mtloop.harness.template import Template
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.protocol import Request
+from mtloop.harness.core.spacing import join
+from mtloop.harness.core.template import Template
 
 Task = Literal["translate", "infill", "post_edit"]
 

@@ -2,7 +2,7 @@
 
 import torch
 
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.errors import InputError
 
 
 def choose_device(name: str) -> torch.device:

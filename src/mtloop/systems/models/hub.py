@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.errors import InputError
 
 DEFAULT_MODEL = "google-t5/t5-small"
 _PINNED_REVISIONS = {DEFAULT_MODEL: "df1b051c49625cf57a3d0d8d3863ed4d13564fe4"}

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.errors import InputError
 from mtloop.systems.models import folder as layout
 from mtloop.systems.models.assembling import open_control_tokens
 from mtloop.systems.models.hub import DEFAULT_MODEL, file_hash

@@ -9,9 +9,9 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor
 
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair
 from mtloop.harness.data.languages import language_of
-from mtloop.harness.errors import InputError
-from mtloop.harness.pair import Pair
 from mtloop.systems.models.assembling import Tables, assemble
 from mtloop.systems.models.dictionary import Dictionaries, Side
 from mtloop.systems.models.hub import fetch

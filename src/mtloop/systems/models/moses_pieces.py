@@ -9,8 +9,8 @@ from operator import eq
 
 from sacremoses import MosesDetokenizer, MosesTokenizer
 
-from mtloop.harness.moses import respace
-from mtloop.harness.words import RAW
+from mtloop.harness.core.tokenization import respace
+from mtloop.harness.core.words import RAW
 from mtloop.systems.models.byte_pairs import GOES_ON, BytePairs
 from mtloop.systems.models.dictionary import Dictionaries, DictionaryVocabulary, Side
 

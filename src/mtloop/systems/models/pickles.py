@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.errors import InputError
 
 # fairseq stores training statistics as these. We need none of them, so each is read as an object that does nothing.
 _STATISTICS = (

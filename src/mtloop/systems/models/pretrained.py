@@ -4,8 +4,8 @@ import json
 
 from safetensors import SafetensorError
 
-from mtloop.harness.errors import InputError
-from mtloop.harness.pair import Pair
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair
 from mtloop.systems.fairseq.checkpoint import find_checkpoint
 from mtloop.systems.fairseq.transformer import read_fairseq
 from mtloop.systems.models.hub import fetch

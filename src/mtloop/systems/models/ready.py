@@ -8,8 +8,8 @@ from weakref import WeakValueDictionary
 
 import torch
 
-from mtloop.harness.numerics import Numerics
-from mtloop.harness.pair import Pair
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.protocol import Numerics
 from mtloop.systems.inference.engine import Engine
 from mtloop.systems.inference.products import check_precision
 from mtloop.systems.models.hub import DEFAULT_MODEL

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from mtloop.harness.errors import InputError
-from mtloop.harness.lines import read_lines
-from mtloop.harness.numerics import SHIPPED_SHORTLIST
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.protocol import SHIPPED_SHORTLIST
+from mtloop.harness.data.lines import read_lines
 from mtloop.systems.models.vocabulary import Vocabulary
 
 SHIPPED = Path(__file__).parent.parent / "weights" / "shortlists"

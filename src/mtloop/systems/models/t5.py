@@ -9,7 +9,7 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.errors import InputError
 from mtloop.systems.models.hub import fetch
 from mtloop.systems.models.model import Model
 from mtloop.systems.models.sentinels import SentinelVocabulary

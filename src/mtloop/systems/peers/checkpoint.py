@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.errors import InputError
 from mtloop.systems.models.hub import fetch, file_hash
 
 _SMALL_FILES = ("*.json", "*.model", "*.spm", "*.txt")

@@ -8,8 +8,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
+from mtloop.harness.core.errors import InputError
 from mtloop.harness.data.downloading import cache_folder, staging
-from mtloop.harness.errors import InputError
 from mtloop.systems.peers.checkpoint import Checkpoint, quietly, refusing
 from mtloop.systems.peers.tokens import Tokens
 

@@ -6,9 +6,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from mtloop.harness.errors import InputError
-from mtloop.harness.language_names import english_name, synonyms
-from mtloop.harness.pair import Pair
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair, english_name, synonyms
 
 log = logging.getLogger(__name__)
 

@@ -6,10 +6,10 @@ from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from typing import Any, Literal
 
-from mtloop.harness.pair import Pair
-from mtloop.harness.protocol import Request, Response
-from mtloop.harness.template import Kept, Template
-from mtloop.harness.words import RAW, ends_in_run
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.protocol import Request, Response
+from mtloop.harness.core.template import Kept, Template
+from mtloop.harness.core.words import RAW, ends_in_run
 from mtloop.systems.kinds.neural import MAX_TEMPLATE_TOKENS
 from mtloop.systems.peers.checkpoint import Checkpoint
 from mtloop.systems.peers.direction import Direction, settle

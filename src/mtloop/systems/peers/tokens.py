@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from mtloop.harness.words import continues_run
+from mtloop.harness.core.words import continues_run
 from mtloop.systems.peers.direction import Direction, language_codes
 
 _USUAL_MOST_TOKENS = 512

@@ -6,10 +6,9 @@ from typing import Any, Literal
 import torch
 from torch import Tensor
 
-from mtloop.harness.errors import InputError
-from mtloop.harness.extras import require
-from mtloop.harness.numerics import EXACT, Numerics
-from mtloop.harness.pair import Pair
+from mtloop.harness.core.errors import InputError, require
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.protocol import EXACT, Numerics
 from mtloop.systems.kinds.neural import Beam, LengthPenalty
 from mtloop.systems.models.device import choose_device, describe_device
 from mtloop.systems.models.hub import DEFAULT_MODEL

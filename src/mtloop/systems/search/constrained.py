@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from mtloop.harness.spacing import join
-from mtloop.harness.template import Kept, Template
-from mtloop.harness.words import continues_run, ends_in_run, is_han_or_kana
+from mtloop.harness.core.spacing import join
+from mtloop.harness.core.template import Kept, Template
+from mtloop.harness.core.words import continues_run, ends_in_run, is_han_or_kana
 from mtloop.systems.models.vocabulary import Vocabulary
 from mtloop.systems.search.allocation import allocate
 from mtloop.systems.search.masks import Allowed, within_word

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from mtloop.harness.spacing import closes
-from mtloop.harness.template import Kept, Template
-from mtloop.harness.words import RAW, ends_in_run
+from mtloop.harness.core.spacing import closes
+from mtloop.harness.core.template import Kept, Template
+from mtloop.harness.core.words import RAW, ends_in_run
 from mtloop.systems.formats.infilling import fill_end
 from mtloop.systems.models.vocabulary import Vocabulary
 from mtloop.systems.search.masks import Allowed, within_word

@@ -5,7 +5,7 @@ from enum import IntEnum
 import torch
 from torch import Tensor
 
-from mtloop.harness.words import RAW, continues_run
+from mtloop.harness.core.words import RAW, continues_run
 from mtloop.systems.models.vocabulary import Vocabulary
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from mtloop.harness.spacing import join
-from mtloop.harness.template import Kept, Template
-from mtloop.harness.words import ends_in_run, is_han_or_kana
+from mtloop.harness.core.spacing import join
+from mtloop.harness.core.template import Kept, Template
+from mtloop.harness.core.words import ends_in_run, is_han_or_kana
 from mtloop.systems.models.vocabulary import Vocabulary
 
 

@@ -2,9 +2,9 @@
 
 import re
 
-from mtloop.harness.spacing import join, separate
-from mtloop.harness.template import Kept
-from mtloop.harness.words import is_han_or_kana
+from mtloop.harness.core.spacing import join, separate
+from mtloop.harness.core.template import Kept
+from mtloop.harness.core.words import is_han_or_kana
 
 
 class Writing:

@@ -6,7 +6,7 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.errors import InputError
 from mtloop.systems.models.model import Model
 from mtloop.systems.training.examples import Example, make_example
 from mtloop.systems.training.recipe import Recipe

@@ -10,14 +10,13 @@ from typing import NamedTuple
 import torch
 from torch.nn import functional
 
-from mtloop.harness.corpus import Segment
+from mtloop.harness.core.dialogue import Segment
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.loop import converse
+from mtloop.harness.core.progress import progress_bar
+from mtloop.harness.core.protocol import EXACT, Numerics, Request
+from mtloop.harness.core.words import RAW
 from mtloop.harness.editors.oracle import Oracle
-from mtloop.harness.loop import converse
-from mtloop.harness.numerics import EXACT, Numerics
-from mtloop.harness.pair import Pair
-from mtloop.harness.progress import progress_bar
-from mtloop.harness.protocol import Request
-from mtloop.harness.words import RAW
 from mtloop.systems.infill.confidence import Confidence
 from mtloop.systems.infill.exploring import Exploring
 from mtloop.systems.infill.features import describe

@@ -8,7 +8,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 from torch import Tensor
 
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.errors import InputError
 from mtloop.systems.models.folder import FORMAT, write_whole
 from mtloop.systems.training.batches import Position
 from mtloop.systems.training.learner import Learner

@@ -3,7 +3,7 @@
 from random import Random
 from typing import NamedTuple
 
-from mtloop.harness.template import Template
+from mtloop.harness.core.template import Template
 from mtloop.systems.formats import dual_source, infilling
 from mtloop.systems.formats.masking import Masked
 from mtloop.systems.models.model import Model

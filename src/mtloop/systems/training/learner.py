@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.errors import InputError
 from mtloop.systems.models.model import Model
 from mtloop.systems.network.adapter import trainable
 from mtloop.systems.network.encoder_decoder import Padded

@@ -4,11 +4,11 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.progress import progress_bar
+from mtloop.harness.core.protocol import Request
+from mtloop.harness.core.words import RAW
 from mtloop.harness.measures.scores import Scoring
-from mtloop.harness.pair import Pair
-from mtloop.harness.progress import progress_bar
-from mtloop.harness.protocol import Request
-from mtloop.harness.words import RAW
 from mtloop.systems.kinds.ape import Ape
 from mtloop.systems.training.shards import Row
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from random import Random
 
-from mtloop.harness.alignment import common_words
-from mtloop.harness.errors import InputError
-from mtloop.harness.pair import Pair
-from mtloop.harness.protocol import Request
-from mtloop.harness.template import Template
-from mtloop.harness.words import RAW
+from mtloop.harness.core.alignment import common_words
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.protocol import Request
+from mtloop.harness.core.template import Template
+from mtloop.harness.core.words import RAW
 from mtloop.systems.kinds.bitiimt import Bitiimt
 from mtloop.systems.kinds.infill import Infill
 from mtloop.systems.kinds.neural import Neural

@@ -7,9 +7,9 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from mtloop.harness.errors import InputError, explain
-from mtloop.harness.pair import Pair
-from mtloop.harness.toml_files import read_toml
+from mtloop.harness.core.errors import InputError, explain
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.data.config import read_toml
 from mtloop.systems.models.folder import Kind
 from mtloop.systems.models.hub import DEFAULT_MODEL
 

@@ -11,11 +11,11 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from mtloop.harness import moses
-from mtloop.harness.errors import InputError
-from mtloop.harness.lines import read_aligned
-from mtloop.harness.pair import Pair
-from mtloop.harness.testset import opened
+from mtloop.harness.core import tokenization
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.data.lines import read_aligned
+from mtloop.harness.data.testset import opened
 from mtloop.systems.training.recipe import Corpus, Recipe
 
 SHARD_ROWS = 20_000
@@ -52,7 +52,7 @@ def survey(recipe: Recipe) -> Survey:
         if not counts[-1]:
             raise InputError(f"{corpus.name} and its source hold no pair of lines to train on: check them.")
         if not corpus.tokenized:
-            moses.warn_if_tokenized([row[1] for row in islice(_rows(corpus, recipe), 1000)], corpus.name)
+            tokenization.warn_if_tokenized([row[1] for row in islice(_rows(corpus, recipe), 1000)], corpus.name)
     # A small corpus gives up no more than a tenth of itself.
     held = (
         list(islice(_rows(recipe.valid, recipe), MAX_VALIDATION_ROWS))
@@ -113,4 +113,4 @@ def _of_data(corpus: Corpus, recipe: Recipe) -> Iterator[Row]:
 def _raw(row: Row, corpus: Corpus, pair: Pair) -> Row:
     """Models only ever see raw text."""
     languages: Iterable[str] = (pair.source, pair.target, pair.target)
-    return tuple(map(moses.detokenize, row, languages)) if corpus.tokenized else row
+    return tuple(map(tokenization.detokenize, row, languages)) if corpus.tokenized else row

@@ -9,7 +9,7 @@ import sentencepiece
 import torch
 from safetensors.torch import load_file
 
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.errors import InputError
 from mtloop.systems.models.folder import MANIFEST, WEIGHTS, Adapter, Manifest, read_manifest
 from mtloop.systems.models.loading import SHIPPED, read_base, read_folder
 from mtloop.systems.models.model import Model

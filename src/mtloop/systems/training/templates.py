@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from itertools import groupby
 from random import Random
 
-from mtloop.harness.stretches import draw_stretches
-from mtloop.harness.template import Kept, Template
-from mtloop.harness.words import RAW
+from mtloop.harness.core.template import Kept, Template
+from mtloop.harness.core.words import RAW, draw_stretches
 from mtloop.systems.training.recipe import Recipe
 
 _LONGEST_KEPT = 4  # words

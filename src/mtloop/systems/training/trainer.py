@@ -10,8 +10,8 @@ from random import Random
 
 from safetensors.torch import save
 
-from mtloop.harness.errors import InputError
-from mtloop.harness.progress import progress_bar
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.progress import progress_bar
 from mtloop.systems.models import folder as layout
 from mtloop.systems.models.device import describe_device
 from mtloop.systems.models.model import Model

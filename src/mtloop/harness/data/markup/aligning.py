@@ -6,9 +6,9 @@ from contextlib import closing
 from itertools import groupby
 from typing import NamedTuple
 
+from mtloop.harness.core.errors import InputError
 from mtloop.harness.data.dataset import Record
 from mtloop.harness.data.file import DataFile, Placed, listed
-from mtloop.harness.errors import InputError
 
 
 class Text(NamedTuple):

@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
+from mtloop.harness.core.errors import InputError
 from mtloop.harness.data.markup.stream import Element, name_of
-from mtloop.harness.errors import InputError
 
 # Lone surrogates are in no text, so they can stand for what was taken out.
 CODE, BREAK = "\udc00", "\udc01"

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from mtloop.harness.core.errors import InputError
 from mtloop.harness.data.file import DataFile, Languages, listed
 from mtloop.harness.data.languages import language_of
-from mtloop.harness.errors import InputError
 
 ROLES = {"srcset": "source", "refset": "reference", "tstset": "draft"}
 

@@ -7,8 +7,8 @@ from typing import IO, Any
 
 from lxml import etree
 
-from mtloop.harness.errors import InputError
-from mtloop.harness.lines import opened
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.data.lines import opened
 
 Element = Any  # lxml has no types
 

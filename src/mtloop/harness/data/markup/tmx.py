@@ -1,11 +1,11 @@
 """Translation memories. A unit's variants are chosen by language, never by position."""
 
+from mtloop.harness.core.errors import InputError
 from mtloop.harness.data.dataset import Record
 from mtloop.harness.data.file import DataFile, Placed, listed
 from mtloop.harness.data.languages import language_of
 from mtloop.harness.data.markup.inline import text_of
 from mtloop.harness.data.markup.stream import XML_LANG, Element, children, elements
-from mtloop.harness.errors import InputError
 
 _DOCUMENT_PROPERTIES = {"x-document", "x-doc", "x-docid", "x-filename", "document", "file", "txt::filename"}
 

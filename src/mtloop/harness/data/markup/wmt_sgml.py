@@ -6,11 +6,11 @@ from itertools import chain
 from pathlib import Path
 from xml.sax.saxutils import unescape
 
+from mtloop.harness.core.errors import InputError
 from mtloop.harness.data.file import DataFile, Placed
+from mtloop.harness.data.lines import MAX_ROW_CHARACTERS, whole_lines
 from mtloop.harness.data.markup.aligning import Text, aligned
 from mtloop.harness.data.markup.partners import ROLES, files_of
-from mtloop.harness.errors import InputError
-from mtloop.harness.lines import MAX_ROW_CHARACTERS, whole_lines
 
 _TAG = re.compile(r"<(/?(?:seg|doc|srcset|refset|tstset))(\s[^<>]*+)?>", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""(?<!\w)(\w++)\s*+=\s*+(?:"([^"]*)"|'([^']*)'|([^\s/]+))""")

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from mtloop.harness.core.errors import InputError
 from mtloop.harness.data.file import DataFile, Placed
 from mtloop.harness.data.languages import language_of
 from mtloop.harness.data.markup.aligning import Text, aligned
 from mtloop.harness.data.markup.inline import text_of
 from mtloop.harness.data.markup.stream import elements, name_of
-from mtloop.harness.errors import InputError
 
 _SIDES = {"src": ("source", ""), "ref": ("reference", "translator"), "hyp": ("draft", "system")}
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+from mtloop.harness.core.errors import InputError
 from mtloop.harness.data.dataset import Record
 from mtloop.harness.data.file import DataFile, Placed
+from mtloop.harness.data.lines import whole_lines
 from mtloop.harness.data.tables.columns import lay_out
 from mtloop.harness.data.tables.layout import TEXTS, Layout
-from mtloop.harness.errors import InputError
-from mtloop.harness.lines import whole_lines
 
 # Objects come as tuples of pairs, so that a repeated key is seen. Numbers stay as they were written.
 _DECODER = json.JSONDecoder(object_pairs_hook=tuple, parse_int=str, parse_float=str, parse_constant=lambda _: None)

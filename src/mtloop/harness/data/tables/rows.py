@@ -2,12 +2,12 @@
 
 from functools import partial
 
+from mtloop.harness.core.errors import InputError
 from mtloop.harness.data.file import DataFile, Placed, listed
 from mtloop.harness.data.tables.columns import known_headings, lay_out
+from mtloop.harness.data.tables.delimited import read_delimited
 from mtloop.harness.data.tables.layout import TEXTS
-from mtloop.harness.errors import InputError
-from mtloop.harness.tabular.delimited import read_delimited
-from mtloop.harness.tabular.table import Table
+from mtloop.harness.data.tables.table import Table
 
 
 def read(file: DataFile) -> Placed:

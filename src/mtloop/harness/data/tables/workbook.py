@@ -8,14 +8,14 @@ from functools import cache, partial
 from itertools import chain, islice
 from typing import Any, BinaryIO
 
+from mtloop.harness.core.errors import InputError
 from mtloop.harness.data.file import DataFile, Placed, listed
+from mtloop.harness.data.lines import opened
 from mtloop.harness.data.markup.stream import root_in
 from mtloop.harness.data.tables.cells import shown
 from mtloop.harness.data.tables.columns import known_headings
 from mtloop.harness.data.tables.rows import segments_of
-from mtloop.harness.errors import InputError
-from mtloop.harness.lines import opened
-from mtloop.harness.tabular.table import ROWS_TO_HEADER, Row, Table, find_header
+from mtloop.harness.data.tables.table import ROWS_TO_HEADER, Row, Table, find_header
 
 MAX_UNPACKED_BYTES = 2_000_000_000
 MAX_PACKING_RATIO = 200  # spreadsheets pack text to about a tenth

@@ -6,12 +6,12 @@ from typing import Annotated, cast
 
 from pydantic import Field
 
+from mtloop.harness.core.revision import Revision
 from mtloop.harness.editors.human import habits
 from mtloop.harness.editors.human.flaws import Move, flaws_of
 from mtloop.harness.editors.human.mending import inside_words
 from mtloop.harness.editors.human.writing import written
 from mtloop.harness.editors.turn import Turn
-from mtloop.harness.revision import Revision
 
 SHIPPED = Path(__file__).with_name("imtlab.json")
 

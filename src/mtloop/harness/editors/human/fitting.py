@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.revision import Revision
 from mtloop.harness.editors.human import habits
 from mtloop.harness.editors.human.flaws import HINTS, flaws_of, moves_in
 from mtloop.harness.editors.human.mending import inside_words
 from mtloop.harness.editors.human.steps import Logged, Step
 from mtloop.harness.editors.human.writing import written
-from mtloop.harness.errors import InputError
-from mtloop.harness.revision import Revision
 
 FEWEST_STEPS = 10
 

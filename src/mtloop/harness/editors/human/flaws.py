@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
-from mtloop.harness.alignment import common_words
+from mtloop.harness.core.alignment import common_words
+from mtloop.harness.core.revision import Revision
+from mtloop.harness.core.words import WordRule
 from mtloop.harness.editors.human.mending import letters_to_mend
 from mtloop.harness.editors.turn import Turn
-from mtloop.harness.revision import Revision
-from mtloop.harness.words import WordRule
 
 BLANK = ""  # among words
 

@@ -5,9 +5,9 @@ from typing import Any, Literal
 
 from pydantic import NonNegativeInt
 
+from mtloop.harness.data.config import ModelFile
 from mtloop.harness.editors.human.flaws import HINTS, Flaw, Move
 from mtloop.harness.editors.turn import Turn
-from mtloop.harness.model_files import ModelFile
 
 # A question, with the choices that are open, and the situation, from its most general trait to its least.
 Question = tuple[tuple[str, ...], tuple[str, ...]]

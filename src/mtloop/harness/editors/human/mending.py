@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-from mtloop.harness.editors.revising import rewritten
-from mtloop.harness.revision import Revision, Span
+from mtloop.harness.core.alignment import rewritten
+from mtloop.harness.core.revision import Revision, Span
 
 _WORTH_KEEPING = 3  # characters in a row
 

@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from mtloop.harness.dialogue import Dialogue
+from mtloop.harness.core.dialogue import Dialogue
+from mtloop.harness.core.protocol import Uses
+from mtloop.harness.core.revision import Revision
+from mtloop.harness.core.words import WordRule
 from mtloop.harness.editors.turn import Turn
-from mtloop.harness.protocol import Uses
-from mtloop.harness.revision import Revision
-from mtloop.harness.words import WordRule
 
 IMTLAB = "The people in IMTLab's logs edited towards a given reference, with IMTLab's own models."
 _UNKNOWN = "ǂ"  # a letter, which makes its word a wrong one

@@ -1,9 +1,9 @@
 """Writes down the moves of `human-like` as a revision."""
 
+from mtloop.harness.core.alignment import rewritten, with_blanks
+from mtloop.harness.core.revision import Revision, Span
 from mtloop.harness.editors.human.flaws import HINTS, Flaw, Move
-from mtloop.harness.editors.revising import rewritten, with_blanks
 from mtloop.harness.editors.turn import Turn
-from mtloop.harness.revision import Revision, Span
 
 
 def written(turn: Turn, flaws: list[Flaw], moves: list[Move], blank_the_rest: bool) -> Revision:

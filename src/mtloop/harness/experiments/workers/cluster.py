@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 import ray
 
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.errors import InputError
 from mtloop.harness.experiments.tasks import Task
 from mtloop.harness.experiments.workers.job import Death, Job, Reply, Worker
 from mtloop.harness.experiments.workers.process import GRACE_SECONDS

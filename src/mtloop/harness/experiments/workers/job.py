@@ -9,16 +9,16 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Any
 
-from mtloop.harness.dialogue import Dialogue
+from mtloop.harness.core.dialogue import Dialogue
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.protocol import System, close, expect_segments
 from mtloop.harness.editors.choosing import Chosen
-from mtloop.harness.errors import InputError
 from mtloop.harness.experiments.field import Field
 from mtloop.harness.experiments.settings import Settings
 from mtloop.harness.experiments.tasks import Task
-from mtloop.harness.naming import Named
-from mtloop.harness.pair import Pair
-from mtloop.harness.protocol import System, close, expect_segments
-from mtloop.harness.store.records import Arm
+from mtloop.harness.plugins.names import Named
+from mtloop.harness.store.runs import Arm
 
 
 @dataclass(frozen=True)

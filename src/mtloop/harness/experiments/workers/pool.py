@@ -7,11 +7,11 @@ from dataclasses import replace
 from time import monotonic
 from typing import Protocol
 
-from mtloop.harness.dialogue import Dialogue
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.dialogue import Dialogue
+from mtloop.harness.core.errors import InputError
 from mtloop.harness.experiments.tasks import Deliver, Task
 from mtloop.harness.experiments.workers.job import Death, Ready, Reply
-from mtloop.harness.store.records import Arm
+from mtloop.harness.store.runs import Arm
 
 TRIES = 3
 _AHEAD_EACH = 64  # tasks that a worker may be ahead of the oldest open one; bounds memory

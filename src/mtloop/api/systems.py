@@ -1,0 +1,88 @@
+"""Systems outside any experiment: loading one, translating with it, checking it and serving it."""
+
+import logging
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any
+
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.listener import listen
+from mtloop.harness.core.loop import ask, warm_up
+from mtloop.harness.core.progress import progress_bar
+from mtloop.harness.core.protocol import EXACT, Numerics, Request, Response, System, fitted_to, uses_of
+from mtloop.harness.experiments.settings import Computing
+from mtloop.harness.plugins.conformance import CASES, findings
+from mtloop.harness.plugins.systems import Choice
+from mtloop.studies.server.serving import server_for
+from mtloop.systems.external.access import TOKEN_VARIABLE, is_loopback, token_from
+from mtloop.systems.external.offering import Offer, make_app
+
+
+def load_system(
+    name: str, *, pair: str = "en-de", device: str = "auto", precision: str = "fp32", shortlist: str | None = None
+) -> System:
+    """The system that `name` means on the command line. Load it once to use it many times."""
+    return Choice.of(name).load(
+        Pair.parse(pair), device, Computing.of(precision=precision, shortlist=shortlist).numerics
+    )
+
+
+def translate(
+    system: str | System,
+    requests: str | Request | Iterable[str | Request],
+    *,
+    pair: str = "en-de",
+    device: str = "auto",
+    tokenized: bool = False,
+    precision: str = "fp32",
+    shortlist: str | None = None,
+) -> list[Response]:
+    """A response for each request or source sentence. One that failed has an `error`."""
+    languages = Pair.parse(pair)
+    several = [requests] if isinstance(requests, str | Request) else requests
+    asked = [Request(source=one, pair=languages) if isinstance(one, str) else one for one in several]
+    numerics = Computing.of(precision=precision, shortlist=shortlist).numerics
+    with Choice.of(system).loaded(languages, device, numerics) as loaded:
+        return [answer.response for answer in ask(loaded, [fitted_to(loaded, one) for one in asked], tokenized)]
+
+
+def check_system(system: str | System, *, pair: str = "en-de", device: str = "auto") -> dict[str, Any]:
+    """What `mtloop systems check --json` prints."""
+    choice, languages, rows = Choice.of(system), Pair.parse(pair), []
+    with choice.loaded(languages, device) as loaded, progress_bar("Checks", len(CASES)) as advance:
+        for row in findings(loaded, languages):
+            rows.append({"system": choice.label} | row)
+            advance(1)
+        settings = {"system": choice.label, "uses": uses_of(loaded), "pair": str(languages), "device": device}
+    return {"run": None, "settings": settings, "rows": rows}
+
+
+log = logging.getLogger(__name__)
+
+
+def serve(system: str | System, pair: str, device: str, host: str, port: int, numerics: Numerics = EXACT) -> None:
+    """Until Ctrl-C."""
+    choice, languages, token = Choice.of(system), Pair.parse(pair), token_from(None)
+    if not token and not is_loopback(host):
+        raise InputError(
+            f"Serving on {host or 'every address'} needs a token: put a long random one in the environment variable "
+            f"{TOKEN_VARIABLE}, here and for the clients."
+        )
+    with (
+        listen(host, port) as listener,
+        choice.loaded(languages, device, numerics) as loaded,
+        ThreadPoolExecutor(1) as worker,
+    ):
+        worker.submit(warm_up, loaded, languages).result()
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        with suppress(KeyboardInterrupt):
+            log.info("Serving %s as the system %s (Ctrl-C stops it).", choice.label, _name_for_clients(loaded, url))
+            server_for(make_app(Offer(loaded, languages, token, worker))).run([listener])
+
+
+def _name_for_clients(system: System, url: str) -> str:
+    """With no handshake, the client has to be told."""
+    raw_text = ",raw_text=true" if getattr(system, "needs_raw_text", False) else ""
+    return f"http:url={url},uses={uses_of(system)}{raw_text}"

@@ -1,0 +1,58 @@
+"""The commands that bring in what was made elsewhere."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from mtloop.cli import options
+from mtloop.cli.options import Command
+from mtloop.cli.output import print_json, print_notes, print_report
+
+app = Typer(help="Bring in what was made elsewhere.", rich_markup_mode=None)
+
+
+@app.command(cls=Command)
+def scores(
+    file: Annotated[Path, Argument(metavar="FILE", help="CSV, TSV, JSONL, or one number a line.")],
+    run: Annotated[str | None, Option("--run", metavar="RUN", help="Its number; by default the latest.")] = None,
+    column: Annotated[str, Option(metavar="NAME", help="The column that holds the scores.")] = "score",
+    name: Annotated[str | None, Option("--name", metavar="NAME", help="In reports; by default the column's.")] = None,
+    system: Annotated[str | None, Option("--system", metavar="SYSTEM", help="For rows that name none.")] = None,
+    rater: Annotated[str, Option(metavar="NAME", help="For rows that name none. Raters are averaged.")] = "",
+    encoding: options.Encoding = "utf-8",
+    db: options.Database = "mtloop.db",
+    json: options.Json = False,
+) -> None:
+    """Attach a score for each segment, such as ratings or COMET, to a run."""
+    from mtloop.harness.reports.imported_scores import ScoreFile, import_scores
+    from mtloop.harness.store.runs import Store
+
+    with Store(db) as store:
+        found = store.run(run)
+        row = import_scores(store, found, ScoreFile(file, encoding, column, name, system, rater))
+    if json:
+        print_json({"run": found.id, "settings": {"file": str(file), "column": column}, "rows": [row]})
+        return
+    print_notes(
+        f"Attached {row['scores']:,} scores to run {found.id} as {row['name']}.",
+        f"{row['empty']:,} rows had no score." if row["empty"] else "",
+        f"{row['replaced']:,} replaced earlier ones. To keep both, name each --rater." if row["replaced"] else "",
+    )
+
+
+@app.command(cls=Command)
+def imtlab(
+    files: Annotated[list[Path], Argument(metavar="FILE…", help="Logs named SYSTEM_PAIR.json, plain or .gz.")],
+    source: options.Source,
+    reference: options.Reference,
+    pair: options.Pair,
+    editor: Annotated[str | None, Option(metavar="NAME", help="The person; by default each file's folder.")] = None,
+    cost: options.Cost = "paper",
+    db: options.Database = "mtloop.db",
+    json: options.Json = False,
+) -> None:
+    """Store IMTLab's logs of people as a run. Logs on the same texts join one run."""
+    from mtloop.api.imports import import_imtlab
+
+    print_report(import_imtlab(files, source, reference, pair=pair, editor=editor, cost=cost, db=db), json)

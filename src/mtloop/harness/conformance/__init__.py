@@ -1,1 +1,0 @@
-"""Checks, from outside, that a system keeps the rules of decoding."""

@@ -1,0 +1,1 @@
+"""The protocol, templates, revisions, words, and the one loop. Everything else builds on these."""

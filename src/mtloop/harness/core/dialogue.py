@@ -1,0 +1,66 @@
+"""Segments, and the record that every kind of editor leaves of one: a dialogue."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from mtloop.harness.core.protocol import Round
+from mtloop.harness.core.revision import Revision
+
+MAX_LINE_CHARACTERS = 50_000
+
+
+@dataclass(frozen=True)
+class Segment:
+    position: int  # its line, from 0
+    source: str
+    reference: str  # empty in a study that has none
+    draft: str | None = None
+    document: str | None = None
+    other_references: tuple[str, ...] = ()  # they count in BLEU, chrF and TER; editors work towards `reference`
+
+    @property
+    def references(self) -> tuple[str, ...]:
+        return self.reference, *self.other_references
+
+
+def data_hash(segments: Iterable[Segment]) -> str:
+    digest = hashlib.sha256()
+    for segment in segments:
+        digest.update(
+            json.dumps([segment.source, segment.reference, segment.draft, *segment.other_references]).encode()
+        )
+    return digest.hexdigest()
+
+
+@dataclass(frozen=True)
+class Dialogue:
+    segment: Segment
+    editor: str
+    rounds: tuple[Round, ...]
+    closing: Revision
+
+    @property
+    def revisions(self) -> list[Revision | None]:
+        """One for each round, then the closing one."""
+        return [*(past.revision for past in self.rounds), self.closing]
+
+    def scored_texts(self) -> Iterator[str]:
+        """For each round its response or, if it failed, the last good one."""
+        text = ""
+        for past in self.rounds:
+            text = text if past.text is None else past.text
+            yield text
+
+
+LOGGED = "logged"  # a key of the last round's details: what a log says of the whole dialogue
+
+
+def is_unlogged(past: Round) -> bool:
+    """The system answered, and the log does not say what."""
+    return past.text is None and past.error is None
+
+
+def accepted_text(dialogue: Dialogue) -> str:
+    return str(dialogue.rounds[-1].details.get(LOGGED, {}).get("translation", dialogue.closing.text)).strip()

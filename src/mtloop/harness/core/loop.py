@@ -1,0 +1,182 @@
+"""The one loop: a system answers, an editor revises the answer into a template, and the system answers again."""
+
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Protocol
+
+from mtloop.harness.core import tokenization
+from mtloop.harness.core.dialogue import MAX_LINE_CHARACTERS, Dialogue, Segment
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.protocol import UNTIMED, Request, Response, Round, System, Uses, template_for, uses_of
+from mtloop.harness.core.revision import Revision
+from mtloop.harness.core.template import Template
+from mtloop.harness.core.words import WordRule, word_rule
+
+
+@dataclass(frozen=True)
+class Answer:
+    response: Response
+    ms: float | None = None  # only of a request that went alone and succeeded
+
+
+class DialogueEditor(Protocol):
+    """One editor at work on one segment. `Supervised` makes one from the simpler kind that users write."""
+
+    @property
+    def name(self) -> str: ...
+
+    def open(self) -> Revision | None:
+        """What they do before the first response, if anything."""
+
+    def revise(self, rounds: Sequence[Round]) -> Revision:
+        """What they do to the last response. A revision without a blank closes the dialogue."""
+
+    def finish(self, rounds: Sequence[Round]) -> Revision:
+        """How they finish by hand, when the system cannot help or has failed."""
+
+
+@dataclass
+class Conversation:
+    """A dialogue under way, as the system's side sees it. Whoever edits supplies the revisions."""
+
+    name: str
+    segment: Segment
+    pair: Pair
+    uses: Uses
+    words: WordRule
+    rounds: list[Round] = field(default_factory=list)
+
+    @property
+    def takes_templates(self) -> bool:
+        return self.uses in ("prefix", "template") and bool(self.segment.source)
+
+    def request(self, revision: Revision | None) -> Request:
+        return Request(
+            source=self.segment.source,
+            pair=self.pair,
+            template=template_for(self.uses, revision.template) if revision else Template(),
+            draft=self.segment.draft if self.uses == "draft" else None,
+            history=tuple(self.rounds),
+            segment=str(self.segment.position),
+            dialogue=self.name,
+        )
+
+    def record(self, revision: Revision | None, template: Template, answer: Answer, timed: bool = True) -> None:
+        response = answer.response
+        text = response.text if response.error is None else None
+        self.rounds.append(
+            Round(
+                revision=revision,
+                template=template,
+                text=text,
+                error=response.error,
+                ms=answer.ms if timed else None,
+                matched=template.matches(text, self.words) if template and text is not None else None,
+                details=response.details,
+            )
+        )
+
+    def close(self, editor: str, revision: Revision) -> Dialogue:
+        return Dialogue(self.segment, editor, tuple(self.rounds), revision)
+
+
+def converse(
+    system: System, work: Sequence[tuple[Segment, DialogueEditor]], name: str, pair: Pair, tokenized: bool, timed: bool
+) -> list[Dialogue]:
+    """Hold the dialogues of `work` in lockstep: each round, the system gets those that are still open as one batch."""
+    uses, words = uses_of(system), word_rule(tokenized)
+    talks = [
+        (Conversation(f"{name}-{segment.position}", segment, pair, _sent(uses, editor), words), editor)
+        for segment, editor in work
+    ]
+    waiting = [(talk, editor, editor.open() if talk.takes_templates else None) for talk, editor in talks]
+    closed = {}
+    while waiting:
+        requests = [talk.request(revision) for talk, _, revision in waiting]
+        asked, waiting = zip(waiting, requests, ask(system, requests, tokenized), strict=True), []
+        for (talk, editor, revision), request, answer in asked:
+            talk.record(revision, request.template, answer, timed)
+            helpful = talk.takes_templates and answer.response.error is None
+            revision = editor.revise(talk.rounds) if helpful else editor.finish(talk.rounds)
+            if helpful and revision.template.blanks:
+                waiting.append((talk, editor, revision))
+            else:
+                closed[talk.name] = talk.close(editor.name, revision)
+    return [closed[talk.name] for talk, _ in talks]
+
+
+def _sent(uses: Uses, editor: DialogueEditor) -> Uses:
+    """An editor of the prefix protocol has not read the text to the right, so no system is held to it."""
+    return "prefix" if uses == "template" and getattr(editor, "prefix_only", False) else uses
+
+
+def ask(system: System, requests: Sequence[Request], tokenized: bool = False) -> list[Answer]:
+    """A request with no source is never sent."""
+    converting = tokenized and getattr(system, "needs_raw_text", False)
+    given = [tokenization.to_raw(request) if converting else request for request in requests]
+    answers = iter(_ask_together(system, [request for request in given if request.source.strip()]))
+    results = []
+    for request, raw in zip(requests, given, strict=True):
+        if not raw.source.strip():
+            kept = " ".join(part.text for part in request.template.kept)
+            results.append(Answer(Response((request.draft or "") if uses_of(system) == "draft" else kept)))
+            continue
+        answer = next(answers)
+        if converting and answer.response.error is None:
+            text = tokenization.to_tokenized(answer.response.text, request, raw)
+            answer = Answer(replace(answer.response, text=text), answer.ms)
+        results.append(answer)
+    return results
+
+
+def warm_up(system: System, pair: Pair) -> None:
+    """With text from no test set, so that nothing measured is already in a cache."""
+    text = "This sentence only warms the system up."
+    ask(system, [Request(source=text, pair=pair, draft=text if uses_of(system) == "draft" else None)])
+
+
+def ask_once(system: System, requests: Sequence[Request]) -> tuple[list[Response], float]:
+    """The checked responses, and their milliseconds together. It raises whatever the system does."""
+    started = time.perf_counter()
+    returned = system.respond(requests)
+    responses = [] if isinstance(returned, str) else list(returned)  # a generator does its work here
+    ms = (time.perf_counter() - started) * 1000
+    if len(responses) != len(requests):
+        raise ValueError(f"respond() must return a list of {len(requests)}, one response for each request")
+    return [_checked(response) for response in responses], ms
+
+
+def failure(error: Exception) -> Response:
+    return Response(error=_storable(f"{type(error).__name__}: {error}"))
+
+
+def _ask_together(system: System, requests: Sequence[Request]) -> list[Answer]:
+    if not requests:
+        return []
+    try:
+        checked, ms = ask_once(system, requests)
+    except Exception as error:  # a system may raise anything, and the run goes on
+        if len(requests) == 1:
+            return [Answer(failure(error))]
+        return [answer for request in requests for answer in _ask_together(system, [request])]
+    timed = len(checked) == 1 and checked[0].error is None and not checked[0].details.get(UNTIMED)
+    return [Answer(response, ms if timed else None) for response in checked]
+
+
+def _checked(returned: object) -> Response:
+    response = Response(returned) if isinstance(returned, str) else returned
+    if not isinstance(response, Response) or not isinstance(response.text, str):
+        raise TypeError(f"a response must be text or a Response with text, not {returned!r:.80}")
+    if response.error is not None:
+        return Response(error=_storable(str(response.error)))
+    if len(response.text) > MAX_LINE_CHARACTERS:
+        raise ValueError(f"the response is over {MAX_LINE_CHARACTERS:,} characters")
+    response.text.encode()  # half a surrogate pair cannot be stored
+    details = dict(response.details)
+    return Response(response.text, details and json.loads(json.dumps(details, default=repr)))
+
+
+def _storable(message: str) -> str:
+    return message[:1000].encode(errors="replace").decode()

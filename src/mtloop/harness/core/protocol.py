@@ -1,0 +1,92 @@
+"""What passes between the harness and a system."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Protocol, get_args
+
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.revision import Revision
+from mtloop.harness.core.template import Template
+
+Uses = Literal["source", "prefix", "template", "draft"]
+UNTIMED = "untimed"  # a key of Response.details: the wait says nothing about the system, so none is recorded
+
+
+@dataclass(frozen=True, kw_only=True)
+class Round:
+    """One revision, the response to it, and the time that the response took."""
+
+    revision: Revision | None = None  # None if the system was simply asked to translate
+    template: Template = field(default_factory=Template)  # as the system was sent it
+    text: str | None = None  # None if the system failed
+    error: str | None = None
+    ms: float | None = None
+    matched: bool | None = None  # None with no template or no text
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    source: str
+    pair: Pair
+    template: Template = field(default_factory=Template)  # empty: translate freely
+    draft: str | None = None  # what a post-editor corrects
+    history: tuple[Round, ...] = ()  # so that a system can avoid what was rejected
+    segment: str | None = None
+    dialogue: str | None = None
+
+
+@dataclass(frozen=True)
+class Response:
+    """A system's text, with any details that JSON can hold. An `error` fails this request and no other."""
+
+    text: str = ""
+    details: Mapping[str, Any] = field(default_factory=dict)
+    error: str | None = None
+
+
+class System(Protocol):
+    """One method. docs/reference/systems.md lists the optional attributes, such as `uses`."""
+
+    def respond(self, requests: Sequence[Request]) -> Sequence[Response | str]: ...
+
+
+def uses_of(system: object) -> Uses:
+    uses: Uses = getattr(system, "uses", "template")
+    if uses not in get_args(Uses):
+        raise InputError(f"A system says that it uses {uses!r}: make that one of {', '.join(get_args(Uses))}.")
+    return uses
+
+
+def close(system: System) -> None:
+    if closing := getattr(system, "close", None):
+        closing()
+
+
+def expect_segments(system: System, used: int, total: int) -> None:
+    """Lets a system that answers by position refuse data of another length."""
+    if expecting := getattr(system, "expect_segments", None):
+        expecting(used, total)
+
+
+def template_for(uses: Uses, template: Template) -> Template:
+    """As much of `template` as a system can use."""
+    return {"template": template, "prefix": template.prefix()}.get(uses, Template())
+
+
+def fitted_to(system: System, request: Request) -> Request:
+    return replace(request, template=template_for(uses_of(system), request.template))
+
+
+Precision = Literal["fp32", "bf16", "int8"]
+SHIPPED_SHORTLIST = "shipped"
+
+
+@dataclass(frozen=True)
+class Numerics:
+    precision: Precision = "fp32"
+    shortlist: str | None = None  # SHIPPED_SHORTLIST, or a file of text in the target language
+
+
+EXACT = Numerics()

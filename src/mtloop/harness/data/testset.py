@@ -1,0 +1,237 @@
+"""The segments of an experiment, from line-aligned texts or from `--data`."""
+
+import logging
+import os
+import pickle
+import tempfile
+import unicodedata
+import weakref
+from array import array
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import Any, overload
+
+from mtloop.harness.core.dialogue import Segment
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.data.dataset import Dataset, Record
+from mtloop.harness.data.lines import aligned, read_lines
+
+log = logging.getLogger(__name__)
+
+# TER's search for shifts takes minutes on longer texts.
+MAX_DRAFT_WORDS = 1000
+_MARKUP = ("<?xml ", "<srcset ", "<refset ", "<tstset ", "<tmx ", "<xliff ")
+
+Text = str | os.PathLike[str] | Sequence[str]  # a file's path, or its lines
+
+
+def side_by_side(sides: dict[str, Text], encoding: str) -> Iterator[tuple[str, ...]]:
+    files = [(name_of(text, role), _lines(text, role, encoding)) for role, text in sides.items()]
+    return aligned([(name, _warning_if_decomposed(lines, name)) for name, lines in files])
+
+
+def name_of(text: Text, role: str) -> str:
+    return os.fspath(text) if isinstance(text, str | os.PathLike) else f"the {role}"
+
+
+def refuse_long(lines: Iterable[str], name: str) -> None:
+    for number, line in enumerate(lines, 1):
+        if len(line.split()) > MAX_DRAFT_WORDS:
+            raise InputError(f"Line {number} of {name} is over {MAX_DRAFT_WORDS:,} words: split it into sentences.")
+
+
+def _lines(text: Text, role: str, encoding: str) -> Iterator[str]:
+    if isinstance(text, str | os.PathLike):
+        lines = read_lines(Path(text), encoding)
+        for first in islice(lines, 1):
+            if first.lower().startswith(_MARKUP):
+                raise InputError(f"{text} holds markup, not one segment a line: give it as --data.")
+            yield first
+        yield from lines
+        return
+    if not isinstance(text, Iterable):
+        raise InputError(f"The {role} is {text!r:.40}: give a path or a list of lines.")
+    for number, line in enumerate(text, 1):
+        if not isinstance(line, str):
+            raise InputError(f"Line {number} of the {role} is {line!r:.40}: give one string for each segment.")
+        yield line.strip()
+
+
+def _warning_if_decomposed(lines: Iterator[str], name: str) -> Iterator[str]:
+    """Normalizing instead would make our scores differ from sacrebleu's on the same files."""
+    for number, line in enumerate(lines, 1):
+        yield line
+        if not unicodedata.is_normalized("NFC", line):
+            log.warning(
+                "Line %d of %s is not in Unicode's form NFC: letters that look alike may count as different.",
+                number,
+                name,
+            )
+            break
+    yield from lines
+
+
+Data = str | os.PathLike[str]  # a file's path, or a test set's name
+Columns = Mapping[str, str | int] | Sequence[str]  # roles and their columns, or ROLE=NAME for each
+
+
+@dataclass(frozen=True)
+class TestSet:
+    segments: Sequence[Segment]
+    total: int  # whatever the limit
+    tokenized: bool = False  # known only of a named set
+
+    def without_draft(self) -> Iterator[Segment]:
+        return (segment for segment in self.segments if segment.draft is None)
+
+    @property
+    def lacks_drafts(self) -> bool:
+        return any(self.without_draft())
+
+    def less_drafts(self) -> "TestSet":
+        if all(segment.draft is None for segment in self.segments):
+            return self
+        return replace(self, segments=Spool(replace(segment, draft=None) for segment in self.segments))
+
+
+def names_of(data: Data | None, columns: Columns | None, **sides: Text | None) -> dict[str, Any]:
+    """The settings that say where the text is from. It must come as all of `sides`, or as `data`."""
+    options = " and ".join(f"--{role}" for role in sides)
+    if data is None:
+        if missing := [role for role, text in sides.items() if text is None]:
+            raise InputError(f"There is no {missing[0]}: give {options}, or --data.")
+        if columns:
+            raise InputError("--column names a column of --data: give that, or leave it out.")
+        return {role: name_of(text or (), role) for role, text in sides.items()}
+    if any(text is not None for text in sides.values()):
+        raise InputError(f"--data stands in place of {options}: give one or the other.")
+    return dict.fromkeys([*sides, "data"], name_of(data, "data")) | {"columns": column_roles(columns)}
+
+
+def read_texts(source: Text, reference: Text, draft: Text | None, encoding: str, limit: int | None = None) -> TestSet:
+    sides = {"source": source, "reference": reference} | ({} if draft is None else {"draft": draft})
+    found = _gathered(
+        (Record(row[0], row[1], row[2] if draft is not None else None) for row in side_by_side(sides, encoding)), limit
+    )
+    if not any(segment.source for segment in found.segments):
+        raise InputError(f"There is no text in {name_of(source, 'source')}: give one sentence a line.")
+    return _with_short_drafts(found, name_of(draft or (), "draft"))
+
+
+def read_data(
+    data: Data, columns: Columns, draft: Text | None, pair: Pair, encoding: str, limit: int | None = None
+) -> TestSet:
+    """A `draft` takes the place of the data's own."""
+    dataset = opened(data, columns, pair, encoding)
+    found = _gathered(_with_references(dataset), limit)
+    tell_of_skipped(dataset)
+    if not any(segment.source for segment in found.segments):
+        raise InputError(f"There is no segment in {dataset.name}: `mtloop data show` says how it was read.")
+    if draft is not None:
+        drafts = lines_for(found, draft, "draft", encoding)
+        found = replace(found, segments=Spool(replace(one, draft=drafts[one.position]) for one in found.segments))
+    found = replace(found, tokenized=dataset.account.tokenized)
+    return _with_short_drafts(found, name_of(data if draft is None else draft, "draft"))
+
+
+def opened(data: Data, columns: Columns, pair: Pair, encoding: str) -> Dataset:
+    from mtloop.harness.data.opening import open_data
+
+    if not isinstance(data, str | os.PathLike):
+        raise InputError(f"The data is {data!r:.40}: give a path or a test set's name.")
+    return open_data(data, pair, encoding, column_roles(columns))
+
+
+def column_roles(columns: Columns | None) -> dict[str, str]:
+    from mtloop.harness.data.opening import parse_columns
+
+    if isinstance(columns, Mapping):
+        columns = [f"{role}={name}" for role, name in columns.items()]
+    if not isinstance(columns, Sequence | None):
+        raise InputError(f"The columns are {columns!r:.40}: give each role its column's name.")
+    return parse_columns([columns] if isinstance(columns, str) else list(map(str, columns or ())))
+
+
+def tell_of_skipped(dataset: Dataset) -> None:
+    for reason, (count, first) in dataset.account.skipped.items():
+        log.warning("Skipped in %s: %s (%s, the first at %s).", dataset.name, reason, f"{count:,}", first)
+
+
+def lines_for(found: TestSet, text: Text, role: str, encoding: str) -> list[str]:
+    """A text that must have a line for each segment."""
+    lines = [line for (line,) in side_by_side({role: text}, encoding)]
+    if len(lines) < found.total or any(lines[found.total :]):
+        raise InputError(
+            f"{name_of(text, role)} has {len(lines):,} lines, and the data {found.total:,} segments: "
+            "give one line for each."
+        )
+    return lines
+
+
+def _gathered(records: Iterator[Record], limit: int | None) -> TestSet:
+    """Files are checked to their ends, whatever the limit."""
+    total = 0
+
+    def wanted() -> Iterator[Segment]:
+        nonlocal total
+        empty: list[Segment] = []  # those at the end are left out
+        for position, record in enumerate(records):
+            if has_text := record.source or record.reference or record.draft:
+                total = position + 1
+            if limit is None or position < limit:
+                empty.append(segment_of(record, position))
+                if has_text:
+                    yield from empty
+                    empty.clear()
+
+    segments = Spool(wanted())
+    return TestSet(segments, total)
+
+
+def segment_of(record: Record, position: int) -> Segment:
+    others = tuple(filter(None, record.other_references))
+    return Segment(position, record.source, record.reference or "", record.draft, record.document, others)
+
+
+def _with_references(dataset: Dataset) -> Iterator[Record]:
+    for record in dataset.records:
+        if record.reference is None:
+            raise InputError(f"{dataset.name} has no references: name their column with --column reference=NAME.")
+        yield record
+
+
+def _with_short_drafts(found: TestSet, name: str) -> TestSet:
+    refuse_long((segment.draft or "" for segment in found.segments), name)
+    return found
+
+
+class Spool(Sequence[Segment]):
+    """A copy, as the original may be a pipe, or change during a run."""
+
+    def __init__(self, segments: Iterable[Segment]) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._ends = array("Q", [0])
+        for segment in segments:
+            self._ends.append(self._ends[-1] + self._file.write(pickle.dumps(tuple(vars(segment).values()))))
+
+    def __len__(self) -> int:
+        return len(self._ends) - 1
+
+    @overload
+    def __getitem__(self, at: int) -> Segment: ...
+
+    @overload
+    def __getitem__(self, at: slice) -> list[Segment]: ...
+
+    def __getitem__(self, at: int | slice) -> Segment | list[Segment]:
+        places = range(len(self))
+        return [self._read(place) for place in places[at]] if isinstance(at, slice) else self._read(places[at])
+
+    def _read(self, place: int) -> Segment:
+        start, end = self._ends[place : place + 2]
+        self._file.seek(start)
+        return Segment(*pickle.loads(self._file.read(end - start)))

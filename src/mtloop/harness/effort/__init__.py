@@ -1,1 +1,0 @@
-"""Seconds of work, predicted from edits."""

@@ -1,1 +1,0 @@
-"""Dialogues that people had with other tools, read from those tools' logs."""

@@ -1,0 +1,1 @@
+"""Finds systems, editors, costs and metrics by name, and checks a system."""

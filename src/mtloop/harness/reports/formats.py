@@ -1,0 +1,79 @@
+"""Tables as Markdown, LaTeX and HTML. Whatever a cell holds stays text."""
+
+import re
+from collections.abc import Sequence
+from html import escape
+
+from mtloop.harness.reports.tables import Column, Table
+
+_LATEX = {
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    **{character: f"{{{character}}}" for character in "[*"},  # at the start of a row, \\ would take them as its own
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "–": "--",
+}
+
+
+def as_markdown(tables: Sequence[Table], notes: Sequence[str]) -> str:
+    def line(cells: Sequence[str]) -> str:
+        return f"| {' | '.join(map(_markdown_text, cells))} |"
+
+    parts = []
+    for table in tables:
+        rule = "|" + "".join(":--|" if column.left else "--:|" for column in table.shown)
+        rows = [line(row) for section in table.cells() for row in section]
+        parts += [f"### {_markdown_text(table.title)}", "\n".join([line(_headings(table)), rule, *rows])]
+    return "\n\n".join([*parts, "\n".join(f"- {_markdown_text(note)}" for note in notes)]) + "\n"
+
+
+def as_latex(tables: Sequence[Table], notes: Sequence[str]) -> str:
+    def line(cells: Sequence[str]) -> str:
+        return " & ".join(re.sub(r"(^| )-(?=\d)", r"\1$-$", _latex_text(cell)) for cell in cells) + r" \\"
+
+    lines = [r"% Needs \usepackage{booktabs}.", *(f"% {_one_line(note)}" for note in notes)]
+    for table in tables:
+        alignment = "".join("l" if column.left else "r" for column in table.shown)
+        lines += ["", r"\begin{table*}", r"\centering\small", rf"\begin{{tabular}}{{{alignment}}}", r"\toprule"]
+        lines.append(line(_headings(table)))
+        for section in table.cells():
+            lines += [r"\midrule", *map(line, section)]
+        lines += [r"\bottomrule", r"\end{tabular}", rf"\caption{{{_latex_text(table.title)}.}}", r"\end{table*}"]
+    return "\n".join(lines) + "\n"
+
+
+def as_html(table: Table) -> str:
+    """A fragment."""
+
+    def cell(tag: str, column: Column, text: str) -> str:
+        kind = "number" if not column.left else "text short" if len(text) < 30 else "text"
+        return f'<{tag} class="{kind}" dir="auto">{escape(text)}</{tag}>'
+
+    def line(tag: str, cells: Sequence[str]) -> str:
+        return f"<tr>{''.join(cell(tag, *pair) for pair in zip(table.shown, cells, strict=True))}</tr>"
+
+    bodies = "".join(f"<tbody>{''.join(line('td', row) for row in section)}</tbody>" for section in table.cells())
+    head = f"<caption>{escape(table.title)}</caption><thead>{line('th', _headings(table))}</thead>"
+    return f'<div class="mtloop-table"><table>{head}{bodies}</table></div>'
+
+
+def _headings(table: Table) -> list[str]:
+    return [column.heading for column in table.shown]
+
+
+def _one_line(text: str) -> str:
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", text)
+
+
+def _markdown_text(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", _one_line(text))
+
+
+def _latex_text(text: str) -> str:
+    return "".join(_LATEX.get(character, character) for character in _one_line(text).replace("--", "-\0-")).replace(
+        "\0", "{}"
+    )

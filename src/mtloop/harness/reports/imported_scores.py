@@ -1,0 +1,102 @@
+"""Matches the rows of a file of scores to the dialogues of a run."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.data.tables.scores import Record, read_records
+from mtloop.harness.store.runs import Run, Store
+from mtloop.harness.store.scores import attach_scores, dialogue_keys
+
+_KEYS = {"segment": "segment", "system": "system", "condition": "system", "constraints": "constraints"}
+_KEYS |= {"participant": "editor", "editor": "editor"}
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_LARGEST = 1e15
+
+
+@dataclass(frozen=True)
+class ScoreFile:
+    path: Path
+    encoding: str = "utf-8"
+    column: str = "score"
+    name: str | None = None  # by default the column's
+    system: str | None = None  # for rows that name none
+    rater: str = ""  # likewise
+
+
+def import_scores(store: Store, run: Run, file: ScoreFile) -> dict[str, Any]:
+    """All rows or none. A score that is already there, with that name and rater, is replaced."""
+    column = file.column.strip().lower()
+    name = (file.name or column).strip().lower()
+    if not re.fullmatch(r"[\w.-]{1,50}", name):
+        raise InputError(f"A score cannot be named {name!r}: give --name up to 50 letters, digits and hyphens.")
+    records = _with_headings(read_records(file.path, file.encoding, ("item", "segment")), file, run, column)
+    finder = _Finder(dialogue_keys(store, run.id), run.id)
+    values: dict[tuple[int, str], float] = {}
+    for number, cells in records:
+        place = f"Line {number} of {file.path}"
+        if column not in cells:
+            raise InputError(f"{place} has no column {column}: give --column one of {', '.join(filter(None, cells))}.")
+        if cells[column]:
+            key = finder.dialogue(cells, file.system, place), (cells.get("rater") or file.rater).casefold()
+            if key in values:
+                raise InputError(f"{place} scores a text for the second time: add a column rater, or drop the line.")
+            values[key] = _number(cells[column], place)
+    if not values:
+        raise InputError(f"There are no scores in {file.path}: fill in its column {column}.")
+    replaced = attach_scores(store, name, values)
+    return {"name": name, "scores": len(values), "empty": len(records) - len(values), "replaced": replaced}
+
+
+def _with_headings(records: list[Record], file: ScoreFile, run: Run, column: str) -> list[Record]:
+    if not records or set(records[0][1]) != {"line"}:
+        return records
+    if len(records) != run.segments:
+        raise InputError(
+            f"{file.path} has no header and {len(records):,} lines, and run {run.id} has {run.segments:,} segments: "
+            "give one number for each."
+        )
+    return [(number, {"segment": str(number), column: cells["line"]}) for number, cells in records]
+
+
+def _number(cell: str, place: str) -> float:
+    """A comma is a decimal comma, unless it might mark thousands."""
+    value = float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else float("nan")
+    if not abs(value) <= _LARGEST or re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", cell):
+        raise InputError(f"{place} has the score {cell!r:.40}: write a number such as 4.5, or leave it empty.")
+    return value
+
+
+class _Finder:
+    def __init__(self, dialogues: Sequence[Any], run: int) -> None:
+        self._run = run
+        self._by_item = {one.item: one.id for one in dialogues if one.item}
+        self._by_segment: dict[str, list[Any]] = defaultdict(list)
+        for one in dialogues:
+            self._by_segment[str(one.segment + 1)].append(one)
+
+    def dialogue(self, cells: dict[str, str], system: str | None, place: str) -> int:
+        if item := cells.get("item"):
+            if item.lower() not in self._by_item:
+                raise InputError(
+                    f"{place} has the item {item!r:.40}, which run {self._run} lacks: check --run, "
+                    "and drop the rows of people who have withdrawn."
+                )
+            return int(self._by_item[item.lower()])
+        wanted = ({"system": system} if system else {}) | {_KEYS[key]: cells[key] for key in _KEYS if cells.get(key)}
+        found = self._by_segment.get(wanted.pop("segment", "").removesuffix(".0"), [])
+        for key, value in wanted.items():
+            exact = [one for one in found if str(getattr(one, key)) == value]
+            found = exact or [one for one in found if str(getattr(one, key)).casefold() == value.casefold()]
+        if not found:
+            raise InputError(f"{place} names no text of run {self._run}: check --run, and count segments from 1.")
+        if len(found) > 1:
+            raise InputError(
+                f"{place} fits {len(found)} texts of run {self._run}: give --system, "
+                "or add a column system, participant or constraints."
+            )
+        return int(found[0].id)

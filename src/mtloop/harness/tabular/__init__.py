@@ -1,1 +1,0 @@
-"""Rows in files: CSV and JSONL out, and scores in."""

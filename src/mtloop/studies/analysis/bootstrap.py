@@ -1,0 +1,56 @@
+"""Figures that depend on who was drawn as well as on what they translated."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from mtloop.harness.measures.statistics import RESAMPLES, Figure, Floats
+from mtloop.studies.analysis.effects import MIN_PEOPLE, MIN_SEGMENTS
+from mtloop.studies.analysis.mixed_model import Labels
+
+_AT_ONCE = 100  # bounds memory
+
+
+@dataclass(frozen=True)
+class CrossedFigure(Figure):
+    """Its table has a row for each dialogue, so segments repeat."""
+
+    people: Labels
+
+    def interval(self, seed: int = 0) -> list[float] | None:
+        if min(len(set(self.people)), len(set(self.segments))) < 2:
+            return None
+        draws = _weights(self.people, self.segments, seed)
+        values = np.concatenate([self.reduce(self.table, weights[weights.any(axis=1)]) for weights in draws])
+        return [float(bound) for bound in np.nanpercentile(values, [2.5, 97.5])]
+
+
+def crossed_p(ours: CrossedFigure, theirs: CrossedFigure, seed: int) -> float | None:
+    """The difference over its bootstrap error, against Student's t. Both sides get the same draws, which pairs them."""
+    people, segments = (
+        len(np.intersect1d(getattr(ours, name), getattr(theirs, name))) for name in ("people", "segments")
+    )
+    if people < MIN_PEOPLE or segments < MIN_SEGMENTS or ours.value is None or theirs.value is None:
+        return None
+    differences = []
+    for weights in _weights(np.append(ours.people, theirs.people), np.append(ours.segments, theirs.segments), seed):
+        left, right = np.split(weights, [len(ours.table)], axis=1)
+        drawn = left.any(axis=1) & right.any(axis=1)
+        differences.append(ours.reduce(ours.table, left[drawn]) - theirs.reduce(theirs.table, right[drawn]))
+    difference, error = abs(ours.value - theirs.value), float(np.nanstd(np.concatenate(differences)))
+    if difference < 1e-9:
+        return 1.0
+    return float(2 * stats.t.sf(difference / max(error, 1e-12), min(people, segments) - 1))
+
+
+def _weights(people: Labels, segments: Floats, seed: int) -> Iterator[Floats]:
+    """The pigeonhole bootstrap (Owen 2007): people and segments are drawn independently."""
+    factors = [np.unique(labels, return_inverse=True) for labels in (people, segments)]
+    chance = np.random.default_rng(seed)
+    for _ in range(RESAMPLES // _AT_ONCE):
+        weights = np.ones((_AT_ONCE, len(people)))
+        for levels, index in factors:
+            weights *= chance.multinomial(len(levels), np.full(len(levels), 1 / len(levels)), _AT_ONCE)[:, index]
+        yield weights

@@ -1,0 +1,97 @@
+"""A study's data as rows. People appear by code only, and with no time of day."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import sqlalchemy as sa
+
+from mtloop.harness.data.bilingual import Translation
+from mtloop.harness.reports.comparison import Comparison
+from mtloop.harness.store.runs import Store
+from mtloop.harness.store.schema import events, participants, steps
+from mtloop.studies.analysis.work import FirstAgainstAccepted, Work
+from mtloop.studies.study import Study
+
+Row = dict[str, Any]
+
+_EVENT_FIELDS = ("key", "modifiers", "start", "end", "at", "remove", "text", "how", "to", "request", "splices", "used")
+
+
+def by_segment(comparison: Comparison, study: Study) -> list[Row]:
+    store, cost = comparison.store, comparison.reporting.cost
+    attached, ter = comparison.attached(), comparison.scores["ter"]
+    rows = []
+    for condition, arm in zip(study.design.conditions, study.arms, strict=True):
+        work = Work(store, arm.id)
+        costs, edits = work.totals(comparison.cost)[:, 0], work.totals(FirstAgainstAccepted(ter))
+        for index, (dialogue, effort) in enumerate(zip(work.dialogues, work.efforts, strict=True)):
+            scores = {f"score_{name}": values.get(work.identities[index]) for name, values in attached.items()}
+            rows.append(
+                {
+                    "participant": dialogue.editor,
+                    "condition": condition.name,
+                    "block": effort.block + 1,
+                    "segment": dialogue.segment.position + 1,
+                    "position": effort.position,
+                    "item": effort.item,
+                    "words": int(work.words[index]),
+                    **{name: round(value, 1) for name, value in effort.numbers.items()},
+                    f"cost_{cost}": float(costs[index]),
+                    "rounds": len(dialogue.rounds) - 1,
+                    "failed": any(past.error is not None for past in dialogue.rounds),
+                    "hter": None if condition.task == "scratch" else ter.total(edits[index].tolist()),
+                    **scores,
+                    "source": dialogue.segment.source,
+                    "reference": dialogue.segment.reference or None,
+                    "first_response": dialogue.rounds[0].text,
+                    "translation": dialogue.closing.text,
+                }
+            )
+    return sorted(rows, key=lambda row: (int(row["participant"][1:]), row["position"]))
+
+
+def by_event(store: Store, study: Study) -> Iterator[Row]:
+    """Of segments, practice included. Each row has every field, so that all fit one header."""
+    its_step = sa.and_(steps.c.participant_id == events.c.participant_id, steps.c.number == events.c.step)
+    query = (
+        sa.select(participants.c.code, steps.c.condition, steps.c.segment, steps.c.position, events)
+        .select_from(participants.join(events).join(steps, its_step))
+        .where(participants.c.run_id == study.run.id, steps.c.segment.is_not(None))
+        .order_by(participants.c.id, events.c.number)
+    )
+    with store.database.reading() as connection:
+        for row in connection.execute(query):
+            yield {
+                "participant": row.code,
+                "condition": study.design.conditions[row.condition].name,
+                "practice": row.segment < 0,
+                "segment": row.segment + 1 if row.segment >= 0 else row.segment,
+                "position": row.position,
+                "number": row.number,
+                "ms": row.ms,
+                "kind": row.kind,
+                **{name: row.data.get(name) for name in _EVENT_FIELDS},
+            }
+
+
+def for_rating(store: Store, study: Study) -> list[Row]:
+    """Items are drawn at random, so their order says nothing of who made a text, or how, or when."""
+    rows = [
+        {"item": effort.item, "source": dialogue.segment.source, "translation": dialogue.closing.text, "score": None}
+        for work in (Work(store, arm.id) for arm in study.arms)
+        for dialogue, effort in zip(work.dialogues, work.efforts, strict=True)
+    ]
+    return sorted(rows, key=lambda row: row["item"])
+
+
+def translations(store: Store, study: Study) -> list[Translation]:
+    """Each person's accepted texts, in the order of the source."""
+    found = {}
+    for condition, arm in zip(study.design.conditions, study.arms, strict=True):
+        for dialogue in store.dialogues(arm.id).values():
+            person, segment = dialogue.editor, dialogue.segment.position + 1
+            properties = {"participant": person, "condition": condition.name, "segment": str(segment)}
+            found[int(person[1:]), segment] = Translation(
+                person, f"{person}-{segment}", dialogue.segment.source, dialogue.closing.text, properties
+            )
+    return [found[place] for place in sorted(found)]

@@ -1,0 +1,90 @@
+"""A person's revision: the net change from the text that they were given to the text that they send."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from mtloop.harness.core.alignment import common_words, post_edit, revise_towards
+from mtloop.harness.core.revision import Revision, Span
+from mtloop.harness.core.words import RAW, ends_in_run
+from mtloop.studies.events.cells import BLANK, HOLE, Cell, text_of
+
+_blanks = re.compile(rf"(\s?){HOLE}[\s{HOLE}]*")
+
+
+def net_change(given: Sequence[Cell], sent: Sequence[Cell]) -> Revision:
+    """Characters that survive are kept. So are words that were deleted and typed again in the same place."""
+    # Spaces are no anchors: which of two spaces a person deleted must not change the cost.
+    offsets = {cell: offset for offset, cell in enumerate(given) if cell.character.strip() and cell.character != HOLE}
+    inner = RAW.inner_offsets(text_of(given))
+    spans: list[Span] = []
+    old_start = new_start = 0
+    anchors = [(offsets[cell], offset) for offset, cell in enumerate(sent) if cell in offsets]
+    for old_end, new_end in [*anchors, (len(given), len(sent))]:
+        before, after = given[old_start:old_end], sent[new_start:new_end]
+        old, new = _without_blanks(before), text_of(after)
+        # A blank that stands against a whole word of the response does not ask for that word to grow,
+        # unless the system left it there because the word is half typed.
+        after_whole_word = new.startswith(HOLE) and old_start not in inner
+        after_whole_word &= not (before and before[0].shown == BLANK)
+        if any(cell.is_left_blank for cell in (*before, *after)):
+            # A blank's space that is left over at either end of the text is no part of the translation.
+            stray = [cell for cell in (*sent[:1], *sent[-1:]) if cell.shown and not cell.is_left_blank]
+            change = _as_simulated(old, text_of([cell for cell in after if cell not in stray]))
+            closed = _after_finished_words(new, after_whole_word)
+        else:
+            change, closed = _between_anchors(old, new), iter([after_whole_word])
+        for span in change:
+            if span.op == "blank" and not next(closed, False):
+                _leave_open(spans)
+            spans += [span] if span.op == "blank" or span.old or span.new else []
+        kept = text_of(sent[new_end : new_end + 1])
+        spans += [Span("keep", kept, kept)] if kept else []
+        old_start, new_start = old_end + 1, new_end + 1
+    return Revision(spans)
+
+
+def _without_blanks(cells: Sequence[Cell]) -> str:
+    """The space that came with a system's blank goes too, as the response never had it."""
+    characters = [cell.character for cell in cells]
+    for index, cell in enumerate(cells):
+        if not cell.is_left_blank:
+            continue
+        if characters[index - 1 : index] == [" "]:
+            characters[index - 1] = ""
+        elif cell.shown.endswith(" ") and characters[index + 1 : index + 2] == [" "]:
+            characters[index + 1] = ""
+    return "".join(characters).replace(HOLE, "")
+
+
+def _as_simulated(old: str, new: str) -> Iterator[Span]:
+    """Where a system left a blank, the spaces round blanks are not the person's, so none is charged as typed."""
+    wanted = RAW.split(new)
+    typed = {index for index, word in enumerate(wanted) if word != HOLE}
+    yield from revise_towards(old, new, RAW, common_words(RAW.split(old), wanted), typed).spans
+
+
+def _after_finished_words(new: str, after_whole_word: bool) -> Iterator[bool]:
+    """For each blank of `new`. A simulated editor's spans drop the spaces that would tell."""
+    return (bool(found[1]) or (after_whole_word and not found.start()) for found in _blanks.finditer(new))
+
+
+def _between_anchors(old: str, new: str) -> Iterator[Span]:
+    if old == new:
+        yield Span("keep", old, new)
+        return
+    for span in post_edit(old, new, RAW).spans:
+        if HOLE not in span.new:
+            yield span
+            continue
+        first, *others = span.new.split(HOLE)
+        yield Span("insert", "", first)
+        for number, typed in enumerate(others):
+            yield Span("blank", "" if number else span.old)
+            yield Span("insert", "", typed)
+
+
+def _leave_open(spans: list[Span]) -> None:
+    written = [index for index in range(len(spans)) if spans[index].new or spans[index].op == "blank"][-2:]
+    if written and spans[written[-1]].new and ends_in_run("".join(spans[index].new for index in written)):
+        spans[written[-1]] = replace(spans[written[-1]], open=True)

@@ -1,0 +1,148 @@
+"""Studies for tests: their files, their servers, and a scripted participant who speaks the routes."""
+
+import json
+import re
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+
+from mtloop.api import studies
+from mtloop.harness.core.listener import listen
+from mtloop.harness.core.loop import ask
+from mtloop.harness.store.runs import Store
+from mtloop.studies.server.answering import Queue
+from mtloop.studies.server.app import make_app
+from mtloop.studies.server.desk import Desk
+from mtloop.studies.server.serving import server_for
+from mtloop.studies.study import Study
+
+FIRST = "Der alte Hund schreit."
+REFERENCE = "Der junge Hund bellt laut."
+INTERACTIVE = {"name": "secret-name", "task": "interactive", "system": "made-up"}
+POST_EDIT = {"name": "post-editing", "task": "post-edit", "system": "made-up"}
+SCRATCH = {"name": "scratch", "task": "scratch"}
+
+
+class MadeUp:
+    """Translates anything as `first`, and fills blanks with "bellt sehr laut" once the gate is open."""
+
+    uses = "template"
+
+    def __init__(self, first: str = FIRST):
+        self.first, self.requests, self.gate, self.fault = first, [], threading.Event(), None
+        self.gate.set()
+
+    def respond(self, requests):
+        [request] = requests
+        if not request.template:
+            return [self.first]
+        self.requests.append(request)
+        self.gate.wait(30)
+        if self.fault:
+            raise self.fault
+        return [" ".join(part.text if part else "bellt sehr laut" for part in request.template).replace(" .", ".")]
+
+
+def study_file(conditions, segments=2, block_size=None, tables=(), **keys):
+    Path("text.en").write_text("".join(f"The young dog number {n} barks.\n" for n in range(1, segments + 1)))
+    Path("text.de").write_text(f"{REFERENCE}\n" * segments)
+    keys = {"title": "Dogs", "participants": 1, "consent": "Agree?", "instructions": "Translate."} | keys
+    text = {"source": "text.en", "reference": "text.de", "block_size": block_size or segments // len(conditions)}
+    lines = [f"{key} = {json.dumps(value)}" for key, value in keys.items()]
+    for table, entry in [("texts", text), *(("conditions", one) for one in conditions), *tables]:
+        lines += [f"[[{table}]]", *(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in entry.items())]
+    Path("study.toml").write_text("\n".join(lines), "utf-8")
+    return Path("study.toml")
+
+
+def create(file, db="mtloop.db"):
+    """The paths of the links."""
+    rows = studies.create(file, db, None, "cpu")["rows"]
+    return list(dict.fromkeys(httpx.URL(row["link"]).path for row in rows))
+
+
+@contextmanager
+def serving(system, port=0, patience=30):
+    """In this process, so that a test can steer `system`. Gives the address."""
+    with Store("mtloop.db") as store, listen("127.0.0.1", port) as listener:
+        study, queue = Study.open(store), Queue(lambda request: ask(system, [request])[0], patience)
+        server = server_for(make_app(Desk(store, [study]), {arm.id: queue for arm in study.arms}))
+        thread = threading.Thread(target=server.run, args=([listener],))
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        thread.start()
+        try:
+            yield address
+        finally:
+            system.gate.set()
+            server.should_exit = True
+            thread.join()
+
+
+class ServerProcess:
+    """`mtloop study serve`, as a user runs it."""
+
+    def __init__(self, db="mtloop.db"):
+        self.db, self.port = db, 0
+
+    def start(self):
+        command = [sys.executable, "-m", "mtloop", "study", "serve", f"--db={self.db}", f"--port={self.port}"]
+        self.process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+        said = self.process.stderr.readline()
+        self.address, self.port = re.search(r"http://127.0.0.1:(\d+)", said).group(0, 1)
+        return self
+
+    def kill(self, *_):
+        self.process.kill()
+        self.process.communicate()
+
+    __enter__, __exit__ = start, kill
+
+
+class Script:
+    """Logs events as the page does, on a clock that the test sets."""
+
+    def __init__(self, link):
+        self.link, self.http = link, httpx.Client(timeout=90, trust_env=False)
+        self.unsent, self.logged = [], []
+
+    def look(self):
+        self.state = self.http.get(f"{self.link}/state").raise_for_status().json()
+        self.next, self.ms = self.state["next_event"], 0
+        return self.state
+
+    def log(self, kind, after=100, **data):
+        self.ms += after
+        event = {"number": self.next, "step": self.state["step"], "ms": self.ms, "kind": kind, **data}
+        self.next += 1
+        self.unsent.append(event)
+        self.logged.append(event)
+        return event["number"]
+
+    def post(self, route="events", **body):
+        response = self.http.post(f"{self.link}/{route}", json={"events": self.unsent, **body})
+        if response.is_success:
+            self.unsent = []
+        return response
+
+    def finish(self, kind, after=100, **data):
+        self.log(kind, after, **data)
+        self.post().raise_for_status()
+        return self.look()
+
+    def to_editor(self, answers=None):
+        """Or to the last page."""
+        self.look()
+        while self.state["kind"] not in ("segment", "practice", "done"):
+            asked = [question["id"] for question in self.state.get("questions", [])]
+            self.finish("submit", answers={name: answers[name] for name in asked})
+        return self.state
+
+    def write(self, text, ms=1000):
+        """Types over the first response and accepts, `ms` after the start."""
+        self.log("start", 0)
+        self.log("edit", 0, at=0, remove=len(self.state["first"]), text=text)
+        return self.finish("accept", ms, text=text)
