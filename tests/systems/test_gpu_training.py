@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from toy import TINY, pairs, written
+from support.toy import TINY, pairs, written
 
 import mtloop
 from mtloop.systems.training import processes

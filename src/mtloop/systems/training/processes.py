@@ -9,7 +9,7 @@ from datetime import timedelta
 import torch
 from torch import Tensor, distributed
 
-from mtloop.harness.errors import InputError
+from mtloop.harness.core.errors import InputError
 from mtloop.systems.models.device import choose_device
 
 _PATIENCE = timedelta(hours=12)  # the others wait while the first shuffles the data
