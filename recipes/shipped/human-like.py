@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from mtloop.harness.core.words import RAW
-from mtloop.harness.data.imtlab import read_log
+from mtloop.harness.data.formats.imtlab import read_log
 from mtloop.harness.data.lines import read_lines
 from mtloop.harness.editors.human.editor import SHIPPED
 from mtloop.harness.editors.human.fitting import fit_habits

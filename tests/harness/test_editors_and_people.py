@@ -11,7 +11,7 @@ from support.scripted import Filler, Scripted, stored_dialogues
 import mtloop
 from mtloop import Revision, Span, Turn
 from mtloop.harness.core.words import RAW
-from mtloop.harness.data.imtlab import read_log
+from mtloop.harness.data.formats.imtlab import read_log
 from mtloop.harness.editors.choosing import Chosen
 from mtloop.harness.editors.human.fitting import fit_habits
 from mtloop.harness.editors.human.flaws import flaws_of, moves_in

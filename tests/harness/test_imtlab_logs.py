@@ -12,7 +12,7 @@ from support.scripted import Filler, stored_dialogues
 import mtloop
 from mtloop import Kept, Span, Template
 from mtloop.harness.core.words import RAW
-from mtloop.harness.data.imtlab import read_log
+from mtloop.harness.data.formats.imtlab import read_log
 from mtloop.harness.measures.costs import imtlab_cost
 
 IMPORT = f"import imtlab {TEXTS} --cost imtlab --json"

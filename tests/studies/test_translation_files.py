@@ -13,7 +13,8 @@ from translate.storage.xliff import xlifffile
 from translate.storage.xliff2 import Xliff2File
 
 from mtloop.harness.core.languages import Pair
-from mtloop.harness.data.bilingual import Translation, document, respelled
+from mtloop.harness.data.dataset import Translation
+from mtloop.harness.data.export import document, respelled
 
 READERS = {"tmx": tmxfile, "xliff": xlifffile, "xliff2": Xliff2File}
 NAMES = "participant", "condition", "segment"

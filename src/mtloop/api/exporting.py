@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from mtloop.api.results import Runs, comparison_of
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.data.bilingual import Bilingual, document, respelled
-from mtloop.harness.data.export import new_file
+from mtloop.harness.data.export import Bilingual, document, new_file, respelled
 from mtloop.harness.presenting.reports import flat_rows
 from mtloop.harness.reports.comparison import Comparison
 from mtloop.harness.reports.records import dialogue_rows, round_rows

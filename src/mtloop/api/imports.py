@@ -10,8 +10,9 @@ from mtloop.api.results import report
 from mtloop.harness.core.dialogue import Segment
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair
-from mtloop.harness.data import imtlab, testset
-from mtloop.harness.data.imtlab import check_reference, check_source
+from mtloop.harness.data import testset
+from mtloop.harness.data.formats import imtlab
+from mtloop.harness.data.formats.imtlab import check_reference, check_source
 from mtloop.harness.data.testset import Text, name_of
 from mtloop.harness.experiments.provenance import provenance_of
 from mtloop.harness.experiments.settings import Reporting

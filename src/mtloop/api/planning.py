@@ -82,7 +82,7 @@ class Plan:
         if arm.uses == "draft" and self.data.lacks_drafts:  # an object may say so only once it is made
             raise InputError(f"The system {arm.system} works on drafts: give --draft to replay or simulate.")
         if self.settings.data and not os.path.exists(self.settings.data):
-            from mtloop.harness.data.named import seen_in_training
+            from mtloop.harness.data.named_sets import seen_in_training
 
             if seen := seen_in_training(self.settings.data, Pair.parse(self.settings.pair), arm.provenance):
                 log.warning("%s", seen)

@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.data.bilingual import Bilingual
-from mtloop.harness.data.export import Format, write_out
+from mtloop.harness.data.export import Bilingual, Format, write_out
 from mtloop.harness.reports.comparison import Comparison
 from mtloop.harness.store.runs import Store
 from mtloop.studies.design import people

@@ -89,7 +89,7 @@ def export(
     from mtloop.api.exporting import rows_of, study_in, write_texts, write_translations
     from mtloop.api.logged_texts import write_logged_texts
     from mtloop.api.results import comparison_of
-    from mtloop.harness.data.bilingual import bilingual_for
+    from mtloop.harness.data.export import bilingual_for
     from mtloop.harness.store.runs import Store
 
     form = form or bilingual_for(output) or (format_for(output) if output else "jsonl")

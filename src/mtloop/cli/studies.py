@@ -130,7 +130,7 @@ def export(
 ) -> None:
     """Write a study's data, with people under their codes, to standard output or a file."""
     from mtloop.api import studies
-    from mtloop.harness.data.bilingual import bilingual_for
+    from mtloop.harness.data.export import bilingual_for
 
     form = form or bilingual_for(output) or format_for(output)
     if form in ("tmx", "xliff", "xliff2"):

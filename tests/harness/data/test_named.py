@@ -18,9 +18,9 @@ from sacrebleu.dataset import DATASETS
 
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair
-from mtloop.harness.data import downloading, named_mlqe
+from mtloop.harness.data import downloads, named_sets
 from mtloop.harness.data.dataset import Record
-from mtloop.harness.data.named import open_named
+from mtloop.harness.data.named_sets import open_named
 
 EN_DE = Pair("en", "de")
 MLQE = "/raw.githubusercontent.com/sheffieldnlp/mlqe-pe/{}/data/post-editing/{split}/{pair}-{split}.tar.gz"
@@ -109,7 +109,7 @@ def name(request, mirror, offer, monkeypatch):
     offer("wmt14", tarball(NEWS))
     mirror.files[DEV] = tarball(POST_EDITS)
     text = b"A dog .\nEin Hund .\nHund .\nA cat .\nEin Katze .\nKatze .\n"
-    monkeypatch.setitem(named_mlqe.CHECKSUMS, ("mlqe-pe/dev", "en-de"), hashlib.sha256(text).hexdigest())
+    monkeypatch.setitem(named_sets.CHECKSUMS, ("mlqe-pe/dev", "en-de"), hashlib.sha256(text).hexdigest())
     return request.param
 
 
@@ -149,7 +149,7 @@ def test_a_set_is_fetched_once_and_in_silence(name, mirror, manner, capfd):
 def test_a_failed_download_leaves_nothing_and_can_be_repeated(name, mirror, monkeypatch, fault, told):
     mirror.fault = fault
     with monkeypatch.context() as patch:
-        patch.setattr(downloading, "SILENT_SECONDS", 0.2 if fault == "silent" else 30)
+        patch.setattr(downloads, "SILENT_SECONDS", 0.2 if fault == "silent" else 30)
         assert (told in refusal(name), cached()) == (True, [])
     mirror.fault = ""
     assert len(read(name)) == 2
@@ -177,7 +177,7 @@ def test_a_bad_archive_that_sacrebleu_left_is_replaced(offer):
 
 @pytest.mark.parametrize("limit", ["MAX_DOWNLOAD_BYTES", "MAX_UNPACKED_BYTES", "MAX_MEMBERS"])
 def test_size_is_bounded(name, monkeypatch, limit):
-    monkeypatch.setattr(downloading, limit, 1)
+    monkeypatch.setattr(downloads, limit, 1)
     assert (" over " in refusal(name), cached()) == (True, [])
 
 
@@ -252,14 +252,12 @@ def test_sacrebleu_itself_reads_the_same_text_from_the_cache(offer):
 
 
 def test_asking_about_a_file_loads_no_library():
-    code = (
-        "import json, sys, mtloop.harness.data.named as n; n.open_named('a.tsv', 0); print(json.dumps([*sys.modules]))"
-    )
+    code = "import json, sys, mtloop.harness.data.named_sets as n; n.open_named('a.tsv', 0); print(json.dumps([*sys.modules]))"
     assert not {"sacrebleu", "httpx"} & set(json.loads(subprocess.check_output([sys.executable, "-c", code])))
 
 
 @pytest.mark.data
-@pytest.mark.parametrize(("name", "pair"), named_mlqe.CHECKSUMS)
+@pytest.mark.parametrize(("name", "pair"), named_sets.CHECKSUMS)
 def test_the_checksums_are_those_of_the_public_data(mirror, data, name, pair):
     split, older = name.rpartition("/")[2], "wmt20" in name
     texts = {}

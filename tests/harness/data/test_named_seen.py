@@ -6,9 +6,7 @@ from sacrebleu.dataset import DATASETS
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.data.dataset import Account, Dataset, Record
 from mtloop.harness.data.lines import read_lines
-from mtloop.harness.data.named import seen_in_training
-from mtloop.harness.data.named_mlqe import CHECKSUMS
-from mtloop.harness.data.named_seen import SEEN
+from mtloop.harness.data.named_sets import CHECKSUMS, SEEN, seen_in_training
 
 # Words from each set, mostly from its first line.
 MARKS = [

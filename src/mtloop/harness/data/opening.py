@@ -9,12 +9,10 @@ from pathlib import Path
 
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair
-from mtloop.harness.data.checking import checked
-from mtloop.harness.data.dataset import Dataset
-from mtloop.harness.data.file import DataFile, Placed, listed
+from mtloop.harness.data.dataset import DataFile, Dataset, Placed, checked, listed
 from mtloop.harness.data.lines import opened
 from mtloop.harness.data.markup import stream, tmx, wmt_sgml, wmt_xml, xliff
-from mtloop.harness.data.named import open_named
+from mtloop.harness.data.named_sets import open_named
 from mtloop.harness.data.tables import jsonl, rows, workbook
 
 _ROLES = ("source", "reference", "draft", "document", "sheet")

@@ -5,7 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from mtloop.harness.data.bilingual import Translation
+from mtloop.harness.data.dataset import Translation
 from mtloop.harness.reports.comparison import Comparison
 from mtloop.harness.store.runs import Store
 from mtloop.harness.store.schema import events, participants, steps

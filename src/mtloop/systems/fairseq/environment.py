@@ -10,7 +10,7 @@ from importlib import metadata
 from pathlib import Path
 
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.data.downloading import cache_folder
+from mtloop.harness.data.downloads import cache_folder
 
 RELEASE = "0.12.2"
 VARIABLE = "MTLOOP_FAIRSEQ"

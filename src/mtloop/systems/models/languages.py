@@ -1,6 +1,6 @@
 """Compares a language with what a model's files call it."""
 
-from mtloop.harness.data.languages import language_of
+from mtloop.harness.data.language_tags import language_of
 
 
 def rules_out(stated: str, wanted: str) -> bool:

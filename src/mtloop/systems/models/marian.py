@@ -11,7 +11,7 @@ from torch import Tensor
 
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair
-from mtloop.harness.data.languages import language_of
+from mtloop.harness.data.language_tags import language_of
 from mtloop.systems.models.assembling import Tables, assemble
 from mtloop.systems.models.dictionary import Dictionaries, Side
 from mtloop.systems.models.hub import fetch

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.data.downloading import cache_folder, staging
+from mtloop.harness.data.downloads import cache_folder, staging
 from mtloop.systems.peers.checkpoint import Checkpoint, quietly, refusing
 from mtloop.systems.peers.tokens import Tokens
 

@@ -7,8 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.data.dataset import Record
-from mtloop.harness.data.file import DataFile, Placed, listed
+from mtloop.harness.data.dataset import DataFile, Placed, Record, listed
 
 
 class Text(NamedTuple):

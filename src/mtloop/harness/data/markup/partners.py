@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.data.file import DataFile, Languages, listed
-from mtloop.harness.data.languages import language_of
+from mtloop.harness.data.dataset import DataFile, Languages, listed
+from mtloop.harness.data.language_tags import language_of
 
 ROLES = {"srcset": "source", "refset": "reference", "tstset": "draft"}
 

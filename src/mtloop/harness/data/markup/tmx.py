@@ -1,9 +1,8 @@
 """Translation memories. A unit's variants are chosen by language, never by position."""
 
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.data.dataset import Record
-from mtloop.harness.data.file import DataFile, Placed, listed
-from mtloop.harness.data.languages import language_of
+from mtloop.harness.data.dataset import DataFile, Placed, Record, listed
+from mtloop.harness.data.language_tags import language_of
 from mtloop.harness.data.markup.inline import text_of
 from mtloop.harness.data.markup.stream import XML_LANG, Element, children, elements
 

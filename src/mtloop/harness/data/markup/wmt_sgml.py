@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.sax.saxutils import unescape
 
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.data.file import DataFile, Placed
+from mtloop.harness.data.dataset import DataFile, Placed
 from mtloop.harness.data.lines import MAX_ROW_CHARACTERS, whole_lines
 from mtloop.harness.data.markup.aligning import Text, aligned
 from mtloop.harness.data.markup.partners import ROLES, files_of

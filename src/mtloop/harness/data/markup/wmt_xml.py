@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.data.file import DataFile, Placed
-from mtloop.harness.data.languages import language_of
+from mtloop.harness.data.dataset import DataFile, Placed
+from mtloop.harness.data.language_tags import language_of
 from mtloop.harness.data.markup.aligning import Text, aligned
 from mtloop.harness.data.markup.inline import text_of
 from mtloop.harness.data.markup.stream import elements, name_of

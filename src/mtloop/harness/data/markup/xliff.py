@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from mtloop.harness.data.file import DataFile, Languages, Placed
-from mtloop.harness.data.languages import language_of
+from mtloop.harness.data.dataset import DataFile, Languages, Placed
+from mtloop.harness.data.language_tags import language_of
 from mtloop.harness.data.markup import xliff1, xliff2
 from mtloop.harness.data.markup.stream import XML_LANG, Element, child, elements
 

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from mtloop.harness.data.dataset import Record
-from mtloop.harness.data.file import DataFile
-from mtloop.harness.data.languages import language_of
+from mtloop.harness.data.dataset import DataFile, Record
+from mtloop.harness.data.language_tags import language_of
 from mtloop.harness.data.markup.inline import joined, stand_in, text_of
 from mtloop.harness.data.markup.stream import XML_LANG, Element, child, children
 

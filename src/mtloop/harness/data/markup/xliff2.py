@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from mtloop.harness.data.dataset import Record
-from mtloop.harness.data.file import DataFile
+from mtloop.harness.data.dataset import DataFile, Record
 from mtloop.harness.data.markup.inline import text_of
 from mtloop.harness.data.markup.stream import Element, child, children
 

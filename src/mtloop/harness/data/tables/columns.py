@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.data.file import DataFile, Languages, listed
+from mtloop.harness.data.dataset import DataFile, Languages, listed
 from mtloop.harness.data.tables.headings import Heading, understand
 from mtloop.harness.data.tables.layout import LANGUAGES, TEXTS, Layout
 

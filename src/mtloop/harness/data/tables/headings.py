@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from mtloop.harness.data.languages import CODES
+from mtloop.harness.data.language_tags import CODES
 
 _TEXT = r"(?: ?(?:text|sentence|segment|string|output|translation))?s?"
 # In the order of trying, so that "machine translation" is no reference and "source language" no source.

@@ -6,8 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.data.dataset import Record
-from mtloop.harness.data.file import DataFile, Placed
+from mtloop.harness.data.dataset import DataFile, Placed, Record
 from mtloop.harness.data.lines import whole_lines
 from mtloop.harness.data.tables.columns import lay_out
 from mtloop.harness.data.tables.layout import TEXTS, Layout

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mtloop.harness.data.dataset import Record
-from mtloop.harness.data.file import DataFile, Languages
-from mtloop.harness.data.languages import language_of, pair_of
+from mtloop.harness.data.dataset import DataFile, Languages, Record
+from mtloop.harness.data.language_tags import language_of, pair_of
 
 TEXTS = ("source", "reference", "draft")
 LANGUAGES = ("pair", "source language", "target language")

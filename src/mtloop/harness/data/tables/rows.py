@@ -3,7 +3,7 @@
 from functools import partial
 
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.data.file import DataFile, Placed, listed
+from mtloop.harness.data.dataset import DataFile, Placed, listed
 from mtloop.harness.data.tables.columns import known_headings, lay_out
 from mtloop.harness.data.tables.delimited import read_delimited
 from mtloop.harness.data.tables.layout import TEXTS

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from typing import Any, BinaryIO
 
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.data.file import DataFile, Placed, listed
+from mtloop.harness.data.dataset import DataFile, Placed, listed
 from mtloop.harness.data.lines import opened
 from mtloop.harness.data.markup.stream import root_in
 from mtloop.harness.data.tables.cells import shown

@@ -12,8 +12,6 @@ from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
 from typing import IO
 
-import httpx
-
 from mtloop.harness.core.errors import InputError
 
 MAX_DOWNLOAD_BYTES = 2**30
@@ -42,6 +40,8 @@ def staging(cache: Path, variable: str) -> Iterator[Path]:
 
 
 def download(address: str, path: Path) -> None:
+    import httpx  # slow, and most commands download nothing
+
     mirror = os.environ.get("MTLOOP_MIRROR")
     # A mirror's address may hold a password, so messages leave it out.
     told = f"{address} from MTLOOP_MIRROR" if mirror else address
@@ -63,6 +63,8 @@ def download(address: str, path: Path) -> None:
 
 
 def _save(address: str, path: Path, told: str) -> None:
+    import httpx
+
     # Some servers call a .tgz "gzip-encoded", and its checksum is of the bytes as they are sent.
     as_stored = {"Accept-Encoding": "identity"}
     with httpx.stream("GET", address, headers=as_stored, follow_redirects=True, timeout=SILENT_SECONDS) as response:

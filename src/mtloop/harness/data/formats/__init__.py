@@ -1,0 +1,1 @@
+"""A file for each format, read and written. registry.py lists them."""
