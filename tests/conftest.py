@@ -25,27 +25,15 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("MTLOOP_DATA", ROOT.parent / "shared" / "data")).resolve()
 
-# These run a second time, on PostgreSQL: those of the store, and those of studies that have one and need no browser.
-STORE_TESTS = ("harness/test_store.py", "harness/test_imported_scores.py", "studies/test_whole_study.py")
-# tests/harness/test_postgresql.py has their like.
-ABOUT_SQLITE_FILES = {
-    "test_databases_that_are_not_for_this_release_are_refused_untouched",
-    "test_a_database_of_an_earlier_version_opens_whole",
-    "test_making_a_database_waits_for_whoever_holds_it",
-    "test_withdrawal_leaves_no_byte_of_the_person_and_all_of_the_others",
-    "test_the_sample_study_is_fully_balanced",
-}
-
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="Fail any test that skips, but for those that need a GPU.")
 
 
 def pytest_generate_tests(metafunc):
-    file, fixtures = metafunc.definition.path, set(metafunc.fixturenames)
-    of_a_study = file.parent.name == "studies" and fixtures & {"links", "command"} and "browser" not in fixtures
-    if (of_a_study or file.as_posix().endswith(STORE_TESTS)) and metafunc.function.__name__ not in ABOUT_SQLITE_FILES:
-        metafunc.parametrize("kind_of_store", ["sqlite", "postgresql"], indirect=True)
+    if metafunc.definition.get_closest_marker("also_on_postgresql"):
+        kinds = ["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)]
+        metafunc.parametrize("kind_of_store", kinds, indirect=True)
 
 
 def pytest_make_parametrize_id(val, argname):

@@ -19,8 +19,7 @@ from support.studying import Script, ServerProcess, create
 from mtloop.api.studies import SAMPLE
 from mtloop.harness.store.runs import Store
 from mtloop.harness.store.schema import participants, refills
-from mtloop.studies.events.events import Event
-from mtloop.studies.events.stored import read_events
+from mtloop.studies.events.events import Event, read_events
 
 KEYS_EACH_SECOND = "abc "
 AS_EVENT = TypeAdapter(Event)

@@ -17,6 +17,7 @@ def imported():
     return [(row.get("score_score"), row.get("scored_score")) for row in mtloop.report().rows]
 
 
+@pytest.mark.also_on_postgresql
 @pytest.mark.parametrize(
     "content",
     [
@@ -38,6 +39,7 @@ def test_a_file_as_people_save_it_gives_the_same_scores(command, content):
     assert imported() == [(1, 2), (4, 1)]
 
 
+@pytest.mark.also_on_postgresql
 def test_bare_numbers_are_one_for_each_segment_and_a_second_import_replaces_them(command, write):
     assert "give --system" in command("import scores", write("comet.txt", [0.5, 0.7])).refusal
     assert command("import scores comet.txt --system b --json").rows[0]["replaced"] == 0
@@ -45,6 +47,7 @@ def test_bare_numbers_are_one_for_each_segment_and_a_second_import_replaces_them
     assert imported() == [(None, 0), (pytest.approx(0.2), 2)]
 
 
+@pytest.mark.also_on_postgresql
 @pytest.mark.parametrize(
     ("content", "said"),
     [

@@ -23,6 +23,7 @@ def execute(path, statement):
         connection.execute(statement)
 
 
+@pytest.mark.also_on_postgresql
 def test_the_migrations_make_the_schema():
     with Store("new.db", create=True) as store, store.database.reading() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": schema.VERSION_TABLE})
@@ -30,6 +31,7 @@ def test_the_migrations_make_the_schema():
         assert context.get_current_revision() == schema.VERSIONS[-1]
 
 
+@pytest.mark.also_on_postgresql
 def test_a_dialogue_comes_back_whole():
     text = "'); DROP TABLE rounds; -- 😀 \u2028"
     revision = mtloop.Revision([mtloop.Span("replace", None, "Kran", open=True), mtloop.Span("blank", text)])
@@ -59,6 +61,7 @@ class Interrupted(Filler):
         return super().respond(requests)
 
 
+@pytest.mark.also_on_postgresql
 @pytest.mark.parametrize("batch", [1, 2])
 def test_an_interrupted_run_keeps_its_work_and_resumes_to_the_same_result(batch):
     def run(system, **settings):
@@ -78,18 +81,21 @@ def test_an_interrupted_run_keeps_its_work_and_resumes_to_the_same_result(batch)
     assert untimed(resumed) == untimed(run(Filler()))
 
 
+@pytest.mark.also_on_postgresql
 def test_a_run_that_finished_nothing_has_a_report():
     with pytest.raises(KeyboardInterrupt):
         mtloop.simulate(Interrupted(calls=1), SOURCES, REFERENCES)
     assert [(row["segments"], row["bleu"], row["cost"]) for row in mtloop.report().rows] == [(0, None, None)]
 
 
+@pytest.mark.also_on_postgresql
 def test_other_settings_or_data_are_never_resumed():
     mtloop.simulate(Filler(), SOURCES, REFERENCES)
     assert mtloop.simulate(Filler(), SOURCES, REFERENCES, rounds=1, resume=True).run == 2
     assert mtloop.simulate(Filler(), SOURCES, SOURCES, resume=True).run == 3
 
 
+@pytest.mark.also_on_postgresql
 def test_a_changed_model_is_not_resumed():
     system = Filler()
     mtloop.simulate(system, SOURCES, REFERENCES)
@@ -116,6 +122,7 @@ def test_databases_that_are_not_for_this_release_are_refused_untouched():
         assert Path(name).read_bytes() == before
 
 
+@pytest.mark.also_on_postgresql
 def test_reading_makes_no_file():
     assert mtloop.runs() == []
     with pytest.raises(mtloop.InputError, match="no runs"):
@@ -123,6 +130,7 @@ def test_reading_makes_no_file():
     assert list(Path().iterdir()) == []
 
 
+@pytest.mark.also_on_postgresql
 def test_twelve_runs_at_once_share_a_new_database():
     def run(_):
         return mtloop.simulate(Filler(), SOURCES[:3], REFERENCES[:3], db="sqlite:///shared.db").run

@@ -12,7 +12,7 @@ import mtloop
 from mtloop import InputError
 from mtloop.harness.reports.repeating import command_for
 from mtloop.harness.store.runs import Store
-from mtloop.studies.design.reading import read_study
+from mtloop.studies.design.study_file import read_study
 
 SOURCES = ["The dog barks.", "It rains today.", "We are at home."]
 REFERENCES = ["Der Hund bellt.", "Heute regnet es.", "Wir sind zu Hause."]

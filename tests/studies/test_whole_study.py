@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import httpx
+import pytest
 from playwright.sync_api import expect
 from support.browsing import accept, field, heading, says, select, start
 from support.scripted import stored_dialogues
@@ -53,6 +54,7 @@ def do_segment(page):
     return field(page).input_value().strip(), 1 + 1 + 1 + 1
 
 
+@pytest.mark.also_on_postgresql
 def test_a_scripted_participant_goes_from_the_link_to_the_last_page(command, page):
     assert command("study init trial").status == 0
     rows = [row for row in command("study create trial/study.toml --json").rows if row["participant"] == "P02"]

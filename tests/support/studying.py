@@ -11,13 +11,12 @@ from pathlib import Path
 import httpx
 
 from mtloop.api import studies
-from mtloop.harness.core.listener import listen
+from mtloop.harness.core.http_server import listen, server_for
 from mtloop.harness.core.loop import ask
 from mtloop.harness.store.runs import Store
-from mtloop.studies.server.answering import Queue
 from mtloop.studies.server.app import make_app
-from mtloop.studies.server.desk import Desk
-from mtloop.studies.server.serving import server_for
+from mtloop.studies.server.refill_queue import RefillQueue
+from mtloop.studies.server.service import StudyService
 from mtloop.studies.study import Study
 
 FIRST = "Der alte Hund schreit."
@@ -69,8 +68,8 @@ def create(file, db="mtloop.db"):
 def serving(system, port=0, patience=30):
     """In this process, so that a test can steer `system`. Gives the address."""
     with Store("mtloop.db") as store, listen("127.0.0.1", port) as listener:
-        study, queue = Study.open(store), Queue(lambda request: ask(system, [request])[0], patience)
-        server = server_for(make_app(Desk(store, [study]), {arm.id: queue for arm in study.arms}))
+        study, queue = Study.open(store), RefillQueue(lambda request: ask(system, [request])[0], patience)
+        server = server_for(make_app(StudyService(store, [study]), {arm.id: queue for arm in study.arms}))
         thread = threading.Thread(target=server.run, args=([listener],))
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread.start()

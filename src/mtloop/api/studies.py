@@ -8,9 +8,9 @@ from mtloop.harness.core.errors import InputError
 from mtloop.harness.data.export import Bilingual, Format, write_out
 from mtloop.harness.reports.comparison import Comparison
 from mtloop.harness.store.runs import Store
-from mtloop.studies.design import people
-from mtloop.studies.design.creating import create_study
-from mtloop.studies.design.model import site_address
+from mtloop.studies.design import participants
+from mtloop.studies.design.creation import create_study
+from mtloop.studies.design.design import site_address
 from mtloop.studies.study import Study, study_runs
 
 SAMPLE = Path(__file__).parent.parent / "sample"
@@ -44,7 +44,7 @@ def add(count: int, run: str | None, db: str, url: str | None) -> Result:
     with Store(db) as store:
         study = Study.open(store, run)
         with store.database.writing() as connection:
-            tokens = people.enrol(connection, study.run.id, study.design, count)
+            tokens = participants.enrol(connection, study.run.id, study.design, count)
         return _links(store, study, tokens, url)
 
 
@@ -52,27 +52,27 @@ def reissue(participant: str, run: str | None, db: str, url: str | None) -> Resu
     url = _checked(url)
     with Store(db) as store:
         study = _unambiguous(store, run)
-        return _links(store, study, people.reissue(store, study, participant), url)
+        return _links(store, study, participants.reissue(store, study, participant), url)
 
 
 def withdraw(participant: str, run: str | None, db: str) -> Result:
     with Store(db) as store:
         study = _unambiguous(store, run)
-        return _result(study, [{"participant": people.withdraw(store, study, participant), "state": "withdrawn"}])
+        return _result(study, [{"participant": participants.withdraw(store, study, participant), "state": "withdrawn"}])
 
 
 def status(run: str | None, db: str) -> Result:
     with Store(db) as store:
         study = Study.open(store, run)
-        return _result(study, people.whereabouts(store, study))
+        return _result(study, participants.whereabouts(store, study))
 
 
 def serve(run: str | None, db: str, host: str, port: int, device: str) -> None:
-    from mtloop.studies.server import serving
+    from mtloop.studies.server import app
 
     with Store(db) as store:
         runs = [found.id for found in study_runs(store)] if run is None else [run]
-        serving.serve(store, [Study.open(store, one) for one in runs], host, port, device)
+        app.serve(store, [Study.open(store, one) for one in runs], host, port, device)
 
 
 def export(run: str | None, db: str, unit: Unit, form: Format, output: Path | None, cost: str) -> int:
@@ -116,7 +116,7 @@ def _checked(url: str | None) -> str | None:
 
 
 def _links(store: Store, study: Study, tokens: dict[str, str], url: str | None) -> Result:
-    return _result(study, people.assignments(store, study, tokens, url or study.design.url))
+    return _result(study, participants.assignments(store, study, tokens, url or study.design.url))
 
 
 def _result(study: Study, rows: list[dict[str, Any]]) -> Result:

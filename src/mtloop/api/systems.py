@@ -7,15 +7,14 @@ from contextlib import suppress
 from typing import Any
 
 from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.http_server import listen, server_for
 from mtloop.harness.core.languages import Pair
-from mtloop.harness.core.listener import listen
 from mtloop.harness.core.loop import ask, warm_up
 from mtloop.harness.core.progress import progress_bar
 from mtloop.harness.core.protocol import EXACT, Numerics, Request, Response, System, fitted_to, uses_of
 from mtloop.harness.experiments.settings import Computing
 from mtloop.harness.plugins.conformance import CASES, findings
 from mtloop.harness.plugins.systems import Choice
-from mtloop.studies.server.serving import server_for
 from mtloop.systems.external.access import TOKEN_VARIABLE, is_loopback, token_from
 from mtloop.systems.external.offering import Offer, make_app
 

@@ -8,7 +8,7 @@ from mtloop.harness.reports.comparison import Comparison, Entry
 from mtloop.harness.reports.keeping import kept_report
 from mtloop.harness.reports.report import Report, report_runs, values_and_intervals
 from mtloop.harness.store.runs import Run, Store
-from mtloop.studies.design.people import planned_dialogues
+from mtloop.harness.store.studies import planned_dialogues
 
 
 def report_of(comparison: Comparison) -> Report:

@@ -7,7 +7,7 @@ from mtloop.harness.core.dialogue import Segment
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.store.runs import Arm, Run, Store
-from mtloop.studies.design.model import Design
+from mtloop.studies.design.design import Design
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from mtloop.harness.store.runs import Store
 from mtloop.studies.analysis.people import by_person, outliers
 from mtloop.studies.analysis.questionnaires import answers
 from mtloop.studies.analysis.work import Work
-from mtloop.studies.design.people import whereabouts
+from mtloop.studies.design.participants import whereabouts
 from mtloop.studies.study import Study
 
 _WHO = [text("Participant", "participant"), text("Condition", "condition")]

@@ -8,7 +8,7 @@ from mtloop.harness.measures.statistics import Floats, Reduction, mean, quantile
 from mtloop.harness.reports.comparison import Comparison
 from mtloop.studies.analysis.bootstrap import CrossedFigure
 from mtloop.studies.analysis.work import Accepted, FirstAgainstAccepted, Work
-from mtloop.studies.design.model import Condition
+from mtloop.studies.design.design import Condition
 
 
 def figures_of(condition: Condition, work: Work, comparison: Comparison) -> dict[str, CrossedFigure]:

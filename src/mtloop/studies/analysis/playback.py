@@ -7,10 +7,9 @@ import sqlalchemy as sa
 from mtloop.harness.core.dialogue import Dialogue
 from mtloop.harness.store.runs import Store
 from mtloop.harness.store.schema import events, participants, steps
-from mtloop.studies.events.cells import on_one_line
-from mtloop.studies.events.events import Caret, Edit, Key
-from mtloop.studies.events.replay import playing
-from mtloop.studies.events.stored import read_events
+from mtloop.studies.events.events import Caret, Edit, Key, read_events
+from mtloop.studies.events.text_field import on_one_line
+from mtloop.studies.events.transcript import playing
 
 
 def playback(store: Store, run: int, dialogue: Dialogue, interactive: bool) -> list[dict[str, Any]]:

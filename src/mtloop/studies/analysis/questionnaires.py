@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from mtloop.harness.store.runs import Store
 from mtloop.harness.store.schema import events, participants, steps
-from mtloop.studies.design.model import Question
+from mtloop.studies.design.design import Question
 from mtloop.studies.study import Study
 
 

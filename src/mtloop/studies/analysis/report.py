@@ -10,7 +10,7 @@ from mtloop.studies.analysis.figures import figures_of
 from mtloop.studies.analysis.people import outliers
 from mtloop.studies.analysis.questionnaires import summaries
 from mtloop.studies.analysis.work import Work
-from mtloop.studies.design.model import Condition
+from mtloop.studies.design.design import Condition
 from mtloop.studies.study import Study
 
 _EFFECTS = {"effect": "ms_per_word", "effect_without_waiting": "ms_per_word_without_waiting"}

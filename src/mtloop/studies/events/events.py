@@ -1,10 +1,12 @@
 """The events of a browser's log. docs/reference/study-data.md describes each."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StrictInt, StringConstraints
+import sqlalchemy as sa
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, StringConstraints, TypeAdapter
 
-from mtloop.studies.design.model import MAX_ANSWER_CHARACTERS
+from mtloop.harness.store.schema import events
+from mtloop.studies.design.design import MAX_ANSWER_CHARACTERS
 
 MAX_EVENTS_AT_ONCE = 500
 MAX_HOLES = 100  # in one response
@@ -104,3 +106,37 @@ class Batch(Strict):
 
 class RefillRequest(Batch):
     request: Count
+
+
+_COLUMNS = {"number", "step", "ms", "kind"}
+_adapter: TypeAdapter[Event] = TypeAdapter(Event)
+
+
+def event_row(participant: int, event: Event) -> dict[str, Any]:
+    data = event.model_dump(mode="json", exclude=_COLUMNS)
+    return {"participant_id": participant, "data": data, **event.model_dump(include=_COLUMNS)}
+
+
+def read_events(connection: sa.Connection, participant: int, *which: sa.ColumnElement[bool]) -> list[Event]:
+    query = sa.select(events.c.data, events.c.number, events.c.step, events.c.ms, events.c.kind)
+    # Sorted here, as ORDER BY would lead SQLite to scan all of a person's events to find those of one step.
+    query = query.where(events.c.participant_id == participant, *which)
+    rows = sorted(connection.execute(query), key=lambda row: row.number)
+    return [
+        _adapter.validate_python(data | {"number": number, "step": step, "ms": ms, "kind": kind})
+        for data, number, step, ms, kind in rows
+    ]
+
+
+class RefusalError(Exception):
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def no_such_link() -> RefusalError:
+    return RefusalError(404, "This link does not work. Please ask the person who sent it for a new one.")
+
+
+def out_of_step() -> RefusalError:
+    return RefusalError(409, "This link has been used in another window.")

@@ -3,8 +3,9 @@
 import asyncio
 import logging
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from time import monotonic
 from typing import Any, TypeVar
@@ -16,12 +17,14 @@ from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, R
 from starlette.routing import Route
 
 from mtloop.harness.core.errors import InputError
-from mtloop.studies.design.people import hashed
-from mtloop.studies.events.events import Batch, RefillRequest
-from mtloop.studies.events.splices import splices_for
-from mtloop.studies.refusal import RefusalError, no_such_link
-from mtloop.studies.server.answering import Queue
-from mtloop.studies.server.desk import Desk
+from mtloop.harness.core.http_server import listen, server_for
+from mtloop.harness.store.runs import Store
+from mtloop.studies.design.participants import hashed
+from mtloop.studies.events.events import Batch, RefillRequest, RefusalError, no_such_link
+from mtloop.studies.events.text_field import splices_for
+from mtloop.studies.server.refill_queue import RefillQueue, queues_for
+from mtloop.studies.server.service import StudyService
+from mtloop.studies.study import Study
 
 MAX_REQUEST_BYTES = 1_000_000
 MAX_REQUESTS_A_SECOND = 100  # from one participant
@@ -43,7 +46,7 @@ log = logging.getLogger(__name__)
 
 
 class Routes:
-    def __init__(self, desk: Desk, queues: Mapping[int, Queue]) -> None:
+    def __init__(self, desk: StudyService, queues: Mapping[int, RefillQueue]) -> None:
         self._desk, self._queues = desk, queues
         self._clerk = ThreadPoolExecutor(1)  # SQLite takes one writer, and a line is fairer than its retries
         self._recent: dict[str, deque[float]] = {}
@@ -100,7 +103,7 @@ class Routes:
         return await asyncio.wrap_future(self._clerk.submit(work, *arguments))
 
 
-def make_app(desk: Desk, queues: Mapping[int, Queue]) -> Starlette:
+def make_app(desk: StudyService, queues: Mapping[int, RefillQueue]) -> Starlette:
     routes = Routes(desk, queues)
     return Starlette(
         routes=[
@@ -132,3 +135,10 @@ def _refuse(_: Request, error: Exception) -> Response:
         error = RefusalError(503, "The server cannot save at the moment.")
     refusal = error if isinstance(error, RefusalError) else no_such_link()
     return PlainTextResponse(str(refusal), refusal.status, _HEADERS | {"Mtloop-Refusal": "1"})
+
+
+def serve(store: Store, studies: Sequence[Study], host: str, port: int, device: str) -> None:
+    with queues_for(studies, device) as queues, listen(host, port) as listener, suppress(KeyboardInterrupt):
+        titles = ", ".join(f"{study.run.id} ({study.design.title})" for study in studies)
+        log.info("Serving study %s at http://%s:%d. Ctrl-C stops it.", titles, host, listener.getsockname()[1])
+        server_for(make_app(StudyService(store, studies), queues)).run([listener])

@@ -8,11 +8,10 @@ from support.studying import FIRST
 from mtloop import Template
 from mtloop.harness.core.words import RAW
 from mtloop.harness.measures.costs import paper_cost
-from mtloop.studies.events.cells import HOLE
-from mtloop.studies.events.effort import effort_of
+from mtloop.studies.events.activity import effort_of
 from mtloop.studies.events.events import Batch
-from mtloop.studies.events.replay import replay
-from mtloop.studies.events.splices import splices_for
+from mtloop.studies.events.text_field import HOLE, splices_for
+from mtloop.studies.events.transcript import replay
 
 
 def log(*entries):

@@ -27,6 +27,7 @@ def person(links):
     return script
 
 
+@pytest.mark.also_on_postgresql
 def test_a_wrong_token_gets_404_on_every_route(person):
     for wrong in (person.link[:-1], person.link.replace("/p/", "/p/0"), person.link.rpartition("/")[0] + "/P01"):
         for method, route in (("GET", ""), ("GET", "/state"), ("POST", "/events"), ("POST", "/refill")):
@@ -35,6 +36,7 @@ def test_a_wrong_token_gets_404_on_every_route(person):
     assert person.http.get(person.link).headers["referrer-policy"] == "no-referrer"
 
 
+@pytest.mark.also_on_postgresql
 def test_nobody_reads_or_writes_anothers_work(links):
     one, other = map(Script, links([POST_EDIT], participants=2))
     one.to_editor()
@@ -49,6 +51,7 @@ def test_nobody_reads_or_writes_anothers_work(links):
     assert "Geheimnis" not in str(other.write("Meins."))
 
 
+@pytest.mark.also_on_postgresql
 def test_an_oversized_or_malformed_request_is_refused_and_stores_nothing(person):
     def post(content):
         return person.http.post(f"{person.link}/events", content=content).status_code
@@ -61,12 +64,14 @@ def test_an_oversized_or_malformed_request_is_refused_and_stores_nothing(person)
     assert post(event % (1, "a")) == 200
 
 
+@pytest.mark.also_on_postgresql
 def test_a_flood_is_slowed_down(person, monkeypatch):
     monkeypatch.setattr("mtloop.studies.server.app.monotonic", lambda: 1e12)
     statuses = [person.http.get(f"{person.link}/state").status_code for _ in range(MAX_REQUESTS_A_SECOND + 1)]
     assert statuses == [200] * MAX_REQUESTS_A_SECOND + [429]
 
 
+@pytest.mark.also_on_postgresql
 def test_events_are_stored_once_and_in_order(person):
     person.log("edit", at=0, remove=0, text="Oh! ")
     person.log("accept", text=f"Oh! {FIRST}")
@@ -86,6 +91,7 @@ def test_events_are_stored_once_and_in_order(person):
     assert [len(arm) for arm in stored_dialogues()] == [1]
 
 
+@pytest.mark.also_on_postgresql
 def test_no_step_can_be_skipped_and_answers_must_fit(links):
     question = {"id": "effort", "when": "before", "text": "?", "points": 3}
     person = Script(links([SCRATCH], tables=[("questions", question)])[0])
@@ -104,6 +110,7 @@ def test_no_step_can_be_skipped_and_answers_must_fit(links):
     assert [status("submit"), status("accept", text="")] == [422, 422]
 
 
+@pytest.mark.also_on_postgresql
 def test_a_refill_that_is_asked_for_again_is_answered_from_the_store(person, system):
     person.log("edit", at=14, remove=7, text="▢")
     request = person.log("refill")
@@ -114,6 +121,7 @@ def test_a_refill_that_is_asked_for_again_is_answered_from_the_store(person, sys
     assert person.post("refill", request=request - 1).status_code == 422
 
 
+@pytest.mark.also_on_postgresql
 def test_post_editors_get_no_refills(links):
     person = Script(links([POST_EDIT])[0])
     person.to_editor()
@@ -121,6 +129,7 @@ def test_post_editors_get_no_refills(links):
     assert person.post("refill", request=person.log("refill")).status_code == 422
 
 
+@pytest.mark.also_on_postgresql
 def test_time_in_the_queue_is_recorded_apart(links, system):
     def work(link):
         person = Script(link)
@@ -143,6 +152,7 @@ def test_time_in_the_queue_is_recorded_apart(links, system):
     assert queued.details["queue_ms"] > 100 + queued.ms
 
 
+@pytest.mark.also_on_postgresql
 def test_twelve_people_save_at_once_while_reports_are_made(links):
     def work(link):
         person = Script(link)
@@ -157,6 +167,7 @@ def test_twelve_people_save_at_once_while_reports_are_made(links):
     assert (report.finished, report.rows[0]["segments"], report.rows[0]["cost"]) == (True, 120, 6)
 
 
+@pytest.mark.also_on_postgresql
 def test_a_reissued_link_goes_on_and_the_old_one_stops(person, command):
     person.log("edit", at=0, remove=0, text="a")
     person.post()
@@ -193,6 +204,7 @@ def test_a_system_that_dies_is_started_anew():
     process.stop()
 
 
+@pytest.mark.also_on_postgresql
 def test_a_changed_model_or_a_busy_port_is_refused(command):
     create(study_file([SCRATCH]), "plain.db")
     with ServerProcess("plain.db") as server:

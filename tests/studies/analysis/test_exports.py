@@ -49,6 +49,7 @@ def work(links, command):
     return sorted(accepted, key=lambda row: (row[0], row[2]))
 
 
+@pytest.mark.also_on_postgresql
 def test_each_accepted_text_is_there_with_who_made_it_and_how(work, command):
     for form in READERS:
         outcome = command("study export --format", form)
@@ -58,6 +59,7 @@ def test_each_accepted_text_is_there_with_who_made_it_and_how(work, command):
         assert command("export --format", form).out == outcome.out
 
 
+@pytest.mark.also_on_postgresql
 def test_our_own_reader_takes_the_files_back(work, command):
     for form in READERS:
         command("study export --format", form, "--output", file := f"{form}.{'tmx' if form == 'tmx' else 'xlf'}")
@@ -65,6 +67,7 @@ def test_our_own_reader_takes_the_files_back(work, command):
         assert read == [(source, text) for *_, source, text in work]
 
 
+@pytest.mark.also_on_postgresql
 def test_the_suffix_chooses_the_format_and_no_file_is_overwritten(work, command):
     for number, words in enumerate(("study export", "export")):
         for suffix, form in (("tmx", "tmx"), ("XLF", "xliff"), ("xliff", "xliff")):
@@ -75,6 +78,7 @@ def test_the_suffix_chooses_the_format_and_no_file_is_overwritten(work, command)
         assert "new file" in command(words, "--output 0.tmx").refusal
 
 
+@pytest.mark.also_on_postgresql
 def test_what_is_no_translation_is_refused(command, write):
     files = "--source", write("a.en", ["A"]), "--draft", write("a.mt", ["B"]), "--reference", write("a.de", ["C"])
     assert command("replay --system draft", *files).status == 0
@@ -87,6 +91,7 @@ def test_what_is_no_translation_is_refused(command, write):
     assert not Path("a.tmx").exists()
 
 
+@pytest.mark.also_on_postgresql
 def test_a_character_that_xml_forbids_is_shown_and_told_of(links, command, write):
     """Only a source can hold one, as the editor takes none."""
     person = Script(links([SCRATCH], segments=1, tables=[("texts", {"source": write("odd.en", ["A\vdog\x01\t."])})])[0])

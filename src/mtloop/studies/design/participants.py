@@ -11,9 +11,8 @@ import sqlalchemy as sa
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.store.runs import Store, now
 from mtloop.harness.store.schema import arms, dialogues, events, measures, participants, refills, reports, runs, steps
-from mtloop.studies.design.assignment import imbalances
-from mtloop.studies.design.itinerary import itinerary
-from mtloop.studies.design.model import MAX_PARTICIPANTS, Design
+from mtloop.studies.design.assignment import imbalances, itinerary
+from mtloop.studies.design.design import MAX_PARTICIPANTS, Design
 from mtloop.studies.study import Study
 
 _AT_THE_START = {"step": 0, "next_event": 0, "step_bytes": 0}
@@ -120,12 +119,6 @@ def whereabouts(store: Store, study: Study) -> list[dict[str, Any]]:
             }
             for row in connection.execute(query.order_by(participants.c.id))
         ]
-
-
-def planned_dialogues(store: Store, run: int) -> int:
-    query = sa.select(sa.func.count()).select_from(steps.join(participants))
-    with store.database.reading() as connection:
-        return connection.execute(query.where(participants.c.run_id == run, steps.c.kind == "segment")).scalar_one()
 
 
 def _state(row: Any) -> str:

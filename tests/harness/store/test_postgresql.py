@@ -1,4 +1,4 @@
-"""What is particular to PostgreSQL. tests/conftest.py also runs the store's and the studies' tests on it."""
+"""What is particular to PostgreSQL. Tests with the mark `also_on_postgresql` run on it too."""
 
 import json
 import math

@@ -7,10 +7,9 @@ from hypothesis import strategies as st
 from mtloop.harness.core.alignment import post_edit, revise_towards
 from mtloop.harness.core.words import RAW
 from mtloop.harness.measures.costs import DEFINITIONS
-from mtloop.studies.events.cells import text_of
 from mtloop.studies.events.events import Batch
-from mtloop.studies.events.replay import replay
-from mtloop.studies.events.splices import splices_for
+from mtloop.studies.events.text_field import splices_for, text_of
+from mtloop.studies.events.transcript import replay
 
 RESPONSE = "Der Hund laut."
 

@@ -1,23 +1,30 @@
 """What the server does to the database. A token opens one participant's rows, and nothing else names any."""
 
+import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import groupby, pairwise
 from typing import Any
 
 import sqlalchemy as sa
 
 from mtloop.harness.core.protocol import Request
-from mtloop.harness.store.runs import Store, now
-from mtloop.harness.store.schema import events, participants, refills
-from mtloop.studies.design.people import hashed, mark_finished
-from mtloop.studies.events.cells import text_of
-from mtloop.studies.events.events import Accept, Event, Submit
-from mtloop.studies.events.stored import event_row, read_events
-from mtloop.studies.refusal import RefusalError, no_such_link, out_of_step
-from mtloop.studies.server.closing import close_step
-from mtloop.studies.server.sitting import Sitting
-from mtloop.studies.server.views import view
+from mtloop.harness.store.runs import Store, insert_dialogue, now
+from mtloop.harness.store.schema import efforts, events, participants, refills
+from mtloop.studies.design.participants import hashed, mark_finished
+from mtloop.studies.events.activity import effort_of
+from mtloop.studies.events.events import (
+    Accept,
+    Event,
+    RefusalError,
+    Submit,
+    event_row,
+    no_such_link,
+    out_of_step,
+    read_events,
+)
+from mtloop.studies.events.text_field import text_of
+from mtloop.studies.server.session import ParticipantSession, view
 from mtloop.studies.study import Study
 
 MAX_STEP_BYTES = 20_000_000
@@ -31,7 +38,7 @@ class Refill:
     answer: dict[str, Any] | None  # if it was asked before
 
 
-class Desk:
+class StudyService:
     def __init__(self, store: Store, studies: Sequence[Study]) -> None:
         self._database = store.database
         self._studies = {study.run.id: study for study in studies}
@@ -73,13 +80,13 @@ class Desk:
                 connection.execute(refills.insert(), {"participant_id": sitting.person.id, "request": number, **answer})
             return _stored_answer(sitting, number) or answer
 
-    def _sitting(self, connection: sa.Connection, token: str) -> Sitting:
+    def _sitting(self, connection: sa.Connection, token: str) -> ParticipantSession:
         person = connection.execute(participants.select().where(participants.c.token_sha256 == hashed(token))).first()
         if person is None or person.run_id not in self._studies:
             raise no_such_link()
-        return Sitting(connection, self._studies[person.run_id], person)
+        return ParticipantSession(connection, self._studies[person.run_id], person)
 
-    def _receive(self, connection: sa.Connection, token: str, batch: Sequence[Event]) -> Sitting:
+    def _receive(self, connection: sa.Connection, token: str, batch: Sequence[Event]) -> ParticipantSession:
         sitting = self._sitting(connection, token)
         for step, group in groupby(_new_events(sitting, batch), key=lambda event: event.step):
             if step != sitting.person.step or sitting.step is None:
@@ -89,7 +96,7 @@ class Desk:
         return sitting
 
 
-def _new_events(sitting: Sitting, batch: Sequence[Event]) -> Sequence[Event]:
+def _new_events(sitting: ParticipantSession, batch: Sequence[Event]) -> Sequence[Event]:
     """An event that comes again must be the one that is stored. If not, two windows are writing one log."""
     person = sitting.person
     if any(later.number != earlier.number + 1 for earlier, later in pairwise(batch)):
@@ -103,7 +110,7 @@ def _new_events(sitting: Sitting, batch: Sequence[Event]) -> Sequence[Event]:
     return batch[len(again) :]
 
 
-def _store(sitting: Sitting, new: list[Event]) -> None:
+def _store(sitting: ParticipantSession, new: list[Event]) -> None:
     """`new` are all of the current step."""
     person, last = sitting.person, new[-1]
     size = person.step_bytes + sum(len(event.model_dump_json()) for event in new)
@@ -123,7 +130,47 @@ def _store(sitting: Sitting, new: list[Event]) -> None:
         mark_finished(sitting.connection, person.run_id)
 
 
-def _stored_answer(sitting: Sitting, number: int) -> dict[str, Any] | None:
+def _stored_answer(sitting: ParticipantSession, number: int) -> dict[str, Any] | None:
     query = refills.select().where(refills.c.participant_id == sitting.person.id, refills.c.request == number)
     row = sitting.connection.execute(query).mappings().first()
     return dict(row) if row else None
+
+
+_ITEM_LETTERS = "bcdfghjklmnpqrstvwxz"  # so that no spreadsheet takes an item for a number or a date
+
+
+def close_step(sitting: ParticipantSession, event: Accept | Submit) -> None:
+    step = sitting.step
+    if step is None or step.is_editing != isinstance(event, Accept):
+        raise RefusalError(422, f"This step does not end with {event.kind}.")
+    if isinstance(event, Accept):
+        _close_segment(sitting, event)
+        return
+    questions = {question.id: question for question in sitting.study.design.asked(step.kind)}
+    if event.answers.keys() - questions.keys() or not all(
+        question.accepts(event.answers.get(name)) for name, question in questions.items()
+    ):
+        raise RefusalError(422, "The answers do not fit the questions.")
+
+
+def _close_segment(sitting: ParticipantSession, event: Accept) -> None:
+    log = sitting.events()
+    transcript, effort = sitting.transcript(log), effort_of(log)
+    closing = transcript.revision
+    if transcript.text != event.text:
+        raise RefusalError(422, "The log does not give the accepted text.")
+    if closing.template.blanks or not closing.text or not effort.ms:
+        raise RefusalError(422, "The text is not finished.")
+    if sitting.step is None or sitting.step.kind == "practice":
+        return
+    dialogue = sitting.conversation(transcript.turns, effort.waits).close(sitting.person.code, closing)
+    numbers = asdict(effort) | {"queue_ms": sum(past.details.get("queue_ms", 0) for past in dialogue.rounds[1:])}
+    del numbers["waits"]
+    row = {
+        "dialogue_id": insert_dialogue(sitting.connection, sitting.arm.id, dialogue),
+        "item": "".join(secrets.choice(_ITEM_LETTERS) for _ in range(12)),
+        "position": sitting.step.position,
+        "block": sitting.step.block,
+        "numbers": numbers,
+    }
+    sitting.connection.execute(efforts.insert(), row)

@@ -31,6 +31,7 @@ def table(text):
     return list(csv.DictReader(io.StringIO(text)))
 
 
+@pytest.mark.also_on_postgresql
 def test_the_report_agrees_with_the_export_and_with_sacrebleu(finished, command):
     report, exported = command("report --json").json, table(command("study export").out)
     scratch, edited = report["rows"]
@@ -50,6 +51,7 @@ def test_the_report_agrees_with_the_export_and_with_sacrebleu(finished, command)
     assert [(row["dialogues"], row["dialogues_planned"]) for row in command("runs --json").rows] == [(32, 32)]
 
 
+@pytest.mark.also_on_postgresql
 def test_exports_keep_text_as_text(finished, command):
     assert command("study export --by event --output events.jsonl").status == 0
     events = [json.loads(line) for line in Path("events.jsonl").read_text("utf-8").splitlines()]
@@ -61,6 +63,7 @@ def test_exports_keep_text_as_text(finished, command):
     assert "new file" in command("study export --output events.jsonl").refusal
 
 
+@pytest.mark.also_on_postgresql
 def test_ratings_go_out_blind_and_come_back_to_their_conditions(finished, command):
     command("study export --for-rating --output rate.csv")
     rows = table(Path("rate.csv").read_text("utf-8-sig"))

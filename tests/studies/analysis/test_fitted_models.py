@@ -4,6 +4,7 @@ import pytest
 from support.studying import INTERACTIVE, Script
 
 
+@pytest.mark.also_on_postgresql
 def test_seconds_and_habits_come_from_a_study(links, command):
     (link,) = links([INTERACTIVE], segments=12)
     person = Script(link)

@@ -32,6 +32,7 @@ def test_the_seed_decides_the_assignment():
     assert len({tuple(assigned(0, 4, 4, seed)) for seed in range(20)}) > 5
 
 
+@pytest.mark.also_on_postgresql
 @pytest.mark.parametrize(
     ("keys", "warning"),
     [
@@ -59,6 +60,7 @@ def test_the_sample_study_is_fully_balanced(command):
     assert not [row for row in created.rows if row["link"].rpartition("/")[2].encode() in stored]
 
 
+@pytest.mark.also_on_postgresql
 def test_people_added_later_get_what_they_would_have_got_at_once_and_fill_gaps_first(command):
     def plans(rows):
         return [(row["condition"], row["segment"], row["position"]) for row in rows]
@@ -73,6 +75,7 @@ def test_people_added_later_get_what_they_would_have_got_at_once_and_fill_gaps_f
     assert {row["participant"] for row in added} == {"P07", "P08"}
 
 
+@pytest.mark.also_on_postgresql
 def test_all_mistakes_are_reported_by_key_at_once(command):
     conditions = [
         {"name": "a", "task": "postedit"},
@@ -92,6 +95,7 @@ def test_all_mistakes_are_reported_by_key_at_once(command):
     assert not Path("mtloop.db").exists()
 
 
+@pytest.mark.also_on_postgresql
 @pytest.mark.parametrize(
     ("content", "said"),
     [
@@ -109,12 +113,14 @@ def test_a_file_that_is_no_study_is_refused(command, content, said):
     assert said in command("study create study.toml").refusal
 
 
+@pytest.mark.also_on_postgresql
 def test_too_few_blocks_and_misaligned_texts_are_refused(command):
     assert "2 conditions need as many blocks" in command("study create", study_file([SCRATCH, POST_EDIT], 2, 2)).refusal
     Path("text.de").write_text("Eins.\n")
     assert "text.en has 2 and text.de has 1" in command("study create study.toml").refusal
 
 
+@pytest.mark.also_on_postgresql
 def test_files_as_windows_saves_them_give_the_same_study(command):
     clean = command("study create --json", study_file([SCRATCH, POST_EDIT], 4)).json["settings"]
     for path in map(Path, ("study.toml", "text.en", "text.de")):
@@ -123,6 +129,7 @@ def test_files_as_windows_saves_them_give_the_same_study(command):
     assert "name one with --run" in command("study withdraw P01").refusal
 
 
+@pytest.mark.also_on_postgresql
 def test_an_empty_line_keeps_its_number_and_is_given_to_nobody(command):
     file = study_file([SCRATCH], 3)
     Path("text.en").write_text("One.\n\nThree.\n")

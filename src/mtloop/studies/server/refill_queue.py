@@ -14,7 +14,7 @@ from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.loop import Answer
 from mtloop.harness.core.protocol import Numerics, Request, Response
 from mtloop.harness.store.runs import Arm
-from mtloop.studies.design.creating import answer_row
+from mtloop.studies.design.creation import answer_row
 from mtloop.studies.server.system_process import SystemProcess
 from mtloop.studies.study import Study
 
@@ -23,7 +23,7 @@ PATIENCE_SECONDS = 60
 log = logging.getLogger(__name__)
 
 
-class Queue:
+class RefillQueue:
     """One request at a time, so that a system's own time and the time in line can be told apart."""
 
     def __init__(self, ask: Callable[[Request], Answer], patience: float = PATIENCE_SECONDS) -> None:
@@ -49,9 +49,9 @@ class Queue:
 
 
 @contextmanager
-def queues_for(studies: Sequence[Study], device: str) -> Iterator[dict[int, Queue]]:
+def queues_for(studies: Sequence[Study], device: str) -> Iterator[dict[int, RefillQueue]]:
     """By arm, for the interactive conditions."""
-    loaded: dict[tuple[str, Pair, Numerics], tuple[SystemProcess, Queue]] = {}
+    loaded: dict[tuple[str, Pair, Numerics], tuple[SystemProcess, RefillQueue]] = {}
     queues = {}
     with ExitStack() as running:
         for study in studies:
@@ -61,7 +61,7 @@ def queues_for(studies: Sequence[Study], device: str) -> Iterator[dict[int, Queu
                 if (key := (condition.system, study.pair, study.design.numerics)) not in loaded:
                     process = SystemProcess(*key, device, PATIENCE_SECONDS)
                     running.callback(process.stop)
-                    loaded[key] = process, Queue(process.ask)
+                    loaded[key] = process, RefillQueue(process.ask)
                 process, queues[arm.id] = loaded[key]
                 if not _is_unchanged(arm, process.provenance):
                     raise InputError(

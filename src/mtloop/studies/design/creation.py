@@ -18,9 +18,9 @@ from mtloop.harness.plugins.names import Named
 from mtloop.harness.store import schema
 from mtloop.harness.store.database import Location, check_usable
 from mtloop.harness.store.runs import Arm, Store, insert_run
-from mtloop.studies.design.model import MAX_SEGMENT_CHARACTERS, Condition, Design
-from mtloop.studies.design.people import enrol
-from mtloop.studies.design.reading import read_study
+from mtloop.studies.design.design import MAX_SEGMENT_CHARACTERS, Condition, Design
+from mtloop.studies.design.participants import enrol
+from mtloop.studies.design.study_file import read_study
 from mtloop.studies.study import practice_segments
 
 log = logging.getLogger(__name__)
