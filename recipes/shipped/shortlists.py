@@ -6,9 +6,9 @@ import os
 from pathlib import Path
 
 from mtloop.harness.data.lines import read_lines
-from mtloop.systems.models.hub import DEFAULT_MODEL
-from mtloop.systems.models.pretrained import read_pretrained
-from mtloop.systems.models.shortlists import SHIPPED, commonest
+from mtloop.systems.model.files import DEFAULT_MODEL
+from mtloop.systems.model.loader import read_pretrained
+from mtloop.systems.model.shortlist import SHIPPED, commonest
 
 for language in ("de", "fr"):
     vocabulary = read_pretrained(DEFAULT_MODEL, f"en-{language}").vocabulary

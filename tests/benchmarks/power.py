@@ -16,10 +16,10 @@ from benchmarks.sides import Comparison
 
 from mtloop import InputError
 
-_SLOWED_FILE = "mtloop/systems/kinds/neural.py"
+_SLOWED_FILE = "mtloop/systems/builtin/neural.py"
 _SLOWDOWN = """
 
-def _slowed(self, requests, respond=Neural.respond):
+def _slowed(self, requests, respond=NeuralSystem.respond):
     from time import perf_counter
 
     started = perf_counter()
@@ -30,7 +30,7 @@ def _slowed(self, requests, respond=Neural.respond):
     return responses
 
 
-Neural.respond = _slowed
+NeuralSystem.respond = _slowed
 """
 
 

@@ -6,9 +6,9 @@ from support.scripted import Scripted, stored_dialogues
 
 import mtloop
 from mtloop import Request, Template
-from mtloop.systems.search.constrained import Constrained
+from mtloop.systems.search.constrained import ConstrainedRule
 from mtloop.systems.search.rule import Hypothesis
-from mtloop.systems.training.start import learn_vocabulary
+from mtloop.systems.training.initialization import learn_vocabulary
 
 
 @pytest.mark.parametrize("ter", ["sacrebleu", "pyter3"])
@@ -56,7 +56,7 @@ def test_kept_chinese_may_end_inside_a_token():
     vocabulary = learn_vocabulary(["我们吃饭", "他们吃饭", "我们", "吃饭"] * 20, 40)
     whole = [*vocabulary.encode("我们吃饭"), vocabulary.end]
     assert len(whole) == 2
-    rule = Constrained(vocabulary, Template(["我们吃", None]), limit=5, ordered=True)
+    rule = ConstrainedRule(vocabulary, Template(["我们吃", None]), limit=5, ordered=True)
     state = rule.start
     for length, token in enumerate(whole):
         assert token in rule.options(state, length)[1]

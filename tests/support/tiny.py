@@ -6,13 +6,12 @@ import sentencepiece
 import torch
 from safetensors.torch import save_file
 
-from mtloop.systems.inference.engine import Engine
-from mtloop.systems.inference.stepping import EngineStepper
-from mtloop.systems.infill.confidence import Confidence
-from mtloop.systems.models import folder as layout
-from mtloop.systems.models.sentinels import SPECIALS, SentinelVocabulary
-from mtloop.systems.network.architecture import Architecture
-from mtloop.systems.network.encoder_decoder import EncoderDecoder, Padded
+from mtloop.systems.model import folder as layout
+from mtloop.systems.model.engine import Engine
+from mtloop.systems.model.model import Confidence
+from mtloop.systems.model.network import Architecture, EncoderDecoder, Padded
+from mtloop.systems.model.vocabulary import SPECIALS, SentinelVocabulary
+from mtloop.systems.search.stepper import EngineStepper
 
 
 def random_network(vocabulary, seed, sharpness=1.0, **shape):

@@ -8,8 +8,8 @@ from support.tiny import random_model
 
 import mtloop
 from mtloop import Kept, Pair, Request, Round, Template
-from mtloop.systems.models.pretrained import read_pretrained
-from mtloop.systems.training.start import learn_vocabulary
+from mtloop.systems.model.loader import read_pretrained
+from mtloop.systems.training.initialization import learn_vocabulary
 
 PIECES = ["Haus", "boot", "Kranken", "See", "3", "é", "😀", "中", "<eob>", "</s>", "<extra_id_0>", *" ,.-'\"(_▁\t\xa0"]
 texts = st.lists(st.sampled_from(PIECES), min_size=1, max_size=5).map("".join).map(str.strip).filter(bool)

@@ -11,9 +11,9 @@ from support.tiny import random_model, random_network, stepper_for, word_vocabul
 
 import mtloop
 from mtloop import InputError, Pair, Request, Round, Template
-from mtloop.systems.inference.engine import Engine
-from mtloop.systems.inference.products import product
-from mtloop.systems.network.encoder_decoder import Padded
+from mtloop.systems.model.backend import product
+from mtloop.systems.model.engine import Engine
+from mtloop.systems.model.network import Padded
 from mtloop.systems.search.beam import best_of
 from mtloop.systems.search.stepper import survivors
 from mtloop.systems.training.learner import Learner

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support.tiny import random_network, word_vocabulary
 
 from mtloop.harness.core.words import RAW
-from mtloop.systems.models.model import Model
+from mtloop.systems.model.model import Model
 from mtloop.systems.training.examples import make_example
 from mtloop.systems.training.recipe import make_recipe
 from mtloop.systems.training.templates import draw_template

@@ -10,13 +10,11 @@ from support.tiny import log_probability, random_network, stepper_for, word_voca
 from torch.nn.functional import cross_entropy
 
 from mtloop import Template
-from mtloop.systems.network.encoder_decoder import Padded
-from mtloop.systems.search.beam import Search
-from mtloop.systems.search.constrained import Constrained
-from mtloop.systems.search.filling import Filling
-from mtloop.systems.search.masks import mask_table
-from mtloop.systems.search.openings import at_first_doubt
-from mtloop.systems.search.plain import Plain
+from mtloop.systems.model.network import Padded
+from mtloop.systems.search.beam import BeamSearch, at_first_doubt
+from mtloop.systems.search.blanks import BlankRule
+from mtloop.systems.search.constrained import ConstrainedRule
+from mtloop.systems.search.rule import PlainRule, mask_table
 from mtloop.systems.search.stepper import EnsembleStepper
 
 WORDS = ["a", "b", "c"]
@@ -57,7 +55,7 @@ def network_that_writes(seed, sources=1, blanks=0, lead=()):
 
 def search(networks, rule, inputs=(SOURCE,)):
     steppers = [stepper_for(network, [inputs]) for network in networks]
-    beam = Search(mask_table(VOCABULARY, VOCABULARY.size, CPU), VOCABULARY.start, width=400, length_penalty=0)
+    beam = BeamSearch(mask_table(VOCABULARY, VOCABULARY.size, CPU), VOCABULARY.start, width=400, length_penalty=0)
     return beam.run(EnsembleStepper(steppers), [rule])[0][0]
 
 
@@ -67,7 +65,7 @@ def test_plain_search(members, sources):
     for seed in range(6):
         networks = [network_that_writes(seed + 100 * member, sources=sources) for member in range(members)]
         scores = {text: sum(scored(one, text, inputs) for one in networks) / members for text in sentences(FREE_WORDS)}
-        best = search(networks, Plain(VOCABULARY.end, FREE_WORDS), inputs)
+        best = search(networks, PlainRule(VOCABULARY.end, FREE_WORDS), inputs)
         assert best.score == pytest.approx(max(scores.values()), abs=1e-3)
         winners.add(text := VOCABULARY.decode(best.tokens).strip())
         assert text == max(scores, key=scores.get)
@@ -85,7 +83,7 @@ def test_constrained_search_in_order(seed, parts):
     network, template = network_that_writes(seed), Template(parts)
     kept = sum(len(part.text.split()) for part in template.kept)
     scores = {text: scored(network, text) for text in sentences(kept + 2) if template.matches(text)}
-    rule = Constrained(VOCABULARY, template, limit=2, ordered=True)
+    rule = ConstrainedRule(VOCABULARY, template, limit=2, ordered=True)
     assert rule.text(search([network], rule)) == max(scores, key=scores.get)
 
 
@@ -96,7 +94,7 @@ def test_constrained_search_in_any_order(seed, first, second):
     orders = [Template([None, one, None, other, None]) for one, other in [(first, second), (second, first)]]
     most = len(f"{first} {second}".split()) + 2
     scores = {text: scored(network, text) for text in sentences(most) if any(one.matches(text) for one in orders)}
-    rule = Constrained(VOCABULARY, Template([first, None, second]), limit=2, ordered=False)
+    rule = ConstrainedRule(VOCABULARY, Template([first, None, second]), limit=2, ordered=False)
     assert rule.text(search([network], rule)) == max(scores, key=scores.get)
 
 
@@ -112,18 +110,18 @@ def test_filling_search(seed, parts):
         if not any(token in (3, 4, 5) for token in tokens[FREE_WORDS:]):
             scores[fills] = log_probability(network, [SOURCE], tokens)
     fills = iter(max(scores, key=scores.get))
-    rule = Filling(VOCABULARY, Template(parts), limit=FREE_WORDS)
+    rule = BlankRule(VOCABULARY, Template(parts), limit=FREE_WORDS)
     assert rule.text(search([network], rule)).split() == " ".join(part or next(fills) for part in parts).split()
 
 
 @pytest.mark.parametrize("margin", [0.01, 0.5])
 def test_a_search_that_begins_at_a_drafts_first_doubt_misses_no_edit(margin):
     drafts, begun = sentences(FREE_WORDS), set()
-    beam = Search(mask_table(VOCABULARY, VOCABULARY.size, CPU), VOCABULARY.start, width=400, length_penalty=0)
+    beam = BeamSearch(mask_table(VOCABULARY, VOCABULARY.size, CPU), VOCABULARY.start, width=400, length_penalty=0)
     for network in (network_that_writes(0, lead=lead) for lead in [(3,), (4, 3)]):
         scores = {text: scored(network, text) for text in drafts}
         rules, stepper = (
-            [Plain(VOCABULARY.end, FREE_WORDS) for _ in drafts],
+            [PlainRule(VOCABULARY.end, FREE_WORDS) for _ in drafts],
             stepper_for(network, [[SOURCE]] * len(drafts)),
         )
         padded = Padded.of([[*VOCABULARY.encode(text), VOCABULARY.end] for text in drafts], CPU)
@@ -137,8 +135,8 @@ def test_a_search_that_begins_at_a_drafts_first_doubt_misses_no_edit(margin):
 
 def test_kept_words_count_towards_the_length_of_a_filled_template():
     """Divided by the fills' length alone, long fills win too easily once little is missing."""
-    beam = Search(mask_table(VOCABULARY, VOCABULARY.size, CPU), VOCABULARY.start, width=400, length_penalty=1)
-    rule = Filling(VOCABULARY, Template([None, "a b c a b c", None]), limit=FREE_WORDS)
+    beam = BeamSearch(mask_table(VOCABULARY, VOCABULARY.size, CPU), VOCABULARY.start, width=400, length_penalty=1)
+    rule = BlankRule(VOCABULARY, Template([None, "a b c a b c", None]), limit=FREE_WORDS)
     networks = [network_that_writes(seed, blanks=2) for seed in SEEDS]
     rankings = [beam.run(stepper_for(network, [[SOURCE]]), [rule])[0] for network in networks]
     assert rankings == [sorted(found, key=lambda one: -one.score / (len(one.tokens) + 6)) for found in rankings]

@@ -19,10 +19,10 @@ from support import foreign
 from support.tiny import random_network, word_vocabulary
 
 import mtloop
-from mtloop.systems.formats.masking import Masked
-from mtloop.systems.models.byte_pairs import BytePairs
-from mtloop.systems.models.pretrained import read_pretrained
-from mtloop.systems.network.reshaping import reshaped
+from mtloop.systems.model.bpe import BytePairs
+from mtloop.systems.model.inputs import MaskedText
+from mtloop.systems.model.loader import read_pretrained
+from mtloop.systems.model.network import reshaped
 
 
 @pytest.fixture(scope="module")
@@ -150,7 +150,7 @@ def test_a_missing_environment_is_named_with_its_command(original):
 
 
 def test_no_environment_is_built_among_other_files(folder):
-    from mtloop.systems.fairseq.environment import build
+    from mtloop.systems.adapters.fairseq.environment import build
 
     with pytest.raises(mtloop.InputError, match="holds other files"):
         build(folder)
@@ -171,7 +171,7 @@ def test_words_are_cut_as_subword_nmt_cuts_them(merges, word):
 @pytest.mark.parametrize("draft", [*foreign.GERMAN, "Das „Öl“ & <b>Haus</b>, 😀.", "Das\x01 Haus &amp; See"])
 def test_a_draft_survives_moses(original, draft):
     vocabulary = read_pretrained(str(original), "en-de").vocabulary
-    masked = Masked.of(draft, vocabulary)
+    masked = MaskedText.of(draft, vocabulary)
     assert masked.restore(masked.tokens, vocabulary) == draft
 
 

@@ -13,10 +13,9 @@ from safetensors.torch import load_file
 from support.toy import TINY, options, pairs, written
 
 import mtloop
-from mtloop.systems.models.loading import SHIPPED
-from mtloop.systems.training.calibrating import Outcome, fit
-from mtloop.systems.training.mistakes import template_after
-from mtloop.systems.training.templates import half_typed
+from mtloop.systems.model.loader import SHIPPED
+from mtloop.systems.training.calibration import Outcome, fit
+from mtloop.systems.training.templates import half_typed, template_after
 
 sentences = st.lists(st.sampled_from(["der", "Hund", "bellt", "laut", ",", "E-Mail", "犬"]), min_size=1).map(" ".join)
 

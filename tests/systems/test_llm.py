@@ -12,7 +12,7 @@ from support.studying import INTERACTIVE, Script, ServerProcess, create, study_f
 
 import mtloop
 from mtloop import Kept, Pair, Request, Template
-from mtloop.systems.llm.prompting import Prompt
+from mtloop.systems.adapters.llm.prompt import Prompt
 
 DATA = ["The young dog barks."], ["Der junge Hund bellt laut."]
 

@@ -11,8 +11,7 @@ from support.chat_server import ChatServer, complaint, completion
 import mtloop
 from mtloop import Pair, Request
 from mtloop.harness.core.loop import ask
-from mtloop.systems.llm.chat import MAX_REPLY_BYTES
-from mtloop.systems.llm.endpoint import Endpoint
+from mtloop.systems.adapters.llm.client import MAX_REPLY_BYTES, Endpoint
 
 KEY = "made-up/0123456789abcdefghij"
 REQUEST = Request(source="The dog barks.", pair=Pair.parse("en-de"))
@@ -28,7 +27,7 @@ def server(monkeypatch):
 @pytest.fixture
 def waits(monkeypatch):
     seconds = []
-    monkeypatch.setattr("mtloop.systems.llm.chat.sleep", seconds.append)
+    monkeypatch.setattr("mtloop.systems.adapters.llm.client.sleep", seconds.append)
     return seconds
 
 

@@ -11,9 +11,8 @@ from transformers import MarianMTModel, MarianTokenizer
 
 import mtloop
 from mtloop import Pair, Request, Template
-from mtloop.systems.models.loading import load_model
-from mtloop.systems.models.pretrained import read_pretrained
-from mtloop.systems.network.encoder_decoder import Padded
+from mtloop.systems.model.loader import load_model, read_pretrained
+from mtloop.systems.model.network import Padded
 
 SOURCES = [*foreign.ENGLISH, "Zoë  sees 😀😀 the Haus"]
 TARGETS = [*foreign.GERMAN, "Zoë sieht 😀😀 the house"]

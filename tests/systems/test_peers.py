@@ -14,7 +14,7 @@ import mtloop
 from mtloop import Kept, Pair, Request, Template
 from mtloop.harness.core.protocol import Numerics
 from mtloop.harness.plugins.names import Named
-from mtloop.systems.models.hub import DEFAULT_MODEL, fetch
+from mtloop.systems.model.files import DEFAULT_MODEL, fetch
 
 SOURCE = "The old house by the lake is now a hospital."
 SOURCES = [SOURCE, "Yes.", "It has been raining for days, and the river is rising.", "Öl costs 5 € in Österreich."]
@@ -172,7 +172,7 @@ def test_a_missing_extra_is_named_and_the_kind_is_still_listed(kind, command, mo
 
 
 def test_the_kinds_are_imported_without_their_libraries():
-    modules = ", ".join(f"mtloop.systems.peers.{kind}" for kind in KINDS)
+    modules = ", ".join(f"mtloop.systems.adapters.huggingface.{kind}" for kind in KINDS)
     subprocess.run(
         [sys.executable, "-c", f"import sys, {modules}; assert not set({KINDS}) & set(sys.modules)"], check=True
     )

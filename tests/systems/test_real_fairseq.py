@@ -11,9 +11,9 @@ import torch
 
 import mtloop
 from mtloop import Kept, Pair, Request, Template
-from mtloop.systems.fairseq import environment
-from mtloop.systems.models.pretrained import read_pretrained
-from mtloop.systems.network.encoder_decoder import Padded
+from mtloop.systems.adapters.fairseq import environment
+from mtloop.systems.model.loader import read_pretrained
+from mtloop.systems.model.network import Padded
 
 ENVIRONMENT = environment.default_folder()
 pytestmark = pytest.mark.skipif(not environment.is_built(ENVIRONMENT), reason="needs `mtloop fairseq install`")

@@ -5,8 +5,8 @@ from mtloop import Kept, Revision, Round, Span, Template
 from mtloop.harness.core.dialogue import Segment
 from mtloop.harness.core.words import RAW
 from mtloop.harness.editors.oracle import Oracle
-from mtloop.systems.infill.offering import with_only
-from mtloop.systems.infill.rejections import MOST_WORDS, kept_words, reads_only_prefixes, rejections
+from mtloop.systems.builtin.infill.offers import with_only
+from mtloop.systems.builtin.infill.rejections import MOST_WORDS, kept_words, reads_only_prefixes, rejections
 
 FIRST = Round(text="Der alte Hund schreit.")
 

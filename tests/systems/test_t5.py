@@ -9,8 +9,8 @@ from huggingface_hub import hf_hub_download
 from transformers import AutoTokenizer, T5Config, T5ForConditionalGeneration
 
 import mtloop
-from mtloop.systems.models.t5 import read_t5
-from mtloop.systems.network.encoder_decoder import Padded
+from mtloop.systems.model.network import Padded
+from mtloop.systems.model.pretrained.t5 import read_t5
 
 SMALL = "google-t5/t5-small"
 PROMPT = "translate English to German: "

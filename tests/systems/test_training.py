@@ -14,11 +14,11 @@ from support.toy import TINY, options, pairs, written
 
 import mtloop
 from mtloop import InputError
-from mtloop.systems.models import folder as layout
+from mtloop.systems.model import folder as layout
 from mtloop.systems.training import shards
-from mtloop.systems.training.batches import Position, stream
+from mtloop.systems.training.calibration import best_margin
+from mtloop.systems.training.examples import Position, stream
 from mtloop.systems.training.learner import Learner
-from mtloop.systems.training.margin import best_margin
 from mtloop.systems.training.recipe import make_recipe
 
 SHORT = TINY | {"updates": 12, "validate_every": 4, "dropout": 0.1, "batch_tokens": 100, "warmup": 2}

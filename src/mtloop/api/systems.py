@@ -15,8 +15,8 @@ from mtloop.harness.core.protocol import EXACT, Numerics, Request, Response, Sys
 from mtloop.harness.experiments.settings import Computing
 from mtloop.harness.plugins.conformance import CASES, findings
 from mtloop.harness.plugins.systems import Choice
-from mtloop.systems.external.access import TOKEN_VARIABLE, is_loopback, token_from
-from mtloop.systems.external.offering import Offer, make_app
+from mtloop.systems.adapters.external import TOKEN_VARIABLE, is_loopback, token_from
+from mtloop.systems.adapters.server import SystemServer, make_app
 
 
 def load_system(
@@ -78,7 +78,7 @@ def serve(system: str | System, pair: str, device: str, host: str, port: int, nu
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         with suppress(KeyboardInterrupt):
             log.info("Serving %s as the system %s (Ctrl-C stops it).", choice.label, _name_for_clients(loaded, url))
-            server_for(make_app(Offer(loaded, languages, token, worker))).run([listener])
+            server_for(make_app(SystemServer(loaded, languages, token, worker))).run([listener])
 
 
 def _name_for_clients(system: System, url: str) -> str:

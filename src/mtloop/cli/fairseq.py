@@ -18,7 +18,7 @@ def install(
     ] = None,
 ) -> None:
     """Build an environment with fairseq in it. This takes minutes, and needs pip and a C++ compiler."""
-    from mtloop.systems.fairseq import environment
+    from mtloop.systems.adapters.fairseq import environment
 
     folder = folder.expanduser().absolute() if folder else environment.default_folder()
     environment.build(folder)

@@ -1,1 +1,1 @@
-"""The built-in systems: one network, its searches, checkpoint readers and training."""
+"""Translation systems. Imports point one way: training, adapters, builtin, search, model."""

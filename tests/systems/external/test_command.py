@@ -11,7 +11,7 @@ from support.outside import named
 
 import mtloop
 from mtloop.harness.core.loop import ask
-from mtloop.systems.external.command import Program
+from mtloop.systems.adapters.command import Program
 
 PAIR = mtloop.Pair("en", "de")
 

@@ -1,17 +1,16 @@
 """Lexically constrained decoding with dynamic beam allocation (Post and Vilar 2018, section 3)."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from itertools import zip_longest
+from typing import NamedTuple, TypeVar
 
 from mtloop.harness.core.spacing import join
 from mtloop.harness.core.template import Kept, Template
 from mtloop.harness.core.words import continues_run, ends_in_run, is_han_or_kana
-from mtloop.systems.models.vocabulary import Vocabulary
-from mtloop.systems.search.allocation import allocate
-from mtloop.systems.search.masks import Allowed, within_word
-from mtloop.systems.search.rule import Hypothesis, Rule
-from mtloop.systems.search.spellings import Spelling, spell, with_neighbours_joined
-from mtloop.systems.search.writing import Writing
+from mtloop.systems.model.vocabulary import Vocabulary
+from mtloop.systems.search.kept_text import Spelling, TextBuilder, spell, with_neighbours_joined
+from mtloop.systems.search.rule import Allowed, Hypothesis, Rule, within_word
 
 
 class Constraint(NamedTuple):
@@ -26,14 +25,14 @@ class Match(NamedTuple):
     start: int  # in the hypothesis
 
 
-class Progress(NamedTuple):
+class ConstraintState(NamedTuple):
     length: int = 0
     tail: str = ""  # the last two characters written
     met: tuple[Match, ...] = ()
     met_tokens: int = 0
     begun: tuple[Match, ...] = ()  # longest first
     # Kept "Haus" is met only until "boot" follows. Then this is the state to go on from.
-    if_word_goes_on: "Progress | None" = None
+    if_word_goes_on: "ConstraintState | None" = None
     ended: bool = False
     unfinished: bool = False  # the last token says that its word goes on
 
@@ -42,10 +41,10 @@ class Progress(NamedTuple):
         return self.met_tokens + (self.length - self.begun[0].start if self.begun else 0)
 
 
-class Constrained(Rule[Progress]):
+class ConstrainedRule(Rule[ConstraintState]):
     """`ordered` honours the template's order and ends. Otherwise each kept part may stand anywhere."""
 
-    start = Progress()
+    start = ConstraintState()
 
     def __init__(self, vocabulary: Vocabulary, template: Template, limit: int, ordered: bool) -> None:
         self.vocabulary, self.limit, self.ordered = vocabulary, limit, ordered
@@ -53,16 +52,16 @@ class Constrained(Rule[Progress]):
         loose = Template([*(piece for part in template.kept for piece in (None, part)), None])
         self.constraints = list(_constraints(vocabulary, template if ordered else loose))
         self.spelled = {token for one in self.constraints for spelling in one.spellings for token in spelling.tokens}
-        self._started: dict[int, tuple[Progress, list[Match]]] = {}  # by identity, as a state is slow to hash
+        self._started: dict[int, tuple[ConstraintState, list[Match]]] = {}  # by identity, as a state is slow to hash
 
-    def options(self, state: Progress, length: int) -> tuple[Allowed, Sequence[int]]:
+    def options(self, state: ConstraintState, length: int) -> tuple[Allowed, Sequence[int]]:
         due = self._due(state)
         # Once a constraint is begun, only its own next token is put forward, as in the paper.
         leading = [match for match in state.begun if match.start == state.begun[0].start] or self._starts(state, due)
         named = dict.fromkeys(match.spelling.tokens[length - match.start] for match in leading)
         return self._allowed(state, due), list(named)
 
-    def advance(self, state: Progress, token: int) -> Progress:
+    def advance(self, state: ConstraintState, token: int) -> ConstraintState:
         text = self.vocabulary.text(token)
         if state.if_word_goes_on and continues_run(text):
             state = state.if_word_goes_on
@@ -72,7 +71,9 @@ class Constrained(Rule[Progress]):
         matches = [match for match in matches if match.spelling.tokens[state.length - match.start] == token]
         begun = tuple(match for match in matches if length - match.start < len(match.spelling.tokens))
         unfinished = token in self.vocabulary.unfinished
-        unmet = Progress(length, (state.tail + text)[-2:], state.met, state.met_tokens, begun, unfinished=unfinished)
+        unmet = ConstraintState(
+            length, (state.tail + text)[-2:], state.met, state.met_tokens, begun, unfinished=unfinished
+        )
         whole = next((match for match in matches if length - match.start == len(match.spelling.tokens)), None)
         if whole is None:
             return unmet
@@ -87,14 +88,14 @@ class Constrained(Rule[Progress]):
             ended=token == self.vocabulary.end,
         )
 
-    def finished(self, state: Progress) -> bool:
+    def finished(self, state: ConstraintState) -> bool:
         return state.ended
 
     def select(self, candidates: list[Hypothesis], width: int) -> list[Hypothesis]:
         return allocate(candidates, [candidate.state.bank for candidate in candidates], width)
 
     def text(self, hypothesis: Hypothesis) -> str:
-        writing, done = Writing(), 0
+        writing, done = TextBuilder(), 0
         for match in hypothesis.state.met:
             between = self.vocabulary.decode(hypothesis.tokens[done : match.start], hypothesis.tokens[:done])
             writing.write(between)
@@ -105,7 +106,7 @@ class Constrained(Rule[Progress]):
             done = match.start + len(match.spelling.tokens)
         return writing.finish()
 
-    def _due(self, state: Progress) -> Sequence[int]:
+    def _due(self, state: ConstraintState) -> Sequence[int]:
         """The constraints that may be met next."""
         last = len(self.constraints) - 1
         if self.ordered or len(state.met) == last:
@@ -113,7 +114,7 @@ class Constrained(Rule[Progress]):
         met = {match.constraint for match in state.met}
         return [index for index in range(last) if index not in met]
 
-    def _allowed(self, state: Progress, due: Sequence[int]) -> Allowed:
+    def _allowed(self, state: ConstraintState, due: Sequence[int]) -> Allowed:
         allowed = self.constraints[due[0]].before
         if state.length - state.bank >= self.limit or (allowed != Allowed.TEXT and state.begun):
             return Allowed.NOTHING
@@ -123,13 +124,13 @@ class Constrained(Rule[Progress]):
             return Allowed.NOTHING
         return within_word(allowed) if state.unfinished else allowed
 
-    def _starts(self, state: Progress, due: Sequence[int]) -> list[Match]:
+    def _starts(self, state: ConstraintState, due: Sequence[int]) -> list[Match]:
         """Asked again for every token that may follow `state`."""
         if id(state) not in self._started:
             self._started[id(state)] = state, self._find_starts(state, due)
         return self._started[id(state)][1]
 
-    def _find_starts(self, state: Progress, due: Sequence[int]) -> list[Match]:
+    def _find_starts(self, state: ConstraintState, due: Sequence[int]) -> list[Match]:
         if state.unfinished and self._allowed(state, due) != Allowed.NOTHING:  # "Haus@@ boot" holds no word "boot"
             return []
         in_word = bool(state.if_word_goes_on) or ends_in_run(state.tail)
@@ -145,7 +146,7 @@ class Constrained(Rule[Progress]):
             starts += [Match(index, one, state.length) for one in wanted]
         return starts
 
-    def _may_go_on(self, state: Progress) -> bool:
+    def _may_go_on(self, state: ConstraintState) -> bool:
         """Whether the part just met could as well be met later."""
         return self.constraints[state.met[-1].constraint].before == Allowed.TEXT
 
@@ -167,3 +168,19 @@ def _constraints(vocabulary: Vocabulary, template: Template) -> Iterator[Constra
         yield Constraint(part, spellings, before)
         before = Allowed.SAME_WORD
     yield Constraint(None, [Spelling((vocabulary.end,), False)], before)
+
+
+Candidate = TypeVar("Candidate")
+
+
+def allocate(candidates: Sequence[Candidate], banks: Sequence[int], width: int) -> list[Candidate]:
+    """Each bank's best from the highest bank down, then each bank's second best, and so on (Hu et al. 2019).
+
+    `candidates` are sorted best first. With more banks than slots, Post and Vilar 2018 give every slot to the
+    highest bank, which writes the constraints back to back and ends too soon. That would be an unfair baseline.
+    """
+    by_bank = defaultdict(list)
+    for candidate, bank in zip(candidates, banks, strict=True):
+        by_bank[bank].append(candidate)
+    stripes = zip_longest(*(by_bank[bank] for bank in sorted(by_bank, reverse=True)))
+    return [candidate for stripe in stripes for candidate in stripe if candidate is not None][:width]

@@ -9,8 +9,8 @@ from safetensors.torch import load_file, save
 from torch import Tensor
 
 from mtloop.harness.core.errors import InputError
-from mtloop.systems.models.folder import FORMAT, write_whole
-from mtloop.systems.training.batches import Position
+from mtloop.systems.model.folder import FORMAT, write_whole
+from mtloop.systems.training.examples import Position
 from mtloop.systems.training.learner import Learner
 
 CHECKPOINT = "checkpoint.safetensors"

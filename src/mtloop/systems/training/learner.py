@@ -9,10 +9,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from mtloop.harness.core.errors import InputError
-from mtloop.systems.models.model import Model
-from mtloop.systems.network.adapter import trainable
-from mtloop.systems.network.encoder_decoder import Padded
-from mtloop.systems.training.batches import Batch
+from mtloop.systems.model.lora import trainable
+from mtloop.systems.model.model import Model
+from mtloop.systems.model.network import Padded
+from mtloop.systems.training.examples import Batch
 from mtloop.systems.training.processes import Processes
 from mtloop.systems.training.recipe import Recipe
 

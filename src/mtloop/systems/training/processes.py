@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, distributed
 
 from mtloop.harness.core.errors import InputError
-from mtloop.systems.models.device import choose_device
+from mtloop.systems.model.backend import choose_device
 
 _PATIENCE = timedelta(hours=12)  # the others wait while the first shuffles the data
 

@@ -10,8 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from mtloop.harness.core.errors import InputError, explain
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.data.config import read_toml
-from mtloop.systems.models.folder import Kind
-from mtloop.systems.models.hub import DEFAULT_MODEL
+from mtloop.systems.model.files import DEFAULT_MODEL
+from mtloop.systems.model.folder import Kind
 
 _FILES = ("source", "reference", "draft", "data")
 # From scratch, these are the settings of Xiao et al. 2022, section 4.1.2.

@@ -12,21 +12,20 @@ from safetensors.torch import save
 
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.progress import progress_bar
-from mtloop.systems.models import folder as layout
-from mtloop.systems.models.device import describe_device
-from mtloop.systems.models.model import Model
-from mtloop.systems.models.vocabularies import read_vocabulary
-from mtloop.systems.models.vocabulary import Vocabulary
-from mtloop.systems.training import checkpoint, start
-from mtloop.systems.training.batches import Batch, Preparing, as_they_are, make_batches, nothing_usable, stream
-from mtloop.systems.training.calibrating import calibrate
+from mtloop.systems.model import folder as layout
+from mtloop.systems.model.backend import describe_device
+from mtloop.systems.model.folder import read_vocabulary
+from mtloop.systems.model.model import Model
+from mtloop.systems.model.vocabulary import Vocabulary
+from mtloop.systems.training import checkpoint, initialization
+from mtloop.systems.training.calibration import calibrate, tune_margin
 from mtloop.systems.training.checkpoint import CHECKPOINT, Progress
+from mtloop.systems.training.examples import Batch, RowPreparation, as_they_are, make_batches, nothing_usable, stream
 from mtloop.systems.training.learner import Learner
-from mtloop.systems.training.margin import tune_margin
-from mtloop.systems.training.mistakes import Drafter
 from mtloop.systems.training.processes import Processes, joined
 from mtloop.systems.training.recipe import Recipe
 from mtloop.systems.training.shards import Survey, read_shard, survey, write_shards
+from mtloop.systems.training.templates import Drafter
 
 _SHARDS = "shards.partial"
 _VOCABULARY_ROWS = 200_000  # a random sample of the text
@@ -41,15 +40,17 @@ def train(recipe: Recipe, folder: Path, resume: bool = False, device: str = "aut
         if recipe.batches_per_update < processes.count:
             raise InputError(f"{processes.count} processes need as many batches: raise batches_per_update to match.")
         progress = _progress_so_far(recipe, found, folder, resume)
-        pretrained = start.pretrained(recipe) if recipe.method != "scratch" else None
+        pretrained = initialization.pretrained(recipe) if recipe.method != "scratch" else None
         prepared = Drafter(recipe, str(processes.device)) if recipe.kind == "infill" else as_they_are
         processes.wait_for_all()
         try:
             if processes.first:
                 write_shards(recipe, found, folder / _SHARDS)
-            model, manifest = pretrained or start.from_scratch(recipe, _vocabulary(recipe, found, folder, processes))
+            model, manifest = pretrained or initialization.from_scratch(
+                recipe, _vocabulary(recipe, found, folder, processes)
+            )
             processes.wait_for_all()
-            Training(recipe, folder, Learner(model, recipe, processes), manifest, progress).run(model, found, prepared)
+            Trainer(recipe, folder, Learner(model, recipe, processes), manifest, progress).run(model, found, prepared)
         except OSError as error:
             raise InputError(f"Cannot write to {folder} ({error.strerror}): choose another folder.") from None
         finally:
@@ -64,7 +65,7 @@ def train(recipe: Recipe, folder: Path, resume: bool = False, device: str = "aut
     return manifest
 
 
-class Training:
+class Trainer:
     def __init__(
         self, recipe: Recipe, folder: Path, learner: Learner, manifest: layout.Manifest, progress: Progress
     ) -> None:
@@ -73,7 +74,7 @@ class Training:
         self.writes = learner.processes.first
         self.saved_at = time.monotonic()
 
-    def run(self, model: Model, found: Survey, prepared: Preparing) -> None:
+    def run(self, model: Model, found: Survey, prepared: RowPreparation) -> None:
         recipe, progress = self.recipe, self.progress
         rows = found.validation[: found.shard_rows]
         validation = make_batches(prepared(rows, Random(0)), model, recipe, Random(0))
@@ -168,7 +169,7 @@ def _vocabulary(recipe: Recipe, found: Survey, folder: Path, processes: Processe
     if processes.first and not (folder / CHECKPOINT).exists():
         shards = range(min(found.shards, _VOCABULARY_ROWS // found.shard_rows))
         rows = (row for shard in shards for row in read_shard(folder / _SHARDS, shard))
-        learned = start.learn_vocabulary((line for row in rows for line in row), recipe.vocabulary)
+        learned = initialization.learn_vocabulary((line for row in rows for line in row), recipe.vocabulary)
         layout.write_whole(folder / layout.VOCABULARY, learned.serialized)
     processes.wait_for_all()
     return read_vocabulary((folder / layout.VOCABULARY).read_bytes())

@@ -1,0 +1,1 @@
+"""Systems that something else runs: a program, a server or another library."""

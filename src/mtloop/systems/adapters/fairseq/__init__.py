@@ -1,0 +1,1 @@
+"""The kind `fairseq`: real fairseq, run in an environment of its own."""

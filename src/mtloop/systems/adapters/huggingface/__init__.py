@@ -1,0 +1,1 @@
+"""Models in the Hugging Face layout, run by the kinds `transformers` and `ctranslate2`."""

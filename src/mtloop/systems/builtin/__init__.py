@@ -1,0 +1,1 @@
+"""The systems that mtloop implements itself, a module for each kind."""

@@ -1,0 +1,27 @@
+"""The kind `bitiimt` (Xiao et al. 2022, section 3)."""
+
+from mtloop.harness.core.protocol import Request, Response
+from mtloop.systems.builtin.neural import Job, NeuralSystem, best_as
+from mtloop.systems.model.inputs import infilling_input
+from mtloop.systems.search.blanks import BlankRule
+from mtloop.systems.search.constrained import ConstrainedRule
+
+
+class Bitiimt(NeuralSystem):
+    """Reads the template, and writes only the fills."""
+
+    uses = "template"
+    trained_as = "bitiimt"
+
+    def plan(self, request: Request) -> Job | Response:
+        if simple := self.without_constraints(request):
+            return simple
+        rule = BlankRule(self.model.vocabulary, request.template, self.limit(request) + request.template.blanks)
+        if not any(rule.shown):  # only half-typed words are kept, so there is no template to read
+            return self._constrained(request)
+        tokens = infilling_input(self.model, request.source, str(request.pair), rule.shown)
+        return Job((tokens,), rule, best_as(rule.text))
+
+    def _constrained(self, request: Request) -> Job:
+        rule = ConstrainedRule(self.model.vocabulary, request.template, self.limit(request), ordered=True)
+        return Job((self.source_input(request),), rule, best_as(rule.text))

@@ -1,0 +1,1 @@
+"""The kind `infill`: infilling with a memory of rejected words, and a choice of what is worth offering."""

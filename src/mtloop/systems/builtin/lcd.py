@@ -1,0 +1,35 @@
+"""The kind `lcd`: the baseline that Xiao et al. 2022 call LCDIMT."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.protocol import EXACT, Numerics, Request, Response
+from mtloop.systems.builtin.neural import Beam, Job, LengthPenalty, NeuralSystem, best_as
+from mtloop.systems.search.constrained import ConstrainedRule
+
+
+class Lcd(NeuralSystem):
+    """Constrained decoding with dynamic beam allocation."""
+
+    uses = "template"
+    reuses_encoding = True
+
+    def __init__(
+        self,
+        pair: Pair,
+        device: str = "auto",
+        model: Sequence[str] = (),
+        beam: Beam = 5,
+        length_penalty: LengthPenalty = 1,
+        order: Literal["template", "free"] = "template",
+        numerics: Numerics = EXACT,
+    ) -> None:
+        super().__init__(pair, device, model, beam, length_penalty, numerics)
+        self.ordered = order == "template"
+
+    def plan(self, request: Request) -> Job | Response:
+        if simple := self.without_constraints(request):
+            return simple
+        rule = ConstrainedRule(self.model.vocabulary, request.template, self.limit(request), self.ordered)
+        return Job((self.source_input(request),), rule, best_as(rule.text))

@@ -1,1 +1,0 @@
-"""Systems outside our process, which speak the wire form."""

@@ -1,1 +1,0 @@
-"""How requests become a network's tokens, for training and decoding alike."""

@@ -1,1 +1,0 @@
-"""What `infill` adds to infilling: a memory of rejected words, and the choice of what is worth offering."""

@@ -1,1 +1,0 @@
-"""The built-in systems, one kind to a module."""

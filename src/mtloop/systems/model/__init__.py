@@ -1,0 +1,1 @@
+"""One encoder-decoder for every built-in system: its network, vocabularies, files and decoding engine."""

@@ -1,0 +1,1 @@
+"""Readers that put a model trained elsewhere into our network."""

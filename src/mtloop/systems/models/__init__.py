@@ -1,1 +1,0 @@
-"""Models on disk: a network with its vocabulary."""

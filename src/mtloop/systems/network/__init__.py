@@ -1,1 +1,0 @@
-"""One encoder-decoder for every built-in system."""

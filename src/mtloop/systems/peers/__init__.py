@@ -1,1 +1,0 @@
-"""Models that other libraries run: transformers and CTranslate2."""

@@ -1,0 +1,73 @@
+"""The token sequences that count as a kept text."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from mtloop.harness.core.spacing import join, separate
+from mtloop.harness.core.template import Kept, Template
+from mtloop.harness.core.words import ends_in_run, is_han_or_kana
+from mtloop.systems.model.vocabulary import Vocabulary
+
+
+class Spelling(NamedTuple):
+    tokens: tuple[int, ...]
+    glued: bool  # written against the text before it
+    extra: str = ""  # what its last token adds to a half-typed word
+
+
+def spell(vocabulary: Vocabulary, part: Kept, glued: bool, before_blank: bool = False) -> list[Spelling]:
+    """The usual spelling first. A half-typed word may also be the start of a longer token.
+
+    So may Chinese or Japanese before a blank: its words are characters, and one token often holds several.
+    """
+    tokens = tuple(vocabulary.encode(part.text, glued) or [vocabulary.unknown])
+    may_go_on = (part.open and ends_in_run(part.text)) or (before_blank and is_han_or_kana(part.text[-1]))
+    longer = vocabulary.longer_spellings(vocabulary.encode_half_typed(part.text, glued)) if may_go_on else ()
+    return [Spelling(tokens, glued), *(Spelling(others, glued, extra) for others, extra in longer)]
+
+
+def with_neighbours_joined(parts: Iterable[Kept | None]) -> Template:
+    """Kept parts with no blank between them become one, unless a word is still to be completed there."""
+    joined: list[Kept | None] = []
+    for part in parts:
+        if part and joined and (last := joined[-1]) and not last.open:
+            together = join(last.text, part.text)
+            if not Template([last, part]).matches(together):
+                together = f"{last.text} {part.text}"
+            joined[-1] = Kept(together, part.open)
+        else:
+            joined.append(part)
+    return Template(joined)
+
+
+class TextBuilder:
+    def __init__(self) -> None:
+        self._text = ""
+        self._boundaries: list[int] = []  # offsets that must not lie inside a word
+        self._holes: list[int] = []  # for each, how many characters other than spaces stand before it
+
+    def write(self, text: str) -> None:
+        # A model may open a fill as it opens a sentence, with a space, which Chinese and Japanese do not take.
+        unspaced = is_han_or_kana(self._text[-1:]) and is_han_or_kana(text.lstrip()[:1])
+        self._text += re.sub(" +", " ", text.lstrip() if unspaced else text)
+
+    def keep(self, part: Kept, glued: bool | None = None) -> None:
+        """If the model has not said whether a space goes before `part`, punctuation decides."""
+        before = self._text.rstrip()
+        self._text = join(before, part.text) if glued is None else f"{before}{'' if glued else ' '}{part.text}"
+        self._boundaries.append(len(self._text) - len(part.text))
+        if not part.open:
+            self._boundaries.append(len(self._text))
+
+    def leave_hole(self) -> None:
+        self._boundaries.append(len(self._text.rstrip()))
+        self._holes.append(len("".join(self._text.split())))
+
+    def finish(self) -> str:
+        return separate(self._text, self._boundaries).strip()
+
+    def holes(self) -> list[int]:
+        """Their offsets in the finished text, each at the end of the word before it."""
+        ends = [0, *(offset for offset, character in enumerate(self.finish(), 1) if not character.isspace())]
+        return sorted({ends[count] for count in self._holes})

@@ -1,0 +1,152 @@
+"""Fits `infill`'s confidence on dialogues with the oracle, over sentences that it was not trained on."""
+
+import logging
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+import torch
+from torch.nn import functional
+
+from mtloop.harness.core.dialogue import Segment
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.loop import converse
+from mtloop.harness.core.progress import progress_bar
+from mtloop.harness.core.protocol import EXACT, Numerics, Request
+from mtloop.harness.core.words import RAW
+from mtloop.harness.editors.oracle import Oracle
+from mtloop.harness.measures.scores import Scoring
+from mtloop.systems.builtin.ape import Ape
+from mtloop.systems.builtin.infill.exploration import ExplorationRule
+from mtloop.systems.builtin.infill.features import describe
+from mtloop.systems.builtin.infill.system import Found, Infill
+from mtloop.systems.model.model import Confidence
+from mtloop.systems.training.recipe import Recipe
+from mtloop.systems.training.shards import Row
+
+_ROUNDS = 5
+_DIALOGUES_AT_ONCE = 50  # dialogues
+_FAST = Numerics(precision="int8", shortlist="shipped")
+_HIDDEN = 8
+_PRIOR = 25.0  # the penalty on squared weights, against the summed loss
+
+log = logging.getLogger(__name__)
+
+
+class Outcome(NamedTuple):
+    features: dict[str, float]
+    right: bool
+
+
+class _ObservedInfill(Infill):
+    """Notes whether each word that it weighs is one that the editor wants in that blank."""
+
+    def watch(self, segments: Sequence[Segment], pair: Pair) -> list[Outcome]:
+        self.oracles = {str(segment.position): Oracle(segment, RAW, _ROUNDS) for segment in segments}
+        self.outcomes: list[Outcome] = []
+        converse(self, [(one.segment, one) for one in self.oracles.values()], "tuning", pair, False, timed=False)
+        return self.outcomes
+
+    def confidences(
+        self, request: Request, rule: ExplorationRule, found: Found, likeliest: Sequence[str]
+    ) -> list[float]:
+        oracle = self.oracles[str(request.segment)]
+        runs = groupby(range(len(oracle.wanted)), oracle.kept.__contains__)
+        gaps = [[oracle.wanted[word] for word in run] for kept, run in runs if not kept]
+        rights = [gap.count(word.text) > word.repeat for gap, words in zip(gaps, found, strict=True) for word in words]
+        self.outcomes += map(Outcome, describe(request, rule, found, likeliest), rights)
+        return super().confidences(request, rule, found, likeliest)
+
+
+def calibrate(folder: Path, recipe: Recipe, rows: Sequence[Row], device: str) -> Confidence | None:
+    """What is offered decides what is rejected next, so the dialogues go on under the confidence fitted so far."""
+    pair = Pair.parse(recipe.pair)
+    device, numerics = ("cpu", _FAST) if recipe.fast_tuning else (device, EXACT)  # only a CPU has int8
+    system = _ObservedInfill(pair, device, [str(folder)], confidence="raw", numerics=numerics)
+    chosen = Random(recipe.seed).sample(rows, min(len(rows), recipe.tuning_segments))
+    segments = [Segment(position, row[0], row[1]) for position, row in enumerate(chosen)]
+    outcomes: list[Outcome] = []
+    with progress_bar("Fitting the confidence", len(segments)) as advance:
+        for number, start in enumerate(range(0, len(segments), _DIALOGUES_AT_ONCE), 1):
+            outcomes += system.watch(segments[start : start + _DIALOGUES_AT_ONCE], pair)
+            if outcomes and (number.bit_count() == 1 or start + _DIALOGUES_AT_ONCE >= len(segments)):
+                system.fitted = [fit(outcomes)]
+            advance(len(segments[start : start + _DIALOGUES_AT_ONCE]))
+    if not outcomes:
+        log.warning("The model left no blank in the tuning sentences, so it has no confidence: use confidence=raw.")
+        return None
+    right = sum(one.right for one in outcomes)
+    log.info("Confidence fitted on %d words of %d sentences, %d of them right", len(outcomes), len(segments), right)
+    return system.fitted[0]
+
+
+def fit(outcomes: Sequence[Outcome], hidden: int = _HIDDEN, prior: float = _PRIOR) -> Confidence:
+    """By penalized likelihood, so that its probabilities can be taken at their word."""
+    names = list(outcomes[0].features)
+    with torch.device("cpu"), torch.enable_grad():
+        given = torch.tensor([[float(one.features[name]) for name in names] for one in outcomes])
+        rights = torch.tensor([float(one.right) for one in outcomes])
+        centre, spread = given.mean(dim=0), given.std(dim=0, correction=0).clamp(min=0.25)
+        standard, chance = (given - centre) / spread, torch.Generator().manual_seed(0)
+        weights, biases, output = values = [
+            (0.1 * torch.randn(size, generator=chance)).requires_grad_()
+            for size in [(len(names), hidden + 1), (hidden + 1,), (hidden,)]
+        ]
+        optimizer = torch.optim.LBFGS(values, max_iter=300, history_size=20, line_search_fn="strong_wolfe")
+
+        def loss() -> torch.Tensor:
+            optimizer.zero_grad()
+            sums = standard @ weights + biases
+            logits = sums[:, :-1].tanh() @ output + sums[:, -1]
+            total = functional.binary_cross_entropy_with_logits(logits, rights, reduction="sum")
+            penalty = prior * (weights.square().sum() + output.square().sum()) + 0.01 * biases.square().sum()
+            (mean := (total + penalty) / len(rights)).backward()
+            return mean
+
+        optimizer.step(loss)
+    unscaled = weights.detach() / spread[:, None]
+    return Confidence(
+        weights=dict(zip(names, _rounded(unscaled).tolist(), strict=True)),
+        biases=_rounded(biases.detach() - centre @ unscaled).tolist(),
+        output=_rounded(output.detach()).tolist(),
+    )
+
+
+def _rounded(values: torch.Tensor) -> torch.Tensor:
+    return values.double().round(decimals=5)
+
+
+_MARGINS = (0, 0.25, 0.5, 0.75, 1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10, 15, 20)  # nats
+_MOST_TRIPLETS = 2000
+_TRIPLETS_AT_ONCE = 32
+
+
+def tune_margin(folder: Path, pair: str, triplets: Sequence[Row], device: str) -> float:
+    system, ter = Ape(Pair.parse(pair), device, [str(folder)], margin=0), Scoring(tokenized=True).scores()["ter"]
+    triplets = sorted(triplets[:_MOST_TRIPLETS], key=lambda row: len(row[2]))
+
+    def edits(text: str, reference: str) -> float:
+        return ter.statistics(" ".join(RAW.split(text)), " ".join(RAW.split(reference)))[0]
+
+    outcomes = []
+    with progress_bar("Tuning the margin", len(triplets)) as advance:
+        for start in range(0, len(triplets), _TRIPLETS_AT_ONCE):
+            rows = triplets[start : start + _TRIPLETS_AT_ONCE]
+            requests = [Request(source=source, pair=Pair.parse(pair), draft=draft) for source, _, draft in rows]
+            for (_, reference, draft), response in zip(rows, system.respond(requests), strict=True):
+                if "gain" in response.details:
+                    outcomes.append(
+                        (response.details["gain"], edits(draft, reference) - edits(response.text, reference))
+                    )
+            advance(len(rows))
+    margin, saved = best_margin(outcomes)
+    log.info("Margin %g saves %d edits on %d held-out triplets", margin, saved, len(triplets))
+    return margin
+
+
+def best_margin(outcomes: Sequence[tuple[float, float]]) -> tuple[float, float]:
+    """From each edit's gain in log-probability and the TER edits that it saves. A tie goes to the smaller margin."""
+    totals = [(float(margin), sum(saved for gain, saved in outcomes if gain > margin)) for margin in _MARGINS]
+    return max(totals, key=lambda total: total[1])
