@@ -9,9 +9,8 @@ from pathlib import Path
 from mtloop.harness.core.words import RAW
 from mtloop.harness.data.formats.imtlab import read_log
 from mtloop.harness.data.lines import read_lines
-from mtloop.harness.editors.human.editor import SHIPPED
-from mtloop.harness.editors.human.fitting import fit_habits
-from mtloop.harness.editors.human.steps import IMTLAB, Logged
+from mtloop.harness.editors.human_like.habits import SHIPPED
+from mtloop.harness.editors.human_like.steps import IMTLAB, Logged, fit_habits
 
 CREDIT = (
     "Counted in the logs of IMTLab (Huang et al., EMNLP 2023; NJUNLP/IMTLab at 84b5888e, human_exps/). "

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from mtloop.harness.core.protocol import Request, Response, Round, System
     from mtloop.harness.core.revision import Revision, Span
     from mtloop.harness.core.template import Kept, Template
-    from mtloop.harness.editors.turn import Editor, Turn
+    from mtloop.harness.editors.editor import Editor, Turn
     from mtloop.harness.reports.report import Report
 
 __all__ = [
@@ -64,7 +64,7 @@ _HOMES = {
     "api.results": ("report", "runs", "score"),
     "api.training": ("train",),
     "api.systems": ("load_system", "translate"),
-    "harness.editors.turn": ("Editor", "Turn"),
+    "harness.editors.editor": ("Editor", "Turn"),
     "harness.core.errors": ("InputError",),
     "harness.core.languages": ("Pair",),
     "harness.core.protocol": ("Request", "Response", "Round", "System"),

@@ -35,9 +35,10 @@ def held_with_oracle(segments):
     from mtloop import Pair
     from mtloop.harness.core.loop import converse
     from mtloop.harness.core.words import RAW
+    from mtloop.harness.editors.editor import EditorAtWork
     from mtloop.harness.editors.oracle import Oracle
 
-    work = [(segment, Oracle(segment, RAW, ROUNDS)) for segment in segments]
+    work = [(segment, EditorAtWork(segment, Oracle(), "oracle", RAW, "template", ROUNDS, 0)) for segment in segments]
     return converse(Filler(), work, "case", Pair("en", "de"), False, False)
 
 

@@ -49,6 +49,7 @@ def dialogue(kind, options):
     from mtloop.harness.core.dialogue import Segment
     from mtloop.harness.core.loop import converse
     from mtloop.harness.core.words import RAW
+    from mtloop.harness.editors.editor import EditorAtWork
     from mtloop.harness.editors.oracle import Oracle
 
     system, sentence = loaded(kind, options), SENTENCES["short"]
@@ -56,7 +57,14 @@ def dialogue(kind, options):
     segment = Segment(0, sentence.source, "Unser kleiner Laden bleibt heute zu.")
 
     def run(name):
-        [held] = converse(system, [(segment, Oracle(segment, RAW, 2))], name, Pair("en", "de"), False, True)
+        [held] = converse(
+            system,
+            [(segment, EditorAtWork(segment, Oracle(), "oracle", RAW, "template", 2, 0))],
+            name,
+            Pair("en", "de"),
+            False,
+            True,
+        )
         return [(past.matched, past.text) for past in held.rounds]
 
     def check(rounds):

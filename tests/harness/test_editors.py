@@ -15,8 +15,7 @@ from mtloop import Revision, Span
 from mtloop.harness.core.dialogue import Segment
 from mtloop.harness.core.loop import converse
 from mtloop.harness.core.words import word_rule
-from mtloop.harness.editors.choosing import Chosen
-from mtloop.harness.editors.supervised import Supervised
+from mtloop.harness.editors.editor import EditorAtWork, EditorSpec
 
 SOURCE, REFERENCE = ["The young dog barks loudly."], ["Der junge Hund bellt laut."]
 ANSWERS = "Der alte Hund schreit.", "Der junge Hund schreit sehr laut.", "Der junge Hund bellt laut."
@@ -76,13 +75,13 @@ texts = st.lists(pieces, max_size=14).map("".join).map(str.strip)
 
 @pytest.mark.parametrize("name", ["random", "left-to-right", "typist", "human-like", "human-like:variety=1"])
 def test_every_editor_leaves_a_faithful_record_and_ends_at_the_reference(name):
-    chosen = Chosen(name)
+    chosen = EditorSpec(name)
 
     @settings(max_examples=150)
     @given(texts, texts, st.booleans(), st.sampled_from(["template", "prefix", "source"]), st.integers(0, 59))
     def holds(source, reference, tokenized, uses, seed):
         segment, words, faults = Segment(0, source, reference), word_rule(tokenized), seed % 6
-        editor = Supervised(segment, chosen.editor, name, words, uses, 2 if seed > 50 else None, seed)
+        editor = EditorAtWork(segment, chosen.editor, name, words, uses, 2 if seed > 50 else None, seed)
         system = Erratic(uses, seed, faults)
         (dialogue,) = converse(system, [(segment, editor)], "test", mtloop.Pair("en", "zh"), tokenized, False)
         assert dialogue.closing.text == reference
@@ -134,7 +133,7 @@ def test_a_changed_editor_neither_resumes_a_run_nor_compares_with_it(example):
 
 
 def test_workers_take_an_editor_object_and_pass_on_its_refusal():
-    editor = Chosen("human-like:variety=1").editor
+    editor = EditorSpec("human-like:variety=1").editor
     for workers in (None, 2):
         mtloop.simulate(Filler(), SOURCES, REFERENCES, editor=editor, workers=workers)
     alone, shared = ([one.revisions for one in stored_dialogues(run)[0]] for run in (1, 2))

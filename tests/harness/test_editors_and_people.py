@@ -12,12 +12,9 @@ import mtloop
 from mtloop import Revision, Span, Turn
 from mtloop.harness.core.words import RAW
 from mtloop.harness.data.formats.imtlab import read_log
-from mtloop.harness.editors.choosing import Chosen
-from mtloop.harness.editors.human.fitting import fit_habits
-from mtloop.harness.editors.human.flaws import flaws_of, moves_in
-from mtloop.harness.editors.human.mending import inside_words
-from mtloop.harness.editors.human.steps import Logged
-from mtloop.harness.editors.human.writing import written
+from mtloop.harness.editors.editor import EditorSpec
+from mtloop.harness.editors.human_like.flaws import flaws_of, inside_words, moves_in, written
+from mtloop.harness.editors.human_like.steps import Logged, fit_habits
 from mtloop.harness.reports.editor_check import checked_rows
 
 SHOWN, WANTED = "Der alte Hund schreit im Garten.", "Der junge Hund bellt sehr laut im Hof."
@@ -89,7 +86,7 @@ def test_a_fitted_editor_stops_fixing_once_it_has_typed_as_much_as_the_person():
     Path("log.json").write_text(json.dumps([{"id": at, "process": processes[at % 2]} for at in range(40)]))
     dialogues = read_log("log.json", [""] * 40, [short, long] * 20, "one").dialogues
     fit_habits([Logged("template", RAW, dialogues)], {}).write(Path("m.json"))
-    editor = Chosen("human-like:model=m.json,variety=0").editor
+    editor = EditorSpec("human-like:model=m.json,variety=0").editor
     for wanted, typed in fixing.items():
         assert editor.revise(Turn(text=shown, reference=wanted)).template.to_wire() == [typed.strip(), None]
 
@@ -139,9 +136,9 @@ def test_on_the_other_translator_human_like_is_closer_than_the_oracle(data):
     with gzip.open(folder / "human2/bitiimt_ende.json.gz") as file:
         logged = sum(len(entry["process"]) for entry in json.load(file)[:-1])
     fit_habits([logs["human1"]], {}).write(Path("m.json"))
-    editors = [Chosen("human-like:model=m.json"), Chosen("oracle")]
+    editors = [EditorSpec("human-like:model=m.json"), EditorSpec("oracle")]
     ours, oracle, _ = checked_rows(editors, editors[1], list(logs["human2"].steps()), "paper", 0, 1)
     assert ours["steps"] == logged
     assert all(ours[name] < oracle[name] for name in ("cost_distance", "blanks_distance"))
-    shipped = Chosen("human-like").editor.habits.marks
+    shipped = EditorSpec("human-like").editor.habits.marks
     assert all(set(log.marks()) <= set(shipped) for log in logs.values())

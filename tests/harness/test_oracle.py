@@ -9,6 +9,7 @@ import mtloop
 from mtloop.harness.core.dialogue import Segment
 from mtloop.harness.core.loop import converse
 from mtloop.harness.core.words import word_rule
+from mtloop.harness.editors.editor import EditorAtWork
 from mtloop.harness.editors.oracle import Oracle
 
 REFERENCE = "Der junge Hund bellt laut."
@@ -66,7 +67,7 @@ texts = (
 @given(texts.filter(bool), texts, st.booleans(), st.sampled_from(["template", "prefix"]), st.sampled_from([0, 2, None]))
 def test_every_dialogue_is_a_faithful_record_and_ends_at_the_reference(source, reference, tokenized, uses, rounds):
     segment, words = Segment(0, source, reference), word_rule(tokenized)
-    work = [(segment, Oracle(segment, words, rounds))]
+    work = [(segment, EditorAtWork(segment, Oracle(), "oracle", words, uses, rounds, 0))]
     (dialogue,) = converse(Filler("b", uses=uses), work, uuid4().hex, mtloop.Pair("en", "de"), tokenized, False)
     assert dialogue.closing.text == reference
     assert all(past.template.matches(reference, words) for past in dialogue.rounds)

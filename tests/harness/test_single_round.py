@@ -6,24 +6,22 @@ from hypothesis import strategies as st
 from support.scripted import Filler, Scripted, stored_dialogues
 
 import mtloop
-from mtloop.harness.core.dialogue import Segment
-from mtloop.harness.core.words import RAW
-from mtloop.harness.editors.single_round import RandomConstraints
+from mtloop.harness.editors.one_round import RandomConstraints
 
 
 @given(st.integers(1, 30), st.integers(0, 100))
 def test_constraints_grow_by_one_short_stretch_and_leave_no_needless_blank(length, seed):
     words = [f"w{number}" for number in range(length)]
-    segment = Segment(0, "source", " ".join(words))
-    editors = [RandomConstraints(segment, RAW, count, seed) for count in range(6)]
-    for fewer, more in pairwise(editors):
-        added = sorted(more.kept - fewer.kept)
-        assert fewer.kept <= more.kept
-        assert len(fewer.kept) == length or (1 <= len(added) <= 3 and added[-1] - added[0] == len(added) - 1)
-        shown = " ".join(word if at in more.kept else "_" for at, word in enumerate(words))
+    turn = mtloop.Turn(text="", reference=" ".join(words), source="source", seed=seed)
+    for before, editor in pairwise(map(RandomConstraints, range(6))):
+        fewer, more = set(before.kept(turn)), set(editor.kept(turn))
+        added = sorted(more - fewer)
+        assert fewer <= more
+        assert len(fewer) == length or (1 <= len(added) <= 3 and added[-1] - added[0] == len(added) - 1)
+        shown = " ".join(word if at in more else "_" for at, word in enumerate(words))
         while "_ _" in shown:
             shown = shown.replace("_ _", "_")
-        assert " ".join(part or "_" for part in more.open().template.to_wire()) == shown
+        assert " ".join(part or "_" for part in editor.opening_revision(turn).template.to_wire()) == shown
 
 
 def test_the_draw_depends_on_the_seed_and_not_on_the_system_or_the_limit():

@@ -17,6 +17,7 @@ from mtloop.harness.core.dialogue import Segment
 from mtloop.harness.core.loop import converse
 from mtloop.harness.core.wire import request_to_json
 from mtloop.harness.core.words import RAW
+from mtloop.harness.editors.editor import EditorAtWork
 from mtloop.harness.editors.oracle import Oracle
 
 EN_DE = Pair("en", "de")
@@ -56,7 +57,12 @@ def held():
     sides = [(SAMPLE / f"sample.{side}").read_text("utf-8").splitlines()[:6] for side in ("en", "de")]
     segments = [Segment(at, *both) for at, both in enumerate(zip(*sides, strict=True))]
     noting = Noting(system("infill"))
-    dialogues = [converse(noting, [(one, Oracle(one, RAW, 3))], "d", EN_DE, False, True)[0] for one in segments]
+    dialogues = [
+        converse(
+            noting, [(one, EditorAtWork(one, Oracle(), "oracle", RAW, "template", 3, 0))], "d", EN_DE, False, True
+        )[0]
+        for one in segments
+    ]
     return dialogues, noting.noted
 
 

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 from mtloop import Kept, Revision, Round, Span, Template
 from mtloop.harness.core.dialogue import Segment
 from mtloop.harness.core.words import RAW
+from mtloop.harness.editors.editor import EditorAtWork
 from mtloop.harness.editors.oracle import Oracle
 from mtloop.systems.builtin.infill.offers import with_only
 from mtloop.systems.builtin.infill.rejections import MOST_WORDS, kept_words, reads_only_prefixes, rejections
@@ -65,7 +66,10 @@ def test_a_text_too_long_to_align_is_passed_over():
 @given(st.permutations("abcdefghijkl"), st.data())
 def test_in_any_dialogue_it_finds_what_the_oracle_deleted_and_nothing_that_it_wants(letters, data):
     """Every wrong word is a new one here, so where it stood is known without any alignment."""
-    oracle, stood = Oracle(Segment(0, "source", " ".join(letters)), RAW, None), {}
+    oracle, stood = (
+        EditorAtWork(Segment(0, "source", " ".join(letters)), Oracle(), "oracle", RAW, "template", None, 0),
+        {},
+    )
 
     def respond(template, number):
         written, kept = [], set(kept_words(template))
@@ -82,7 +86,7 @@ def test_in_any_dialogue_it_finds_what_the_oracle_deleted_and_nothing_that_it_wa
         template = revision.template
         rejected = rejections(rounds, template)
         for wrong, place in stood.items():
-            assert wrong in rejected[sum(kept < place for kept in oracle.kept)]
+            assert wrong in rejected[sum(letters.index(kept) < place for kept in kept_words(template))]
         assert set().union(*rejected) == set(stood)
         rounds.append(Round(revision=revision, template=template, text=respond(template, len(rounds)), matched=True))
 

@@ -12,13 +12,10 @@ from pydantic import Field
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.words import WORD_RULES
 from mtloop.harness.data.config import Checked
-from mtloop.harness.editors.by_word import Leftmost
-from mtloop.harness.editors.choosing import Chosen
-from mtloop.harness.editors.human.editor import HumanLike
-from mtloop.harness.editors.human.fitting import fit_habits
-from mtloop.harness.editors.human.habits import Habits
-from mtloop.harness.editors.human.steps import IMTLAB, Logged, mark_of
-from mtloop.harness.editors.turn import Editor
+from mtloop.harness.editors.editor import Editor, EditorSpec
+from mtloop.harness.editors.human_like.habits import Habits, HumanLike
+from mtloop.harness.editors.human_like.steps import IMTLAB, Logged, fit_habits, mark_of
+from mtloop.harness.editors.oracle import Oracle
 from mtloop.harness.experiments.settings import CostName
 from mtloop.harness.reports.editor_check import checked_rows
 from mtloop.harness.store.database import DEFAULT_DATABASE, Location
@@ -62,8 +59,8 @@ def check_editors(
     """How far each editor's revisions are from people's. `settings` are cost, seed and draws."""
     how = _Checking.of(**settings).model_dump()
     given = [editors] if isinstance(editors, str) or not isinstance(editors, Sequence) else editors
-    chosen = [Chosen(one) for one in given]
-    oracle = next((one for one in chosen if type(one.editor) is Leftmost), None) or Chosen("oracle")
+    chosen = [EditorSpec(one) for one in given]
+    oracle = next((one for one in chosen if type(one.editor) is Oracle), None) or EditorSpec("oracle")
     chosen += [oracle] * (oracle not in chosen)
     with Store(db) as store:
         found = store.run(run)
@@ -98,7 +95,7 @@ def _caveat(runs: Sequence[Run]) -> dict[str, str]:
     return {"caveat": IMTLAB} if any(run.experiment != "study" for run in runs) else {}
 
 
-def _was_fitted_to(marks: set[str], chosen: Chosen) -> bool:
+def _was_fitted_to(marks: set[str], chosen: EditorSpec) -> bool:
     fitted = isinstance(chosen.editor, HumanLike) and not marks.isdisjoint(chosen.editor.habits.marks)
     if fitted:
         log.warning(

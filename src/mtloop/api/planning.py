@@ -12,7 +12,7 @@ from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.protocol import System, expect_segments
 from mtloop.harness.data import testset
 from mtloop.harness.data.testset import Columns, Data, TestSet, Text, name_of
-from mtloop.harness.editors.choosing import Chosen
+from mtloop.harness.editors.editor import EditorSpec
 from mtloop.harness.experiments.field import Field
 from mtloop.harness.experiments.runner import carry_out
 from mtloop.harness.experiments.settings import Experiment, Settings
@@ -46,7 +46,7 @@ class Plan:
     data: TestSet
     db: Location = field(repr=False)  # it may hold a password
     resume: bool
-    editor: Chosen | None = None
+    editor: EditorSpec | None = None
 
     def carry_out(self) -> Report:
         settings = self.settings
@@ -121,7 +121,7 @@ def plan(
         if experiment not in _TAKEN_ONLY_BY.get(key, (experiment,)):
             raise InputError(f"{experiment} has no setting {key}: leave it out.")
     choices = choose(systems)
-    editor = Chosen(given.get("editor", "oracle")) if experiment == "simulate" else None
+    editor = EditorSpec(given.get("editor", "oracle")) if experiment == "simulate" else None
     given |= editor.settings(given.get("rounds")) if editor else {}
     given |= testset.names_of(data, columns, source=source, reference=reference) | {"experiment": experiment}
     reading = Settings.of(**given | {"systems": [choice.label for choice in choices]})

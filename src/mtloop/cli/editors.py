@@ -24,7 +24,7 @@ def editors(context: typer.Context, json: options.Json = False) -> None:
     if context.invoked_subcommand is not None:
         context.obj = json
         return
-    from mtloop.harness.editors.choosing import DEFAULT_ROUNDS, editor_kinds
+    from mtloop.harness.editors.editor import DEFAULT_ROUNDS, editor_kinds
     from mtloop.harness.plugins.names import options_of
     from mtloop.harness.plugins.user_code import blaming
 

@@ -76,6 +76,9 @@ def post_edit(text: str, target: str, words: WordRule, anchors: Collection[int] 
 
 
 def rewritten(old: str, new: str) -> list[Span]:
+    """The change from `old` to `new`, keeping the spaces that both have at either end."""
+    if old == new and not old.strip():  # as between most words, so it is worth being quick
+        return [Span("keep", old, old)]
     before = _shared_space(old, new)
     old, new = old.removeprefix(before), new.removeprefix(before)
     after = _shared_space(old[::-1], new[::-1])[::-1]

@@ -21,11 +21,14 @@ class Answer:
     ms: float | None = None  # only of a request that went alone and succeeded
 
 
-class DialogueEditor(Protocol):
-    """One editor at work on one segment. `Supervised` makes one from the simpler kind that users write."""
+class _EditorAtWork(Protocol):
+    """What the loop needs of `editors.editor.EditorAtWork`, which lies above it."""
 
     @property
     def name(self) -> str: ...
+
+    @property
+    def prefix_only(self) -> bool: ...
 
     def open(self) -> Revision | None:
         """What they do before the first response, if anything."""
@@ -83,7 +86,7 @@ class Conversation:
 
 
 def converse(
-    system: System, work: Sequence[tuple[Segment, DialogueEditor]], name: str, pair: Pair, tokenized: bool, timed: bool
+    system: System, work: Sequence[tuple[Segment, _EditorAtWork]], name: str, pair: Pair, tokenized: bool, timed: bool
 ) -> list[Dialogue]:
     """Hold the dialogues of `work` in lockstep: each round, the system gets those that are still open as one batch."""
     uses, words = uses_of(system), word_rule(tokenized)
@@ -107,9 +110,9 @@ def converse(
     return [closed[talk.name] for talk, _ in talks]
 
 
-def _sent(uses: Uses, editor: DialogueEditor) -> Uses:
+def _sent(uses: Uses, editor: _EditorAtWork) -> Uses:
     """An editor of the prefix protocol has not read the text to the right, so no system is held to it."""
-    return "prefix" if uses == "template" and getattr(editor, "prefix_only", False) else uses
+    return "prefix" if uses == "template" and editor.prefix_only else uses
 
 
 def ask(system: System, requests: Sequence[Request], tokenized: bool = False) -> list[Answer]:

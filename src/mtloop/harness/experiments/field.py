@@ -6,14 +6,16 @@ from mtloop.harness.core.dialogue import Dialogue
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.loop import converse, warm_up
 from mtloop.harness.core.protocol import System
-from mtloop.harness.editors.choosing import Chosen
+from mtloop.harness.editors.editor import EditorSpec
 from mtloop.harness.experiments.arms import contenders
 from mtloop.harness.experiments.settings import Settings
 from mtloop.harness.experiments.tasks import Deliver, Task
 
 
 class Field:
-    def __init__(self, settings: Settings, systems: Sequence[tuple[str, System]], editor: Chosen | None = None) -> None:
+    def __init__(
+        self, settings: Settings, systems: Sequence[tuple[str, System]], editor: EditorSpec | None = None
+    ) -> None:
         self._pair, self._tokenized = Pair.parse(settings.pair), settings.tokenized
         self._contenders = list(contenders(settings, systems, editor))
         self._cold = [system for _, system in systems] if settings.batch == 1 else []

@@ -11,10 +11,9 @@ from mtloop.harness.core.alignment import common_words
 from mtloop.harness.core.dialogue import Segment
 from mtloop.harness.core.progress import progress_bar
 from mtloop.harness.core.revision import Revision
-from mtloop.harness.editors.choosing import Chosen
-from mtloop.harness.editors.human.flaws import words_and_blanks
-from mtloop.harness.editors.human.steps import Step
-from mtloop.harness.editors.supervised import Supervised
+from mtloop.harness.editors.editor import EditorAtWork, EditorSpec
+from mtloop.harness.editors.human_like.flaws import words_and_blanks
+from mtloop.harness.editors.human_like.steps import Step
 from mtloop.harness.measures.costs import DEFINITIONS
 from mtloop.harness.measures.statistics import Floats, by_segment, paired_p
 from mtloop.harness.reports.report import record_p, values_and_intervals
@@ -42,7 +41,7 @@ class _Traits(NamedTuple):
 
 
 def checked_rows(
-    editors: Sequence[Chosen], baseline: Chosen, steps: Sequence[Step], cost: str, seed: int, draws: int
+    editors: Sequence[EditorSpec], baseline: EditorSpec, steps: Sequence[Step], cost: str, seed: int, draws: int
 ) -> list[dict[str, Any]]:
     """A row for each editor, tested against the baseline, which is one of them, and a last one for the people."""
     segments = np.array([step.segment for step in steps], float)
@@ -69,11 +68,13 @@ def checked_rows(
     return rows
 
 
-def _drawn(editor: Chosen, step: Step, theirs: _Traits, cost: str, seeds: range) -> Floats:
+def _drawn(editor: EditorSpec, step: Step, theirs: _Traits, cost: str, seeds: range) -> Floats:
     """The mean over draws of each one's distance: not that of their mean, which would favour editors that draw."""
     turn = step.turn
     segment = Segment(step.segment, turn.source, turn.reference)
-    at_work = Supervised(segment, editor.editor, editor.label, turn.words, turn.uses, editor.patience, 0)
+    at_work = EditorAtWork(
+        segment, editor.editor, editor.label, turn.words, turn.uses, editor.patience, 0, own_history=False
+    )
     revisions = [replace(at_work, seed=seed).revise(turn.history) for seed in seeds]
     measured = {one: _traits(step, one, not one.template.blanks, cost).beside(theirs) for one in set(revisions)}
     return np.asarray(np.mean([measured[one] for one in revisions], axis=0))

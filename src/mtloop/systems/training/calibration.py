@@ -16,7 +16,8 @@ from mtloop.harness.core.loop import converse
 from mtloop.harness.core.progress import progress_bar
 from mtloop.harness.core.protocol import EXACT, Numerics, Request
 from mtloop.harness.core.words import RAW
-from mtloop.harness.editors.oracle import Oracle
+from mtloop.harness.editors.editor import EditorAtWork
+from mtloop.harness.editors.oracle import Oracle, kept_positions
 from mtloop.harness.measures.scores import Scoring
 from mtloop.systems.builtin.ape import Ape
 from mtloop.systems.builtin.infill.exploration import ExplorationRule
@@ -44,17 +45,18 @@ class _ObservedInfill(Infill):
     """Notes whether each word that it weighs is one that the editor wants in that blank."""
 
     def watch(self, segments: Sequence[Segment], pair: Pair) -> list[Outcome]:
-        self.oracles = {str(segment.position): Oracle(segment, RAW, _ROUNDS) for segment in segments}
+        self.wanted = {str(segment.position): RAW.split(segment.reference) for segment in segments}
         self.outcomes: list[Outcome] = []
-        converse(self, [(one.segment, one) for one in self.oracles.values()], "tuning", pair, False, timed=False)
+        work = [(one, EditorAtWork(one, Oracle(), "oracle", RAW, "template", _ROUNDS, 0)) for one in segments]
+        converse(self, work, "tuning", pair, False, timed=False)
         return self.outcomes
 
     def confidences(
         self, request: Request, rule: ExplorationRule, found: Found, likeliest: Sequence[str]
     ) -> list[float]:
-        oracle = self.oracles[str(request.segment)]
-        runs = groupby(range(len(oracle.wanted)), oracle.kept.__contains__)
-        gaps = [[oracle.wanted[word] for word in run] for kept, run in runs if not kept]
+        wanted = self.wanted[str(request.segment)]
+        runs = groupby(range(len(wanted)), set(kept_positions(request.template, wanted, RAW)).__contains__)
+        gaps = [[wanted[word] for word in run] for kept, run in runs if not kept]
         rights = [gap.count(word.text) > word.repeat for gap, words in zip(gaps, found, strict=True) for word in words]
         self.outcomes += map(Outcome, describe(request, rule, found, likeliest), rights)
         return super().confidences(request, rule, found, likeliest)

@@ -13,7 +13,7 @@ from mtloop.harness.core.dialogue import Dialogue
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.protocol import System, close, expect_segments
-from mtloop.harness.editors.choosing import Chosen
+from mtloop.harness.editors.editor import EditorSpec
 from mtloop.harness.experiments.field import Field
 from mtloop.harness.experiments.settings import Settings
 from mtloop.harness.experiments.tasks import Task
@@ -86,9 +86,9 @@ class Worker:
         return system
 
 
-def _editor(job: Job) -> Chosen:
+def _editor(job: Job) -> EditorSpec:
     name = job.settings.editor
-    editor = Chosen(name if job.editor is None else _unpacked(name, job.editor))
+    editor = EditorSpec(name if job.editor is None else _unpacked(name, job.editor))
     if editor.provenance != job.settings.editor_provenance:
         raise InputError(f"A worker loaded another version of the editor {name}: give each the same files.")
     return editor

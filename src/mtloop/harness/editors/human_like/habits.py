@@ -1,19 +1,58 @@
-"""How often people made each choice, in each situation. docs/reference/editors.md describes the model."""
+"""The editor `human-like`, and its habits: how often people made each choice. See docs/reference/editors.md."""
 
+import hashlib
+from pathlib import Path
 from random import Random
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, cast
 
-from pydantic import NonNegativeInt
+from pydantic import Field, NonNegativeInt
 
+from mtloop.harness.core.revision import Revision
 from mtloop.harness.data.config import ModelFile
-from mtloop.harness.editors.human.flaws import HINTS, Flaw, Move
-from mtloop.harness.editors.turn import Turn
+from mtloop.harness.editors.editor import Turn
+from mtloop.harness.editors.human_like.flaws import HINTS, Flaw, Move, flaws_of, inside_words, written
+
+SHIPPED = Path(__file__).with_name("imtlab.json")
 
 # A question, with the choices that are open, and the situation, from its most general trait to its least.
 Question = tuple[tuple[str, ...], tuple[str, ...]]
 
-YES_OR_NO = ("yes", "no")
+_YES_OR_NO = ("yes", "no")
 _PRIOR = 4  # a more general situation weighs as much as this many cases
+
+
+class HumanLike:
+    """Fixes, hints and gives up as the people in some logs tended to: by default, IMTLab's translators."""
+
+    rounds = "all"
+
+    def __init__(self, model: Path | None = None, variety: Annotated[float, Field(ge=0, le=1)] = 0.25) -> None:
+        self.variety = variety
+        self.habits = Habits.read(model or SHIPPED)
+        self.provenance = {"model_sha256": hashlib.sha256(self.habits.model_dump_json().encode()).hexdigest()}
+        if caveat := self.habits.fitted_on.get("caveat"):
+            self.provenance["caveat"] = caveat
+
+    def revise(self, turn: Turn) -> Revision:
+        flaws = flaws_of(turn)
+        if not flaws or turn.number > len(turn.wanted) or self._says_yes(whether_to_finish(turn), turn):
+            return self.finish(turn)
+        moves: list[Move] = []
+        for _ in flaws:
+            moves.append(cast(Move, self.habits.draw(what_to_do(turn, flaws, moves), turn.chance, self.variety)))
+        the_rest = moves[-1] not in ("fix", "leave") and self._says_yes(
+            whether_to_blank_the_rest(turn, flaws[-1]), turn
+        )
+        return self._in_their_style(written(turn, flaws, moves, the_rest), turn)
+
+    def finish(self, turn: Turn) -> Revision:
+        return self._in_their_style(turn.finish(), turn)
+
+    def _in_their_style(self, revision: Revision, turn: Turn) -> Revision:
+        return inside_words(revision) if self._says_yes(whether_to_edit_inside_words(), turn) else revision
+
+    def _says_yes(self, question: Question, turn: Turn) -> bool:
+        return self.habits.draw(question, turn.chance, self.variety) == "yes"
 
 
 class Habits(ModelFile):
@@ -43,7 +82,7 @@ def keys_of(situation: tuple[str, ...]) -> list[str]:
 
 def whether_to_finish(turn: Turn) -> Question:
     missing = _band(len(turn.missing), (0, 1, 2, 3, 5, 9, 17))
-    return YES_OR_NO, ("finish", f"{missing} missing", f"round {_band(turn.number, (1, 2, 4))}")
+    return _YES_OR_NO, ("finish", f"{missing} missing", f"round {_band(turn.number, (1, 2, 4))}")
 
 
 def what_to_do(turn: Turn, flaws: list[Flaw], moves: list[Move]) -> Question:
@@ -67,11 +106,11 @@ def what_to_do(turn: Turn, flaws: list[Flaw], moves: list[Move]) -> Question:
 
 
 def whether_to_blank_the_rest(turn: Turn, last: Flaw) -> Question:
-    return YES_OR_NO, ("blank to the end", turn.uses, _right(turn, last.old.stop, len(turn.text)))
+    return _YES_OR_NO, ("blank to the end", turn.uses, _right(turn, last.old.stop, len(turn.text)))
 
 
 def whether_to_edit_inside_words() -> Question:
-    return YES_OR_NO, ("edit inside words",)
+    return _YES_OR_NO, ("edit inside words",)
 
 
 def _letters_typed(turn: Turn, flaws: list[Flaw], moves: list[Move]) -> int:

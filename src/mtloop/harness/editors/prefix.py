@@ -7,7 +7,7 @@ A blank that covered it would charge for its deletion in every round.
 from itertools import takewhile
 
 from mtloop.harness.core.revision import Revision, Span
-from mtloop.harness.editors.turn import Turn
+from mtloop.harness.editors.editor import Turn
 
 _BREACHES = 3  # in a row, after which the editor stops asking
 

@@ -1,14 +1,15 @@
-"""The places where a text is not yet the reference, and what a revision did at each."""
+"""The places where a text is not yet the reference, and the moves at each: read from a revision, or written as one."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import Literal
 
-from mtloop.harness.core.alignment import common_words
-from mtloop.harness.core.revision import Revision
+from mtloop.harness.core.alignment import common_words, rewritten, with_blanks
+from mtloop.harness.core.revision import Revision, Span
 from mtloop.harness.core.words import WordRule
-from mtloop.harness.editors.human.mending import letters_to_mend
-from mtloop.harness.editors.turn import Turn
+from mtloop.harness.editors.editor import Turn
 
 BLANK = ""  # among words
 
@@ -60,3 +61,49 @@ def moves_in(revision: Revision, turn: Turn, flaws: list[Flaw]) -> list[Move]:
         else:
             moves.append("fix" if typed or start == end else "leave")
     return moves
+
+
+def written(turn: Turn, flaws: list[Flaw], moves: list[Move], blank_the_rest: bool) -> Revision:
+    spans: list[Span] = []
+    offset, wanted = 0, turn.words.spans(turn.reference)
+    for flaw, move in zip(flaws, moves, strict=True):
+        right, old = turn.text[offset : flaw.old.start], turn.text[flaw.old]
+        spans.append(Span("blank", right + old) if move == "cover" else Span("keep", right, right))
+        if move == "fix":
+            spans += rewritten(old, turn.reference[flaw.new])
+        elif move == "leave":
+            spans.append(Span("keep", old, old))
+        elif move != "cover":
+            typed = flaw.missing[: HINTS.index(move)]
+            spans += with_blanks(
+                old, [turn.reference[flaw.new.start : wanted[typed[-1]][1]], None] if typed else [None]
+            )
+        offset = flaw.old.stop
+    rest = turn.text[offset:]
+    return Revision([*spans, Span("blank", rest) if blank_the_rest else Span("keep", rest, rest)])
+
+
+_WORTH_KEEPING = 3  # characters in a row
+
+
+def inside_words(revision: Revision) -> Revision:
+    """With the same result."""
+    return Revision(
+        part
+        for span in revision.spans
+        for part in (_mended(span.old or "", span.new) if span.op == "replace" else [span])
+    )
+
+
+def letters_to_mend(old: str, new: str) -> int:
+    """How many characters other than spaces have to be typed."""
+    return sum(not character.isspace() for span in _mended(old, new) if span.op != "keep" for character in span.new)
+
+
+def _mended(old: str, new: str) -> Iterator[Span]:
+    ours = theirs = 0
+    for our, their, size in SequenceMatcher(None, old, new).get_matching_blocks():
+        if size >= _WORTH_KEEPING or size == 0:  # the last block is empty
+            yield from rewritten(old[ours:our], new[theirs:their])
+            ours, theirs = our + size, their + size
+            yield Span("keep", old[our:ours], old[our:ours])

@@ -1,1 +1,0 @@
-"""An editor whose habits are fitted to the logs of people, and the check of any editor against such logs."""
