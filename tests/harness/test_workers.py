@@ -14,9 +14,9 @@ from support.scripted import Filler
 
 import mtloop
 from mtloop.harness.experiments.tasks import Task
-from mtloop.harness.experiments.workers import shares
-from mtloop.harness.experiments.workers.job import Death, Ready
+from mtloop.harness.experiments.workers import local
 from mtloop.harness.experiments.workers.pool import TRIES, Pool
+from mtloop.harness.experiments.workers.worker import Crash, Ready
 from mtloop.harness.store.runs import Arm
 
 
@@ -128,17 +128,17 @@ def test_an_experiment_file_takes_workers(command, write):
 
 @pytest.mark.parametrize(("workers", "asked", "threads"), [(3, "", "2"), (2, "3", "3"), (2, "64", "4"), (9, "", "1")])
 def test_cores_and_gpus_are_divided(monkeypatch, workers, asked, threads):
-    monkeypatch.setattr(shares, "_cores", lambda: 8)
+    monkeypatch.setattr(local, "_cores", lambda: 8)
     monkeypatch.setenv("OMP_NUM_THREADS", asked)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "2,5")
-    found = shares.environments(workers, "auto")
+    found = local.environments(workers, "auto")
     assert {one[name] for one in found for name in ("OMP_NUM_THREADS", "MKL_NUM_THREADS")} == {threads}
     assert [one["CUDA_VISIBLE_DEVICES"] for one in found] == (["2", "5"] * 5)[:workers]
-    assert {one["CUDA_VISIBLE_DEVICES"] for one in shares.environments(workers, "cuda:1")} == {"2,5"}
+    assert {one["CUDA_VISIBLE_DEVICES"] for one in local.environments(workers, "cuda:1")} == {"2,5"}
 
 
 class Erratic:
-    """A crew that replies in any order, and whose workers die at any time, though never often enough to stop a run."""
+    """It replies in any order, and its workers die at any time, though never often enough to stop a run."""
 
     def __init__(self, chance):
         self.chance, self.size, self.owed = chance, chance.randint(1, 5), {}
@@ -148,14 +148,14 @@ class Erratic:
 
     def send(self, place, task):
         assert place not in self.owed
-        self.owed[place] = Death("") if len(task.name) < TRIES - 1 and self.chance.random() < 0.3 else task.segments
+        self.owed[place] = Crash("") if len(task.name) < TRIES - 1 and self.chance.random() < 0.3 else task.segments
 
     def replies(self):
         place = self.chance.randrange(self.size)
         if place in self.owed:
             yield place, self.owed.pop(place)
         elif self.chance.random() < 0.1:
-            yield place, Death("")
+            yield place, Crash("")
 
 
 @pytest.mark.parametrize("seed", range(20))

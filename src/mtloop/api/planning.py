@@ -17,8 +17,8 @@ from mtloop.harness.experiments.field import Field
 from mtloop.harness.experiments.runner import carry_out
 from mtloop.harness.experiments.settings import Experiment, Settings
 from mtloop.harness.experiments.tasks import Team
-from mtloop.harness.experiments.workers.hiring import hired
-from mtloop.harness.experiments.workers.job import Job, packed
+from mtloop.harness.experiments.workers.pool import started
+from mtloop.harness.experiments.workers.worker import Job, packed
 from mtloop.harness.plugins.systems import Choice, Systems, choose
 from mtloop.harness.reports.comparison import Comparison, check_baseline
 from mtloop.harness.reports.report import Report
@@ -70,7 +70,7 @@ class Plan:
         systems = [one.text or packed(one.label, cast(System, one.given)) for one in self.choices]
         counts = len(self.data.segments), self.data.total
         editor = packed(self.editor.label, self.editor.editor) if self.editor and not self.editor.text else None
-        return closing.enter_context(hired(Job(self.settings, systems, counts, os.getcwd(), editor)))
+        return closing.enter_context(started(Job(self.settings, systems, counts, os.getcwd(), editor)))
 
     def _load(self, choice: Choice, closing: ExitStack) -> System:
         pair = Pair.parse(self.settings.pair)

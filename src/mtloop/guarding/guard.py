@@ -1,17 +1,19 @@
-"""What the fixture `latency_guard` does."""
+"""What the fixture `latency_guard` does: it times responses, and fails the test if they are slow or broken."""
 
 import math
 import warnings
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from uuid import uuid4
 
 import pytest
 
 from mtloop.guarding.ratios import Finding, Times, confirmed, judge, turns
-from mtloop.guarding.stopwatch import BrokenResponseError, Stopwatch
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair
-from mtloop.harness.core.protocol import Request, System
+from mtloop.harness.core.loop import ask
+from mtloop.harness.core.protocol import Request, System, fitted_to
 from mtloop.harness.plugins.systems import Choice
 
 _RATIO = 1.1  # leaves room for two copies' layout in memory, which a guard in one process cannot always draw again
@@ -45,14 +47,44 @@ def guard(
         _report(found, f"{ours.label} takes {found.ratio:.1f} ms ({spread}) for a response, and may take {ms:g} ms.")
 
 
+class _BrokenResponseError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class _Stopwatch:
+    """Times one response, and refuses one whose time means nothing."""
+
+    label: str
+    system: System
+    strict: bool  # a reference need only answer
+
+    def ms(self, request: Request) -> float:
+        # A system may cache within a dialogue, so every repeat is a new one.
+        sent = replace(fitted_to(self.system, request), dialogue=uuid4().hex)
+        [answer] = ask(self.system, [sent])
+        text = answer.response.text
+        if answer.response.error is not None:
+            fault = f"failed ({answer.response.error})"
+        elif answer.ms is None:
+            fault = "marked its response as untimed"
+        elif self.strict and not text.strip():
+            fault = "gave an empty response"
+        elif self.strict and sent.template and not sent.template.matches(text):
+            fault = f"broke the template {sent.template.to_wire()} with {text!r:.200}"
+        else:
+            return answer.ms
+        raise _BrokenResponseError(f"On {request.source!r:.80}, {self.label} {fault}.")
+
+
 def _measured(ours: Choice, theirs: Choice | None, requests: Sequence[Request], limit: float) -> Finding:
     __tracebackhide__ = True
 
     def measure(cases: Sequence[str]) -> dict[str, Finding]:
         with ExitStack() as stack:
 
-            def stopwatch(choice: Choice, label: str, strict: bool) -> Stopwatch:
-                return Stopwatch(label, stack.enter_context(choice.loaded(requests[0].pair, "auto")), strict)
+            def stopwatch(choice: Choice, label: str, strict: bool) -> _Stopwatch:
+                return _Stopwatch(label, stack.enter_context(choice.loaded(requests[0].pair, "auto")), strict)
 
             our_watch = stopwatch(ours, ours.label, strict=True)
             their_watch = stopwatch(theirs, f"the reference {theirs.label}", strict=False) if theirs else None
@@ -60,12 +92,12 @@ def _measured(ours: Choice, theirs: Choice | None, requests: Sequence[Request], 
 
     try:
         return confirmed(measure, [ours.label], limit)[ours.label]
-    except BrokenResponseError as error:
+    except _BrokenResponseError as error:
         fault = str(error)
     pytest.fail(fault)
 
 
-def _judged(ours: Stopwatch, theirs: Stopwatch | None, requests: Sequence[Request], limit: float) -> Finding:
+def _judged(ours: _Stopwatch, theirs: _Stopwatch | None, requests: Sequence[Request], limit: float) -> Finding:
     orders = [turns(seed) for seed in range(len(requests))]
 
     def time_both(request: Request, ours_first: bool) -> Times:

@@ -13,7 +13,7 @@ Times = tuple[float, float]  # in ms: ours, and the reference's right beside it
 
 ERROR_RATE = 0.05  # that any interval of a whole comparison misses its ratio
 LOOKS = (10, 20, 40, 80, 160)  # the numbers of pairs at which a verdict is tried
-PATIENCE_MS = 60_000  # once a case has taken this long, its next look is its last
+_PATIENCE_MS = 60_000  # once a case has taken this long, its next look is its last
 _TRIMMED = 0.2  # at each end: an interruption hits one time of a pair, and says nothing of the code
 
 
@@ -45,7 +45,7 @@ def judge(time_pair: Callable[[], Times], limit: float, cases: int = 1) -> Findi
     for look in LOOKS:
         times += [time_pair() for _ in range(look - len(times))]
         finding = _finding(times, limit, error_rate)
-        if finding.verdict != "undecided" or sum(map(sum, times)) > PATIENCE_MS:
+        if finding.verdict != "undecided" or sum(map(sum, times)) > _PATIENCE_MS:
             break
     return finding
 

@@ -1,11 +1,9 @@
 """A system in a process of its own, so that it cannot stall the server, and the server's work is not in its time."""
 
-import multiprocessing
-import signal
-from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
+from mtloop.harness.core.child_process import PythonProcess
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.loop import Answer, ask, warm_up
@@ -22,12 +20,14 @@ class SystemProcess:
 
     def ask(self, request: Request) -> Answer:
         try:
-            if not self._process.is_alive() and self._start() != self.provenance:
-                raise InputError("its model has changed")
-            self._pipe.send(request)
-            if not self._pipe.poll(self._patience):
+            if not self._process.is_running:
+                self.stop()  # whatever it had started
+                if self._start() != self.provenance:
+                    raise InputError("its model has changed")
+            self._process.send(request)
+            if not self._process.pipe.poll(self._patience):
                 raise TimeoutError("it took too long")
-            answer: Answer = self._pipe.recv()
+            answer: Answer = self._process.pipe.recv()
         except (EOFError, OSError, InputError) as error:
             self.stop()
             return Answer(Response(error=f"The system stopped ({str(error) or 'its process ended'})."))
@@ -35,32 +35,26 @@ class SystemProcess:
 
     def stop(self) -> None:
         self._process.kill()
-        self._process.join()
 
     def _start(self) -> dict[str, Any]:
-        context = multiprocessing.get_context("spawn")  # CUDA and threads do not survive a fork
-        self._pipe, theirs = context.Pipe()
-        self._process = context.Process(target=_serve, args=(theirs, *self._arguments), daemon=True)
-        self._process.start()
-        theirs.close()
+        self._process = PythonProcess(_serve, *self._arguments)
         try:
-            loaded: dict[str, Any] | InputError = self._pipe.recv()
-        except EOFError:
-            raise InputError(f"The system {self._arguments[0]} crashed while it was loading.") from None
+            loaded: dict[str, Any] | InputError = self._process.pipe.recv()
+        except (EOFError, ConnectionError):
+            loaded = InputError(f"The system {self._arguments[0]} crashed while it was loading.")
         if isinstance(loaded, InputError):
+            self.stop()
             raise loaded
         return loaded
 
 
 def _serve(pipe: Connection, name: str, pair: Pair, device: str, numerics: Numerics) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server
-    with suppress(EOFError, OSError):  # the server has gone
-        try:
-            system = Named.parse(name).load(pair, device, numerics)
-        except InputError as error:
-            pipe.send(error)
-            return
-        warm_up(system, pair)
-        pipe.send(dict(getattr(system, "provenance", {})))
-        while True:
-            pipe.send(ask(system, [pipe.recv()])[0])
+    try:
+        system = Named.parse(name).load(pair, device, numerics)
+    except InputError as error:
+        pipe.send(error)
+        return
+    warm_up(system, pair)
+    pipe.send(dict(getattr(system, "provenance", {})))
+    while True:
+        pipe.send(ask(system, [pipe.recv()])[0])

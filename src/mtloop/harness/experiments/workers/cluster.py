@@ -10,15 +10,15 @@ from urllib.parse import urlsplit
 
 import ray
 
+from mtloop.harness.core.child_process import GRACE_SECONDS
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.experiments.tasks import Task
-from mtloop.harness.experiments.workers.job import Death, Job, Reply, Worker
-from mtloop.harness.experiments.workers.process import GRACE_SECONDS
+from mtloop.harness.experiments.workers.worker import Crash, Job, Reply, Worker
 
 _CONNECTING_SECONDS = 10
 
 
-class RayCrew:
+class RayBackend:
     """By default there is a worker for each GPU or, without GPUs, for each CPU."""
 
     def __init__(self, job: Job, address: str, size: int | None) -> None:
@@ -53,7 +53,7 @@ class RayCrew:
                 yield place, ray.get(result)
             except ray.exceptions.RayError as error:
                 ray.kill(self._actors.pop(place))  # it may only have been out of reach
-                yield place, Death(_in_brief(error))
+                yield place, Crash(_in_brief(error))
 
     def close(self) -> None:
         try:

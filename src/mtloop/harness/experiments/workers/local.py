@@ -1,30 +1,30 @@
-"""Workers on this machine."""
+"""Workers on this machine, each a child process with its share of the cores and GPUs."""
 
-import multiprocessing
 import os
+import shutil
 import signal
 import subprocess
-import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing
 from multiprocessing.connection import Connection, wait
 
+from mtloop.harness.core.child_process import PythonProcess
 from mtloop.harness.experiments.tasks import Task
-from mtloop.harness.experiments.workers import process
-from mtloop.harness.experiments.workers.job import Death, Job, Reply
-from mtloop.harness.experiments.workers.shares import environments
+from mtloop.harness.experiments.workers.worker import Crash, Job, Reply, Worker
+
+# The variables that numeric libraries read as they load.
+_THREADS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS")
+_GPUS = "CUDA_VISIBLE_DEVICES"
 
 
-class LocalCrew:
+class LocalBackend:
     def __init__(self, job: Job, size: int) -> None:
         self.size, self._job = size, job
         self._environments = environments(size, job.settings.device)
-        self._children: dict[int, _Child] = {}
+        self._children: dict[int, PythonProcess] = {}
 
     def start(self, place: int) -> None:
-        self._children[place] = _Child(self._environments[place])
-        self._children[place].send(sys.path)  # so that it finds the modules of pickled objects
-        self._children[place].send(self._job)
+        self._children[place] = PythonProcess(_serve, self._job, environment=self._environments[place])
 
     def send(self, place: int, task: Task) -> None:
         self._children[place].send(task)
@@ -35,49 +35,48 @@ class LocalCrew:
             try:
                 if child.pipe in readable:
                     yield place, child.pipe.recv()
-                elif child.process.poll() is not None:  # what it forked may hold its pipe open
+                elif not child.is_running:  # what it forked may hold its pipe open
                     raise EOFError
             except (EOFError, OSError):
-                yield place, Death(self._children.pop(place).end())
+                yield place, Crash(self._children.pop(place).end())
 
     def close(self) -> None:
         for child in self._children.values():
-            child.dismiss()
+            child.ask_to_end()
         while self._children:
             self._children.popitem()[1].end()
 
 
-class _Child:
-    """Not multiprocessing's, which would run the caller's script again, and has no environment of its own."""
+def _serve(pipe: Connection, job: Job) -> None:
+    """What a worker's process does."""
+    with closing(Worker()) as worker:
+        try:
+            pipe.send(worker.load(job))
+            while True:
+                pipe.send(worker.carry_out(pipe.recv()))
+        finally:
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)  # it is ending already
 
-    def __init__(self, environment: dict[str, str]) -> None:
-        self.pipe: Connection
-        self.pipe, theirs = multiprocessing.Pipe()
-        with theirs:
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", process.__name__, str(theirs.fileno())],
-                stdin=subprocess.PIPE,
-                stdout=2,  # standard output is for results
-                env=environment,
-                pass_fds=[theirs.fileno()],
-                process_group=0,  # Ctrl-C is for us
-            )
 
-    def send(self, message: object) -> None:
-        with suppress(OSError):  # its death shows when it is read from
-            self.pipe.send(message)
+def environments(workers: int, device: str) -> list[dict[str, str]]:
+    """All get as many threads, since their number can change a sum's last bits. A lower OMP_NUM_THREADS stands."""
+    threads = max(1, _cores() // workers)
+    if (asked := os.environ.get(_THREADS[0], "")).isdecimal() and int(asked):
+        threads = min(threads, int(asked))
+    shared = dict(os.environ) | dict.fromkeys(_THREADS, str(threads))
+    gpus = _gpus() if device in ("auto", "cuda") else []
+    return [shared | ({_GPUS: gpus[place % len(gpus)]} if gpus else {}) for place in range(workers)]
 
-    def dismiss(self) -> None:
-        assert self.process.stdin
-        self.process.stdin.close()
-        self.pipe.close()
 
-    def end(self) -> str:
-        """Returns how it ended."""
-        self.dismiss()
-        with suppress(subprocess.TimeoutExpired):
-            self.process.wait(process.GRACE_SECONDS)
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.process.pid, signal.SIGKILL)
-        status = self.process.wait()
-        return f"it ended with status {status}" if status >= 0 else f"it was killed by signal {-status}"
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _gpus() -> list[str]:
+    if _GPUS in os.environ:
+        return os.environ[_GPUS].replace(",", " ").split()
+    if not (program := shutil.which("nvidia-smi")):
+        return []
+    listed = subprocess.run([program, "--query-gpu=uuid", "--format=csv,noheader"], capture_output=True, text=True)
+    found = listed.stdout.split() if listed.returncode == 0 else []
+    return found if len(found) > 1 else []

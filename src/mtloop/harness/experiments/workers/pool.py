@@ -1,16 +1,19 @@
-"""Hands tasks to workers, and gives that of a dead worker to another."""
+"""Starts the workers that a run asks for, hands them tasks, and gives that of a crashed worker to another."""
 
 import logging
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
+from importlib.metadata import version
 from time import monotonic
 from typing import Protocol
 
 from mtloop.harness.core.dialogue import Dialogue
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.experiments.tasks import Deliver, Task
-from mtloop.harness.experiments.workers.job import Death, Ready, Reply
+from mtloop.harness.experiments.workers.local import LocalBackend
+from mtloop.harness.experiments.workers.worker import Crash, Job, Ready, Reply
 from mtloop.harness.store.runs import Arm
 
 TRIES = 3
@@ -20,8 +23,15 @@ _GATHERING_SECONDS = 60
 log = logging.getLogger(__name__)
 
 
-class Crew(Protocol):
-    """Workers in numbered places. Each replies once to its start and once to each task, unless it dies."""
+@contextmanager
+def started(job: Job) -> Iterator["Pool"]:
+    """The workers, with their systems loaded. They end with the block."""
+    with closing(_backend(job)) as backend:
+        yield Pool(backend, version("mtloop"))
+
+
+class Backend(Protocol):
+    """Runs workers in numbered places. Each replies once to its start and once to each task, unless it dies."""
 
     size: int
 
@@ -36,15 +46,15 @@ class Crew(Protocol):
 
 
 class Pool:
-    def __init__(self, crew: Crew, version: str) -> None:
-        self._crew, self._version = crew, version
+    def __init__(self, backend: Backend, version: str) -> None:
+        self._backend, self._version = backend, version
         self.arms: list[Arm] = []
         self._idle: list[int] = []
         self._busy: dict[int, int] = {}  # by place, the number of its task
         self._open: dict[int, Task] = {}  # by number, oldest first, until they are delivered
         self._finished: dict[int, list[Dialogue]] = {}
         self._again: list[int] = []
-        self._deaths: Counter[int] = Counter()  # by task
+        self._crashes: Counter[int] = Counter()  # by task
         self._false_starts: Counter[int] = Counter()  # by place
         self._gather()
 
@@ -63,19 +73,19 @@ class Pool:
 
     def _gather(self) -> None:
         """Waits for all, so that an odd one is refused before the run begins. A busy cluster's may join later."""
-        for place in range(self._crew.size):
-            self._crew.start(place)
+        for place in range(self._backend.size):
+            self._backend.start(place)
         deadline = monotonic() + _GATHERING_SECONDS
-        while len(self._idle) < self._crew.size and monotonic() < deadline:
+        while len(self._idle) < self._backend.size and monotonic() < deadline:
             self._listen()
-        if len(self._idle) < self._crew.size:
-            log.info("%d of %d workers are ready. The others join when they are.", len(self._idle), self._crew.size)
+        if len(self._idle) < self._backend.size:
+            log.info("%d of %d workers are ready. The others join when they are.", len(self._idle), self._backend.size)
         while not self.arms:
             self._listen()
 
     def _hand_out(self, numbered: Iterator[tuple[int, Task]]) -> bool:
         """Returns whether there may be more to hand out."""
-        while self._idle and (self._again or len(self._open) < _AHEAD_EACH * self._crew.size):
+        while self._idle and (self._again or len(self._open) < _AHEAD_EACH * self._backend.size):
             if self._again:
                 number = self._again.pop(0)
             elif new := next(numbered, None):
@@ -85,14 +95,14 @@ class Pool:
                 return False
             place = self._idle.pop(0)
             self._busy[place] = number
-            self._crew.send(place, self._open[number])
+            self._backend.send(place, self._open[number])
         return True
 
     def _listen(self) -> None:
-        for place, reply in self._crew.replies():
+        for place, reply in self._backend.replies():
             if isinstance(reply, InputError):
                 raise reply
-            if isinstance(reply, Death):
+            if isinstance(reply, Crash):
                 self._replace(place, reply.reason)
                 continue
             if isinstance(reply, Ready):
@@ -122,15 +132,24 @@ class Pool:
             if self._false_starts[place] == TRIES:
                 raise InputError(f"A worker died {TRIES} times as it loaded the systems ({reason}): try fewer workers.")
         log.warning("A worker died (%s), and another takes over its work.", reason)
-        self._crew.start(place)
+        self._backend.start(place)
 
     def _redo(self, number: int, reason: str) -> None:
         task = self._open[number]
-        self._deaths[number] += 1
-        if self._deaths[number] == TRIES:
+        self._crashes[number] += 1
+        if self._crashes[number] == TRIES:
             raise InputError(
                 f"{TRIES} workers died ({reason}) with {self.arms[task.arm].system} on the batch of line "
                 f"{task.segments[0].position + 1}: correct the system or use fewer workers, and add --resume."
             )
         self._open[number] = replace(task, name=f"{task.name}r")  # a server has met the dialogues' old names
         self._again.append(number)
+
+
+def _backend(job: Job) -> Backend:
+    settings = job.settings
+    if settings.ray is None:
+        return LocalBackend(job, settings.workers or 1)
+    from mtloop.harness.experiments.workers.cluster import RayBackend  # Ray is an extra
+
+    return RayBackend(job, settings.ray, settings.workers)

@@ -1,4 +1,4 @@
-"""What a worker is told when it starts, and what it does with that."""
+"""A worker: what it is told when it starts, what it does with that, and what it replies."""
 
 import json
 import os
@@ -23,6 +23,8 @@ from mtloop.harness.store.runs import Arm
 
 @dataclass(frozen=True)
 class Job:
+    """All that a worker needs to load a run's systems and editor."""
+
     settings: Settings
     systems: Sequence[str | bytes]  # each by name, or pickled
     segments: tuple[int, int]  # how many are used, and how many the data has
@@ -32,16 +34,20 @@ class Job:
 
 @dataclass(frozen=True)
 class Ready:
+    """The reply to a job."""
+
     arms: list[Arm]
     version: str  # of mtloop
 
 
 @dataclass(frozen=True)
-class Death:
+class Crash:
+    """Stands for the reply of a worker that has died."""
+
     reason: str
 
 
-Reply = Ready | InputError | list[Dialogue] | Death
+Reply = Ready | InputError | list[Dialogue] | Crash
 
 
 def packed(label: str, system: object) -> bytes:
@@ -52,6 +58,8 @@ def packed(label: str, system: object) -> bytes:
 
 
 class Worker:
+    """It returns an InputError and does not raise it, so that the message reaches the user as it is."""
+
     def __init__(self) -> None:
         self._closing = ExitStack()
 
