@@ -1,4 +1,4 @@
-"""A child process that never blocks us, and that does not outlive us."""
+"""A child process that answers the wire form over its pipes."""
 
 import fcntl
 import os
@@ -26,8 +26,13 @@ _WATCHDOG = ("/bin/sh", "-c", "trap '' TERM HUP INT; read _; kill -s TERM 0; sle
 _CHUNK_BYTES = 65_536
 _LAST_WORDS_BYTES = 500
 
+_LOOK_UP_SECONDS = 0.2  # how often to see whether a silent child still lives
+_SETTLE_SECONDS = 0.0001
+
 
 class ChildProcess:
+    """It never blocks us, and does not outlive us."""
+
     def __init__(self, arguments: Sequence[str], cwd: Path | None, environment: Mapping[str, str]) -> None:
         pipe, nothing = subprocess.PIPE, subprocess.DEVNULL
         watchdog = subprocess.Popen(_WATCHDOG, stdin=pipe, stdout=nothing, stderr=nothing, process_group=0)
@@ -117,16 +122,14 @@ def _stop(started: list["subprocess.Popen[bytes]"]) -> None:
             end.close()
 
 
-_LOOK_UP_SECONDS = 0.2  # how often to see whether a silent child still lives
-_SETTLE_SECONDS = 0.0001
-
-
 class Silence(NoAnswer):
     """The time is up, and the answer may yet come."""
 
 
 class Exchange:
-    """One request at a time. After a `NoAnswer` it is out of step, and must not be sent another.
+    """Requests and answers over a child's pipes, such that no answer is taken for that of another request.
+
+    It takes one request at a time. After a `NoAnswer` it is out of step, and must not be sent another.
 
     The brace that opens a request is sent ahead, as soon as the request before it is answered. A child that has read
     the brace is done with that earlier request, so a second answer to it is caught before it can pass for the next.

@@ -1,4 +1,4 @@
-"""The kind `command`."""
+"""The kind `command`: a program that answers the wire form, a line for each request."""
 
 import errno
 import logging
@@ -19,6 +19,11 @@ from mtloop.systems.adapters.external import NoAnswer, Seconds, opening_request
 _PYTHON_SETTINGS = {"PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8"}
 _LEAVING_SECONDS = 2
 _SHELL_OPERATORS = {"|", "||", "&&", ";", "<", ">", ">>", "2>", "2>&1", "2>/dev/null"}
+
+_QUIET_SECONDS = 20
+_HOW = 'make it answer each line that it reads with one line such as {"text": "…"}'
+
+log = logging.getLogger(__name__)
 
 
 class Program:
@@ -112,15 +117,10 @@ def _split(run: str) -> list[str]:
     return arguments
 
 
-_QUIET_SECONDS = 20
-_HOW = 'make it answer each line that it reads with one line such as {"text": "…"}'
-
-log = logging.getLogger(__name__)
-
-
 def _start_program(
     arguments: Sequence[str], cwd: Path, environment: Mapping[str, str], request: Request, seconds: float
 ) -> Exchange:
+    """Waits until it has loaded, and says why if it never does."""
     name = shlex.join(arguments)
     try:
         child = ChildProcess(arguments, cwd, environment)

@@ -1,4 +1,7 @@
-"""What commands and servers have in common: how they are first asked, and how they fail."""
+"""What commands and servers share: how they are first asked, how they fail, and who may reach a server.
+
+No message here repeats a secret.
+"""
 
 import os
 import re
@@ -14,6 +17,10 @@ from mtloop.harness.core.protocol import Request, Uses
 
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
 
+TOKEN_VARIABLE = "MTLOOP_TOKEN"
+
+_SECRET_PARAMETER = re.compile(r"token|key|secret|passw|auth|signature", re.IGNORECASE)
+
 
 class NoAnswer(Exception):
     """The message says what the other side did instead, such as "ended with status 1"."""
@@ -27,11 +34,6 @@ def opening_request(pair: Pair, uses: Uses) -> Request:
 
 def excerpt(output: bytes) -> str:
     return repr(output[:120].decode(errors="replace").strip())
-
-
-TOKEN_VARIABLE = "MTLOOP_TOKEN"
-
-_SECRET_PARAMETER = re.compile(r"token|key|secret|passw|auth|signature", re.IGNORECASE)
 
 
 def token_from(variable: str | None) -> str | None:

@@ -1,4 +1,4 @@
-"""The kind `http`."""
+"""The kind `http`: a server that answers the wire form."""
 
 import asyncio
 import json
@@ -28,20 +28,29 @@ from mtloop.systems.adapters.external import (
     token_from,
 )
 
+_NOT_OUR_ROUTE = (404, 405, 415, 421)
+_UNAVAILABLE = (429, 502, 503, 504)
+_PAUSE_SECONDS = 0.25
+
+
+async def _body_of(reply: httpx.Response) -> bytes:
+    body = bytearray()
+    async for chunk in reply.aiter_raw():
+        body += chunk
+        if len(body) > MAX_MESSAGE_BYTES:
+            raise NoAnswer(f"sent over {MAX_MESSAGE_SIZE} for one request")
+    return bytes(body)
+
+
+log = logging.getLogger(__name__)
+
 
 class _Reply(NamedTuple):
     status: int
     body: bytes
 
 
-_NOT_OUR_ROUTE = (404, 405, 415, 421)
-_UNAVAILABLE = (429, 502, 503, 504)
-_PAUSE_SECONDS = 0.25
-
-log = logging.getLogger(__name__)
-
-
-class Refusal(NoAnswer):
+class _Refusal(NoAnswer):
     """The server is there, so waiting will not help."""
 
     def __init__(self, did: str, remedy: str) -> None:
@@ -71,25 +80,25 @@ class Http:
         self._opening, self._numbers, self._given_up = opening_request(pair, uses), count(1), False
         if self._token and address.scheme == "http" and not is_loopback(address.host):
             log.warning("The token goes to %s unencrypted: use https or a tunnel on a network that others share.", url)
-        self._poster = _Connection(address, self._token)
+        self._connection = _Connection(address, self._token)
         try:
             self._ask(self._opening, max(timeout, startup))
         except NoAnswer as fault:
             self.close()
-            remedy = fault.remedy if isinstance(fault, Refusal) else "start it, or check url="
+            remedy = fault.remedy if isinstance(fault, _Refusal) else "start it, or check url="
             raise InputError(f"{self._told(fault)}: {remedy}.") from None
 
     def respond(self, requests: Sequence[Request]) -> list[Response]:
         return [self._answer(request) for request in requests]
 
     def close(self) -> None:
-        self._poster.close()
+        self._connection.close()
 
     def _answer(self, request: Request) -> Response:
         try:
             response = self._ask(request, self._timeout)
         except NoAnswer as fault:
-            if not isinstance(fault, Refusal) and not self._given_up:
+            if not isinstance(fault, _Refusal) and not self._given_up:
                 self._given_up = not self._comes_back()
             return Response(error=f"{self._told(fault)}.")
         self._given_up = False
@@ -107,26 +116,26 @@ class Http:
 
     def _ask(self, request: Request, seconds: float) -> Response:
         number = next(self._numbers)
-        reply = self._poster.post(request_to_json(request, number), seconds)
+        reply = self._connection.post(request_to_json(request, number), seconds)
         self._check_status(reply)
         try:
             response = response_from_json(reply.body.removeprefix(b"\xef\xbb\xbf"), number)
         except ValueError as error:
-            raise Refusal(f"{self._quoted(reply)}, which has {error}", 'make it answer {"text": "…"}') from None
+            raise _Refusal(f"{self._quoted(reply)}, which has {error}", 'make it answer {"text": "…"}') from None
         if response.error is not None:
             return Response(error=self._without_token(response.error))
         if reply.status >= 300:
-            raise Refusal(self._quoted(reply), "make it answer with status 200")
+            raise _Refusal(self._quoted(reply), "make it answer with status 200")
         return Response(response.text) if self._token and self._token in json.dumps(response.details) else response
 
     def _check_status(self, reply: _Reply) -> None:
         if reply.status in (401, 403):
             did = "refused the token" if self._token else "wants a token"
-            raise Refusal(f"{did} (status {reply.status})", f"put its token in the variable {self._variable}")
+            raise _Refusal(f"{did} (status {reply.status})", f"put its token in the variable {self._variable}")
         if 300 <= reply.status < 400:
-            raise Refusal(f"redirects (status {reply.status})", "give url= the address that it redirects to")
+            raise _Refusal(f"redirects (status {reply.status})", "give url= the address that it redirects to")
         if reply.status in _NOT_OUR_ROUTE:
-            raise Refusal(self._quoted(reply), "check url=")
+            raise _Refusal(self._quoted(reply), "check url=")
         if reply.status in _UNAVAILABLE:
             raise NoAnswer(self._quoted(reply))
 
@@ -143,7 +152,9 @@ class Http:
 
 
 class _Connection:
-    """httpx's timeouts hold for each read, which a dripping reply never trips. Only a task can be cancelled whole.
+    """POSTs over one kept connection, with a limit on the time and on the size of the whole reply.
+
+    httpx's timeouts hold for each read, which a dripping reply never trips. Only a task can be cancelled whole.
 
     The event loop has a thread of its own, as the caller's may run one already.
     """
@@ -187,15 +198,6 @@ class _Connection:
             return _Reply(reply.status_code, await _body_of(reply))
         finally:
             await reply.aclose()
-
-
-async def _body_of(reply: httpx.Response) -> bytes:
-    body = bytearray()
-    async for chunk in reply.aiter_raw():
-        body += chunk
-        if len(body) > MAX_MESSAGE_BYTES:
-            raise NoAnswer(f"sent over {MAX_MESSAGE_SIZE} for one request")
-    return bytes(body)
 
 
 def _run(loop: asyncio.AbstractEventLoop, client: httpx.AsyncClient) -> None:

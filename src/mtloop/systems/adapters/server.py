@@ -1,4 +1,4 @@
-"""Offers a system over HTTP: POST a request to /, and get its answer."""
+"""The server of `mtloop serve`: POST a request to /, and get a system's answer."""
 
 import asyncio
 import hmac
@@ -18,6 +18,15 @@ from mtloop.harness.core.protocol import System, fitted_to
 from mtloop.systems.adapters.external import is_loopback
 
 MAX_REQUESTS_IN_LINE = 256
+
+
+async def _body(call: Request) -> bytes:
+    body = bytearray()
+    async for chunk in call.stream():
+        body += chunk
+        if len(body) > wire.MAX_MESSAGE_BYTES:
+            raise HTTPException(413, f"The request is over {wire.MAX_MESSAGE_SIZE}.")
+    return bytes(body)
 
 
 class SystemServer:
@@ -55,18 +64,9 @@ class SystemServer:
             raise HTTPException(415, "Send the header Content-Type: application/json.")
 
 
-def make_app(offer: SystemServer) -> Starlette:
+def make_app(server: SystemServer) -> Starlette:
     handlers = dict.fromkeys((HTTPException, InputError, ClientDisconnect), _refuse)
-    return Starlette(routes=[Route("/", offer.answer, methods=["POST"])], exception_handlers=handlers)
-
-
-async def _body(call: Request) -> bytes:
-    body = bytearray()
-    async for chunk in call.stream():
-        body += chunk
-        if len(body) > wire.MAX_MESSAGE_BYTES:
-            raise HTTPException(413, f"The request is over {wire.MAX_MESSAGE_SIZE}.")
-    return bytes(body)
+    return Starlette(routes=[Route("/", server.answer, methods=["POST"])], exception_handlers=handlers)
 
 
 def _without_port(host: str) -> str:

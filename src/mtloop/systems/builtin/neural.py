@@ -22,8 +22,8 @@ from mtloop.systems.search.rule import Hypothesis, PlainRule, Rule, length_limit
 from mtloop.systems.search.stepper import EngineStepper, EnsembleStepper, Stepper
 
 MAX_TEMPLATE_TOKENS = 4096
-_HYPOTHESES_AT_ONCE = 320  # these two bound memory, however large a batch is
-_INPUT_TOKENS_AT_ONCE = 4096
+HYPOTHESES_AT_ONCE = 320  # these two bound memory, however large a batch is
+INPUT_TOKENS_AT_ONCE = 4096
 
 log = logging.getLogger(__name__)
 
@@ -59,7 +59,7 @@ class NeuralSystem(ABC):
         names: Sequence[str | None] = [model] if isinstance(model, str) else model or [None]
         self.members = [load_for_decoding(name, self.trained_as, pair, self.device, numerics) for name in names]
         self.encodings = [EncoderCache(member.engine) for member in self.members]
-        self.most_at_once = max(1, _HYPOTHESES_AT_ONCE // beam)
+        self.most_at_once = max(1, HYPOTHESES_AT_ONCE // beam)
         self.models = [member.model for member in self.members]
         self.model = first = self.models[0]
         if any(_interface(other, pair) != _interface(first, pair) for other in self.models):
@@ -152,7 +152,7 @@ class NeuralSystem(ABC):
     def _fitting(self, jobs: Sequence[Job]) -> int:
         """How many of these, which are sorted by length, go together."""
         sizes = (count * max(map(len, job.inputs)) for count, job in enumerate(jobs, 1))
-        return max(1, sum(size <= _INPUT_TOKENS_AT_ONCE for size in sizes))
+        return max(1, sum(size <= INPUT_TOKENS_AT_ONCE for size in sizes))
 
     def _stepper(self, jobs: Sequence[Job]) -> Stepper:
         sides, turns = list(zip(*(job.inputs for job in jobs), strict=True)), [job.turn for job in jobs]

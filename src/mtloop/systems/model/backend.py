@@ -1,4 +1,7 @@
-"""Where networks run."""
+"""The device that networks run on, and the matrix product for each precision.
+
+A decoder step spends its time reading weights, so their layout and size decide its speed.
+"""
 
 import platform
 import warnings
@@ -10,6 +13,13 @@ from torch.nn import functional
 
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.protocol import Precision
+
+Product = Callable[[Tensor], Tensor]  # from fp32 rows to fp32 rows
+
+_USUAL_ROWS = 5
+_INT8_KERNEL = "linear_with_input_q_dq_qweight_dq_output_fp32"
+# Inputs take 7 bits, because without VNNI the sum of two products of 8 bits overflows. So products agree on any CPU.
+_INPUT_STEP, _INPUT_ZERO = 1 / 63, 64
 
 
 def choose_device(name: str) -> torch.device:
@@ -27,14 +37,6 @@ def describe_device(device: torch.device) -> str:
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
     return f"cpu, {torch.get_num_threads()} threads" if device.type == "cpu" else str(device)
-
-
-Product = Callable[[Tensor], Tensor]  # from fp32 rows to fp32 rows
-
-_USUAL_ROWS = 5
-_INT8_KERNEL = "linear_with_input_q_dq_qweight_dq_output_fp32"
-# Inputs take 7 bits, because without VNNI the sum of two products of 8 bits overflows. So products agree on any CPU.
-_INPUT_STEP, _INPUT_ZERO = 1 / 63, 64
 
 
 def check_precision(precision: Precision, device: torch.device) -> None:

@@ -1,4 +1,4 @@
-"""Applies byte-pair codes (Sennrich et al. 2016), as subword-nmt or fastBPE wrote them."""
+"""Moses tokens cut by byte-pair codes, as in fairseq's WMT models. "@@" marks a piece whose word goes on."""
 
 import html
 import re
@@ -14,67 +14,8 @@ from mtloop.systems.model.dictionary import Dictionaries, DictionaryVocabulary, 
 GOES_ON = "@@"
 _END = "</w>"
 
-
-class BytePairs:
-    def __init__(self, codes: str) -> None:
-        lines = [line.strip("\r ").split(" ") for line in codes.split("\n") if line.strip("\r ")]
-        header = lines.pop(0) if lines[0][0] == "#version:" else None
-        if not lines or not all(len(line) == 2 or (len(line) == 3 and line[2].isdigit()) for line in lines):
-            raise ValueError("not byte-pair codes")
-        # In subword-nmt's first format the end of a word is a symbol of its own. fastBPE adds counts, and no header.
-        self._end_apart = header[1] == "0.1" if header else len(lines[0]) == 2
-        self._ranks = {(line[0], line[1]): rank for rank, line in reversed(list(enumerate(lines)))}
-
-    @property
-    def merged(self) -> set[str]:
-        """Every piece that a merge makes."""
-        return {_marked(left + right) for left, right in self._ranks}
-
-    def split(self, word: str) -> list[str]:
-        symbols = [*word, _END] if self._end_apart else [*word[:-1], word[-1] + _END]
-        while known := [pair for pair in pairwise(symbols) if pair in self._ranks]:
-            symbols = _merge(symbols, min(known, key=self._ranks.__getitem__))
-        *first, last = symbols[:-1] if symbols[-1] == _END else symbols
-        return [*(symbol + GOES_ON for symbol in first), last.removesuffix(_END)]
-
-
-def _marked(symbol: str) -> str:
-    return symbol.removesuffix(_END) if symbol.endswith(_END) else symbol + GOES_ON
-
-
-def _merge(symbols: list[str], pair: tuple[str, str]) -> list[str]:
-    merged: list[str] = []
-    for symbol in symbols:
-        if merged and (merged[-1], symbol) == pair:
-            merged[-1] += symbol
-        else:
-            merged.append(symbol)
-    return merged
-
-
 _HYPHEN = "@-@"
 _ELIDING = ("fr", "it", "ga")  # the languages in which Moses writes l' against the next word
-
-
-class _Cutter:
-    """A checkpoint does not record Moses' options, but its dictionary shows them."""
-
-    def __init__(self, side: Side) -> None:
-        from sacremoses import MosesTokenizer  # slow to import
-
-        self._moses = MosesTokenizer(side.language)
-        self._options = {
-            "aggressive_dash_splits": _HYPHEN in side.symbols,
-            "escape": not any(mark in symbol for symbol in side.symbols for mark in "\"'<>[]|"),
-        }
-        split = BytePairs(side.subwords.decode()).split if side.subwords else lambda word: [word]
-        self._split = lru_cache(50_000)(split)
-
-    def words(self, text: str) -> list[list[str]]:
-        return [self._split(word) for word in self._moses.tokenize(text, **self._options)]
-
-    def pieces(self, text: str) -> list[str]:
-        return [piece for word in self.words(text) for piece in word]
 
 
 class MosesPieces(DictionaryVocabulary):
@@ -146,6 +87,66 @@ class MosesPieces(DictionaryVocabulary):
         words = f"{' '.join(symbols)} ".replace(f"{GOES_ON} ", "").split(" ")
         text: str = self._moses.detokenize(words)
         return text
+
+
+class _Cutter:
+    """A checkpoint does not record Moses' options, but its dictionary shows them."""
+
+    def __init__(self, side: Side) -> None:
+        from sacremoses import MosesTokenizer  # slow to import
+
+        self._moses = MosesTokenizer(side.language)
+        self._options = {
+            "aggressive_dash_splits": _HYPHEN in side.symbols,
+            "escape": not any(mark in symbol for symbol in side.symbols for mark in "\"'<>[]|"),
+        }
+        split = BytePairs(side.subwords.decode()).split if side.subwords else lambda word: [word]
+        self._split = lru_cache(50_000)(split)
+
+    def words(self, text: str) -> list[list[str]]:
+        return [self._split(word) for word in self._moses.tokenize(text, **self._options)]
+
+    def pieces(self, text: str) -> list[str]:
+        return [piece for word in self.words(text) for piece in word]
+
+
+class BytePairs:
+    """Applies byte-pair codes (Sennrich et al. 2016), as subword-nmt or fastBPE wrote them."""
+
+    def __init__(self, codes: str) -> None:
+        lines = [line.strip("\r ").split(" ") for line in codes.split("\n") if line.strip("\r ")]
+        header = lines.pop(0) if lines[0][0] == "#version:" else None
+        if not lines or not all(len(line) == 2 or (len(line) == 3 and line[2].isdigit()) for line in lines):
+            raise ValueError("not byte-pair codes")
+        # In subword-nmt's first format the end of a word is a symbol of its own. fastBPE adds counts, and no header.
+        self._end_apart = header[1] == "0.1" if header else len(lines[0]) == 2
+        self._ranks = {(line[0], line[1]): rank for rank, line in reversed(list(enumerate(lines)))}
+
+    @property
+    def merged(self) -> set[str]:
+        """Every piece that a merge makes."""
+        return {_marked(left + right) for left, right in self._ranks}
+
+    def split(self, word: str) -> list[str]:
+        symbols = [*word, _END] if self._end_apart else [*word[:-1], word[-1] + _END]
+        while known := [pair for pair in pairwise(symbols) if pair in self._ranks]:
+            symbols = _merge(symbols, min(known, key=self._ranks.__getitem__))
+        *first, last = symbols[:-1] if symbols[-1] == _END else symbols
+        return [*(symbol + GOES_ON for symbol in first), last.removesuffix(_END)]
+
+
+def _marked(symbol: str) -> str:
+    return symbol.removesuffix(_END) if symbol.endswith(_END) else symbol + GOES_ON
+
+
+def _merge(symbols: list[str], pair: tuple[str, str]) -> list[str]:
+    merged: list[str] = []
+    for symbol in symbols:
+        if merged and (merged[-1], symbol) == pair:
+            merged[-1] += symbol
+        else:
+            merged.append(symbol)
+    return merged
 
 
 def _text(symbol: str, language: str) -> str:

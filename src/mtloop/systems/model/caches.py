@@ -1,4 +1,7 @@
-"""The decoder's keys and values so far. B is the batch, W the beam's width, S the tokens cached, H the heads."""
+"""What decoding keeps to avoid repeating work: the decoder's keys and values, and a dialogue's encoded source.
+
+In shapes, B is the batch, W the beam's width, S the number of tokens cached and T that of new ones.
+"""
 
 from collections import OrderedDict
 from collections.abc import Sequence
@@ -12,6 +15,8 @@ from mtloop.systems.model.engine import CacheSlot, Encoded, Engine
 from mtloop.systems.model.network import Architecture, Padded
 
 _SPARE_STEPS = 12
+
+_MOST_TOKENS = 16_384
 
 
 class DecoderCache:
@@ -60,24 +65,16 @@ class DecoderCache:
         self.positions = self.positions.take_along_dim(order, dim=1)
 
 
-def keep_rows(tensor: Tensor, rows: Sequence[int]) -> Tensor:
-    """`tensor[rows]`, in place. A row that moves must come from beyond the new end, so that few are copied."""
-    for place, row in enumerate(rows):
-        if row != place:
-            tensor[place] = tensor[row]
-    return tensor[: len(rows)]
-
-
-_MOST_TOKENS = 16_384
-
-
 class DialogueRound(NamedTuple):
     dialogue: str
     first: bool
 
 
 class EncoderCache:
-    """Belongs to one system. Nothing passes between dialogues, and round 0 always pays in full."""
+    """Runs the encoder, but not twice on one source in one dialogue.
+
+    It belongs to one system. Nothing passes between dialogues, and round 0 always pays in full.
+    """
 
     def __init__(self, engine: Engine) -> None:
         self.engine, self._tokens = engine, 0
@@ -107,3 +104,11 @@ class EncoderCache:
         self._known[key] = states
         while self._tokens > _MOST_TOKENS:
             self._tokens -= len(self._known.popitem(last=False)[1])
+
+
+def keep_rows(tensor: Tensor, rows: Sequence[int]) -> Tensor:
+    """`tensor[rows]`, in place. A row that moves must come from beyond the new end, so that few are copied."""
+    for place, row in enumerate(rows):
+        if row != place:
+            tensor[place] = tensor[row]
+    return tensor[: len(rows)]

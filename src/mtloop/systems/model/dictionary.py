@@ -16,6 +16,8 @@ from mtloop.systems.model.vocabulary import BLANK_NUMBERS, NEVER_IN_A_VOCABULARY
 
 CONTROL_ROWS = 1 + BLANK_NUMBERS
 
+LANGUAGE_TAG = re.compile(r">>(\w+)<<")
+
 
 class Side(BaseModel):
     model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
@@ -57,10 +59,9 @@ def _numbered(symbols: list[str], first: int) -> dict[str, int]:
     return {symbol: token for token, symbol in enumerate(symbols, first) if symbol}
 
 
-LANGUAGE_TAG = re.compile(r">>(\w+)<<")
-
-
 class SentencePieces(DictionaryVocabulary):
+    """SentencePiece cuts the text."""
+
     def __init__(self, dictionaries: Dictionaries) -> None:
         symbols = dictionaries.target.symbols
         super().__init__(dictionaries, ["" if LANGUAGE_TAG.match(one) else one.replace("▁", " ") for one in symbols])

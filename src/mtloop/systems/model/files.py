@@ -1,4 +1,8 @@
-"""Finds a pretrained model's files in a folder or on the Hugging Face hub."""
+"""What every reader of a pretrained model needs.
+
+It finds the files in a folder or on the Hugging Face hub, opens them without running their code, and checks the
+settings and languages that they state.
+"""
 
 import argparse
 import hashlib
@@ -17,6 +21,18 @@ from mtloop.harness.data.language_tags import language_of
 
 DEFAULT_MODEL = "google-t5/t5-small"
 _PINNED_REVISIONS = {DEFAULT_MODEL: "df1b051c49625cf57a3d0d8d3863ed4d13564fe4"}
+
+# fairseq stores training statistics as these. We need none of them, so each is read as an object that does nothing.
+_STATISTICS = (
+    "numpy.dtype",
+    "numpy.ndarray",
+    *(f"numpy.{core}.multiarray.{maker}" for core in ("core", "_core") for maker in ("scalar", "_reconstruct")),
+    *(
+        f"fairseq.{module}.{meter}Meter"
+        for module in ("meters", "logging.meters")
+        for meter in ("Average", "Time", "Stopwatch")
+    ),
+)
 
 
 def fetch(name: str, files: Sequence[str], revision: str | None = None) -> tuple[list[Path], dict[str, str]]:
@@ -38,38 +54,8 @@ def file_hash(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _download(name: str, file: str, revision: str | None) -> Path:
-    from huggingface_hub import hf_hub_download
-
-    try:
-        return Path(hf_hub_download(name, file, revision=revision))
-    except Exception as error:  # the hub client passes on the errors of whichever HTTP library it uses
-        raise InputError(
-            f"Model {name} is no folder, and its {file} cannot be downloaded ({type(error).__name__}): "
-            "check the name and the connection, or give a model's folder."
-        ) from error
-
-
-# fairseq stores training statistics as these. We need none of them, so each is read as an object that does nothing.
-_STATISTICS = (
-    "numpy.dtype",
-    "numpy.ndarray",
-    *(f"numpy.{core}.multiarray.{maker}" for core in ("core", "_core") for maker in ("scalar", "_reconstruct")),
-    *(
-        f"fairseq.{module}.{meter}Meter"
-        for module in ("meters", "logging.meters")
-        for meter in ("Average", "Time", "Stopwatch")
-    ),
-)
-
-
-class _Ignored:
-    def __init__(self, *arguments: object) -> None: ...
-
-    def __setstate__(self, state: object) -> None: ...
-
-
 def read_pickle(path: Path) -> Any:
+    """What torch.save wrote, without running any code that it names."""
     allowed: list[Any] = [argparse.Namespace, *((_Ignored, name) for name in _STATISTICS)]
     try:
         with torch.serialization.safe_globals(allowed), warnings.catch_warnings(action="ignore"):
@@ -86,7 +72,10 @@ def read_pickle(path: Path) -> Any:
 
 
 class Unsupported(Exception):
-    """Its message names the feature. Whoever knows the model's name and a remedy makes a sentence of it."""
+    """The model is sound, but our network cannot be it.
+
+    The message names the feature. Whoever knows the model's name and a remedy makes a sentence of it.
+    """
 
 
 def expect(settings: Mapping[str, Any], **values: object) -> None:
@@ -103,3 +92,21 @@ def rules_out(stated: str, wanted: str) -> bool:
     """
     languages = [language_of(code) or "" for code in stated.split("+")]
     return all(len(one) == 2 for one in languages) and language_of(wanted) not in languages
+
+
+def _download(name: str, file: str, revision: str | None) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(hf_hub_download(name, file, revision=revision))
+    except Exception as error:  # the hub client passes on the errors of whichever HTTP library it uses
+        raise InputError(
+            f"Model {name} is no folder, and its {file} cannot be downloaded ({type(error).__name__}): "
+            "check the name and the connection, or give a model's folder."
+        ) from error
+
+
+class _Ignored:
+    def __init__(self, *arguments: object) -> None: ...
+
+    def __setstate__(self, state: object) -> None: ...

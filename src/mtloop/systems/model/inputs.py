@@ -1,10 +1,14 @@
-"""BiTIIMT's input and output (Xiao et al. 2022, section 3.2.1), with a numbered sentinel for each blank.
+"""How requests become a network's tokens, for training and decoding alike.
+
+Infilling follows BiTIIMT (Xiao et al. 2022, section 3.2.1), with a numbered sentinel for each blank:
 
     in:   source <sep> Das Haus <0> am See <1>
     out:  steht <1> . <2>
 
 A fill is closed by the next blank's sentinel, which stands for the paper's <eob>. `infill` is also shown a
 half-typed word, as `Das <sep> Ha <0>`, and its fill then starts with the whole word.
+
+Post-editing has two inputs: the masked draft, and the source.
 """
 
 from collections.abc import Sequence
@@ -35,10 +39,6 @@ def infilling_input(model: Model, source: str, pair: str, parts: Sequence[Kept |
     return [*tokens, vocabulary.end]
 
 
-def fill_end(vocabulary: Vocabulary, blank: int) -> int:
-    return vocabulary.blank(blank + 1)
-
-
 def infilling_output(vocabulary: Vocabulary, fills: Sequence[str]) -> list[int]:
     """A fill starts with a space unless it is written against the text before it."""
     tokens = []
@@ -47,8 +47,14 @@ def infilling_output(vocabulary: Vocabulary, fills: Sequence[str]) -> list[int]:
     return tokens
 
 
+def fill_end(vocabulary: Vocabulary, blank: int) -> int:
+    return vocabulary.blank(blank + 1)
+
+
 @dataclass(frozen=True)
 class MaskedText:
+    """Carries characters that a vocabulary lacks through a post-editor: hidden as <unk> going in, put back after."""
+
     tokens: list[int]
     hidden: list[str]  # the text behind each <unk>
     text: str
@@ -67,12 +73,12 @@ class MaskedText:
         return vocabulary.unmask(edited, self.hidden, self.text)
 
 
-def _surroundings(tokens: Sequence[int], vocabulary: Vocabulary) -> list[tuple[int, int]]:
-    padded = [vocabulary.start, *tokens, vocabulary.end]
-    return [(padded[at], padded[at + 2]) for at, token in enumerate(tokens) if token == vocabulary.unknown]
-
-
 def post_editing_inputs(model: Model, source: str, pair: str, draft: MaskedText) -> tuple[list[int], list[int]]:
     """The draft comes first, so the decoder reads it below the source."""
     end = model.vocabulary.end
     return [*draft.tokens, end], [*model.source_tokens(source, pair), end]
+
+
+def _surroundings(tokens: Sequence[int], vocabulary: Vocabulary) -> list[tuple[int, int]]:
+    padded = [vocabulary.start, *tokens, vocabulary.end]
+    return [(padded[at], padded[at + 2]) for at, token in enumerate(tokens) if token == vocabulary.unknown]

@@ -1,4 +1,4 @@
-"""A model that is ready to decode."""
+"""From a model's name to the model: one of our folders, the shipped weights, or one that was trained elsewhere."""
 
 import hashlib
 import json
@@ -29,9 +29,13 @@ from mtloop.systems.model.pretrained.marian import read_marian
 from mtloop.systems.model.pretrained.t5 import read_t5
 from mtloop.systems.model.shortlist import read_shortlist
 
+SHIPPED = Path(__file__).parent.parent / "weights"
+
 
 @dataclass(frozen=True, eq=False)
 class LoadedModel:
+    """A model that is ready to decode."""
+
     model: Model  # its network has only a shape: the weights are the engine's
     engine: Engine
     shortlist: dict[str, Any] | None  # what identifies it
@@ -61,9 +65,6 @@ def _built(name: str | None, kind: str, pair: Pair, device: torch.device, numeri
     engine = Engine(model.network, numerics.precision, tokens)
     model.network.to("meta")
     return LoadedModel(model, engine, identity)
-
-
-SHIPPED = Path(__file__).parent.parent / "weights"
 
 
 def load_model(name: str | None, kind: str, pair: str, device: torch.device) -> Model:
@@ -126,28 +127,6 @@ def read_folder(folder: Path, *kinds: str) -> Model:
     return Model(network, vocabulary, prompts, provenance, manifest.margin, manifest.confidence, manifest.first)
 
 
-def _base_of(wanted: layout.Adapter, kind: str, pair: str, folder: Path) -> Model:
-    base = read_base(wanted.model, kind, pair, wanted.revision)
-    if wanted.sha256 and wanted.sha256 != base.provenance.get("sha256"):
-        raise InputError(f"{wanted.model} has changed since {folder} was trained on it: restore it, or train again.")
-    return base
-
-
-def _shipped(name: str, kind: str, pair: str) -> Path:
-    folder = SHIPPED / f"{kind}-{pair}"
-    if name != DEFAULT_MODEL:
-        raise InputError(
-            f"{name} is not a trained {kind} model: give the folder that `mtloop train {kind}` wrote, "
-            "or leave out model= for the shipped one."
-        )
-    if not folder.is_dir():
-        pairs = ", ".join(sorted(path.name.removeprefix(f"{kind}-") for path in SHIPPED.glob(f"{kind}-*")))
-        raise InputError(
-            f"{kind} ships for {pairs}, not {pair}: change --pair, or run `mtloop train {kind}` and give model=FOLDER."
-        )
-    return folder
-
-
 def read_pretrained(name: str, pair: str, revision: str | None = None) -> Model:
     """The model has a prompt for `pair` unless its files say that it is for another."""
     checkpoint = find_checkpoint(name)
@@ -168,3 +147,25 @@ def read_pretrained(name: str, pair: str, revision: str | None = None) -> Model:
         ) from None
     except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RuntimeError, SafetensorError):
         raise InputError(f"The files of model {name} are damaged or do not match: fetch them again.") from None
+
+
+def _base_of(wanted: layout.Adapter, kind: str, pair: str, folder: Path) -> Model:
+    base = read_base(wanted.model, kind, pair, wanted.revision)
+    if wanted.sha256 and wanted.sha256 != base.provenance.get("sha256"):
+        raise InputError(f"{wanted.model} has changed since {folder} was trained on it: restore it, or train again.")
+    return base
+
+
+def _shipped(name: str, kind: str, pair: str) -> Path:
+    folder = SHIPPED / f"{kind}-{pair}"
+    if name != DEFAULT_MODEL:
+        raise InputError(
+            f"{name} is not a trained {kind} model: give the folder that `mtloop train {kind}` wrote, "
+            "or leave out model= for the shipped one."
+        )
+    if not folder.is_dir():
+        pairs = ", ".join(sorted(path.name.removeprefix(f"{kind}-") for path in SHIPPED.glob(f"{kind}-*")))
+        raise InputError(
+            f"{kind} ships for {pairs}, not {pair}: change --pair, or run `mtloop train {kind}` and give model=FOLDER."
+        )
+    return folder

@@ -1,4 +1,4 @@
-"""The chance that a word is right, from a network with one small hidden layer."""
+"""A model: a network with its vocabulary, its prompts, and what was fitted for it after training."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
@@ -16,6 +16,8 @@ from mtloop.systems.model.vocabulary import Vocabulary
 
 
 class Confidence(BaseModel):
+    """`infill`'s estimate of the chance that a word is right: a network with one small hidden layer."""
+
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     weights: dict[str, list[float]] = Field(min_length=1)  # for each feature: to each hidden unit, then to the output

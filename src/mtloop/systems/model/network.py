@@ -1,4 +1,7 @@
-"""The shape of a network, as a model folder stores it."""
+"""The Transformer encoder-decoder that every built-in system uses, as it is trained. engine.py rebuilds it to decode.
+
+In shapes, B is the batch, T and S are lengths, D is the width, H the number of heads and V the vocabulary.
+"""
 
 import math
 import re
@@ -10,9 +13,15 @@ from pydantic import BaseModel, ConfigDict, Field
 from torch import Tensor, nn
 from torch.nn import functional
 
+_ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "relu": torch.relu,
+    "gelu": functional.gelu,
+    "swish": functional.silu,
+}
+
 
 class Architecture(BaseModel):
-    """The defaults are Transformer-base (Vaswani et al. 2017, section 3)."""
+    """A network's shape, as a model folder stores it. The defaults are Transformer-base (Vaswani et al. 2017)."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -46,44 +55,17 @@ class Architecture(BaseModel):
     tied_embeddings: bool = True
 
 
-def sinusoids(positions: Tensor, shape: Architecture) -> Tensor:
-    """Vaswani et al. 2017, section 3.5, with the sines before the cosines. [T] to [T, width]."""
-    half = shape.width // 2
-    # fairseq counts on from its padding token's number, and its slowest rate is exactly 1/10,000.
-    positions, steps = (positions + 2, half - 1) if shape.positions == "fairseq" else (positions, half)
-    rates = torch.exp(torch.arange(half, device=positions.device) * (-math.log(10_000) / steps))
-    angles = positions[:, None] * rates
-    return torch.cat([angles.sin(), angles.cos()], dim=-1)
+class Padded(NamedTuple):
+    """Token sequences of different lengths in one tensor."""
 
+    tokens: Tensor  # [B, S]
+    real: Tensor  # [B, S], False for padding
 
-class RelativePositions(nn.Module):
-    """A learned attention bias for each bucket of distances (Raffel et al. 2020, section 2.1)."""
-
-    def __init__(self, shape: Architecture, both_ways: bool) -> None:
-        super().__init__()
-        self.weight = nn.Parameter(torch.zeros(shape.position_buckets, shape.heads))
-        self.both_ways = both_ways
-        self.buckets = shape.position_buckets // 2 if both_ways else shape.position_buckets
-        self.range = shape.position_range
-
-    def forward(self, queries: Tensor, keys: Tensor) -> Tensor:
-        """Positions [Q] and [K] to a bias [1, heads, Q, K]."""
-        ahead = keys[None, :] - queries[:, None]
-        distance = ahead.abs() if self.both_ways else (-ahead).clamp(min=0)
-        exact = self.buckets // 2
-        growth = torch.log(distance.clamp(min=exact) / exact) / math.log(self.range / exact)
-        coarse = (exact + (growth * (self.buckets - exact)).long()).clamp(max=self.buckets - 1)
-        bucket = torch.where(distance < exact, distance, coarse)
-        if self.both_ways:
-            bucket = bucket + (ahead > 0) * self.buckets
-        return self.weight[bucket].permute(2, 0, 1)[None]
-
-
-_ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
-    "relu": torch.relu,
-    "gelu": functional.gelu,
-    "swish": functional.silu,
-}
+    @classmethod
+    def of(cls, sequences: Sequence[Sequence[int]], device: torch.device) -> Self:
+        longest = max(map(len, sequences))
+        tokens = torch.tensor([[*row, *[-1] * (longest - len(row))] for row in sequences], device=device)
+        return cls(tokens.clamp(min=0), tokens >= 0)
 
 
 class Memory(NamedTuple):
@@ -94,9 +76,111 @@ class Memory(NamedTuple):
     bias: Tensor  # broadcasts to [B, H, T, S]
 
 
-def make_norm(shape: Architecture) -> nn.Module:
-    kind = nn.RMSNorm if shape.norm == "rms" else nn.LayerNorm
-    return kind(shape.width, eps=shape.norm_epsilon)
+class Embedding(nn.Module):
+    """A row for each token, read forwards at the input and transposed at the output."""
+
+    def __init__(self, rows: int, width: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.empty(rows, width))
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        return functional.embedding(tokens, self.weight)
+
+    def logits(self, states: Tensor) -> Tensor:
+        return functional.linear(states, self.weight)
+
+
+class EncoderDecoder(nn.Module):
+    """With two sources, the lower cross-attention reads the first input and the upper one the second."""
+
+    def __init__(self, shape: Architecture) -> None:
+        super().__init__()
+        self.shape = shape
+        # Untied, there is a table for each source, one for the decoder's input and one for its output.
+        untied = [*[shape.vocabulary + shape.source_only] * shape.sources, shape.vocabulary, shape.vocabulary]
+        tables = [shape.vocabulary] if shape.tied_embeddings else untied
+        self.embeddings = nn.ModuleList(Embedding(rows, shape.width) for rows in tables)
+        self.output_bias = nn.Parameter(torch.zeros(shape.vocabulary)) if shape.output_bias else None
+        encoders = 1 if shape.shared_encoder else shape.sources
+        self.encoders = nn.ModuleList(Stack(shape, shape.encoder_layers, 0) for _ in range(encoders))
+        self.decoder = Stack(shape, shape.decoder_layers, shape.sources)
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def randomize(self) -> None:
+        for module in self.modules():
+            if isinstance(module, Embedding):
+                nn.init.normal_(module.weight, std=self.shape.width**-0.5)
+            elif isinstance(module, nn.Linear):
+                nn.init.xavier_uniform_(module.weight)
+
+    def encode(self, inputs: Sequence[Padded]) -> list[list[Memory]]:
+        """What each decoder block will read of each input."""
+        encoded = []
+        for index, (tokens, real) in enumerate(inputs):
+            positions = torch.arange(tokens.size(1), device=tokens.device)
+            encoder = self.encoders[index % len(self.encoders)]
+            visible = real[:, None, None, :]
+            encoded.append((encoder(self._table(index)(tokens), positions, visible), hiding(visible)))
+        return [
+            [attention.memorize(*source) for attention, source in zip(block.cross_attentions(), encoded, strict=True)]
+            for block in self.decoder.blocks
+            if isinstance(block, Block)
+        ]
+
+    def embed_target(self, tokens: Tensor) -> Tensor:
+        embedded: Tensor = self._table(-2)(tokens)
+        return embedded
+
+    def logits(self, states: Tensor) -> Tensor:
+        logits = self._table(-1).logits(states * self.shape.width**-0.5 if self.shape.scale_output else states)
+        return logits if self.output_bias is None else logits + self.output_bias
+
+    def forward(self, inputs: Sequence[Padded], target: Padded, start: int) -> Tensor:
+        """The logits of each real target token, given those before it: [tokens, V]."""
+        previous = functional.pad(target.tokens[:, :-1], (1, 0), value=start)
+        positions = torch.arange(previous.size(1), device=previous.device)
+        earlier = (positions[None, :] <= positions[:, None])[None, None]
+        states = self.decoder(self.embed_target(previous), positions, earlier, self.encode(inputs))
+        return self.logits(states[target.real])
+
+    def _table(self, index: int) -> Embedding:
+        table = self.embeddings[index % len(self.embeddings)]
+        assert isinstance(table, Embedding)
+        return table
+
+
+class Stack(nn.Module):
+    """An encoder, or with sources a decoder."""
+
+    def __init__(self, shape: Architecture, layers: int, sources: int) -> None:
+        super().__init__()
+        self.shape = shape
+        self.blocks = nn.ModuleList(Block(shape, sources) for _ in range(layers))
+        self.relative = RelativePositions(shape, both_ways=not sources) if shape.positions == "relative" else None
+        self.final_norm = _make_norm(shape) if shape.norm_first else nn.Identity()
+        self.dropout = nn.Dropout(0.0)
+
+    def forward(
+        self,
+        embedded: Tensor,  # [B, T, D]
+        positions: Tensor,  # [T]
+        visible: Tensor,  # broadcasts to [B, 1, T, T]
+        memories: Sequence[Sequence[Memory]] = (),  # for each block, for each source
+    ) -> Tensor:
+        states = embedded * self.shape.width**0.5 if self.shape.scale_embeddings else embedded
+        bias = hiding(visible)
+        if self.relative is None:
+            states = states + sinusoids(positions, self.shape)
+        else:
+            bias = (bias + self.relative(positions, positions)).contiguous()
+        states = self.dropout(states)
+        for index, block in enumerate(self.blocks):
+            states = block(states, bias, memories[index] if memories else ())
+        result: Tensor = self.final_norm(states)
+        return result
 
 
 class Sublayer(nn.Module):
@@ -104,7 +188,7 @@ class Sublayer(nn.Module):
 
     def __init__(self, shape: Architecture) -> None:
         super().__init__()
-        self.norm = make_norm(shape)
+        self.norm = _make_norm(shape)
         self.norm_first = shape.norm_first
         self.dropout = nn.Dropout(0.0)
 
@@ -187,124 +271,42 @@ class Block(nn.Module):
         return [attention for attention in self.cross if isinstance(attention, Attention)]
 
 
-class Padded(NamedTuple):
-    """Token sequences of different lengths in one tensor."""
+class RelativePositions(nn.Module):
+    """A learned attention bias for each bucket of distances (Raffel et al. 2020, section 2.1)."""
 
-    tokens: Tensor  # [B, S]
-    real: Tensor  # [B, S], False for padding
-
-    @classmethod
-    def of(cls, sequences: Sequence[Sequence[int]], device: torch.device) -> Self:
-        longest = max(map(len, sequences))
-        tokens = torch.tensor([[*row, *[-1] * (longest - len(row))] for row in sequences], device=device)
-        return cls(tokens.clamp(min=0), tokens >= 0)
-
-
-class Embedding(nn.Module):
-    """A row for each token, read forwards at the input and transposed at the output."""
-
-    def __init__(self, rows: int, width: int) -> None:
+    def __init__(self, shape: Architecture, both_ways: bool) -> None:
         super().__init__()
-        self.weight = nn.Parameter(torch.empty(rows, width))
+        self.weight = nn.Parameter(torch.zeros(shape.position_buckets, shape.heads))
+        self.both_ways = both_ways
+        self.buckets = shape.position_buckets // 2 if both_ways else shape.position_buckets
+        self.range = shape.position_range
 
-    def forward(self, tokens: Tensor) -> Tensor:
-        return functional.embedding(tokens, self.weight)
-
-    def logits(self, states: Tensor) -> Tensor:
-        return functional.linear(states, self.weight)
-
-
-class Stack(nn.Module):
-    """An encoder, or with sources a decoder."""
-
-    def __init__(self, shape: Architecture, layers: int, sources: int) -> None:
-        super().__init__()
-        self.shape = shape
-        self.blocks = nn.ModuleList(Block(shape, sources) for _ in range(layers))
-        self.relative = RelativePositions(shape, both_ways=not sources) if shape.positions == "relative" else None
-        self.final_norm = make_norm(shape) if shape.norm_first else nn.Identity()
-        self.dropout = nn.Dropout(0.0)
-
-    def forward(
-        self,
-        embedded: Tensor,  # [B, T, D]
-        positions: Tensor,  # [T]
-        visible: Tensor,  # broadcasts to [B, 1, T, T]
-        memories: Sequence[Sequence[Memory]] = (),  # for each block, for each source
-    ) -> Tensor:
-        states = embedded * self.shape.width**0.5 if self.shape.scale_embeddings else embedded
-        bias = hiding(visible)
-        if self.relative is None:
-            states = states + sinusoids(positions, self.shape)
-        else:
-            bias = (bias + self.relative(positions, positions)).contiguous()
-        states = self.dropout(states)
-        for index, block in enumerate(self.blocks):
-            states = block(states, bias, memories[index] if memories else ())
-        result: Tensor = self.final_norm(states)
-        return result
+    def forward(self, queries: Tensor, keys: Tensor) -> Tensor:
+        """Positions [Q] and [K] to a bias [1, heads, Q, K]."""
+        ahead = keys[None, :] - queries[:, None]
+        distance = ahead.abs() if self.both_ways else (-ahead).clamp(min=0)
+        exact = self.buckets // 2
+        growth = torch.log(distance.clamp(min=exact) / exact) / math.log(self.range / exact)
+        coarse = (exact + (growth * (self.buckets - exact)).long()).clamp(max=self.buckets - 1)
+        bucket = torch.where(distance < exact, distance, coarse)
+        if self.both_ways:
+            bucket = bucket + (ahead > 0) * self.buckets
+        return self.weight[bucket].permute(2, 0, 1)[None]
 
 
-class EncoderDecoder(nn.Module):
-    """With two sources, the lower cross-attention reads the first input and the upper one the second."""
+def sinusoids(positions: Tensor, shape: Architecture) -> Tensor:
+    """Vaswani et al. 2017, section 3.5, with the sines before the cosines. [T] to [T, width]."""
+    half = shape.width // 2
+    # fairseq counts on from its padding token's number, and its slowest rate is exactly 1/10,000.
+    positions, steps = (positions + 2, half - 1) if shape.positions == "fairseq" else (positions, half)
+    rates = torch.exp(torch.arange(half, device=positions.device) * (-math.log(10_000) / steps))
+    angles = positions[:, None] * rates
+    return torch.cat([angles.sin(), angles.cos()], dim=-1)
 
-    def __init__(self, shape: Architecture) -> None:
-        super().__init__()
-        self.shape = shape
-        # Untied, there is a table for each source, one for the decoder's input and one for its output.
-        untied = [*[shape.vocabulary + shape.source_only] * shape.sources, shape.vocabulary, shape.vocabulary]
-        tables = [shape.vocabulary] if shape.tied_embeddings else untied
-        self.embeddings = nn.ModuleList(Embedding(rows, shape.width) for rows in tables)
-        self.output_bias = nn.Parameter(torch.zeros(shape.vocabulary)) if shape.output_bias else None
-        encoders = 1 if shape.shared_encoder else shape.sources
-        self.encoders = nn.ModuleList(Stack(shape, shape.encoder_layers, 0) for _ in range(encoders))
-        self.decoder = Stack(shape, shape.decoder_layers, shape.sources)
 
-    @property
-    def device(self) -> torch.device:
-        return next(self.parameters()).device
-
-    def randomize(self) -> None:
-        for module in self.modules():
-            if isinstance(module, Embedding):
-                nn.init.normal_(module.weight, std=self.shape.width**-0.5)
-            elif isinstance(module, nn.Linear):
-                nn.init.xavier_uniform_(module.weight)
-
-    def encode(self, inputs: Sequence[Padded]) -> list[list[Memory]]:
-        """What each decoder block will read of each input."""
-        encoded = []
-        for index, (tokens, real) in enumerate(inputs):
-            positions = torch.arange(tokens.size(1), device=tokens.device)
-            encoder = self.encoders[index % len(self.encoders)]
-            visible = real[:, None, None, :]
-            encoded.append((encoder(self._table(index)(tokens), positions, visible), hiding(visible)))
-        return [
-            [attention.memorize(*source) for attention, source in zip(block.cross_attentions(), encoded, strict=True)]
-            for block in self.decoder.blocks
-            if isinstance(block, Block)
-        ]
-
-    def embed_target(self, tokens: Tensor) -> Tensor:
-        embedded: Tensor = self._table(-2)(tokens)
-        return embedded
-
-    def logits(self, states: Tensor) -> Tensor:
-        logits = self._table(-1).logits(states * self.shape.width**-0.5 if self.shape.scale_output else states)
-        return logits if self.output_bias is None else logits + self.output_bias
-
-    def forward(self, inputs: Sequence[Padded], target: Padded, start: int) -> Tensor:
-        """The logits of each real target token, given those before it: [tokens, V]."""
-        previous = functional.pad(target.tokens[:, :-1], (1, 0), value=start)
-        positions = torch.arange(previous.size(1), device=previous.device)
-        earlier = (positions[None, :] <= positions[:, None])[None, None]
-        states = self.decoder(self.embed_target(previous), positions, earlier, self.encode(inputs))
-        return self.logits(states[target.real])
-
-    def _table(self, index: int) -> Embedding:
-        table = self.embeddings[index % len(self.embeddings)]
-        assert isinstance(table, Embedding)
-        return table
+def _make_norm(shape: Architecture) -> nn.Module:
+    kind = nn.RMSNorm if shape.norm == "rms" else nn.LayerNorm
+    return kind(shape.width, eps=shape.norm_epsilon)
 
 
 def hiding(visible: Tensor) -> Tensor:
@@ -312,8 +314,9 @@ def hiding(visible: Tensor) -> Tensor:
 
 
 def reshaped(network: EncoderDecoder, shape: Architecture, tables_by_role: bool = True) -> EncoderDecoder:
-    """A network of `shape`. Each cross-attention, encoder or table that `network` lacks is a copy of its first.
+    """Grows a one-source network into a shape that post-editing or the papers' ablations need.
 
+    Each cross-attention, encoder or table that `network` lacks is a copy of its first.
     Adapters of format 1 were trained on untied tables that kept their numbers, not their roles.
     """
     if shape == network.shape:

@@ -1,4 +1,4 @@
-"""What formats and searches know of a vocabulary: the tokens of the target's text, then our control tokens."""
+"""What searches know of a vocabulary: the tokens of the target's text, then our control tokens. And T5's vocabulary."""
 
 from abc import ABC, abstractmethod
 from bisect import bisect_left
@@ -12,12 +12,16 @@ import sentencepiece
 BLANK_NUMBERS = 8
 _MOST_COMPLETIONS = 64
 NEVER_IN_A_VOCABULARY = "\U0010fffd"
+_SENTINELS = 100
 
 
 class Specials(NamedTuple):
     start: int  # what the decoder reads first
     end: int
     unknown: int
+
+
+SPECIALS = Specials(start=0, end=1, unknown=2)
 
 
 class Vocabulary(ABC):
@@ -100,11 +104,9 @@ class Vocabulary(ABC):
         return sorted(longer)[:_MOST_COMPLETIONS]
 
 
-SPECIALS = Specials(start=0, end=1, unknown=2)
-_SENTINELS = 100
-
-
 class SentinelVocabulary(Vocabulary):
+    """T5's, and that of models trained here: SentencePiece pieces, then a hundred sentinels counting down."""
+
     def __init__(self, serialized: bytes) -> None:
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=serialized)
         pieces: list[str] = self._processor.id_to_piece(list(range(self._processor.get_piece_size())))

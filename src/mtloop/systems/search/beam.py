@@ -1,4 +1,7 @@
-"""Batched beam search. B is the batch, W the beam's width, V the vocabulary."""
+"""Batched beam search, and where it begins: text that is known beforehand is read in one pass, not token by token.
+
+In shapes, B is the batch, W the beam's width and V the vocabulary.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -16,6 +19,8 @@ _BLOCK = 64  # tokens
 # Post and Vilar 2018, section 5: a hypothesis this far below a finished one is only writing garbage.
 _HOPELESS_NATS = 20.0
 
+_ROUNDING_NATS = 1e-3
+
 
 @dataclass(frozen=True)
 class BeamSearch:
@@ -29,7 +34,7 @@ class BeamSearch:
         self, stepper: Stepper, rules: Sequence[Rule[Any]], openings: Sequence[Hypothesis | None] = ()
     ) -> list[list[Hypothesis]]:
         """For each rule its finished hypotheses, best first. `openings` are what the stepper has read already."""
-        openings = openings or after_forced_text(stepper, rules, self.start, self.masks.device)
+        openings = openings or _after_forced_text(stepper, rules, self.start, self.masks.device)
         beams = live = [_Beam(rule, [one] if one else [], []) for rule, one in zip(rules, openings, strict=True)]
         while going := survivors([bool(beam.live) for beam in live]):
             if len(going) < len(live):
@@ -85,6 +90,13 @@ class BeamSearch:
         return torch.tensor(numbers, dtype=torch.long, device=self.masks.device)
 
 
+@dataclass
+class _Beam:
+    rule: Rule[Any]
+    live: list[Hypothesis]
+    finished: list[Hypothesis]
+
+
 def best_of(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
     """As `topk`, which on a CPU looks at one number at a time. The best lie in the blocks with the best maxima."""
     blocks, rest = divmod(scores.size(-1), _BLOCK)
@@ -99,17 +111,7 @@ def best_of(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
     return best.values, tokens.gather(-1, best.indices)
 
 
-@dataclass
-class _Beam:
-    rule: Rule[Any]
-    live: list[Hypothesis]
-    finished: list[Hypothesis]
-
-
-_ROUNDING_NATS = 1e-3
-
-
-def after_forced_text(
+def _after_forced_text(
     stepper: Stepper, rules: Sequence[Rule[Any]], start: int, device: torch.device
 ) -> list[Hypothesis]:
     """Each rule's hypothesis at its first choice."""

@@ -106,12 +106,12 @@ class BlankRule(Rule[FillState]):
 
     def written(self, fills: Iterable[Sequence[str | None]]) -> TextBuilder:
         """Each fill is pieces of text, with None where words are left out."""
-        writing, coming, after_open = TextBuilder(), iter(fills), False
+        builder, coming, after_open = TextBuilder(), iter(fills), False
         for part in self.template:
             if part:
-                writing.keep(part)
+                builder.keep(part)
             if part.open if part else not after_open:
                 for piece in next(coming):
-                    writing.leave_hole() if piece is None else writing.write(piece)
+                    builder.leave_hole() if piece is None else builder.write(piece)
             after_open = bool(part and part.open)
-        return writing
+        return builder

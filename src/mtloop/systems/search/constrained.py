@@ -12,6 +12,8 @@ from mtloop.systems.model.vocabulary import Vocabulary
 from mtloop.systems.search.kept_text import Spelling, TextBuilder, spell, with_neighbours_joined
 from mtloop.systems.search.rule import Allowed, Hypothesis, Rule, within_word
 
+Candidate = TypeVar("Candidate")
+
 
 class Constraint(NamedTuple):
     part: Kept | None  # None for the end of the sentence
@@ -92,19 +94,19 @@ class ConstrainedRule(Rule[ConstraintState]):
         return state.ended
 
     def select(self, candidates: list[Hypothesis], width: int) -> list[Hypothesis]:
-        return allocate(candidates, [candidate.state.bank for candidate in candidates], width)
+        return _allocate(candidates, [candidate.state.bank for candidate in candidates], width)
 
     def text(self, hypothesis: Hypothesis) -> str:
-        writing, done = TextBuilder(), 0
+        builder, done = TextBuilder(), 0
         for match in hypothesis.state.met:
             between = self.vocabulary.decode(hypothesis.tokens[done : match.start], hypothesis.tokens[:done])
-            writing.write(between)
+            builder.write(between)
             if part := self.constraints[match.constraint].part:
                 glued = match.spelling.glued and not between.endswith(" ")
-                writing.keep(part, glued if self.vocabulary.marks_spaces else None)
-                writing.write(match.spelling.extra)
+                builder.keep(part, glued if self.vocabulary.marks_spaces else None)
+                builder.write(match.spelling.extra)
             done = match.start + len(match.spelling.tokens)
-        return writing.finish()
+        return builder.finish()
 
     def _due(self, state: ConstraintState) -> Sequence[int]:
         """The constraints that may be met next."""
@@ -170,14 +172,12 @@ def _constraints(vocabulary: Vocabulary, template: Template) -> Iterator[Constra
     yield Constraint(None, [Spelling((vocabulary.end,), False)], before)
 
 
-Candidate = TypeVar("Candidate")
-
-
-def allocate(candidates: Sequence[Candidate], banks: Sequence[int], width: int) -> list[Candidate]:
+def _allocate(candidates: Sequence[Candidate], banks: Sequence[int], width: int) -> list[Candidate]:
     """Each bank's best from the highest bank down, then each bank's second best, and so on (Hu et al. 2019).
 
-    `candidates` are sorted best first. With more banks than slots, Post and Vilar 2018 give every slot to the
-    highest bank, which writes the constraints back to back and ends too soon. That would be an unfair baseline.
+    A bank holds the candidates that have met the same number of constraint tokens, and `candidates` are sorted best
+    first. With more banks than slots, Post and Vilar 2018 give every slot to the highest bank, which writes the
+    constraints back to back and ends too soon. That would be an unfair baseline.
     """
     by_bank = defaultdict(list)
     for candidate, bank in zip(candidates, banks, strict=True):

@@ -1,4 +1,4 @@
-"""The token sequences that count as a kept text."""
+"""A template's kept text in a search: the tokens that count as it, and how it is joined with the model's text."""
 
 import re
 from collections.abc import Iterable
@@ -42,6 +42,8 @@ def with_neighbours_joined(parts: Iterable[Kept | None]) -> Template:
 
 
 class TextBuilder:
+    """Puts a response together from the model's text and the kept text, which never passes through the vocabulary."""
+
     def __init__(self) -> None:
         self._text = ""
         self._boundaries: list[int] = []  # offsets that must not lie inside a word

@@ -1,4 +1,7 @@
-"""All that a search knows of a network. B is the batch, W the beam's width, T a length, V the vocabulary."""
+"""All that a search knows of a network: it reads known text, and steps. One engine does so, or an ensemble.
+
+In shapes, B is the batch, W the beam's width, T a length and V the vocabulary.
+"""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple, Protocol
@@ -10,6 +13,8 @@ from torch.nn import functional
 from mtloop.systems.model.caches import DecoderCache, keep_rows
 from mtloop.systems.model.engine import Encoded, Engine, Extras
 from mtloop.systems.model.network import Memory, Padded, hiding
+
+_ROWS_SCORED_AT_ONCE = 256  # bounds memory
 
 
 class Reading(NamedTuple):
@@ -33,39 +38,9 @@ class Stepper(Protocol):
         """Forget all inputs but these, which are in the order that `survivors` gives."""
 
 
-def survivors(going: Sequence[bool]) -> list[int]:
-    """The rows that go on, the last of them moved into the gaps, so that the others' caches stay where they are."""
-    count = sum(going)
-    beyond = (row for row in range(count, len(going)) if going[row])
-    return [row if going[row] else next(beyond) for row in range(count)]
-
-
-class EnsembleStepper:
-    """Several networks with one vocabulary, their log-probabilities averaged."""
-
-    def __init__(self, members: Sequence[Stepper]) -> None:
-        self.members = members
-
-    def read(self, texts: Padded, start: int) -> Reading:
-        readings = [member.read(texts, start) for member in self.members]
-        return Reading(*(torch.stack(side).mean(dim=0) for side in zip(*readings, strict=True)))
-
-    def rewind(self, lengths: Tensor) -> None:
-        for member in self.members:
-            member.rewind(lengths)
-
-    def step(self, tokens: Tensor, parents: Tensor) -> Tensor:
-        return torch.stack([member.step(tokens, parents) for member in self.members]).mean(dim=0)
-
-    def keep(self, rows: Sequence[int]) -> None:
-        for member in self.members:
-            member.keep(rows)
-
-
-_ROWS_SCORED_AT_ONCE = 256  # bounds memory
-
-
 class EngineStepper:
+    """An engine at work on one batch."""
+
     def __init__(self, engine: Engine, sources: Sequence[Encoded], wanted: Sequence[Collection[int]] = ()) -> None:
         """`wanted` holds each request's tokens that no shortlist may leave out."""
         self.engine, batch = engine, len(sources[0][0])
@@ -119,3 +94,32 @@ class EngineStepper:
         found = self.engine.output.log_probabilities(states, self.extras)
         scores = found.gather(2, tokens[:, :, None])[:, :, 0]
         return Reading(scores, found.scatter_(2, tokens[:, :, None], -torch.inf).amax(dim=2))
+
+
+class EnsembleStepper:
+    """Several networks with one vocabulary, their log-probabilities averaged."""
+
+    def __init__(self, members: Sequence[Stepper]) -> None:
+        self.members = members
+
+    def read(self, texts: Padded, start: int) -> Reading:
+        readings = [member.read(texts, start) for member in self.members]
+        return Reading(*(torch.stack(side).mean(dim=0) for side in zip(*readings, strict=True)))
+
+    def rewind(self, lengths: Tensor) -> None:
+        for member in self.members:
+            member.rewind(lengths)
+
+    def step(self, tokens: Tensor, parents: Tensor) -> Tensor:
+        return torch.stack([member.step(tokens, parents) for member in self.members]).mean(dim=0)
+
+    def keep(self, rows: Sequence[int]) -> None:
+        for member in self.members:
+            member.keep(rows)
+
+
+def survivors(going: Sequence[bool]) -> list[int]:
+    """The rows that go on, the last of them moved into the gaps, so that the others' caches stay where they are."""
+    count = sum(going)
+    beyond = (row for row in range(count, len(going)) if going[row])
+    return [row if going[row] else next(beyond) for row in range(count)]

@@ -1,4 +1,4 @@
-"""Fits `infill`'s confidence on dialogues with the oracle, over sentences that it was not trained on."""
+"""What is fitted after training, on text that was held out: `infill`'s confidence and `ape`'s margin."""
 
 import logging
 from collections.abc import Sequence
@@ -33,7 +33,36 @@ _FAST = Numerics(precision="int8", shortlist="shipped")
 _HIDDEN = 8
 _PRIOR = 25.0  # the penalty on squared weights, against the summed loss
 
+_MARGINS = (0, 0.25, 0.5, 0.75, 1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10, 15, 20)  # nats
+_MOST_TRIPLETS = 2000
+_TRIPLETS_AT_ONCE = 32
+
 log = logging.getLogger(__name__)
+
+
+def calibrate(folder: Path, recipe: Recipe, rows: Sequence[Row], device: str) -> Confidence | None:
+    """Fits the confidence on dialogues with the oracle.
+
+    What is offered decides what is rejected next, so the dialogues go on under the confidence fitted so far.
+    """
+    pair = Pair.parse(recipe.pair)
+    device, numerics = ("cpu", _FAST) if recipe.fast_tuning else (device, EXACT)  # only a CPU has int8
+    system = _ObservedInfill(pair, device, [str(folder)], confidence="raw", numerics=numerics)
+    chosen = Random(recipe.seed).sample(rows, min(len(rows), recipe.tuning_segments))
+    segments = [Segment(position, row[0], row[1]) for position, row in enumerate(chosen)]
+    outcomes: list[Outcome] = []
+    with progress_bar("Fitting the confidence", len(segments)) as advance:
+        for number, start in enumerate(range(0, len(segments), _DIALOGUES_AT_ONCE), 1):
+            outcomes += system.watch(segments[start : start + _DIALOGUES_AT_ONCE], pair)
+            if outcomes and (number.bit_count() == 1 or start + _DIALOGUES_AT_ONCE >= len(segments)):
+                system.fitted = [fit(outcomes)]
+            advance(len(segments[start : start + _DIALOGUES_AT_ONCE]))
+    if not outcomes:
+        log.warning("The model left no blank in the tuning sentences, so it has no confidence: use confidence=raw.")
+        return None
+    right = sum(one.right for one in outcomes)
+    log.info("Confidence fitted on %d words of %d sentences, %d of them right", len(outcomes), len(segments), right)
+    return system.fitted[0]
 
 
 class Outcome(NamedTuple):
@@ -60,28 +89,6 @@ class _ObservedInfill(Infill):
         rights = [gap.count(word.text) > word.repeat for gap, words in zip(gaps, found, strict=True) for word in words]
         self.outcomes += map(Outcome, describe(request, rule, found, likeliest), rights)
         return super().confidences(request, rule, found, likeliest)
-
-
-def calibrate(folder: Path, recipe: Recipe, rows: Sequence[Row], device: str) -> Confidence | None:
-    """What is offered decides what is rejected next, so the dialogues go on under the confidence fitted so far."""
-    pair = Pair.parse(recipe.pair)
-    device, numerics = ("cpu", _FAST) if recipe.fast_tuning else (device, EXACT)  # only a CPU has int8
-    system = _ObservedInfill(pair, device, [str(folder)], confidence="raw", numerics=numerics)
-    chosen = Random(recipe.seed).sample(rows, min(len(rows), recipe.tuning_segments))
-    segments = [Segment(position, row[0], row[1]) for position, row in enumerate(chosen)]
-    outcomes: list[Outcome] = []
-    with progress_bar("Fitting the confidence", len(segments)) as advance:
-        for number, start in enumerate(range(0, len(segments), _DIALOGUES_AT_ONCE), 1):
-            outcomes += system.watch(segments[start : start + _DIALOGUES_AT_ONCE], pair)
-            if outcomes and (number.bit_count() == 1 or start + _DIALOGUES_AT_ONCE >= len(segments)):
-                system.fitted = [fit(outcomes)]
-            advance(len(segments[start : start + _DIALOGUES_AT_ONCE]))
-    if not outcomes:
-        log.warning("The model left no blank in the tuning sentences, so it has no confidence: use confidence=raw.")
-        return None
-    right = sum(one.right for one in outcomes)
-    log.info("Confidence fitted on %d words of %d sentences, %d of them right", len(outcomes), len(segments), right)
-    return system.fitted[0]
 
 
 def fit(outcomes: Sequence[Outcome], hidden: int = _HIDDEN, prior: float = _PRIOR) -> Confidence:
@@ -116,15 +123,6 @@ def fit(outcomes: Sequence[Outcome], hidden: int = _HIDDEN, prior: float = _PRIO
     )
 
 
-def _rounded(values: torch.Tensor) -> torch.Tensor:
-    return values.double().round(decimals=5)
-
-
-_MARGINS = (0, 0.25, 0.5, 0.75, 1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10, 15, 20)  # nats
-_MOST_TRIPLETS = 2000
-_TRIPLETS_AT_ONCE = 32
-
-
 def tune_margin(folder: Path, pair: str, triplets: Sequence[Row], device: str) -> float:
     system, ter = Ape(Pair.parse(pair), device, [str(folder)], margin=0), Scoring(tokenized=True).scores()["ter"]
     triplets = sorted(triplets[:_MOST_TRIPLETS], key=lambda row: len(row[2]))
@@ -152,3 +150,7 @@ def best_margin(outcomes: Sequence[tuple[float, float]]) -> tuple[float, float]:
     """From each edit's gain in log-probability and the TER edits that it saves. A tie goes to the smaller margin."""
     totals = [(float(margin), sum(saved for gain, saved in outcomes if gain > margin)) for margin in _MARGINS]
     return max(totals, key=lambda total: total[1])
+
+
+def _rounded(values: torch.Tensor) -> torch.Tensor:
+    return values.double().round(decimals=5)

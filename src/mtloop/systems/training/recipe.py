@@ -162,7 +162,11 @@ def make_recipe(file: Path | None, options: Mapping[str, Any]) -> Recipe:
     try:
         return Recipe.model_validate(written | dict(options))
     except ValidationError as error:
-        raise InputError(f"{file or 'The training'} has {explain(error)}: see docs/reference/training.md.") from None
+        raise refusal(file, explain(error)) from None
+
+
+def refusal(file: Path | None, fault: str) -> InputError:
+    return InputError(f"{file or 'The training'} has {fault}: see docs/reference/training.md.")
 
 
 def _read(file: Path) -> dict[str, Any]:

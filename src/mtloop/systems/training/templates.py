@@ -1,6 +1,7 @@
-"""Random templates to learn infilling from (Xiao et al. 2022, section 3.2.2).
+"""Templates to learn infilling from: random ones, and ones whose blanks are a model's own mistakes.
 
-The paper can be read as keeping its k sampled stretches or as blanking them. Both are here.
+The random ones follow Xiao et al. 2022, section 3.2.2, which can be read as keeping its k sampled stretches or as
+blanking them. Both are here.
 """
 
 from collections.abc import Sequence
@@ -29,6 +30,9 @@ _PREFIX_SHARE = 0.5  # of templates with a half-typed word: a typist has kept no
 
 Slot = tuple[bool, tuple[int, int] | None]  # whether it is kept, and a word's offsets or no word
 
+_MOST_TYPED = 5  # words, one a round
+_FOUND_IN_A_ROUND = 0.08  # of the missing words, roughly, by the system
+
 
 def draw_template(reference: str, recipe: Recipe, chance: Random) -> tuple[Template, list[str]]:
     """A template that `reference` matches, and the text of each blank, with the space before it."""
@@ -40,27 +44,25 @@ def draw_template(reference: str, recipe: Recipe, chance: Random) -> tuple[Templ
     slots: list[Slot] = [((at in drawn) == keeping, span) for at, span in enumerate(words)]
     if not recipe.fixed_stretches and chance.random() < _NEEDLESS_BLANK_SHARE:
         slots.insert(chance.choice([len(slots), chance.randint(0, len(slots))]), (False, None))
-    return template_of(reference, slots)
+    return _template_of(reference, slots)
 
 
-def template_of(reference: str, slots: Sequence[Slot]) -> tuple[Template, list[str]]:
-    text = " " + reference  # the first word has a space before it, as any other
-    parts: list[str | None] = []
-    fills, done = [], 0
-    for kept, group in groupby(slots, key=lambda slot: slot[0]):
-        end = max((span[1] + 1 for _, span in group if span), default=done)
-        parts.append(text[done:end] if kept else None)
-        if not kept:
-            fills.append(text[done:end])
-        done = end
-    return Template(parts), fills
+def template_after(draft: str, reference: str, chance: Random) -> tuple[Template, list[str]]:
+    """What is known of `reference` some rounds after `draft`, and the text of each blank."""
+    words = RAW.split(reference)
+    right = {their for _, their in common_words(RAW.split(draft), words)}
+    missing = [word for word in range(len(words)) if word not in right]
+    typed = chance.randint(1, max(1, min(_MOST_TYPED, len(missing) - 1)))
+    right.update(missing[: min(typed, len(missing) - 1)])
+    right.update(word for word in missing[typed:-1] if chance.random() < _FOUND_IN_A_ROUND * (typed - 1))
+    return _template_of(reference, [(at in right, span) for at, span in enumerate(RAW.spans(reference))])
 
 
 def half_typed(reference: str, template: Template, fills: list[str], chance: Random) -> tuple[Template, list[str]]:
     """With the start of one fill's first word typed. The fill still holds the whole word."""
     if (words := RAW.spans(reference)) and chance.random() < _PREFIX_SHARE:
         done = chance.randrange(len(words))
-        template, fills = template_of(reference, [(at < done, span) for at, span in enumerate(words)])
+        template, fills = _template_of(reference, [(at < done, span) for at, span in enumerate(words)])
     blanks = [place for place, part in enumerate(template) if part is None]
     firsts = [(place, word) for place, fill in zip(blanks, fills, strict=True) for word in RAW.split(fill)[:1]]
     if not (long := [(place, word) for place, word in firsts if len(word) > 1]):
@@ -71,8 +73,17 @@ def half_typed(reference: str, template: Template, fills: list[str], chance: Ran
     return Template([*template.parts[:place], Kept(word[:typed], open=True), *template.parts[place:]]), fills
 
 
-_MOST_TYPED = 5  # words, one a round
-_FOUND_IN_A_ROUND = 0.08  # of the missing words, roughly, by the system
+def _template_of(reference: str, slots: Sequence[Slot]) -> tuple[Template, list[str]]:
+    text = " " + reference  # the first word has a space before it, as any other
+    parts: list[str | None] = []
+    fills, done = [], 0
+    for kept, group in groupby(slots, key=lambda slot: slot[0]):
+        end = max((span[1] + 1 for _, span in group if span), default=done)
+        parts.append(text[done:end] if kept else None)
+        if not kept:
+            fills.append(text[done:end])
+        done = end
+    return Template(parts), fills
 
 
 class Drafter:
@@ -96,17 +107,6 @@ class Drafter:
             for place, response in zip(lacking, responses, strict=True):
                 drafted[place] = (*rows[place], response.text)
         return drafted
-
-
-def template_after(draft: str, reference: str, chance: Random) -> tuple[Template, list[str]]:
-    """What is known of `reference` some rounds after `draft`, and the text of each blank."""
-    words = RAW.split(reference)
-    right = {their for _, their in common_words(RAW.split(draft), words)}
-    missing = [word for word in range(len(words)) if word not in right]
-    typed = chance.randint(1, max(1, min(_MOST_TYPED, len(missing) - 1)))
-    right.update(missing[: min(typed, len(missing) - 1)])
-    right.update(word for word in missing[typed:-1] if chance.random() < _FOUND_IN_A_ROUND * (typed - 1))
-    return template_of(reference, [(at in right, span) for at, span in enumerate(RAW.spans(reference))])
 
 
 def _starting_system(recipe: Recipe, pair: Pair, device: str) -> NeuralSystem:

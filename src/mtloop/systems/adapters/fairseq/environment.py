@@ -67,6 +67,7 @@ def _run(folder: Path, step: str, arguments: list[str], remedy: str) -> None:
 
 def _mend(package: Path) -> None:
     """In the package itself, so that fairseq-train and the other commands work too."""
+    # A change to that file changes the fingerprint, so every environment is built again.
     shutil.copyfile(INSIDE / "patches.py", package / "mending.py")
     source = (package / "__init__.py").read_text("utf-8")
     if not source.startswith(_PROLOGUE):

@@ -1,4 +1,4 @@
-"""The kind `fairseq`."""
+"""The kind `fairseq`. Text goes to fairseq and comes back as the symbols of its dictionaries."""
 
 import json
 from collections.abc import Sequence
@@ -24,6 +24,8 @@ from mtloop.systems.model.vocabulary import NEVER_IN_A_VOCABULARY
 from mtloop.systems.search.kept_text import with_neighbours_joined
 
 _UNSAFE_LOADING = "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD"  # users of fairseq often have it set
+
+_UNKNOWN = "<unk>"
 
 
 class Fairseq(Program):
@@ -66,8 +68,8 @@ class Fairseq(Program):
         template = with_neighbours_joined(template_for(self.uses, request.template))
         if len(template.parts) == 1 and template.kept and not template.kept[0].open:
             return Response(template.kept[0].text)
-        kept = KeptSymbols(self._vocabulary, template.kept)
-        source = source_symbols(self._vocabulary, request.source)
+        kept = _KeptSymbols(self._vocabulary, template.kept)
+        source = _source_symbols(self._vocabulary, request.source)
         [response] = super().respond([Request(source=source, pair=request.pair, template=Template(kept.parts))])
         return response if response.error else replace(response, text=kept.text(response.text))
 
@@ -80,16 +82,13 @@ def _python(environment: Path | None) -> Path:
     return program(folder, "python")
 
 
-_UNKNOWN = "<unk>"
-
-
-def source_symbols(vocabulary: DictionaryVocabulary, source: str) -> str:
+def _source_symbols(vocabulary: DictionaryVocabulary, source: str) -> str:
     symbols, offset = vocabulary.dictionaries.source.symbols, vocabulary.source_offset
     tokens = vocabulary.encode_source(source)
     return " ".join(_UNKNOWN if token == vocabulary.unknown else symbols[token - offset] for token in tokens)
 
 
-class KeptSymbols:
+class _KeptSymbols:
     """Kept text that the dictionary lacks goes to fairseq as <unk>, and is put back where fairseq wrote it."""
 
     def __init__(self, vocabulary: DictionaryVocabulary, parts: Sequence[Kept]) -> None:

@@ -1,4 +1,4 @@
-"""The kind `ctranslate2`."""
+"""The kind `ctranslate2`. A model in another format is converted once, into the user's cache."""
 
 import json
 import logging
@@ -17,13 +17,17 @@ from mtloop.harness.core.protocol import EXACT, Numerics
 from mtloop.harness.data.downloads import cache_folder, staging
 from mtloop.systems.adapters.huggingface.snapshot import Snapshot, quietly, refusing
 from mtloop.systems.adapters.huggingface.system import HuggingFaceSystem, Job, PrefixOrSource
-from mtloop.systems.adapters.huggingface.tokenizer import Direction, Tokenizer
+from mtloop.systems.adapters.huggingface.tokenizer import Direction, TokenCodec
 from mtloop.systems.builtin.neural import Beam, LengthPenalty
 from mtloop.systems.model.backend import choose_device, describe_device
 from mtloop.systems.model.files import DEFAULT_MODEL
 
 _COMPUTE_TYPES = {"fp32": "float32", "fp16": "float16", "bf16": "bfloat16", "int8": "int8"}
 _TOKENS_THAT_MARK_A_PLACE = 4
+
+_LEAST_SHARED_VOCABULARY = 0.95  # converters add and drop a few tokens
+
+log = logging.getLogger(__name__)
 
 
 class Ctranslate2(HuggingFaceSystem):
@@ -49,12 +53,12 @@ class Ctranslate2(HuggingFaceSystem):
         from ctranslate2 import Translator
 
         chosen = precision or numerics.precision
-        where, checkpoint = choose_device(device), Snapshot.find(model, revision)
-        text = Snapshot.find(tokenizer, weights=False) if tokenizer else checkpoint
-        if not tokenizer and is_converted(text.folder) and not (text.folder / "tokenizer_config.json").is_file():
+        where, snapshot = choose_device(device), Snapshot.find(model, revision)
+        text = Snapshot.find(tokenizer, weights=False) if tokenizer else snapshot
+        if not tokenizer and _is_converted(text.folder) and not (text.folder / "tokenizer_config.json").is_file():
             raise InputError(f"{model} holds no tokenizer: name the model that it was converted from with tokenizer=.")
         super().__init__(pair, uses, beam, text, text.config(), Direction(prompt, source_code, target_code))
-        self.converted, self.length_penalty = ConvertedModel.of(checkpoint), length_penalty
+        self.converted, self.length_penalty = _ConvertedModel.of(snapshot), length_penalty
         self.converted.check_fit(self.tokens, text.name)
         with refusing(f"CTranslate2 cannot load {model}", "check the model, precision= and --device"):
             self.translator = Translator(
@@ -67,7 +71,7 @@ class Ctranslate2(HuggingFaceSystem):
         self._never = [[name] for name in self._writable(self.tokens.control - {self.tokens.end})]
         self._continuing = self._writable(self.continuing)
         self.provenance |= {
-            "models": [checkpoint.provenance],
+            "models": [snapshot.provenance],
             "tokenizer": text.provenance,
             "ctranslate2": version("ctranslate2"),
             "length_penalty": length_penalty,
@@ -108,30 +112,23 @@ class Ctranslate2(HuggingFaceSystem):
         return [name for name in self.tokens.names(sorted(tokens)) if name in self.converted.target_vocabulary]
 
 
-_LEAST_SHARED_VOCABULARY = 0.95  # converters add and drop a few tokens
-
-log = logging.getLogger(__name__)
-
-
-def is_converted(folder: Path) -> bool:
-    return (folder / "model.bin").is_file()
-
-
 @dataclass(frozen=True)
-class ConvertedModel:
+class _ConvertedModel:
+    """A folder in CTranslate2's format."""
+
     folder: Path
     settings: dict[str, Any]
     source_vocabulary: set[str]
     target_vocabulary: set[str]
 
     @classmethod
-    def of(cls, checkpoint: Snapshot) -> Self:
-        folder = checkpoint.folder if is_converted(checkpoint.folder) else _from_cache(checkpoint)
+    def of(cls, snapshot: Snapshot) -> Self:
+        folder = snapshot.folder if _is_converted(snapshot.folder) else _from_cache(snapshot)
         with refusing(f"{folder} is not a whole translation model of CTranslate2", "convert it again"):
             settings = dict(json.loads((folder / "config.json").read_bytes()))
             return cls(folder, settings, _vocabulary(folder, "source"), _vocabulary(folder, "target"))
 
-    def check_fit(self, tokens: Tokenizer, name: str) -> None:
+    def check_fit(self, tokens: TokenCodec, name: str) -> None:
         """CTranslate2 reads a token that it lacks as unknown, without a word."""
         names, lead = set(tokens.tokenizer.get_vocab()), set(tokens.names(tokens.lead))
         known = len(names & (self.source_vocabulary | self.target_vocabulary))
@@ -141,7 +138,7 @@ class ConvertedModel:
             wanted = "null" if tokens.lead_is_start else json.dumps(tokens.tokenizer.eos_token)
             raise InputError(f"{self.folder / 'config.json'} does not fit {name}: set decoder_start_token to {wanted}.")
 
-    def start(self, tokens: Tokenizer) -> tuple[list[int], list[int]]:
+    def start(self, tokens: TokenCodec) -> tuple[list[int], list[int]]:
         """What goes before the kept text: a start, which is not given back, and a lead, which is."""
         return (tokens.lead, []) if tokens.lead_is_start else ([], tokens.lead)
 
@@ -154,6 +151,10 @@ class ConvertedModel:
         return names
 
 
+def _is_converted(folder: Path) -> bool:
+    return (folder / "model.bin").is_file()
+
+
 def _vocabulary(folder: Path, side: str) -> set[str]:
     for stem in (f"{side}_vocabulary", "shared_vocabulary"):
         if (path := folder / f"{stem}.json").is_file():
@@ -163,33 +164,33 @@ def _vocabulary(folder: Path, side: str) -> set[str]:
     raise FileNotFoundError(f"it has no {side} vocabulary")
 
 
-def _from_cache(checkpoint: Snapshot) -> Path:
+def _from_cache(snapshot: Snapshot) -> Path:
     """Kept in fp32, so that one copy serves every precision."""
-    identity = checkpoint.provenance.get("sha256") or checkpoint.provenance["revision"]
+    identity = snapshot.provenance.get("sha256") or snapshot.provenance["revision"]
     folder = cache_folder() / "ctranslate2" / f"{identity}-{version('ctranslate2')}"
-    if is_converted(folder):
+    if _is_converted(folder):
         return folder
-    converter = _converter(checkpoint)
+    converter = _converter(snapshot)
     with staging(folder.parent, "MTLOOP_CACHE") as scratch:
-        with quietly(), refusing(f"CTranslate2 cannot convert {checkpoint.name}", "run it with the kind transformers"):
+        with quietly(), refusing(f"CTranslate2 cannot convert {snapshot.name}", "run it with the kind transformers"):
             converter.convert(str(scratch / "model"))
         with suppress(OSError):  # another process was quicker
             (scratch / "model").rename(folder)
-    log.info("Converted %s for CTranslate2, into %s.", checkpoint.name, folder)
+    log.info("Converted %s for CTranslate2, into %s.", snapshot.name, folder)
     return folder
 
 
-def _converter(checkpoint: Snapshot) -> Any:
+def _converter(snapshot: Snapshot) -> Any:
     from ctranslate2.converters import TransformersConverter
 
-    network, tokenizer = checkpoint.network(), checkpoint.tokenizer()
+    network, tokenizer = snapshot.network(), snapshot.tokenizer()
     if getattr(tokenizer, "separate_vocabs", False):
-        raise InputError(f"CTranslate2 cannot convert the two vocabularies of {checkpoint.name}: use transformers.")
+        raise InputError(f"CTranslate2 cannot convert the two vocabularies of {snapshot.name}: use transformers.")
     # The converter tells mBART-25 from mBART-50 by this, which not every config states.
     network.config.tokenizer_class = type(tokenizer).__name__
     if network.config.model_type == "mbart":  # transformers ignores these two, so newer configs lack them
         network.config.normalize_before = network.config.normalize_embedding = True
-    converter = TransformersConverter(str(checkpoint.folder))
+    converter = TransformersConverter(str(snapshot.folder))
     converter.load_model = lambda *_, **__: network  # loaded with our checks
     converter.load_tokenizer = lambda *_, **__: tokenizer
     return converter

@@ -19,6 +19,8 @@ _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin", "model.bin")
 
 @dataclass(frozen=True)
 class Snapshot:
+    """One version of a model's files, in a folder."""
+
     name: str
     folder: Path
     provenance: dict[str, str]

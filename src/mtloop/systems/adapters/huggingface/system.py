@@ -11,15 +11,12 @@ from mtloop.harness.core.protocol import Request, Response
 from mtloop.harness.core.template import Kept, Template
 from mtloop.harness.core.words import RAW, ends_in_run
 from mtloop.systems.adapters.huggingface.snapshot import Snapshot
-from mtloop.systems.adapters.huggingface.tokenizer import Direction, Tokenizer, settle
-from mtloop.systems.builtin.neural import MAX_TEMPLATE_TOKENS
+from mtloop.systems.adapters.huggingface.tokenizer import Direction, TokenCodec, settle
+from mtloop.systems.builtin.neural import HYPOTHESES_AT_ONCE, INPUT_TOKENS_AT_ONCE, MAX_TEMPLATE_TOKENS
 from mtloop.systems.search.kept_text import TextBuilder, with_neighbours_joined
 from mtloop.systems.search.rule import length_limit
 
 PrefixOrSource = Literal["prefix", "source"]
-
-_HYPOTHESES_AT_ONCE = 320  # these two bound memory, however large a batch is
-_INPUT_TOKENS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
@@ -46,7 +43,7 @@ class HuggingFaceSystem(ABC):
         self.pair, self.uses, self.beam = pair, uses, beam
         tokenizer = text.tokenizer()
         direction = settle(given, pair, text.name, tokenizer, config)
-        self.tokens = Tokenizer(tokenizer, config, direction)
+        self.tokens = TokenCodec(tokenizer, config, direction)
         self.continuing = self.tokens.continuing_words() if uses == "prefix" else set()
         self.provenance: dict[str, Any] = {"transformers": version("transformers"), "beam": beam, **asdict(direction)}
 
@@ -94,11 +91,11 @@ class HuggingFaceSystem(ABC):
     def _answer(self, job: Job, written: list[int]) -> Response:
         if job.cramped and len(written) >= job.limit:
             return Response(error=f"The translation outgrew the {self.tokens.positions:,} tokens that the model takes.")
-        writing = TextBuilder()
+        builder = TextBuilder()
         if job.kept:
-            writing.keep(job.kept)
-        writing.write(self.tokens.text(written))
-        text = writing.finish()
+            builder.keep(job.kept)
+        builder.write(self.tokens.text(written))
+        text = builder.finish()
         if job.kept and not job.blank:
             text = text[: next(end for _, end in RAW.spans(text) if end >= len(job.kept.text))]
         return Response(text, {"tokens": len(job.forced) + len(written) + 1})
@@ -108,7 +105,7 @@ class HuggingFaceSystem(ABC):
         portion: list[int] = []
         for place in sorted(jobs, key=lambda place: len(jobs[place].source)):
             size = len(portion) + 1
-            full = size * self.beam > _HYPOTHESES_AT_ONCE or size * len(jobs[place].source) > _INPUT_TOKENS_AT_ONCE
+            full = size * self.beam > HYPOTHESES_AT_ONCE or size * len(jobs[place].source) > INPUT_TOKENS_AT_ONCE
             if portion and full:
                 yield portion
                 portion = []

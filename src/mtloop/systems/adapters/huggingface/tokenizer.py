@@ -1,4 +1,4 @@
-"""How a model is told which languages to translate between. In doubt, the user is asked."""
+"""Text to tokens and back with a tokenizer from transformers, and how a model is told its two languages."""
 
 import logging
 import re
@@ -10,98 +10,26 @@ from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair, english_name, synonyms
 from mtloop.harness.core.words import continues_run
 
+_USUAL_MOST_TOKENS = 512
+_MEANS_NO_LIMIT = 10**6
+
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Direction:
+    """How a model is told which languages to translate between. In doubt, the user is asked."""
+
     prompt: str | None = None  # stands before the source
     source_code: str | None = None
     target_code: str | None = None
 
 
-def settle(given: Direction, pair: Pair, name: str, tokenizer: Any, config: Any) -> Direction:
-    """What the options leave open comes from the pair."""
-    if codes := language_codes(tokenizer):
-        source = _choose(codes, pair.source, given.source_code, "source_code", name)
-        target = _choose(codes, pair.target, given.target_code, "target_code", name)
-        if given.target_code is None:
-            _check_tuned_target(codes, target, config, name)
-        return Direction(given.prompt or "", source, target)
-    if hasattr(tokenizer, "supported_language_codes"):
-        return _for_marian(given, pair, name, tokenizer)
-    if given.source_code or given.target_code:
-        raise InputError(f"Model {name} takes no language codes: leave them out, and use prompt= if it needs one.")
-    if given.prompt is not None:
-        return given
-    if (task := (getattr(config, "task_specific_params", None) or {}).get(_task_name(pair))) is not None:
-        return Direction(task.get("prefix", ""))
-    if getattr(config, "langs", None) == [pair.source, pair.target]:
-        return Direction("")
-    example = f"translate {english_name(pair.source) or pair.source} to {english_name(pair.target) or pair.target}: "
-    raise InputError(
-        f"Model {name} does not say that it translates {pair}: "
-        f'check --pair, or give its prompt, such as prompt="{example}", or prompt="" if it needs none.'
-    )
-
-
-def language_codes(tokenizer: Any) -> dict[str, int]:
-    """The token of each language of M2M100, mBART or NLLB."""
-    codes: dict[str, int] = getattr(tokenizer, "lang_code_to_id", None) or {
-        code: token for code, token in tokenizer.get_added_vocab().items() if re.fullmatch(r"[a-z]{3}_[A-Z]\w{3}", code)
-    }
-    return {code: token for code, token in codes.items() if token != tokenizer.unk_token_id}
-
-
-def _task_name(pair: Pair) -> str:
-    return f"translation_{pair.source}_to_{pair.target}"
-
-
-def _choose(codes: Collection[str], language: str, given: str | None, option: str, name: str) -> str:
-    fitting = sorted(code for code in codes if code.partition("_")[0] in synonyms(language))
-    if given in codes or (given is None and len(fitting) == 1):
-        return given or fitting[0]
-    offered = ", ".join(fitting) or f"{', '.join(sorted(codes)[:3])}, …"
-    fault = "several codes for" if fitting and not given else "no language code"
-    raise InputError(f"Model {name} has {fault} {given or language}: set {option}= to one of its codes ({offered}).")
-
-
-def _check_tuned_target(codes: dict[str, int], target: str, config: Any, name: str) -> None:
-    """A multilingual model that was tuned for one target keeps the codes of all."""
-    forced = [getattr(config, key, None) for key in ("forced_bos_token_id", "decoder_start_token_id")]
-    if own := next((code for code, token in codes.items() if token in forced and code != target), None):
-        raise InputError(f"Model {name} is set up to write {own}: check --pair, or insist with target_code={target}.")
-
-
-def _for_marian(given: Direction, pair: Pair, name: str, tokenizer: Any) -> Direction:
-    """Its tokenizer names a language, a family or nothing for each side. With several targets, a code comes first."""
-    codes = [code.strip("<>") for code in tokenizer.supported_language_codes]
-    _check_declared(tokenizer.source_lang, given.source_code or pair.source, "source", name)
-    if not codes:
-        _check_declared(tokenizer.target_lang, given.target_code or pair.target, "target", name)
-        return Direction(given.prompt or "")
-    code = _choose(codes, pair.target, given.target_code and given.target_code.strip("<>"), "target_code", name)
-    return Direction(f">>{code}<< {given.prompt or ''}")
-
-
-def _check_declared(declared: str | None, wanted: str, side: str, name: str) -> None:
-    languages = set(re.split("[+_-]", declared or ""))
-    if wanted == declared or languages & synonyms(wanted):
-        return
-    if declared and all(len(code) == 2 or english_name(code) for code in languages):
-        raise InputError(f"The {side} language of model {name} is {declared}, not {wanted}: check --pair.")
-    log.warning("Model %s names its %s language as %s: make sure that it covers %s.", name, side, declared, wanted)
-
-
-_USUAL_MOST_TOKENS = 512
-_MEANS_NO_LIMIT = 10**6
-
-
-class Tokenizer:
+class TokenCodec:
     def __init__(self, tokenizer: Any, config: Any, direction: Direction) -> None:
         self.tokenizer, self._prompt = tokenizer, direction.prompt or ""
         self.end: int = tokenizer.eos_token_id
-        codes = language_codes(tokenizer)
+        codes = _language_codes(tokenizer)
         # What the model must write first: the target's code, or what its settings force.
         first = codes.get(direction.target_code or "", getattr(config, "forced_bos_token_id", None))
         self.lead: list[int] = [] if first is None else [first]
@@ -154,3 +82,76 @@ class Tokenizer:
     def _defused(self, text: str) -> str:
         """A space inside `</s>` keeps it from being read as a control token."""
         return self._control_text.sub(lambda found: f"{found[0][0]} {found[0][1:]}", text)
+
+
+def settle(given: Direction, pair: Pair, name: str, tokenizer: Any, config: Any) -> Direction:
+    """What the options leave open comes from the pair."""
+    if codes := _language_codes(tokenizer):
+        source = _choose(codes, pair.source, given.source_code, "source_code", name)
+        target = _choose(codes, pair.target, given.target_code, "target_code", name)
+        if given.target_code is None:
+            _check_tuned_target(codes, target, config, name)
+        return Direction(given.prompt or "", source, target)
+    if hasattr(tokenizer, "supported_language_codes"):
+        return _for_marian(given, pair, name, tokenizer)
+    if given.source_code or given.target_code:
+        raise InputError(f"Model {name} takes no language codes: leave them out, and use prompt= if it needs one.")
+    if given.prompt is not None:
+        return given
+    if (task := (getattr(config, "task_specific_params", None) or {}).get(_task_name(pair))) is not None:
+        return Direction(task.get("prefix", ""))
+    if getattr(config, "langs", None) == [pair.source, pair.target]:
+        return Direction("")
+    example = f"translate {english_name(pair.source) or pair.source} to {english_name(pair.target) or pair.target}: "
+    raise InputError(
+        f"Model {name} does not say that it translates {pair}: "
+        f'check --pair, or give its prompt, such as prompt="{example}", or prompt="" if it needs none.'
+    )
+
+
+def _language_codes(tokenizer: Any) -> dict[str, int]:
+    """The token of each language of M2M100, mBART or NLLB."""
+    codes: dict[str, int] = getattr(tokenizer, "lang_code_to_id", None) or {
+        code: token for code, token in tokenizer.get_added_vocab().items() if re.fullmatch(r"[a-z]{3}_[A-Z]\w{3}", code)
+    }
+    return {code: token for code, token in codes.items() if token != tokenizer.unk_token_id}
+
+
+def _task_name(pair: Pair) -> str:
+    return f"translation_{pair.source}_to_{pair.target}"
+
+
+def _choose(codes: Collection[str], language: str, given: str | None, option: str, name: str) -> str:
+    fitting = sorted(code for code in codes if code.partition("_")[0] in synonyms(language))
+    if given in codes or (given is None and len(fitting) == 1):
+        return given or fitting[0]
+    offered = ", ".join(fitting) or f"{', '.join(sorted(codes)[:3])}, …"
+    fault = "several codes for" if fitting and not given else "no language code"
+    raise InputError(f"Model {name} has {fault} {given or language}: set {option}= to one of its codes ({offered}).")
+
+
+def _check_tuned_target(codes: dict[str, int], target: str, config: Any, name: str) -> None:
+    """A multilingual model that was tuned for one target keeps the codes of all."""
+    forced = [getattr(config, key, None) for key in ("forced_bos_token_id", "decoder_start_token_id")]
+    if own := next((code for code, token in codes.items() if token in forced and code != target), None):
+        raise InputError(f"Model {name} is set up to write {own}: check --pair, or insist with target_code={target}.")
+
+
+def _for_marian(given: Direction, pair: Pair, name: str, tokenizer: Any) -> Direction:
+    """Its tokenizer names a language, a family or nothing for each side. With several targets, a code comes first."""
+    codes = [code.strip("<>") for code in tokenizer.supported_language_codes]
+    _check_declared(tokenizer.source_lang, given.source_code or pair.source, "source", name)
+    if not codes:
+        _check_declared(tokenizer.target_lang, given.target_code or pair.target, "target", name)
+        return Direction(given.prompt or "")
+    code = _choose(codes, pair.target, given.target_code and given.target_code.strip("<>"), "target_code", name)
+    return Direction(f">>{code}<< {given.prompt or ''}")
+
+
+def _check_declared(declared: str | None, wanted: str, side: str, name: str) -> None:
+    languages = set(re.split("[+_-]", declared or ""))
+    if wanted == declared or languages & synonyms(wanted):
+        return
+    if declared and all(len(code) == 2 or english_name(code) for code in languages):
+        raise InputError(f"The {side} language of model {name} is {declared}, not {wanted}: check --pair.")
+    log.warning("Model %s names its %s language as %s: make sure that it covers %s.", name, side, declared, wanted)

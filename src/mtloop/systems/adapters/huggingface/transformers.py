@@ -43,11 +43,11 @@ class Transformers(HuggingFaceSystem):
         if (chosen := precision or numerics.precision) not in _DTYPES:
             raise InputError(f"The system transformers cannot run in {chosen}: give it precision=fp32 or bf16.")
         self.device = choose_device(device)
-        checkpoint = Snapshot.find(model, revision)
-        if (config := checkpoint.config()) is None:
+        snapshot = Snapshot.find(model, revision)
+        if (config := snapshot.config()) is None:
             raise InputError(f"{model} holds no config.json of transformers: give a folder from save_pretrained.")
-        self.network = checkpoint.network(_DTYPES[chosen]).to(self.device)
-        super().__init__(pair, uses, beam, checkpoint, config, Direction(prompt, source_code, target_code))
+        self.network = snapshot.network(_DTYPES[chosen]).to(self.device)
+        super().__init__(pair, uses, beam, snapshot, config, Direction(prompt, source_code, target_code))
         self.start = self._start_tokens(config, model)
         # A model's own settings may sample, or forbid repeats and short answers. Only the options count here.
         self.network.generation_config = GenerationConfig(  # type: ignore[no-untyped-call]
@@ -62,7 +62,7 @@ class Transformers(HuggingFaceSystem):
         self._never = self._tensor(sorted({*unnamed, *self.tokens.control} & set(range(size)) - {self.tokens.end}))
         self._continuing = self._tensor(sorted(token for token in self.continuing if token < size))
         self.provenance |= {
-            "models": [checkpoint.provenance],
+            "models": [snapshot.provenance],
             "length_penalty": length_penalty,
             "device": describe_device(self.device),
             "precision": chosen,

@@ -1,4 +1,4 @@
-"""Where requests go, and which key goes with them. No message here repeats what might be a key."""
+"""A client of an OpenAI-compatible chat server: its address and key, and its retries. No message here repeats a key."""
 
 import ipaddress
 import json
@@ -23,11 +23,19 @@ DEFAULT_KEY_VARIABLE = "OPENAI_API_KEY"
 _ROUTE = "/chat/completions"
 _TELLING_LENGTH = 8  # so much of a key is worth hiding
 
+MAX_REPLY_BYTES = 4 * 2**20
+_MOST_RECONNECTIONS = 2  # a server that is gone would otherwise hold up every segment for the whole back-off
+
+_FIRST_WAIT_SECONDS = 0.5
+_LONGEST_WAIT_SECONDS = 60
+
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Endpoint:
+    """Where requests go, and which key goes with them."""
+
     url: httpx.URL
     key: str | None = field(repr=False)
 
@@ -35,7 +43,7 @@ class Endpoint:
     def of(cls, address: str, key_variable: str | None) -> Self:
         url = _checked(address)
         key = _key(url, key_variable)
-        if key and url.scheme == "http" and not is_loopback(url):
+        if key and url.scheme == "http" and not _is_this_computer(url):
             log.warning("The key travels to %s unencrypted: use https if the server offers it.", url.host)
         path = url.path.rstrip("/").removesuffix(_ROUTE) or "/v1"
         return cls(url.copy_with(path=path + _ROUTE), key)
@@ -51,45 +59,6 @@ class Endpoint:
     def shows_key(self, text: str) -> bool:
         """A short key, such as EMPTY, is a stand-in that any text may hold."""
         return self.key is not None and len(self.key) > _TELLING_LENGTH and self.key in text
-
-
-def is_loopback(url: httpx.URL) -> bool:
-    try:
-        address = ipaddress.ip_address(url.host)
-    except ValueError:
-        return url.host.rstrip(".") == "localhost"
-    return address.is_loopback or address.is_unspecified  # servers announce themselves as 0.0.0.0
-
-
-def _checked(address: str) -> httpx.URL:
-    try:
-        url = httpx.URL(address)
-    except httpx.InvalidURL:
-        url = httpx.URL()
-    if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 65535:
-        raise InputError("The url= of llm is no http or https address: write one such as http://localhost:8000/v1.")
-    if "@" in address or url.fragment or set(url.params) - {"api-version"}:
-        raise InputError(
-            "The url= of llm holds a password or parameters, and would be stored with the run: "
-            "leave them out, and name the environment variable that holds the key with key_variable=."
-        )
-    return url
-
-
-def _key(url: httpx.URL, variable: str | None) -> str | None:
-    """OpenAI's key goes unasked only to OpenAI and to this computer."""
-    if variable is None and not is_loopback(url) and (url.scheme, url.host) != ("https", "api.openai.com"):
-        return None
-    key = os.environ.get(variable or DEFAULT_KEY_VARIABLE, "").strip()
-    if variable is not None and not key:
-        raise InputError("The key_variable= of llm names no variable that is set: export the key, and give its name.")
-    if not re.fullmatch(r"[!-~]*", key):
-        raise InputError(f"The key in {variable or DEFAULT_KEY_VARIABLE} has spaces or odd characters: copy it again.")
-    return key or None
-
-
-MAX_REPLY_BYTES = 4 * 2**20
-_MOST_RECONNECTIONS = 2  # a server that is gone would otherwise hold up every segment for the whole back-off
 
 
 class Message(BaseModel):
@@ -124,6 +93,8 @@ class Fault(Exception):
 
 
 class Chat:
+    """Asks for a completion until it comes or the retries are used up."""
+
     def __init__(self, endpoint: Endpoint, timeout: float, retries: int) -> None:
         self._endpoint, self._timeout, self._retries = endpoint, timeout, retries
         try:
@@ -132,7 +103,7 @@ class Chat:
                 timeout=timeout,
                 follow_redirects=False,  # text and key go to the named server alone
                 # With a transport of its own, a client takes no proxy from the environment.
-                transport=httpx.HTTPTransport() if is_loopback(endpoint.url) else None,
+                transport=httpx.HTTPTransport() if _is_this_computer(endpoint.url) else None,
             )
         except (ImportError, ValueError, OSError, httpx.InvalidURL):
             raise InputError(
@@ -158,7 +129,7 @@ class Chat:
         allowed = self._retries if busy else min(self._retries, _MOST_RECONNECTIONS) if fault.connection_broke else 0
         if fault.retries >= allowed:
             raise fault
-        if (seconds := seconds_to_wait(fault.retries, fault.retry_after)) > LONGEST_WAIT_SECONDS:
+        if (seconds := _seconds_to_wait(fault.retries, fault.retry_after)) > _LONGEST_WAIT_SECONDS:
             fault.reason += f", and asks for a wait of {seconds:,.0f} s"
             raise fault
         return seconds
@@ -188,6 +159,41 @@ class Chat:
         return " ".join(printable.split())[:300].rstrip(".")
 
 
+def _is_this_computer(url: httpx.URL) -> bool:
+    try:
+        address = ipaddress.ip_address(url.host)
+    except ValueError:
+        return url.host.rstrip(".") == "localhost"
+    return address.is_loopback or address.is_unspecified  # servers announce themselves as 0.0.0.0
+
+
+def _checked(address: str) -> httpx.URL:
+    try:
+        url = httpx.URL(address)
+    except httpx.InvalidURL:
+        url = httpx.URL()
+    if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 65535:
+        raise InputError("The url= of llm is no http or https address: write one such as http://localhost:8000/v1.")
+    if "@" in address or url.fragment or set(url.params) - {"api-version"}:
+        raise InputError(
+            "The url= of llm holds a password or parameters, and would be stored with the run: "
+            "leave them out, and name the environment variable that holds the key with key_variable=."
+        )
+    return url
+
+
+def _key(url: httpx.URL, variable: str | None) -> str | None:
+    """OpenAI's key goes unasked only to OpenAI and to this computer."""
+    if variable is None and not _is_this_computer(url) and (url.scheme, url.host) != ("https", "api.openai.com"):
+        return None
+    key = os.environ.get(variable or DEFAULT_KEY_VARIABLE, "").strip()
+    if variable is not None and not key:
+        raise InputError("The key_variable= of llm names no variable that is set: export the key, and give its name.")
+    if not re.fullmatch(r"[!-~]*", key):
+        raise InputError(f"The key in {variable or DEFAULT_KEY_VARIABLE} has spaces or odd characters: copy it again.")
+    return key or None
+
+
 def _read(reply: httpx.Response, deadline: float) -> bytes:
     """httpx limits each silence, and not the whole."""
     content = bytearray()
@@ -210,13 +216,9 @@ def _complaint(content: bytes) -> str:
     return str(said)
 
 
-FIRST_WAIT_SECONDS = 0.5
-LONGEST_WAIT_SECONDS = 60
-
-
-def seconds_to_wait(retries_so_far: int, retry_after: str | None) -> float:
+def _seconds_to_wait(retries_so_far: int, retry_after: str | None) -> float:
     """Twice as long each time, and never less than the server asks. Chance keeps a batch from returning as one."""
-    own = min(FIRST_WAIT_SECONDS * 2.0**retries_so_far * random.uniform(1, 1.25), LONGEST_WAIT_SECONDS)
+    own = min(_FIRST_WAIT_SECONDS * 2.0**retries_so_far * random.uniform(1, 1.25), _LONGEST_WAIT_SECONDS)
     return max(own, _asked_for(retry_after or ""))
 
 

@@ -1,4 +1,4 @@
-"""The kind `llm`."""
+"""The kind `llm`: a language model that is prompted to translate, fill blanks or post-edit."""
 
 import logging
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Infilling that steers round rejected words, and remembers every fill that it has tried."""
+"""Infilling that steers round rejected words and remembers every fill that it tries, and the words found that way."""
 
 import math
 from collections import Counter
@@ -122,15 +122,6 @@ class Evidence:
     characters: int  # that the editor would have to type
 
 
-def numbered(words: list[str]) -> list[Word]:
-    seen: Counter[str] = Counter()
-    found = []
-    for word in words:
-        found.append(Word(word, seen[word]))
-        seen[word] += 1
-    return found
-
-
 def candidates(rule: ExplorationRule, blank: int) -> dict[Word, Evidence]:
     """Rejected words are none."""
     trials, typed = rule.trials[blank], len(rule.blanks[blank].typed)
@@ -152,6 +143,15 @@ def candidates(rule: ExplorationRule, blank: int) -> dict[Word, Evidence]:
                 mass = earlier.mass if earlier else 0.0
                 found[word] = Evidence(mass, reach, own, position, trial.tokens, characters)
             found[word].mass += reach
+    return found
+
+
+def numbered(words: list[str]) -> list[Word]:
+    seen: Counter[str] = Counter()
+    found = []
+    for word in words:
+        found.append(Word(word, seen[word]))
+        seen[word] += 1
     return found
 
 

@@ -95,9 +95,9 @@ class Infill(NeuralSystem):
         if plain.error:
             return plain
         likeliest = rule.fills(finished[0])
-        writing = rule.written(self._worthwhile(request, rule, likeliest))
-        holes = writing.holes()
-        return Response(writing.finish(), {**plain.details, **({"holes": holes} if holes else {})})
+        builder = rule.written(self._worthwhile(request, rule, likeliest))
+        holes = builder.holes()
+        return Response(builder.finish(), {**plain.details, **({"holes": holes} if holes else {})})
 
     def _worthwhile(self, request: Request, rule: ExplorationRule, likeliest: Sequence[str]) -> list[Pieces]:
         if not self.caution:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -70,9 +70,9 @@ def assemble(
         network = EncoderDecoder(shape)
     places = network.state_dict().keys()
     for name, tensor in layers.items():
-        if _our_name(name) not in places:
+        if our_name(name) not in places:
             raise Unsupported(f"the weights {name}")
-        weights[_our_name(name)] = tensor.to(torch.float32, copy=True)
+        weights[our_name(name)] = tensor.to(torch.float32, copy=True)
     network.load_state_dict(weights, assign=True)
     return network
 
@@ -81,6 +81,13 @@ def open_control_tokens(network: EncoderDecoder) -> None:
     """A plain model gives our added tokens no probability, so that its own are as they were. Training needs them."""
     if network.output_bias is not None:
         network.output_bias.data.nan_to_num_(neginf=0.0)
+
+
+def our_name(name: str, renames: Sequence[tuple[str, str]] = _RENAMES) -> str:
+    """What our network calls a weight. Each of `renames` is a pattern and its replacement."""
+    for theirs, ours in renames:
+        name = re.sub(theirs, ours, name)
+    return name
 
 
 def _with_control_rows(table: Tensor) -> Tensor:
@@ -107,9 +114,3 @@ def _sizes(layers: Mapping[str, Tensor]) -> dict[str, Any]:
         "feed_forward": len(layers["encoder.layers.0.fc1.weight"]),
         "decoder_feed_forward": len(layers["decoder.layers.0.fc1.weight"]),
     }
-
-
-def _our_name(name: str) -> str:
-    for theirs, ours in _RENAMES:
-        name = re.sub(theirs, ours, name)
-    return name

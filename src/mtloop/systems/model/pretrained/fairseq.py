@@ -1,4 +1,4 @@
-"""Finds and opens a fairseq checkpoint, old or new."""
+"""Reads a fairseq checkpoint, old or new, with its dictionaries and subword model. It needs no fairseq."""
 
 import re
 from argparse import Namespace
@@ -20,6 +20,67 @@ from mtloop.systems.model.pretrained.conversion import Tables, assemble
 from mtloop.systems.model.vocabulary import Specials
 
 _USUAL_NAMES = ("checkpoint_best.pt", "model.pt")
+
+# An architecture of the user's own may keep these weights and compute something else, so only fairseq's are read.
+_ARCHITECTURES = re.compile(
+    r"transformer(_base|_tiny|_iwslt_de_en|_wmt_en_de(_big(_t2t)?)?|_vaswani_wmt_en_(de|fr)_big)?"
+)
+_SWITCHED_OFF = (
+    "encoder_learned_pos",
+    "decoder_learned_pos",
+    "no_token_positional_embeddings",
+    "layernorm_embedding",
+    "adaptive_input",
+    "adaptive_softmax_cutoff",
+    "no_cross_attention",
+    "cross_self_attention",
+    "layer_wise_attention",
+    "base_layers",
+    "quant_noise_pq",
+    "encoder_xformers_att_config",
+    "decoder_xformers_att_config",
+    "prepend_bos",
+)
+# Version marks, sinusoids, and release 0.12's copies of the encoder's weights for a fused kernel.
+_REDUNDANT = re.compile(
+    r"\w+\.(version|embed_positions\.(_float_tensor|weights))|encoder\.layers\.\d+\.(in_proj|out_proj|fc1|fc2)_\w+"
+)
+_NUMBERED_NORMS = {
+    "encoder": ["self_attn_layer_norm", "final_layer_norm"],
+    "decoder": ["self_attn_layer_norm", "encoder_attn_layer_norm", "final_layer_norm"],
+}
+
+_SPECIALS = Specials(start=2, end=2, unknown=3)
+_UNLISTED = 4  # <s>, <pad>, </s> and <unk> come before the file's lines
+_LINE = re.compile(r"(.+) -?\d+(?: #fairseq:overwrite)?", re.DOTALL)
+_NO_TEXT = re.compile(r"<s>|<pad>|</s>|<unk>|madeupword\d+")
+_SENTENCEPIECE = (re.compile(r".*\.(model|spm)"), "a SentencePiece model", "sentencepiece.bpe.model")
+_CODES = (re.compile(r"(.*[._-])?(bpe)?codes?([._-][\w-]+)?"), "byte-pair codes", "bpecodes")
+
+
+def read_fairseq(path: Path, pair: Pair) -> Model:
+    checkpoint = read_checkpoint(path)
+    _check(checkpoint)
+    vocabulary = read_dictionaries(checkpoint, pair)
+    settings, weights = checkpoint.settings, _current(checkpoint.weights)
+    source, target = weights.pop("encoder.embed_tokens.weight"), weights.pop("decoder.embed_tokens.weight")
+    shared = settings.get("share_decoder_input_output_embed") or settings.get("share_all_embeddings")
+    output = weights.pop("decoder.output_projection.weight", target if shared else None)
+    if output is None:
+        raise ValueError("no output layer")
+    network = assemble(
+        weights,
+        Tables(source, target, output, _SPECIALS),
+        vocabulary,
+        settings["encoder_attention_heads"],
+        positions="fairseq",
+        norm_first=settings.get("encoder_normalize_before", False),
+        activation=settings.get("activation_fn") or "relu",
+        scale_embeddings=not settings.get("no_scale_embedding"),
+        max_tokens=settings.get("max_source_positions") or 1024,
+    )
+    provenance = {"model": str(path.parent.resolve() / path.name), "sha256": file_hash(path)}
+    return Model(network, vocabulary, {checkpoint.pair(pair): ""}, provenance)
 
 
 @dataclass(frozen=True)
@@ -74,6 +135,26 @@ def read_checkpoint(path: Path) -> Checkpoint:
     return checkpoint
 
 
+def read_dictionaries(checkpoint: Checkpoint, pair: Pair) -> DictionaryVocabulary:
+    folder, languages = checkpoint.path.parent, checkpoint.languages(pair)
+    symbols = [_symbols(folder / f"dict.{language}.txt") for language in languages]
+    _check_sizes(checkpoint, languages, symbols)
+    every = {symbol for side in symbols for symbol in side if symbol}
+    spaced = sum(symbol.startswith("▁") for symbol in every) > sum(symbol.endswith(GOES_ON) for symbol in every)
+    subwords = [b"", b""]
+    if spaced or any(symbol.endswith(GOES_ON) for symbol in every):
+        paths = [_subword_file(folder, language, *(_SENTENCEPIECE if spaced else _CODES)) for language in languages]
+        subwords = [path.read_bytes() for path in paths]
+        _check_fit(paths, every, spaced)
+    source, target = (
+        Side(symbols=side, subwords=model, language=language)
+        for side, model, language in zip(symbols, subwords, (pair.source, pair.target), strict=True)
+    )
+    return vocabulary_of(
+        Dictionaries(pieces="sentencepiece" if spaced else "moses", source=source, target=target, specials=_SPECIALS)
+    )
+
+
 def _flat(section: Namespace | Mapping[str, Any]) -> dict[str, Any]:
     """Hydra nests encoder.layers where the command line has encoder_layers."""
     flat = {}
@@ -82,64 +163,6 @@ def _flat(section: Namespace | Mapping[str, Any]) -> dict[str, Any]:
         if isinstance(value, dict):
             flat |= {f"{key}_{inner}": setting for inner, setting in value.items()}
     return flat
-
-
-# An architecture of the user's own may keep these weights and compute something else, so only fairseq's are read.
-_ARCHITECTURES = re.compile(
-    r"transformer(_base|_tiny|_iwslt_de_en|_wmt_en_de(_big(_t2t)?)?|_vaswani_wmt_en_(de|fr)_big)?"
-)
-_SWITCHED_OFF = (
-    "encoder_learned_pos",
-    "decoder_learned_pos",
-    "no_token_positional_embeddings",
-    "layernorm_embedding",
-    "adaptive_input",
-    "adaptive_softmax_cutoff",
-    "no_cross_attention",
-    "cross_self_attention",
-    "layer_wise_attention",
-    "base_layers",
-    "quant_noise_pq",
-    "encoder_xformers_att_config",
-    "decoder_xformers_att_config",
-    "prepend_bos",
-)
-# Version marks, sinusoids, and release 0.12's copies of the encoder's weights for a fused kernel.
-_REDUNDANT = re.compile(
-    r"\w+\.(version|embed_positions\.(_float_tensor|weights))|encoder\.layers\.\d+\.(in_proj|out_proj|fc1|fc2)_\w+"
-)
-_NUMBERED_NORMS = {
-    "encoder": ["self_attn_layer_norm", "final_layer_norm"],
-    "decoder": ["self_attn_layer_norm", "encoder_attn_layer_norm", "final_layer_norm"],
-}
-
-
-def read_fairseq(path: Path, pair: Pair) -> Model:
-    checkpoint = read_checkpoint(path)
-    _check(checkpoint)
-    settings, vocabulary, weights = (
-        checkpoint.settings,
-        read_dictionaries(checkpoint, pair),
-        _current(checkpoint.weights),
-    )
-    source, target = weights.pop("encoder.embed_tokens.weight"), weights.pop("decoder.embed_tokens.weight")
-    shared = settings.get("share_decoder_input_output_embed") or settings.get("share_all_embeddings")
-    output = weights.pop("decoder.output_projection.weight", target if shared else None)
-    if output is None:
-        raise ValueError("no output layer")
-    network = assemble(
-        weights,
-        Tables(source, target, output, SPECIALS),
-        vocabulary,
-        settings["encoder_attention_heads"],
-        positions="fairseq",
-        norm_first=settings.get("encoder_normalize_before", False),
-        activation=settings.get("activation_fn") or "relu",
-        scale_embeddings=not settings.get("no_scale_embedding"),
-        max_tokens=settings.get("max_source_positions") or 1024,
-    )
-    provenance = {"model": str(path.parent.resolve() / path.name), "sha256": file_hash(path)}
-    return Model(network, vocabulary, {checkpoint.pair(pair): ""}, provenance)
 
 
 def _check(checkpoint: Checkpoint) -> None:
@@ -171,34 +194,6 @@ def _current(stored: dict[str, Tensor]) -> dict[str, Tensor]:
         else:
             weights["decoder.output_projection.weight" if name == "decoder.embed_out" else name] = tensor
     return weights
-
-
-SPECIALS = Specials(start=2, end=2, unknown=3)
-_UNLISTED = 4  # <s>, <pad>, </s> and <unk> come before the file's lines
-_LINE = re.compile(r"(.+) -?\d+(?: #fairseq:overwrite)?", re.DOTALL)
-_NO_TEXT = re.compile(r"<s>|<pad>|</s>|<unk>|madeupword\d+")
-_SENTENCEPIECE = (re.compile(r".*\.(model|spm)"), "a SentencePiece model", "sentencepiece.bpe.model")
-_CODES = (re.compile(r"(.*[._-])?(bpe)?codes?([._-][\w-]+)?"), "byte-pair codes", "bpecodes")
-
-
-def read_dictionaries(checkpoint: Checkpoint, pair: Pair) -> DictionaryVocabulary:
-    folder, languages = checkpoint.path.parent, checkpoint.languages(pair)
-    symbols = [_symbols(folder / f"dict.{language}.txt") for language in languages]
-    _check_sizes(checkpoint, languages, symbols)
-    every = {symbol for side in symbols for symbol in side if symbol}
-    spaced = sum(symbol.startswith("▁") for symbol in every) > sum(symbol.endswith(GOES_ON) for symbol in every)
-    subwords = [b"", b""]
-    if spaced or any(symbol.endswith(GOES_ON) for symbol in every):
-        paths = [_subword_file(folder, language, *(_SENTENCEPIECE if spaced else _CODES)) for language in languages]
-        subwords = [path.read_bytes() for path in paths]
-        _check_fit(paths, every, spaced)
-    source, target = (
-        Side(symbols=side, subwords=model, language=language)
-        for side, model, language in zip(symbols, subwords, (pair.source, pair.target), strict=True)
-    )
-    return vocabulary_of(
-        Dictionaries(pieces="sentencepiece" if spaced else "moses", source=source, target=target, specials=SPECIALS)
-    )
 
 
 def _symbols(path: Path) -> list[str]:

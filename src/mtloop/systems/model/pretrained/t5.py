@@ -13,6 +13,7 @@ from mtloop.harness.core.errors import InputError
 from mtloop.systems.model.files import fetch
 from mtloop.systems.model.model import Model
 from mtloop.systems.model.network import Architecture, EncoderDecoder
+from mtloop.systems.model.pretrained.conversion import our_name
 from mtloop.systems.model.vocabulary import SentinelVocabulary
 
 _FILES = ("config.json", "spiece.model", "model.safetensors")
@@ -76,19 +77,13 @@ def _architecture(config: dict[str, Any], name: str) -> Architecture:
 
 
 def _network(shape: Architecture, path: Path) -> EncoderDecoder:
-    weights = {_our_name(name): tensor.float() for name, tensor in load_file(path).items()}
+    weights = {our_name(name, _RENAMES): tensor.float() for name, tensor in load_file(path).items()}
     if "lm_head.weight" in weights and not torch.equal(weights["lm_head.weight"], weights["embeddings.0.weight"]):
         raise ValueError("the original T5 ties its output layer")
     with torch.device("meta"):
         network = EncoderDecoder(shape)
     network.load_state_dict({name: weights[name] for name in network.state_dict()}, assign=True)
     return network
-
-
-def _our_name(name: str) -> str:
-    for theirs, ours in _RENAMES:
-        name = re.sub(theirs, ours, name)
-    return name
 
 
 def _prompts(config: dict[str, Any]) -> dict[str, str]:
