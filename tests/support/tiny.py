@@ -23,10 +23,10 @@ def random_network(vocabulary, seed, sharpness=1.0, **shape):
     return network.eval().requires_grad_(False)
 
 
-def random_model(folder, kind, vocabulary, seed=0):
+def random_model(folder, kind, vocabulary, seed=0, **shape):
     source_only = len(vocabulary.dictionaries.source.symbols) if getattr(vocabulary, "source_offset", 0) else 0
     wiring = {"sources": 2 if kind == "ape" else 1, "source_only": source_only, "tied_embeddings": False}
-    network = random_network(vocabulary, seed, 3.0, **wiring)
+    network = random_network(vocabulary, seed, 3.0, **wiring, **shape)
     folder.mkdir(parents=True, exist_ok=True)
     # Long words get a high confidence and short ones a low one, so some are offered and some are not.
     confidence = Confidence(weights={"characters": [3.0]}, biases=[-3.0], output=[]) if kind == "infill" else None
@@ -61,8 +61,9 @@ def stepper_for(network, requests, wanted=(), **numerics):
     return EngineStepper(engine, [(engine.encode(at, side), side.real) for at, side in enumerate(sides)], wanted)
 
 
-def log_probability(network, inputs, target):
-    """Of a whole output in one pass, with no cache and no search."""
-    device = next(network.parameters()).device
-    logits = network([Padded.of([one], device) for one in inputs], Padded.of([target], device), SPECIALS.start)
-    return float(logits.log_softmax(1)[range(len(target)), target].sum())
+def log_probabilities(network, inputs, targets):
+    """Of each whole output for the same inputs, in one pass, with no cache and no search."""
+    padded = Padded.of(targets, network.device)
+    logits = network([Padded.of([one] * len(targets), network.device) for one in inputs], padded, SPECIALS.start)
+    of_tokens = logits.log_softmax(1).gather(1, padded.tokens[padded.real][:, None])
+    return [float(output.sum()) for output in of_tokens.split([len(target) for target in targets])]

@@ -46,6 +46,7 @@ def test_a_bad_call_gets_an_error_and_the_server_goes_on(server, call, status):
     assert post(server, headers=JSON | {"Host": "localhost:1"}).json()["details"] == {"rounds": 0}
 
 
+@pytest.mark.slow
 def test_the_system_gets_one_request_at_a_time_while_the_server_stays_awake(server):
     with ThreadPoolExecutor(4) as callers:
         slow = [callers.submit(post, server, b'{"source": "slow"}') for _ in range(4)]
@@ -62,6 +63,7 @@ def test_beyond_loopback_it_needs_a_token(command, monkeypatch):
         assert "MTLOOP_TOKEN" in command(f"serve --system draft --host={host}").refusal
 
 
+@pytest.mark.slow
 def test_with_a_token_only_its_bearers_are_answered(monkeypatch):
     with Served(WITNESS, MTLOOP_TOKEN="sesame") as server:
         for wrong in (b"", b"Bearer", b"Bearer sesam", b"Bearer sesamee", b"Basic sesame", b"Bearer s\xe9same"):
@@ -76,6 +78,7 @@ def test_with_a_token_only_its_bearers_are_answered(monkeypatch):
         assert "sesame" not in server.said + server.process.stderr.read()
 
 
+@pytest.mark.slow
 def test_a_restart_of_the_server_costs_one_request_and_its_end_one_wait():
     with Served(WITNESS) as server, closing(mtloop.load_system(server.name)) as system:
         impatient = mtloop.load_system(f"{server.name},startup=1")

@@ -1,6 +1,5 @@
 """Reading fairseq's files, which needs no fairseq."""
 
-import io
 import os
 import re
 import shutil
@@ -12,17 +11,11 @@ from types import ModuleType
 import numpy
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
-from subword_nmt.apply_bpe import BPE
 from support import foreign
-from support.tiny import random_network, word_vocabulary
 
 import mtloop
-from mtloop.systems.model.bpe import BytePairs
 from mtloop.systems.model.inputs import MaskedText
 from mtloop.systems.model.loader import read_pretrained
-from mtloop.systems.model.network import reshaped
 
 
 @pytest.fixture(scope="module")
@@ -156,27 +149,8 @@ def test_no_environment_is_built_among_other_files(folder):
         build(folder)
 
 
-symbols = st.text("ab", min_size=1, max_size=2)
-
-
-@given(st.lists(st.tuples(symbols, symbols, st.sampled_from(["", "</w>"])), min_size=1), st.text("abc", min_size=1))
-def test_words_are_cut_as_subword_nmt_cuts_them(merges, word):
-    lines = [f"{left} {right}{end}" for left, right, end in merges]
-    current, first = "\n".join(["#version: 0.2", *lines]), "\n".join(["b </w>", *lines])
-    for codes in (current, first):
-        assert BytePairs(codes).split(word) == BPE(io.StringIO(codes)).segment_tokens([word])
-    assert BytePairs("".join(f"{line} 7\n" for line in lines)).split(word) == BytePairs(current).split(word)  # fastBPE
-
-
 @pytest.mark.parametrize("draft", [*foreign.GERMAN, "Das „Öl“ & <b>Haus</b>, 😀.", "Das\x01 Haus &amp; See"])
 def test_a_draft_survives_moses(original, draft):
     vocabulary = read_pretrained(str(original), "en-de").vocabulary
     masked = MaskedText.of(draft, vocabulary)
     assert masked.restore(masked.tokens, vocabulary) == draft
-
-
-def test_untied_tables_keep_their_roles_when_a_second_source_is_added():
-    network = random_network(word_vocabulary(["a", "b"]), 0, tied_embeddings=False)
-    grown = reshaped(network, network.shape.model_copy(update={"sources": 2}))
-    for table, role in zip(grown.embeddings, (0, 0, 1, 2), strict=True):
-        assert torch.equal(table.weight, network.embeddings[role].weight)

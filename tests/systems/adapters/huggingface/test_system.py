@@ -8,6 +8,7 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.shared_systems import shared_system
 from support.studying import INTERACTIVE, Script, ServerProcess, create, study_file
 
 import mtloop
@@ -16,10 +17,12 @@ from mtloop.harness.core.protocol import Numerics
 from mtloop.harness.plugins.names import Named
 from mtloop.systems.model.files import DEFAULT_MODEL, fetch
 
+pytestmark = pytest.mark.slow
+
 SOURCE = "The old house by the lake is now a hospital."
 SOURCES = [SOURCE, "Yes.", "It has been raining for days, and the river is rising.", "Öl costs 5 € in Österreich."]
 KINDS = ["transformers", "ctranslate2"]
-system = cache(mtloop.load_system)
+peer = cache(mtloop.load_system)  # these are let go after this file, with their cache folder
 each_kind = pytest.mark.parametrize("kind", KINDS)
 
 
@@ -28,7 +31,11 @@ def own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MTLOOP_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
-    system.cache_clear()
+    peer.cache_clear()
+
+
+def system(name):
+    return (peer if name.startswith(tuple(KINDS)) else shared_system)(name)
 
 
 def request(parts=(), source=SOURCE):
@@ -144,13 +151,13 @@ def test_ctranslate2_takes_as_many_threads_as_torch(monkeypatch):
 
 @each_kind
 def test_the_three_experiments(kind):
-    peer, data = system(f"{kind}:beam=1"), (["The dog sleeps."], ["Der kleine Hund schläft."])
-    rows = mtloop.constraints([peer], *data).rows
+    theirs, data = system(f"{kind}:beam=1"), (["The dog sleeps."], ["Der kleine Hund schläft."])
+    rows = mtloop.constraints([theirs], *data).rows
     assert {(row["failed"], row["kept"]) for row in rows} == {(0, 1)}
     assert rows[-1]["bleu"] == pytest.approx(100)
-    row, ours = mtloop.simulate([peer, system("prefix:beam=1")], *data).rows
+    row, ours = mtloop.simulate([theirs, system("prefix:beam=1")], *data).rows
     assert (row["failed"], row["kept"], row["rounds"], row["cost"]) == (0, 1, ours["rounds"], ours["cost"])
-    row, ours, _ = mtloop.replay([peer, system("prefix:beam=1")], *data, draft=["Ein Hund schläft."]).rows
+    row, ours, _ = mtloop.replay([theirs, system("prefix:beam=1")], *data, draft=["Ein Hund schläft."]).rows
     assert (row["failed"], row["kept"], row["ter"]) == (0, 1, ours["ter"])
 
 

@@ -9,6 +9,8 @@ from support.toy import LEXICON, TINY, pairs, written
 import mtloop
 from mtloop import Pair, Request, Template
 
+pytestmark = pytest.mark.slow
+
 EN_DE = Pair.parse("en-de")
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)]
 

@@ -1,25 +1,27 @@
+"""Whole trainings: interrupted, diverging, in several processes, and from pretrained models."""
+
 import json
+import shutil
 import signal
 import subprocess
 import sys
 import time
 import tracemalloc
-from itertools import islice
 from pathlib import Path
 
 import pytest
 import torch
 from safetensors.torch import load_file
+from support import toy
 from support.toy import TINY, options, pairs, written
 
 import mtloop
 from mtloop import InputError
 from mtloop.systems.model import folder as layout
 from mtloop.systems.training import shards
-from mtloop.systems.training.calibration import best_margin
-from mtloop.systems.training.examples import Position, stream
 from mtloop.systems.training.learner import Learner
-from mtloop.systems.training.recipe import make_recipe
+
+pytestmark = pytest.mark.slow
 
 SHORT = TINY | {"updates": 12, "validate_every": 4, "dropout": 0.1, "batch_tokens": 100, "warmup": 2}
 REAL = [("The house is old.", "Das Haus ist alt."), ("It rains.", "Es regnet."), ("We stay here.", "Wir bleiben hier.")]
@@ -49,10 +51,18 @@ def die_at(monkeypatch, owner, name, call):
     monkeypatch.setattr(owner, name, dying)
 
 
+@pytest.fixture(scope="module")
+def uninterrupted(tmp_path_factory):
+    """A training's settings, and the weights that it ends with."""
+    folder = tmp_path_factory.mktemp("uninterrupted")
+    settings = SHORT | written(pairs(80), folder)  # so few that training passes the end of the data
+    mtloop.train("bitiimt", folder / "model", **settings)
+    return settings, weights(folder / "model")
+
+
 @pytest.mark.parametrize("call", range(1, 15))
-def test_death_before_any_write_loses_nothing_and_resumes_exactly(monkeypatch, call):
-    settings = SHORT | written(pairs(80))  # so few that training passes the end of the data
-    mtloop.train("bitiimt", "whole", **settings)
+def test_death_before_any_write_loses_nothing_and_resumes_exactly(uninterrupted, monkeypatch, call):
+    settings, expected = uninterrupted
     with monkeypatch.context() as patch:
         die_at(patch, Path, "replace", call)
         with pytest.raises(Death):
@@ -60,7 +70,7 @@ def test_death_before_any_write_loses_nothing_and_resumes_exactly(monkeypatch, c
     if Path("broken", layout.MANIFEST).exists():
         assert mtloop.translate("bitiimt:model=broken", "red dog")[0].error is None
     mtloop.train("bitiimt", "broken", resume=True, **settings)
-    torch.testing.assert_close(weights("broken"), weights("whole"), rtol=0, atol=0)
+    torch.testing.assert_close(weights("broken"), expected, rtol=0, atol=0)
 
 
 def test_a_killed_process_leaves_a_model_that_loads():
@@ -111,24 +121,19 @@ def test_the_best_checkpoint_is_kept_and_not_the_last(monkeypatch):
 
 def test_memory_does_not_grow_with_the_corpus(monkeypatch):
     monkeypatch.setattr(shards, "SHARD_ROWS", 500)
+
+    def corpus(count):
+        return written((f"{source} {number}", target) for number, (source, target) in enumerate(pairs(count)))
+
+    mtloop.train("transformer", "first", **SHORT | corpus(6000) | {"updates": 1})  # pays for imports, untraced
     peaks = []
-    for count in (6000, 6000, 48_000):  # the first also pays for imports
-        files = written((f"{source} {number}", target) for number, (source, target) in enumerate(pairs(count)))
+    for count in (6000, 48_000):
+        files = corpus(count)
         tracemalloc.start()
         mtloop.train("transformer", f"model{len(peaks)}", **SHORT | files | {"updates": 1})
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[2] < 1.2 * peaks[1]
-
-
-def test_oversampling_repeats_a_corpus_and_held_out_rows_are_never_trained_on():
-    real, made = [(f"real {number}", "x") for number in range(50)], [("made", "y"), ("real 49", "z")]
-    corpora = [written(real, "real") | {"repeat": 3}, written(made, "made")]
-    recipe = make_recipe(None, {"kind": "transformer", "corpora": corpora, "holdout": 2})
-    found = shards.survey(recipe)
-    shards.write_shards(recipe, found, Path("shards"))
-    assert found.validation == real[-2:]
-    assert sorted(shards.read_shard(Path("shards"), 0)) == sorted([*real[:-2] * 3, made[0]])
+    assert peaks[1] < 1.2 * peaks[0]
 
 
 @pytest.mark.parametrize(("kind", "method"), [("bitiimt", "adapter"), ("ape", "adapter"), ("transformer", "full")])
@@ -138,16 +143,7 @@ def test_a_pretrained_model_is_trained_and_still_translates(kind, method):
     request = mtloop.Request(source="The dog is big.", pair=mtloop.Pair.parse("en-de"), draft="Der Hund ist groß.")
     assert mtloop.translate(f"{kind}:model=model", request)[0].text == "Der Hund ist groß."
     assert (Path("model", layout.WEIGHTS).stat().st_size < 5 * 2**20) == (method == "adapter")
-
-
-@pytest.mark.parametrize("seed", range(8))
-def test_a_few_short_lines_give_batches_whatever_templates_they_draw(seed):
-    recipe = make_recipe(None, {"kind": "bitiimt", "corpora": [written(REAL)], "seed": seed})
-    shards.write_shards(recipe, shards.survey(recipe), Path("shards"))
-    model = mtloop.load_system("bitiimt").model
-    assert len(list(islice(stream(Path("shards"), 1, model, recipe, Position()), 50))) == 50
-    with pytest.raises(InputError, match="No line is left for training"):
-        next(stream(Path("shards"), 1, model, recipe.model_copy(update={"max_tokens": 3}), Position()))
+    shutil.rmtree("model")  # up to 1 GB, which then never reaches the disk
 
 
 def test_ablations_add_the_parameters_that_they_name():
@@ -162,32 +158,6 @@ def test_ablations_add_the_parameters_that_they_name():
     block = 4 * (width * width + width) + 2 * width * inner + inner + width + 2 * 2 * width
     assert size("separate", shared_encoder=False)[0] - paper == shape["encoder_layers"] * block
     assert size("untied", tied_embeddings=False)[0] - paper == 3 * shape["vocabulary"] * width
-
-
-def test_the_papers_schedule():
-    recipe = make_recipe(None, {"kind": "bitiimt", "method": "scratch", "corpora": [written(REAL)]})
-    assert [recipe.rate_at(update) for update in (5000, 10_000, 40_000)] == pytest.approx([3.5e-4, 7e-4, 3.5e-4])
-
-
-def test_the_margin_that_saves_most_edits_is_chosen():
-    assert best_margin([(0.1, -2), (0.6, -1), (1.2, 3), (7, 1)]) == (0.75, 4)
-
-
-@pytest.mark.parametrize(
-    ("kind", "files", "cause"),
-    [
-        ("ape", {"source": "a\nb\n", "reference": "a\nb\n", "draft": "a\n"}, "draft"),
-        ("ape", {"source": "a\nb\n", "reference": "a\nb\n"}, "without a draft"),
-        ("bitiimt", {"source": "", "reference": ""}, "source"),
-        ("bitiimt", {"source": "a\n\n", "reference": "\nb\n"}, "no pair of lines"),
-    ],
-)
-def test_bad_text_is_refused_before_any_work(kind, files, cause):
-    for side, content in files.items():
-        Path(side).write_text(content)
-    with pytest.raises(InputError, match=cause):
-        mtloop.train(kind, "model", **{side: side for side in files})
-    assert not Path("model").exists()
 
 
 def test_a_model_is_used_only_as_what_it_is():
@@ -212,8 +182,39 @@ def test_a_model_is_used_only_as_what_it_is():
         mtloop.load_system("bitiimt:model=model")
 
 
-def test_every_recipe_reads(root):
-    files = sorted(path for path in (root / "recipes").rglob("*.toml") if path.parent.name != "tables")
-    assert {file.parent.name for file in files} == {"papers", "shipped", "measured", "small"}
-    for file in files:
-        assert make_recipe(file, {"kind": file.name.split("-")[0]}).corpora
+def test_training_short_of_memory_and_with_no_default_device_makes_the_same_updates(monkeypatch):
+    settings, loss = toy.TINY | toy.written(toy.pairs(200)) | {"updates": 6, "device": "cpu"}, Learner._loss
+    roomy = mtloop.train("bitiimt", "roomy", **settings)["training"]["best_loss"]
+
+    def cramped(learner, batch, smoothing):
+        if len(batch) > room:
+            raise torch.OutOfMemoryError
+        return loss(learner, batch, smoothing)
+
+    monkeypatch.setattr(Learner, "_loss", cramped)
+    for name in ("update", "validate"):
+        monkeypatch.setattr(Learner, name, on_meta(getattr(Learner, name)))
+    room = 5
+    assert mtloop.train("bitiimt", "cramped", **settings)["training"]["best_loss"] == pytest.approx(roomy, abs=1e-3)
+    room = 0
+    with pytest.raises(InputError, match="cannot hold one example"):
+        mtloop.train("bitiimt", "hopeless", **settings)
+
+
+def on_meta(method):
+    def wrapped(*given):
+        with torch.device("meta"):
+            return method(*given)
+
+    return wrapped
+
+
+def test_one_file_trains_as_separate_ones_do(write):
+    rows, settings = toy.pairs(100), toy.TINY | {"updates": 2}
+    write("pairs.csv", ["Target;Source", *(f"{reference};{source}" for source, reference in rows)])
+    one = mtloop.train("transformer", "one", data="pairs.csv", **settings)["training"]
+    two = mtloop.train("transformer", "two", **toy.written(rows), **settings)["training"]
+    assert (one["data_sha256"], one["best_loss"]) == (two["data_sha256"], two["best_loss"])
+    assert two["recipe"]["corpora"][0].keys() == {"source", "reference", "draft", "tokenized", "encoding", "repeat"}
+    with pytest.raises(InputError, match=r"segment 1 of pairs\.csv has no draft"):
+        mtloop.train("ape", "three", data="pairs.csv", **settings)

@@ -16,6 +16,8 @@ from support.tiny_families import FAMILIES, TEXT, save_family
 import mtloop
 from mtloop import InputError, Pair, Request, Template
 
+pytestmark = pytest.mark.slow
+
 each_kind = pytest.mark.parametrize("kind", ["transformers", "ctranslate2"])
 # For English to Dutch and to German: the source's code, then the two targets'.
 CODES = {

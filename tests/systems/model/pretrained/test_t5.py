@@ -6,11 +6,14 @@ import shutil
 import pytest
 import torch
 from huggingface_hub import hf_hub_download
+from support.shared_systems import shared_system
 from transformers import AutoTokenizer, T5Config, T5ForConditionalGeneration
 
 import mtloop
 from mtloop.systems.model.network import Padded
 from mtloop.systems.model.pretrained.t5 import read_t5
+
+pytestmark = pytest.mark.slow
 
 SMALL = "google-t5/t5-small"
 PROMPT = "translate English to German: "
@@ -47,7 +50,7 @@ def test_logits_are_those_of_transformers(name, tokenizer):
 
 
 def test_tokens_are_those_of_transformers(tokenizer):
-    vocabulary = read_t5(SMALL).vocabulary
+    vocabulary = shared_system("transformer:beam=1").model.vocabulary
     for text in SOURCES + TARGETS:
         assert [*vocabulary.encode(text), vocabulary.end] == tokenizer(text).input_ids
 
@@ -56,19 +59,25 @@ def test_greedy_output_is_that_of_transformers(tokenizer):
     sources = tokenizer([PROMPT + source for source in SOURCES], padding=True, return_tensors="pt")
     written = T5ForConditionalGeneration.from_pretrained(SMALL).generate(**sources, num_beams=1, max_new_tokens=80)
     expected = tokenizer.batch_decode(written, skip_special_tokens=True)
-    assert [response.text for response in mtloop.translate("transformer:beam=1", SOURCES)] == expected
+    assert [response.text for response in mtloop.translate(shared_system("transformer:beam=1"), SOURCES)] == expected
 
 
-@pytest.fixture
-def saved(tmp_path):
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
     """A T5 of another shape, as transformers saves it."""
+    folder = tmp_path_factory.mktemp("t5")
     torch.manual_seed(0)
     tasks = {"translation_en_to_de": {"prefix": PROMPT}}
     shape = {"d_model": 32, "d_kv": 5, "d_ff": 48, "num_layers": 3, "num_decoder_layers": 2, "num_heads": 3}
     config = T5Config(**shape, decoder_start_token_id=0, task_specific_params=tasks)
-    T5ForConditionalGeneration(config).save_pretrained(tmp_path / "t5")
-    shutil.copy(hf_hub_download(SMALL, "spiece.model"), tmp_path / "t5")
-    return tmp_path / "t5"
+    T5ForConditionalGeneration(config).save_pretrained(folder)
+    shutil.copy(hf_hub_download(SMALL, "spiece.model"), folder)
+    return folder
+
+
+@pytest.fixture
+def saved(original, tmp_path):
+    return shutil.copytree(original, tmp_path / "t5")
 
 
 def test_a_folder_loads(saved, tokenizer):

@@ -14,6 +14,8 @@ from mtloop import Pair, Request, Template
 from mtloop.systems.model.loader import load_model, read_pretrained
 from mtloop.systems.model.network import Padded
 
+pytestmark = pytest.mark.slow
+
 SOURCES = [*foreign.ENGLISH, "Zoë  sees 😀😀 the Haus"]
 TARGETS = [*foreign.GERMAN, "Zoë sieht 😀😀 the house"]
 VARIANTS = {

@@ -16,7 +16,10 @@ from mtloop.systems.model.loader import read_pretrained
 from mtloop.systems.model.network import Padded
 
 ENVIRONMENT = environment.default_folder()
-pytestmark = pytest.mark.skipif(not environment.is_built(ENVIRONMENT), reason="needs `mtloop fairseq install`")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not environment.is_built(ENVIRONMENT), reason="needs `mtloop fairseq install`"),
+]
 
 PEOPLE = [("The doctor", "Die Ärztin"), ("Tom's son", "Toms Sohn"), ("The captain", "Der Kapitän"), ("Anna", "Anna")]
 VERBS = [("sees", "sieht"), ("sells", "verkauft"), ("paints", "streicht"), ("likes", "mag")]
@@ -126,10 +129,9 @@ def test_the_kind_runs_what_our_network_refuses(trained, command):
 
 
 @pytest.mark.parametrize("experiment", ["constraints", "simulate"])
-def test_experiments_run_on_both_ways(trained, command, write, experiment):
-    files = f"--source {write('en', SOURCES[:4])} --reference {write('de', REFERENCES[:4])}"
-    systems = f"--system fairseq:model={trained}/wmt,environment={ENVIRONMENT} --system lcd:model={trained}/wmt"
-    rows = command(f"{experiment} {systems} {files} --json").rows
+def test_experiments_run_on_both_ways(trained, real, experiment):
+    systems = [real("wmt", "uses=template"), f"lcd:model={trained}/wmt"]
+    rows = getattr(mtloop, experiment)(systems, SOURCES[:4], REFERENCES[:4]).rows
     assert len({row["system"] for row in rows}) >= 2
     assert all(row["failed"] == 0 and row["chrf"] > 60 for row in rows), rows
 

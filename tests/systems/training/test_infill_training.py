@@ -1,65 +1,17 @@
-import json
-import math
-from pathlib import Path
-from random import Random
+"""Training infill: on a model's mistakes, from another adapter, and with its confidence fitted."""
 
-import numpy as np
+import json
+from pathlib import Path
+
 import pytest
-import statsmodels.api as sm
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 from safetensors.torch import load_file
 from support.toy import TINY, options, pairs, written
 
 import mtloop
 from mtloop.systems.model.loader import SHIPPED
-from mtloop.systems.training.calibration import Outcome, fit
-from mtloop.systems.training.templates import half_typed, template_after
 
-sentences = st.lists(st.sampled_from(["der", "Hund", "bellt", "laut", ",", "E-Mail", "犬"]), min_size=1).map(" ".join)
-
-
-def filled(template, fills):
-    coming = iter(fills)
-    return "".join(next(coming) if part is None else "" if part.open else part.text for part in template)
-
-
-@given(sentences, sentences, st.randoms(use_true_random=True))
-def test_a_template_of_mistakes_and_its_fills_make_the_reference(draft, reference, chance):
-    whole = template_after(draft, reference, chance)
-    half = half_typed(reference, *whole, chance)
-    for template, fills in (whole, half):
-        assert template.matches(reference)
-        assert filled(template, fills).replace(" ", "") == reference.replace(" ", "")
-
-
-def test_its_blanks_are_where_the_draft_was_wrong():
-    for seed in range(20):
-        template, fills = template_after("Der alte Hund schreit.", "Der junge Hund bellt laut.", Random(seed))
-        assert template.to_wire() in (["Der junge Hund", None, "."], ["Der junge Hund bellt", None, "."])
-        assert fills[0].endswith(" laut")
-
-
-def made_up(count, chance_of):
-    draw = Random(0)
-    points = [(draw.gauss(3, 2), draw.random()) for _ in range(count)]
-    return [Outcome({"a": a, "b": b}, draw.random() < chance_of(a, b)) for a, b in points]
-
-
-def test_with_no_hidden_layer_the_fit_is_logistic_regression():
-    outcomes = made_up(2000, lambda a, b: 1 / (1 + math.exp(2 - a + 3 * b)))
-    given = sm.add_constant(np.array([list(one.features.values()) for one in outcomes]))
-    expected = sm.Logit([one.right for one in outcomes], given).fit(disp=False).predict(given)
-    assert fit(outcomes, hidden=0, prior=0).of([one.features for one in outcomes]) == pytest.approx(expected, abs=0.005)
-
-
-def test_it_finds_chances_that_no_straight_line_gives():
-    def truth(a, b):
-        return 0.6 * math.exp(-((a - 3) ** 2) / 4)
-
-    points = [{"a": a, "b": 0.5} for a in range(7)]
-    assert fit(made_up(20_000, truth)).of(points) == pytest.approx([truth(**one) for one in points], abs=0.06)
+pytestmark = pytest.mark.slow
 
 
 def test_it_trains_on_a_models_mistakes_and_then_fits_its_confidence(command):

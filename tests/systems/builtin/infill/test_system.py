@@ -4,11 +4,11 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
-from functools import cache
 from itertools import pairwise
 
 import pytest
 import torch
+from support.shared_systems import shared_system
 
 import mtloop
 from mtloop import Kept, Pair, Request, Round, Template
@@ -20,11 +20,12 @@ from mtloop.harness.core.words import RAW
 from mtloop.harness.editors.editor import EditorAtWork
 from mtloop.harness.editors.oracle import Oracle
 
+pytestmark = pytest.mark.slow
+
 EN_DE = Pair("en", "de")
 SOURCE = "The old house by the lake is now a hospital."
 FIRST = "Das alte Haus am See ist jetzt ein Krankenhaus."
 AROUND_THE_HOUSE = ["Das alte", None, "am See ist jetzt ein Krankenhaus."]
-system = cache(mtloop.load_system)
 
 
 @pytest.fixture(autouse=True)
@@ -35,7 +36,9 @@ def tensors_name_their_device():
 
 def answer(name, parts, *earlier):
     history = tuple(Round(template=Template(parts if at else ()), text=text) for at, text in enumerate(earlier))
-    [response] = system(name).respond([Request(source=SOURCE, pair=EN_DE, template=Template(parts), history=history)])
+    [response] = shared_system(name).respond(
+        [Request(source=SOURCE, pair=EN_DE, template=Template(parts), history=history)]
+    )
     assert response.error is None
     assert Template(parts).matches(response.text)
     return response
@@ -56,7 +59,7 @@ def held():
     """The oracle's dialogues on the sample, and each request with its response."""
     sides = [(SAMPLE / f"sample.{side}").read_text("utf-8").splitlines()[:6] for side in ("en", "de")]
     segments = [Segment(at, *both) for at, both in enumerate(zip(*sides, strict=True))]
-    noting = Noting(system("infill"))
+    noting = Noting(shared_system("infill"))
     dialogues = [
         converse(
             noting, [(one, EditorAtWork(one, Oracle(), "oracle", RAW, "template", 3, 0))], "d", EN_DE, False, True
@@ -76,22 +79,22 @@ def test_plain_translations_are_the_first_models_and_the_rest_its_own():
     plain = [Request(source=line, pair=EN_DE) for line in (SAMPLE / "sample.en").read_text("utf-8").splitlines()[:3]]
     refill = Request(source=SOURCE, pair=EN_DE, template=Template(AROUND_THE_HOUSE), history=(Round(text=FIRST),))
     base, (*own, own_refill) = (
-        system("transformer").respond(plain),
-        system("infill:first=own").respond([*plain, refill]),
+        shared_system("transformer").respond(plain),
+        shared_system("infill:first=own").respond([*plain, refill]),
     )
-    mixed = system("infill").respond([plain[0], refill, *plain[1:]])
+    mixed = shared_system("infill").respond([plain[0], refill, *plain[1:]])
     assert mixed.pop(1).text == own_refill.text
     assert mixed == base != own
-    assert system("infill").provenance["first"] == system("transformer").provenance["models"][0]
+    assert shared_system("infill").provenance["first"] == shared_system("transformer").provenance["models"][0]
 
 
 def test_an_editor_who_reads_only_prefixes_is_answered_as_prefix_does():
-    noting, reference = Noting(system("infill")), "Im alten Haus am See befindet sich eine Klinik."
+    noting, reference = Noting(shared_system("infill")), "Im alten Haus am See befindet sich eine Klinik."
     mtloop.simulate(noting, [SOURCE], [reference], editor="left-to-right")
     later = [(request, response) for request, response in noting.noted if len(request.history) > 1]
     assert later
     for request, response in later:
-        assert system("prefix").respond([request]) == [response]
+        assert shared_system("prefix").respond([request]) == [response]
 
 
 def test_it_searches_for_another_word_each_time_that_one_is_rejected():
@@ -128,7 +131,7 @@ def test_a_rejected_word_that_is_typed_later_is_kept():
     for parts in (["Das alte Haus", None, "."], [Kept("Das alte Haus", open=True), None, "."]):
         history = (Round(text=FIRST), Round(template=Template(AROUND_THE_HOUSE), text="Das alte Heim am See."))
         request = Request(source=SOURCE, pair=EN_DE, template=Template(parts), history=history)
-        assert system("infill").respond([request])[0].text.startswith("Das alte Haus")
+        assert shared_system("infill").respond([request])[0].text.startswith("Das alte Haus")
 
 
 def test_when_all_is_rejected_nothing_of_it_comes_back():

@@ -1,15 +1,15 @@
 """The hard cases of decoding, on the real model and the shipped weights."""
 
-from functools import cache
-
 import pytest
 import torch
+from support.shared_systems import shared_system
 
 import mtloop
 from mtloop import Kept, Pair, Request, Template
 
+pytestmark = pytest.mark.slow
+
 SOURCE = "The old house by the lake is now a hospital."
-system = cache(mtloop.load_system)
 each_kind = pytest.mark.parametrize("kind", ["lcd", "bitiimt"])
 
 
@@ -25,7 +25,7 @@ def request(parts=(), source=SOURCE, **fields):
 
 
 def text(kind, parts=(), source=SOURCE):
-    [response] = mtloop.translate(system(kind), request(parts, source))
+    [response] = mtloop.translate(shared_system(kind), request(parts, source))
     assert response.error is None
     return response.text
 
@@ -69,7 +69,7 @@ def test_only_blanks_are_plain_translation(kind):
 
 @each_kind
 def test_no_blank_needs_no_model(kind, monkeypatch):
-    monkeypatch.setattr(system(kind), "carry_out", None)
+    monkeypatch.setattr(shared_system(kind), "carry_out", None)
     assert text(kind, ["Ganz  anders", "."]) == "Ganz  anders."
 
 
@@ -94,7 +94,7 @@ def test_kept_text_comes_back_character_for_character(kind):
 @pytest.mark.parametrize("kind", ["transformer", "lcd", "bitiimt", "infill", "ape"])
 def test_a_source_that_is_too_long_fails_alone(kind):
     requests = [request(source="word " * 600, draft="Wort"), request(draft="Das Haus.")]
-    long, short = mtloop.translate(system(kind), requests)
+    long, short = mtloop.translate(shared_system(kind), requests)
     assert "the model takes 512" in long.error
     assert "Haus" in short.text
 
@@ -106,8 +106,8 @@ def test_a_batch_answers_as_its_requests_do_alone(kind):
         request(source="Yes.", draft="Ja."),
         request([None, "regnet", None], "It has been raining for days, and the river is rising.", draft="Es regnet."),
     ]
-    together = mtloop.translate(system(kind), requests)
-    assert [one.text for one in together] == [mtloop.translate(system(kind), one)[0].text for one in requests]
+    together = mtloop.translate(shared_system(kind), requests)
+    assert [one.text for one in together] == [mtloop.translate(shared_system(kind), one)[0].text for one in requests]
 
 
 def test_the_french_adapter_fills_blanks():
@@ -125,19 +125,19 @@ EASY = request(["Das alte", None, "Krankenhaus", None], draft="Das alte Haus am 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_fast_setting_is_named_and_agrees_where_the_model_is_sure(kind):
-    fast = mtloop.load_system(kind, device="cpu", precision="int8", shortlist="shipped")
+    fast = shared_system(kind, device="cpu", precision="int8", shortlist="shipped")
     assert (fast.provenance["precision"], fast.provenance["shortlist"]["tokens"]) == ("int8", 10_240)
     # Names are in no shortlist, and come from the source and the kept text.
     rare = request([None, "Breakfast", None], "Whittaker thanked Starbucks.", draft="Whittaker dankte Starbucks.")
     alone, together = mtloop.translate(fast, EASY), mtloop.translate(fast, [rare, EASY])
-    assert alone[0].text == together[1].text == mtloop.translate(system(kind), EASY)[0].text
+    assert alone[0].text == together[1].text == mtloop.translate(shared_system(kind), EASY)[0].text
     assert "Starbucks" in together[0].text
     assert kind not in ("lcd", "bitiimt") or rare.template.matches(together[0].text)
 
 
 def test_a_model_of_an_earlier_release_is_the_same_system():
     """Studies and --resume refuse a system whose provenance has changed."""
-    assert system("lcd").provenance.keys() == {"models", "beam", "length_penalty", "device", "precision"}
+    assert shared_system("lcd").provenance.keys() == {"models", "beam", "length_penalty", "device", "precision"}
 
 
 @pytest.mark.cuda

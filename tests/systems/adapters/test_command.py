@@ -64,6 +64,7 @@ def test_chatter_is_passed_over_and_any_text_and_details_are_kept():
     assert responses == [mtloop.Response("CHATTER", {"length": 7}), mtloop.Response("Ö\n😀\u2028\x85X", {"length": 6})]
 
 
+@pytest.mark.slow
 def test_loading_is_neither_a_timeout_nor_part_of_any_response():
     with loaded(0.8, timeout=0.6) as system:
         first, crash, second, leave, third, fourth = (alone(system, one) for one in ("a", "crash", "b", "leave", *"cd"))
@@ -89,6 +90,7 @@ def test_a_command_that_no_longer_starts_fails_requests_until_it_does():
         assert alone(system, "b").response.text == "B"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("system", "cause"),
     [
@@ -146,6 +148,7 @@ def test_a_command_that_is_done_with_may_end_by_itself():
     assert Path("done").exists()
 
 
+@pytest.mark.slow
 def test_they_also_end_when_we_are_killed():
     translate = [sys.executable, "-m", "mtloop", "translate", "--system", named(outside.__file__)]
     with subprocess.Popen(translate, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as ours:

@@ -12,6 +12,8 @@ import pytest
 import mtloop
 from mtloop import Pair, Request
 
+pytestmark = pytest.mark.slow
+
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 

@@ -1,17 +1,11 @@
-"""What bitiimt is trained on."""
-
 from random import Random
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.tiny import random_network, word_vocabulary
 
 from mtloop.harness.core.words import RAW
-from mtloop.systems.model.model import Model
-from mtloop.systems.training.examples import make_example
 from mtloop.systems.training.recipe import make_recipe
-from mtloop.systems.training.templates import draw_template
+from mtloop.systems.training.templates import draw_template, half_typed, template_after
 
 LONG = " ".join(["a", "b", "c"] * 20)
 
@@ -44,10 +38,25 @@ def test_the_stretches_are_kept_or_blanked_and_their_number_fixed_or_random():
         assert fixed.count(3) > 140
 
 
-@pytest.mark.parametrize(("examples", "share"), [("raw", 1), ("synthetic", 0), ("augmented", 0.5)])
-def test_the_share_of_plain_pairs(examples, share):
-    vocabulary = word_vocabulary(["a", "b", "c"])
-    model, chance = Model(random_network(vocabulary, 0), vocabulary, {"en-de": ""}), Random(0)
-    made = [make_example(("a", LONG), model, recipe(examples=examples, plain_share=0.5), chance) for _ in range(300)]
-    plain = [vocabulary.separator not in example.inputs[0] for example in made]
-    assert sum(plain) / len(plain) == pytest.approx(share, abs=0.08)
+sentences = st.lists(st.sampled_from(["der", "Hund", "bellt", "laut", ",", "E-Mail", "犬"]), min_size=1).map(" ".join)
+
+
+def filled(template, fills):
+    coming = iter(fills)
+    return "".join(next(coming) if part is None else "" if part.open else part.text for part in template)
+
+
+@given(sentences, sentences, st.randoms(use_true_random=True))
+def test_a_template_of_mistakes_and_its_fills_make_the_reference(draft, reference, chance):
+    whole = template_after(draft, reference, chance)
+    half = half_typed(reference, *whole, chance)
+    for template, fills in (whole, half):
+        assert template.matches(reference)
+        assert filled(template, fills).replace(" ", "") == reference.replace(" ", "")
+
+
+def test_its_blanks_are_where_the_draft_was_wrong():
+    for seed in range(20):
+        template, fills = template_after("Der alte Hund schreit.", "Der junge Hund bellt laut.", Random(seed))
+        assert template.to_wire() in (["Der junge Hund", None, "."], ["Der junge Hund bellt", None, "."])
+        assert fills[0].endswith(" laut")

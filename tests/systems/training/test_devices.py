@@ -14,6 +14,7 @@ from mtloop.systems.training.recipe import make_recipe
 ADAPTER = {"warm_start": "bitiimt-en-de", "updates": 1}
 
 
+@pytest.mark.slow
 @pytest.mark.cuda
 @pytest.mark.parametrize("fast_tuning", [False, True])
 def test_the_confidence_is_fitted_in_either_setting(fast_tuning):
@@ -23,6 +24,7 @@ def test_the_confidence_is_fitted_in_either_setting(fast_tuning):
     assert mtloop.translate("infill:model=model", "The dog is old.", device="cpu")[0].error is None
 
 
+@pytest.mark.slow
 def test_fast_tuning_is_done_on_the_processor_whatever_trained_the_model():
     files = written(pairs(12))
     mtloop.train("infill", "model", device="cpu", tuning_segments=0, mistake_share=0, **files, **ADAPTER)

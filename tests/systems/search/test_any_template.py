@@ -1,6 +1,7 @@
 """A model with random weights wants nothing that a template asks for, so only the search can honour it."""
 
 import pytest
+import torch
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from support import foreign
@@ -10,6 +11,8 @@ import mtloop
 from mtloop import Kept, Pair, Request, Round, Template
 from mtloop.systems.model.loader import read_pretrained
 from mtloop.systems.training.initialization import learn_vocabulary
+
+pytestmark = pytest.mark.slow
 
 PIECES = ["Haus", "boot", "Kranken", "See", "3", "é", "😀", "中", "<eob>", "</s>", "<extra_id_0>", *" ,.-'\"(_▁\t\xa0"]
 texts = st.lists(st.sampled_from(PIECES), min_size=1, max_size=5).map("".join).map(str.strip).filter(bool)
@@ -28,11 +31,18 @@ def load(request, tmp_path_factory):
         vocabulary = read_pretrained(str(make(folder / "foreign")), "en-de").vocabulary
     for kind in ("transformer", "bitiimt", "infill", "ape"):
         random_model(folder / kind, kind, vocabulary)
+        random_model(folder / "quick" / kind, kind, vocabulary, decoder_layers=1)
 
-    def system(kind, options=""):
-        model = folder / (kind if kind in ("bitiimt", "infill", "ape") else "transformer")
+    def system(kind, options="", quick=True):
+        """Where only the search is on trial, one decoder layer will do, and plain products suit matrices so small."""
+        model = (folder / "quick" if quick else folder) / (
+            kind if kind in ("bitiimt", "infill", "ape") else "transformer"
+        )
         if (name := f"{kind}:model={model}{options}") not in loaded:
-            loaded[name] = mtloop.load_system(name)
+            with pytest.MonkeyPatch.context() as patch:
+                if quick:
+                    patch.setattr(torch.backends.mkldnn, "is_available", lambda: False)
+                loaded[name] = mtloop.load_system(name)
         return loaded[name]
 
     return system
@@ -88,8 +98,9 @@ def test_a_batch_answers_as_its_requests_do_alone(load, kind, several):
         Request(source="See " * length, pair=Pair.parse("en-de"), template=template)
         for length, template in enumerate(several, 1)
     ]
-    together = [response.text for response in load(kind).respond(requests)]
-    assert together == [load(kind).respond([request])[0].text for request in requests]
+    system = load(kind, quick=False)
+    together = [response.text for response in system.respond(requests)]
+    assert together == [system.respond([request])[0].text for request in requests]
 
 
 @given(texts)

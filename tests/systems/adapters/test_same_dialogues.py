@@ -11,6 +11,8 @@ from support.scripted import stored_dialogues
 
 import mtloop
 
+pytestmark = pytest.mark.slow
+
 WITNESS = f"{outside.__file__}:Witness"
 SOURCES = ["The old dog barks at Österreich 😀.", "A house is by the lake.", "Good morning."]
 REFERENCES = ["Der alte Hund bellt Österreich 😀 an.", "Ein Haus steht am See.", "Guten Morgen."]

@@ -155,6 +155,7 @@ def test_the_three_experiments(server):
     assert (editor["modified"], editor["failed"], filler["kept"]) == (1, 0, 1)
 
 
+@pytest.mark.slow
 def test_a_participant_gets_a_refill(server):
     [link] = create(study_file([INTERACTIVE | {"system": server.system}], segments=1))
     with ServerProcess() as study:
