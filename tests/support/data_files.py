@@ -7,7 +7,7 @@ import pytest
 
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair
-from mtloop.harness.data.opening import open_data
+from mtloop.harness.data.testset import open_data
 
 
 class Read:

@@ -3,20 +3,22 @@
 import json
 import shutil
 import sys
-from collections.abc import Iterator
 from dataclasses import fields
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Context, Option, Typer
 
 from mtloop.cli import options
 from mtloop.cli.options import Command
 from mtloop.cli.output import print_json, print_notes, say
-from mtloop.harness.core.languages import Pair
-from mtloop.harness.data.dataset import Dataset, Record
-from mtloop.harness.data.opening import open_data, own_pair, parse_columns
+
+if TYPE_CHECKING:
+    from mtloop.harness.data.preview import Preview
+    from mtloop.harness.data.training.corpus import WrittenCorpus
+
+_SHOWN = 5
 
 app = Typer(help="Show how a test set is read; make, filter and select training data.", rich_markup_mode=None)
 
@@ -35,12 +37,18 @@ def show(
     json: options.Json = False,
 ) -> None:
     """Say how a test set is read, and what is skipped and why."""
+    from mtloop.harness.data.preview import Preview
 
-    show_data(data, pair, encoding, column, limit, json)
+    preview = Preview(data, pair, encoding, column)
+    if json:
+        _print_rows(preview, limit)
+    else:
+        _print_sample(preview, limit or _SHOWN)
 
 
 @app.command(cls=Command)
 def synthesize(
+    context: Context,
     source: options.Source,
     reference: options.Reference,
     output: Output,
@@ -53,11 +61,16 @@ def synthesize(
     json: options.Json = False,
 ) -> None:
     """Make triplets from parallel text, by translating its source."""
-    _step("synthesize", **locals())
+    from mtloop.api import data
+    from mtloop.harness.experiments.settings import Reading
+
+    reading = Reading.of(pair=pair, tokenized=tokenized, encoding=encoding, limit=limit)
+    _print_written(data.synthesize(system, source, reference, output, reading, device), context, json)
 
 
 @app.command(cls=Command)
 def round_trip(
+    context: Context,
     reference: Annotated[Path, Option(metavar="FILE", help="Text in the target language, one sentence a line.")],
     back: Annotated[str, Option(metavar="SYSTEM", help="The system that translates it into the source language.")],
     output: Output,
@@ -70,11 +83,16 @@ def round_trip(
     json: options.Json = False,
 ) -> None:
     """Make triplets from text in the target language, by translating it there and back."""
-    _step("round_trip", **locals())
+    from mtloop.api import data
+    from mtloop.harness.experiments.settings import Reading
+
+    reading = Reading.of(pair=pair, tokenized=tokenized, encoding=encoding, limit=limit)
+    _print_written(data.round_trip(system, back, reference, output, reading, device), context, json)
 
 
 @app.command("filter", cls=Command)
 def filter_by_ter(
+    context: Context,
     source: options.Source,
     draft: options.Draft,
     reference: options.Reference,
@@ -88,11 +106,20 @@ def filter_by_ter(
     json: options.Json = False,
 ) -> None:
     """Keep the synthetic triplets whose TER statistics are nearest to those of real ones."""
-    _step("filter_by_ter", **locals())
+    from mtloop.api import data
+    from mtloop.harness.experiments.settings import Reading
+
+    reading = Reading.of(encoding=encoding, limit=limit)
+    _print_written(
+        data.filter_by_ter(source, reference, draft, like_reference, like_draft, output, neighbours, radius, reading),
+        context,
+        json,
+    )
 
 
 @app.command(cls=Command)
 def select(
+    context: Context,
     source: options.Source,
     reference: options.Reference,
     domain: Annotated[Path, Option(metavar="FILE", help="Text of the wanted domain, in the target language.")],
@@ -106,63 +133,49 @@ def select(
     json: options.Json = False,
 ) -> None:
     """Keep the lines that are most like a domain, by Moore-Lewis selection with 5-gram models."""
-    _step("select", **locals())
-
-
-def _step(name: str, json: bool, **settings: Any) -> None:
     from mtloop.api import data
     from mtloop.harness.experiments.settings import Reading
 
-    reading = Reading.of(**{key: value for key, value in settings.items() if key in Reading.model_fields})
-    own = {key: value for key, value in settings.items() if key not in Reading.model_fields}
-    row = getattr(data, name)(**own, reading=reading)
-    if json:
-        plain = {key: str(value) if isinstance(value, Path) else value for key, value in settings.items()}
-        print_json({"run": None, "settings": plain, "rows": [row]})
-    else:
-        print_notes(f"Wrote {row.pop('segments'):,} lines to {', '.join(row.values())}.")
+    reading = Reading.of(seed=seed, encoding=encoding, limit=limit)
+    _print_written(data.select(source, reference, draft, domain, output, top, sample_words, reading), context, json)
 
 
-_USUAL_PAIR = Pair("en", "de")
-_SHOWN = 5
-_KEYS = [field.name for field in fields(Record)]
-
-
-def show_data(
-    name: str, pair: str | None, encoding: str, column: list[str] | None, limit: int | None, as_json: bool
-) -> None:
-    columns = parse_columns(column)
-    used = own_pair(name, _USUAL_PAIR, encoding, columns) if pair is None else Pair.parse(pair)
-    dataset = open_data(name, used, encoding, columns)
-    if pair is None and used != _USUAL_PAIR:
-        dataset.account.notes.append(f"The pair {used} follows from the file: give other commands --pair {used}.")
-    settings = {"data": name, "pair": str(used), "encoding": encoding, "columns": columns, "limit": limit}
+def _print_written(written: "WrittenCorpus", context: Context, as_json: bool) -> None:
+    files = {side: str(path) for side, path in written.files.items()}
     if as_json:
-        _print_rows(dataset, settings, limit)
+        print_json({"run": None, "settings": _settings(context), "rows": [{"segments": written.segments} | files]})
     else:
-        _print_sample(dataset, settings, limit or _SHOWN)
+        print_notes(f"Wrote {written.segments:,} lines to {', '.join(files.values())}.")
 
 
-def _print_rows(dataset: Dataset, settings: dict[str, Any], limit: int | None) -> None:
+def _settings(context: Context) -> dict[str, object]:
+    """The command's options, in the order of their declaration."""
+    settings: dict[str, object] = {}
+    for option in context.command.params:
+        if option.name and option.name != "json":
+            value = context.params[option.name]
+            settings[option.name] = str(Path(value)) if option.type.name == "path" and value is not None else value
+    return settings
+
+
+def _print_rows(preview: "Preview", limit: int | None) -> None:
+    """The rows wait on disk, since the settings come first and a fault at the end must print nothing."""
     with TemporaryFile("w+", encoding="utf-8") as rows:
-        for number, record in enumerate(_first(dataset, limit, settings)):
-            rows.write(
-                ",\n" * bool(number) + json.dumps({key: getattr(record, key) for key in _KEYS}, ensure_ascii=False)
-            )
-        account = dataset.account
-        skipped = [{"reason": why, "count": count, "first": first} for why, (count, first) in account.skipped.items()]
-        settings |= {"format": account.format, "notes": account.notes, "skipped": skipped}
-        for sentence in _account(dataset, settings):
+        for number, record in enumerate(preview.records(limit)):
+            row = {field.name: getattr(record, field.name) for field in fields(record)}
+            rows.write(",\n" * bool(number) + json.dumps(row, ensure_ascii=False))
+        for sentence in preview.summary():
             say(sentence)
-        sys.stdout.write(f'{{"run": null, "settings": {json.dumps(settings, ensure_ascii=False)}, "rows": [\n')
+        settings = json.dumps(preview.settings(limit), ensure_ascii=False)
+        sys.stdout.write(f'{{"run": null, "settings": {settings}, "rows": [\n')
         rows.seek(0)
         shutil.copyfileobj(rows, sys.stdout)
         print("\n]}", flush=True)
 
 
-def _print_sample(dataset: Dataset, settings: dict[str, Any], limit: int) -> None:
-    records = list(_first(dataset, limit, settings))
-    print_notes(*_account(dataset, settings))
+def _print_sample(preview: "Preview", limit: int) -> None:
+    records = list(preview.records(limit))
+    print_notes(*preview.summary())
     for number, record in enumerate(records, 1):
         texts = [("source", record.source), ("draft", record.draft), ("reference", record.reference)]
         texts += [("also", text) for text in record.other_references]
@@ -171,26 +184,3 @@ def _print_sample(dataset: Dataset, settings: dict[str, Any], limit: int) -> Non
             f"Segment {number}" + (f", in {record.document}" if record.document else ""),
             *(f"  {role:<9}  {text or '(empty)'}" for role, text in texts if text is not None),
         )
-
-
-def _first(dataset: Dataset, limit: int | None, counts: dict[str, Any]) -> Iterator[Record]:
-    """Counts all the records into `counts`, whatever the limit."""
-    counts |= {"segments": 0, "references": 0, "drafts": 0}
-    for record in dataset.records:
-        counts["segments"] += 1
-        counts["references"] += record.reference is not None
-        counts["drafts"] += record.draft is not None
-        if limit is None or counts["segments"] <= limit:
-            yield record
-
-
-def _account(dataset: Dataset, settings: dict[str, Any]) -> list[str]:
-    account = dataset.account
-    segments, references, drafts = (settings[key] for key in ("segments", "references", "drafts"))
-    skipped = [f"Skipped {count:,} {why}, the first at {first}." for why, (count, first) in account.skipped.items()]
-    return [
-        f"{dataset.name} is read as {account.format}, {settings['pair']}: {segments:,} segment{'s' * (segments != 1)}, "
-        f"{references:,} with a reference and {drafts:,} with a draft.",
-        *account.notes,
-        *(skipped or ["Nothing was skipped."]),
-    ]

@@ -1,1 +1,1 @@
-"""Test sets in one file, or by name."""
+"""Segments, the formats that they are read from and written to, named test sets, and training data."""

@@ -9,8 +9,12 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from mtloop.harness.core.errors import InputError, explain
 
+MAX_FILE_BYTES = 1_000_000
+
 
 class Checked(BaseModel):
+    """Frozen settings. `of` turns a wrong value into one sentence for the user."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     @classmethod
@@ -19,9 +23,6 @@ class Checked(BaseModel):
             return cls.model_validate(given)
         except ValidationError as error:
             raise InputError(f"The settings have {explain(error)}: correct it, or leave it out.") from None
-
-
-MAX_FILE_BYTES = 1_000_000
 
 
 def read_toml(file: Path, what: str) -> dict[str, Any]:
@@ -37,10 +38,9 @@ def read_toml(file: Path, what: str) -> dict[str, Any]:
         raise InputError(f"Cannot read the {what} {file} ({error}): {remedy}.") from None
 
 
-MAX_BYTES = 1_000_000
-
-
 class ModelFile(BaseModel):
+    """A small fitted model, kept as JSON."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
     made_by: ClassVar[str]  # the command
 
@@ -48,9 +48,9 @@ class ModelFile(BaseModel):
     def read(cls, path: Path) -> Self:
         try:
             with path.open("rb") as file:
-                content = file.read(MAX_BYTES + 1)
-            if len(content) > MAX_BYTES:
-                raise InputError(f"{path} is over {MAX_BYTES:,} bytes: give a file that `{cls.made_by}` wrote.")
+                content = file.read(MAX_FILE_BYTES + 1)
+            if len(content) > MAX_FILE_BYTES:
+                raise InputError(f"{path} is over {MAX_FILE_BYTES:,} bytes: give a file that `{cls.made_by}` wrote.")
             return cls.model_validate_json(content)
         except OSError as error:
             raise InputError(f"Cannot read {path} ({error.strerror}): check the path.") from None

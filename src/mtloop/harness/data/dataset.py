@@ -1,10 +1,10 @@
-"""What every reader of `--data` gives."""
+"""What every format is read into and written from, and the rules that hold for all of them."""
 
 import logging
 import pickle
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +14,13 @@ from mtloop.harness.core.dialogue import MAX_LINE_CHARACTERS
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.data.language_tags import CODES
+
+log = logging.getLogger(__name__)
+
+_MOST_LISTED = 12
+_MOST_PAIRS = 1000
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_UNTRANSLATED = "without a translation"
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +32,17 @@ class Record:
     draft: str | None = None
     document: str | None = None
     other_references: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Translation:
+    """One segment to be written for translators' tools."""
+
+    file: str  # those of one file stand together; it and `id` are letters, digits and hyphens
+    id: str
+    source: str
+    target: str
+    properties: Mapping[str, str]
 
 
 @dataclass
@@ -51,12 +69,11 @@ class Dataset:
 Placed = Iterator[tuple[str, Record]]  # what a reader gives: each record with its place, such as "line 7"
 Languages = tuple[str | None, str | None]  # of source and target; None where the file does not say
 
-_MOST_LISTED = 12
-_MOST_PAIRS = 1000
-
 
 @dataclass
 class DataFile:
+    """A file that is being read: what was asked of it, and what it has shown so far."""
+
     path: Path
     pair: Pair
     encoding: str
@@ -107,13 +124,6 @@ class DataFile:
         if sentence not in self.account.notes and len(self.account.notes) < _MOST_LISTED:
             self.account.notes.append(sentence)
 
-    def take_only(self, roles: Collection[str]) -> None:
-        for role in self.columns:
-            if role not in roles:
-                raise InputError(
-                    f"{self.path} is {self.account.format}, where no {role} is chosen: drop --column {role}."
-                )
-
 
 def listed(names: Iterable[str]) -> str:
     names = [" ".join(name.split())[:60] for name in names]
@@ -122,13 +132,8 @@ def listed(names: Iterable[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
-log = logging.getLogger(__name__)
-
-_SURROGATE = re.compile("[\ud800-\udfff]")
-_UNTRANSLATED = "without a translation"
-
-
 def checked(placed: Placed, file: DataFile) -> Iterator[Record]:
+    """A reader's records, held to the limits. Its doubts become warnings at the end."""
     any_text = False
     for place, record in _translated_if_any(_within_limits(placed, file), file):
         any_text = any_text or bool(record.source)
@@ -181,12 +186,3 @@ def _translated_if_any(placed: Placed, file: DataFile) -> Placed:
         waiting.seek(0)
         for _ in range(count):
             yield pickle.load(waiting)
-
-
-@dataclass(frozen=True)
-class Translation:
-    file: str  # those of one file stand together; it and `id` are letters, digits and hyphens
-    id: str
-    source: str
-    target: str
-    properties: Mapping[str, str]

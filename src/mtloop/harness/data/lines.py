@@ -1,4 +1,4 @@
-"""Line-aligned text files, plain or gzipped, read as a stream."""
+"""Text files, plain or gzipped, read as a stream of lines: one file, or several side by side."""
 
 import gzip
 import io
@@ -19,50 +19,6 @@ def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
     """Each line of the file, without outer spaces."""
     with opened_text(path, encoding) as file:
         yield from lines_of(file, str(path))
-
-
-def whole_lines(path: Path, encoding: str) -> Iterator[str]:
-    """Each line as it stands, with its end, for formats that have several texts on a line."""
-    with opened_text(path, encoding) as file:
-        start = file.readline(MAX_ROW_CHARACTERS)
-    # Crawled text has stray carriage returns, so these end lines only if the first line ends with one.
-    with opened_text(path, encoding, None if "\r" in start.rstrip("\r\n") else "\n") as file:
-        for number, line in enumerate(iter(lambda: file.readline(MAX_ROW_CHARACTERS + 1), ""), 1):
-            if "\0" in line:
-                raise InputError(f"Line {number} of {path} has a NUL: remove it, or give --encoding, such as utf-16.")
-            if len(line) > MAX_ROW_CHARACTERS:
-                raise InputError(f"Line {number} of {path} is over {MAX_ROW_CHARACTERS:,} characters: split it.")
-            yield line.removeprefix("\ufeff")
-
-
-@contextmanager
-def opened(path: Path) -> Iterator[BinaryIO]:
-    try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else open(path, "rb") as file:
-            yield cast(BinaryIO, file)
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise InputError(f"{path} is not a whole gzip file: copy it again, or drop .gz from its name.") from None
-    except OSError as error:
-        raise InputError(f"Cannot read {path} ({error.strerror}): check the path.") from None
-
-
-@contextmanager
-def opened_text(path: Path, encoding: str, newline: str | None = "\n") -> Iterator[TextIO]:
-    with opened(path) as file:
-        try:
-            yield io.TextIOWrapper(file, encoding, newline=newline)
-        except LookupError:
-            raise no_such_encoding(encoding) from None
-        except UnicodeError:
-            raise _wrong_encoding(str(path), encoding) from None
-
-
-def _wrong_encoding(name: str, encoding: str) -> InputError:
-    return InputError(f"{name} is not {encoding} text: name its encoding with --encoding.")
-
-
-def no_such_encoding(encoding: str) -> InputError:
-    return InputError(f"There is no text encoding {encoding!r}: give --encoding a name such as cp1252.")
 
 
 def lines_of(file: TextIO, name: str) -> Iterator[str]:
@@ -104,3 +60,47 @@ def aligned(files: Sequence[tuple[str, Iterator[str]]]) -> Iterator[tuple[str, .
     if surplus:
         told = " and ".join(f"{name} has {count:,}" for (name, _), count in zip(files, counts, strict=True))
         raise InputError(f"The files differ in their number of lines, as {told}: give each one line per segment.")
+
+
+def whole_lines(path: Path, encoding: str) -> Iterator[str]:
+    """Each line as it stands, with its end, for formats that have several texts on a line."""
+    with opened_text(path, encoding) as file:
+        start = file.readline(MAX_ROW_CHARACTERS)
+    # Crawled text has stray carriage returns, so these end lines only if the first line ends with one.
+    with opened_text(path, encoding, None if "\r" in start.rstrip("\r\n") else "\n") as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_ROW_CHARACTERS + 1), ""), 1):
+            if "\0" in line:
+                raise InputError(f"Line {number} of {path} has a NUL: remove it, or give --encoding, such as utf-16.")
+            if len(line) > MAX_ROW_CHARACTERS:
+                raise InputError(f"Line {number} of {path} is over {MAX_ROW_CHARACTERS:,} characters: split it.")
+            yield line.removeprefix("\ufeff")
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[BinaryIO]:
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else open(path, "rb") as file:
+            yield cast(BinaryIO, file)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InputError(f"{path} is not a whole gzip file: copy it again, or drop .gz from its name.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path} ({error.strerror}): check the path.") from None
+
+
+@contextmanager
+def opened_text(path: Path, encoding: str, newline: str | None = "\n") -> Iterator[TextIO]:
+    with opened(path) as file:
+        try:
+            yield io.TextIOWrapper(file, encoding, newline=newline)
+        except LookupError:
+            raise no_such_encoding(encoding) from None
+        except UnicodeError:
+            raise _wrong_encoding(str(path), encoding) from None
+
+
+def no_such_encoding(encoding: str) -> InputError:
+    return InputError(f"There is no text encoding {encoding!r}: give --encoding a name such as cp1252.")
+
+
+def _wrong_encoding(name: str, encoding: str) -> InputError:
+    return InputError(f"{name} is not {encoding} text: name its encoding with --encoding.")

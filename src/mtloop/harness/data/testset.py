@@ -1,4 +1,4 @@
-"""The segments of an experiment, from line-aligned texts or from `--data`."""
+"""The segments of an experiment, from line-aligned texts or from what `--data` names."""
 
 import logging
 import os
@@ -8,6 +8,7 @@ import unicodedata
 import weakref
 from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -16,16 +17,162 @@ from typing import Any, overload
 from mtloop.harness.core.dialogue import Segment
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair
-from mtloop.harness.data.dataset import Dataset, Record
+from mtloop.harness.data.dataset import DataFile, Dataset, Record, checked, listed
+from mtloop.harness.data.formats.registry import ROLES, format_of, read_records
 from mtloop.harness.data.lines import aligned, read_lines
+from mtloop.harness.data.named_sets import open_named
 
 log = logging.getLogger(__name__)
 
 # TER's search for shifts takes minutes on longer texts.
 MAX_DRAFT_WORDS = 1000
 _MARKUP = ("<?xml ", "<srcset ", "<refset ", "<tstset ", "<tmx ", "<xliff ")
+_SEGMENTS_FOR_PAIR = 1000
 
 Text = str | os.PathLike[str] | Sequence[str]  # a file's path, or its lines
+Data = str | os.PathLike[str]  # a file's path, or a test set's name
+Columns = Mapping[str, str | int] | Sequence[str]  # roles and their columns, or ROLE=NAME for each
+
+
+@dataclass(frozen=True)
+class TestSet:
+    segments: Sequence[Segment]
+    total: int  # whatever the limit
+    tokenized: bool = False  # known only of a named set
+
+    def without_draft(self) -> Iterator[Segment]:
+        return (segment for segment in self.segments if segment.draft is None)
+
+    @property
+    def lacks_drafts(self) -> bool:
+        return any(self.without_draft())
+
+    def less_drafts(self) -> "TestSet":
+        if all(segment.draft is None for segment in self.segments):
+            return self
+        return replace(self, segments=Spool(replace(segment, draft=None) for segment in self.segments))
+
+
+def read_texts(source: Text, reference: Text, draft: Text | None, encoding: str, limit: int | None = None) -> TestSet:
+    sides = {"source": source, "reference": reference} | ({} if draft is None else {"draft": draft})
+    found = _gathered(
+        (Record(row[0], row[1], row[2] if draft is not None else None) for row in side_by_side(sides, encoding)), limit
+    )
+    if not any(segment.source for segment in found.segments):
+        raise InputError(f"There is no text in {name_of(source, 'source')}: give one sentence a line.")
+    return _with_short_drafts(found, name_of(draft or (), "draft"))
+
+
+def read_data(
+    data: Data, columns: Columns, draft: Text | None, pair: Pair, encoding: str, limit: int | None = None
+) -> TestSet:
+    """A `draft` takes the place of the data's own."""
+    dataset = opened(data, columns, pair, encoding)
+    found = _gathered(_with_references(dataset), limit)
+    tell_of_skipped(dataset)
+    if not any(segment.source for segment in found.segments):
+        raise InputError(f"There is no segment in {dataset.name}: `mtloop data show` says how it was read.")
+    if draft is not None:
+        drafts = lines_for(found, draft, "draft", encoding)
+        found = replace(found, segments=Spool(replace(one, draft=drafts[one.position]) for one in found.segments))
+    found = replace(found, tokenized=dataset.account.tokenized)
+    return _with_short_drafts(found, name_of(data if draft is None else draft, "draft"))
+
+
+def names_of(data: Data | None, columns: Columns | None, **sides: Text | None) -> dict[str, Any]:
+    """The settings that say where the text is from. It must come as all of `sides`, or as `data`."""
+    options = " and ".join(f"--{role}" for role in sides)
+    if data is None:
+        if missing := [role for role, text in sides.items() if text is None]:
+            raise InputError(f"There is no {missing[0]}: give {options}, or --data.")
+        if columns:
+            raise InputError("--column names a column of --data: give that, or leave it out.")
+        return {role: name_of(text or (), role) for role, text in sides.items()}
+    if any(text is not None for text in sides.values()):
+        raise InputError(f"--data stands in place of {options}: give one or the other.")
+    return dict.fromkeys([*sides, "data"], name_of(data, "data")) | {"columns": column_roles(columns)}
+
+
+def opened(data: Data, columns: Columns, pair: Pair, encoding: str) -> Dataset:
+    """`open_data` for arguments that come from a user's program, and may be of any type."""
+    if not isinstance(data, str | os.PathLike):
+        raise InputError(f"The data is {data!r:.40}: give a path or a test set's name.")
+    return open_data(data, pair, encoding, column_roles(columns))
+
+
+def column_roles(columns: Columns | None) -> dict[str, str]:
+    if isinstance(columns, Mapping):
+        columns = [f"{role}={name}" for role, name in columns.items()]
+    if not isinstance(columns, Sequence | None):
+        raise InputError(f"The columns are {columns!r:.40}: give each role its column's name.")
+    return parse_columns([columns] if isinstance(columns, str) else list(map(str, columns or ())))
+
+
+def open_data(
+    name: str | os.PathLike[str], pair: Pair, encoding: str = "utf-8", columns: Mapping[str, str] | None = None
+) -> Dataset:
+    """A file may still be refused while its records are read, so read them to the end before relying on any."""
+    name, columns = os.fspath(name), _known_roles(columns or {})
+    if os.path.isfile(name):
+        file = DataFile(Path(name), pair, encoding, columns)
+        return Dataset(name, file.account, checked(read_records(file, format_of(file.path)), file))
+    if named := open_named(name, pair):
+        if columns:
+            raise InputError(f"{name} is a named set, whose columns are known: drop --column.")
+        return named
+    if os.path.exists(name):
+        raise InputError(f"{name} is a folder or a pipe: give the path of a saved file.")
+    raise InputError(f"There is no file or named set {name}: check the path.")
+
+
+def own_pair(
+    name: str | os.PathLike[str], default: Pair, encoding: str = "utf-8", columns: Mapping[str, str] | None = None
+) -> Pair:
+    """The one pair that a file declares. If it declares none or several, the default."""
+    file = DataFile(Path(name), default, encoding, _known_roles(columns or {}))
+    if os.path.isfile(name):
+        with suppress(InputError):  # `open_data` will say what is wrong
+            for _ in islice(read_records(file, format_of(file.path)), _SEGMENTS_FOR_PAIR):
+                pass
+    if len(pairs := file.pairs()) != 1 or file.fits(pairs[0]):
+        return default
+    source, target = pairs[0]
+    return Pair(source or ("de" if target == "en" else "en"), target or ("de" if source == "en" else "en"))
+
+
+def parse_columns(options: Iterable[str] | None) -> dict[str, str]:
+    columns: dict[str, str] = {}
+    for option in options or ():
+        role, _, name = (part.strip() for part in option.partition("="))
+        if not name:
+            raise InputError(f"--column {option} names no column: write ROLE=NAME, such as source=English.")
+        if role.lower() in columns:
+            raise InputError(f"--column names the {role} twice: leave one out.")
+        columns[role.lower()] = name
+    return _known_roles(columns)
+
+
+def _known_roles(columns: Mapping[str, str]) -> dict[str, str]:
+    for role in columns:
+        if role not in ROLES:
+            raise InputError(f"A column cannot have the role {role!r:.40}: the roles are {listed(ROLES)}.")
+    return {role: str(name).strip() for role, name in columns.items()}
+
+
+def tell_of_skipped(dataset: Dataset) -> None:
+    for reason, (count, first) in dataset.account.skipped.items():
+        log.warning("Skipped in %s: %s (%s, the first at %s).", dataset.name, reason, f"{count:,}", first)
+
+
+def lines_for(found: TestSet, text: Text, role: str, encoding: str) -> list[str]:
+    """A text that must have a line for each segment."""
+    lines = [line for (line,) in side_by_side({role: text}, encoding)]
+    if len(lines) < found.total or any(lines[found.total :]):
+        raise InputError(
+            f"{name_of(text, role)} has {len(lines):,} lines, and the data {found.total:,} segments: "
+            "give one line for each."
+        )
+    return lines
 
 
 def side_by_side(sides: dict[str, Text], encoding: str) -> Iterator[tuple[str, ...]]:
@@ -74,103 +221,6 @@ def _warning_if_decomposed(lines: Iterator[str], name: str) -> Iterator[str]:
     yield from lines
 
 
-Data = str | os.PathLike[str]  # a file's path, or a test set's name
-Columns = Mapping[str, str | int] | Sequence[str]  # roles and their columns, or ROLE=NAME for each
-
-
-@dataclass(frozen=True)
-class TestSet:
-    segments: Sequence[Segment]
-    total: int  # whatever the limit
-    tokenized: bool = False  # known only of a named set
-
-    def without_draft(self) -> Iterator[Segment]:
-        return (segment for segment in self.segments if segment.draft is None)
-
-    @property
-    def lacks_drafts(self) -> bool:
-        return any(self.without_draft())
-
-    def less_drafts(self) -> "TestSet":
-        if all(segment.draft is None for segment in self.segments):
-            return self
-        return replace(self, segments=Spool(replace(segment, draft=None) for segment in self.segments))
-
-
-def names_of(data: Data | None, columns: Columns | None, **sides: Text | None) -> dict[str, Any]:
-    """The settings that say where the text is from. It must come as all of `sides`, or as `data`."""
-    options = " and ".join(f"--{role}" for role in sides)
-    if data is None:
-        if missing := [role for role, text in sides.items() if text is None]:
-            raise InputError(f"There is no {missing[0]}: give {options}, or --data.")
-        if columns:
-            raise InputError("--column names a column of --data: give that, or leave it out.")
-        return {role: name_of(text or (), role) for role, text in sides.items()}
-    if any(text is not None for text in sides.values()):
-        raise InputError(f"--data stands in place of {options}: give one or the other.")
-    return dict.fromkeys([*sides, "data"], name_of(data, "data")) | {"columns": column_roles(columns)}
-
-
-def read_texts(source: Text, reference: Text, draft: Text | None, encoding: str, limit: int | None = None) -> TestSet:
-    sides = {"source": source, "reference": reference} | ({} if draft is None else {"draft": draft})
-    found = _gathered(
-        (Record(row[0], row[1], row[2] if draft is not None else None) for row in side_by_side(sides, encoding)), limit
-    )
-    if not any(segment.source for segment in found.segments):
-        raise InputError(f"There is no text in {name_of(source, 'source')}: give one sentence a line.")
-    return _with_short_drafts(found, name_of(draft or (), "draft"))
-
-
-def read_data(
-    data: Data, columns: Columns, draft: Text | None, pair: Pair, encoding: str, limit: int | None = None
-) -> TestSet:
-    """A `draft` takes the place of the data's own."""
-    dataset = opened(data, columns, pair, encoding)
-    found = _gathered(_with_references(dataset), limit)
-    tell_of_skipped(dataset)
-    if not any(segment.source for segment in found.segments):
-        raise InputError(f"There is no segment in {dataset.name}: `mtloop data show` says how it was read.")
-    if draft is not None:
-        drafts = lines_for(found, draft, "draft", encoding)
-        found = replace(found, segments=Spool(replace(one, draft=drafts[one.position]) for one in found.segments))
-    found = replace(found, tokenized=dataset.account.tokenized)
-    return _with_short_drafts(found, name_of(data if draft is None else draft, "draft"))
-
-
-def opened(data: Data, columns: Columns, pair: Pair, encoding: str) -> Dataset:
-    from mtloop.harness.data.opening import open_data
-
-    if not isinstance(data, str | os.PathLike):
-        raise InputError(f"The data is {data!r:.40}: give a path or a test set's name.")
-    return open_data(data, pair, encoding, column_roles(columns))
-
-
-def column_roles(columns: Columns | None) -> dict[str, str]:
-    from mtloop.harness.data.opening import parse_columns
-
-    if isinstance(columns, Mapping):
-        columns = [f"{role}={name}" for role, name in columns.items()]
-    if not isinstance(columns, Sequence | None):
-        raise InputError(f"The columns are {columns!r:.40}: give each role its column's name.")
-    return parse_columns([columns] if isinstance(columns, str) else list(map(str, columns or ())))
-
-
-def tell_of_skipped(dataset: Dataset) -> None:
-    for reason, (count, first) in dataset.account.skipped.items():
-        log.warning("Skipped in %s: %s (%s, the first at %s).", dataset.name, reason, f"{count:,}", first)
-
-
-def lines_for(found: TestSet, text: Text, role: str, encoding: str) -> list[str]:
-    """A text that must have a line for each segment."""
-    lines = [line for (line,) in side_by_side({role: text}, encoding)]
-    if len(lines) < found.total or any(lines[found.total :]):
-        raise InputError(
-            f"{name_of(text, role)} has {len(lines):,} lines, and the data {found.total:,} segments: "
-            "give one line for each."
-        )
-    return lines
-
-
 def _gathered(records: Iterator[Record], limit: int | None) -> TestSet:
     """Files are checked to their ends, whatever the limit."""
     total = 0
@@ -209,7 +259,7 @@ def _with_short_drafts(found: TestSet, name: str) -> TestSet:
 
 
 class Spool(Sequence[Segment]):
-    """A copy, as the original may be a pipe, or change during a run."""
+    """Segments in a temporary file. They are copied, as the original may be a pipe, or change during a run."""
 
     def __init__(self, segments: Iterable[Segment]) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115

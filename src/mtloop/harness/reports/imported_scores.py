@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.data.tables.scores import Record, read_records
+from mtloop.harness.data.score_files import BARE, ScoreRow, read_scores
+from mtloop.harness.data.table import number_in
 from mtloop.harness.store.runs import Run, Store
 from mtloop.harness.store.scores import attach_scores, dialogue_keys
 
 _KEYS = {"segment": "segment", "system": "system", "condition": "system", "constraints": "constraints"}
 _KEYS |= {"participant": "editor", "editor": "editor"}
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _LARGEST = 1e15
 
 
@@ -34,44 +34,42 @@ def import_scores(store: Store, run: Run, file: ScoreFile) -> dict[str, Any]:
     name = (file.name or column).strip().lower()
     if not re.fullmatch(r"[\w.-]{1,50}", name):
         raise InputError(f"A score cannot be named {name!r}: give --name up to 50 letters, digits and hyphens.")
-    records = _with_headings(read_records(file.path, file.encoding, ("item", "segment")), file, run, column)
-    finder = _Finder(dialogue_keys(store, run.id), run.id)
+    rows = _with_headings(read_scores(file.path, file.encoding), file, run, column)
+    index = _DialogueIndex(dialogue_keys(store, run.id), run.id)
     values: dict[tuple[int, str], float] = {}
-    for number, cells in records:
-        place = f"Line {number} of {file.path}"
+    for row in rows:
+        cells, place = row.cells, f"Line {row.number} of {file.path}"
         if column not in cells:
             raise InputError(f"{place} has no column {column}: give --column one of {', '.join(filter(None, cells))}.")
         if cells[column]:
-            key = finder.dialogue(cells, file.system, place), (cells.get("rater") or file.rater).casefold()
+            key = index.dialogue(cells, file.system, place), (cells.get("rater") or file.rater).casefold()
             if key in values:
                 raise InputError(f"{place} scores a text for the second time: add a column rater, or drop the line.")
-            values[key] = _number(cells[column], place)
+            values[key] = _score(cells[column], place)
     if not values:
         raise InputError(f"There are no scores in {file.path}: fill in its column {column}.")
     replaced = attach_scores(store, name, values)
-    return {"name": name, "scores": len(values), "empty": len(records) - len(values), "replaced": replaced}
+    return {"name": name, "scores": len(values), "empty": len(rows) - len(values), "replaced": replaced}
 
 
-def _with_headings(records: list[Record], file: ScoreFile, run: Run, column: str) -> list[Record]:
-    if not records or set(records[0][1]) != {"line"}:
-        return records
-    if len(records) != run.segments:
+def _with_headings(rows: list[ScoreRow], file: ScoreFile, run: Run, column: str) -> list[ScoreRow]:
+    if not rows or set(rows[0].cells) != {BARE}:
+        return rows
+    if len(rows) != run.segments:
         raise InputError(
-            f"{file.path} has no header and {len(records):,} lines, and run {run.id} has {run.segments:,} segments: "
+            f"{file.path} has no header and {len(rows):,} lines, and run {run.id} has {run.segments:,} segments: "
             "give one number for each."
         )
-    return [(number, {"segment": str(number), column: cells["line"]}) for number, cells in records]
+    return [ScoreRow(row.number, {"segment": str(row.number), column: row.cells[BARE]}) for row in rows]
 
 
-def _number(cell: str, place: str) -> float:
-    """A comma is a decimal comma, unless it might mark thousands."""
-    value = float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else float("nan")
-    if not abs(value) <= _LARGEST or re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", cell):
+def _score(cell: str, place: str) -> float:
+    if not abs(value := number_in(cell)) <= _LARGEST:
         raise InputError(f"{place} has the score {cell!r:.40}: write a number such as 4.5, or leave it empty.")
     return value
 
 
-class _Finder:
+class _DialogueIndex:
     def __init__(self, dialogues: Sequence[Any], run: int) -> None:
         self._run = run
         self._by_item = {one.item: one.id for one in dialogues if one.item}

@@ -1,4 +1,4 @@
-"""Reads the logs of IMTLab (Huang et al. 2023): a JSON list of dialogues, each a list of steps."""
+"""The logs of IMTLab (Huang et al. 2023): a JSON list of dialogues, each a list of steps."""
 
 import gzip
 import json
@@ -23,6 +23,8 @@ from mtloop.harness.core.revision import Operation, Revision, Span
 from mtloop.harness.core.template import Kept, Template
 from mtloop.harness.core.words import RAW, ends_in_run
 
+log = logging.getLogger(__name__)
+
 ORIGIN = "IMTLab"
 CAVEAT = "These people edited towards a given reference, with IMTLab's own models, which are not mtloop's."
 MAX_BYTES = 200_000_000
@@ -32,6 +34,11 @@ _KEPT = OPERATIONS.index("keep")
 _MARK = "▁*"  # a blank that covers no text
 _AVERAGES = "avg statistics"
 _Text = Annotated[str, Field(max_length=MAX_CHARACTERS)]
+
+# Unrelated sentences of one language share about a sixth of their words, and two translations of one over half.
+_UNRELATED, _DOUBTFUL = 0.3, 0.6
+_ENOUGH_TO_REFUSE, _ENOUGH_TO_CORRELATE = 5, 20
+_LENGTHS_UNRELATED = 0.5
 
 
 class _Step(BaseModel):
@@ -60,21 +67,21 @@ class Log:
 
 
 def read_log(path: str | os.PathLike[str], sources: Sequence[str], references: Sequence[str], editor: str) -> Log:
-    log, seen = Log(), set[int]()
+    found, seen = Log(), set[int]()
     for number, given in enumerate(_entries(Path(path)), 1):
         try:
             entry = _Entry.model_validate(given)
         except ValidationError as error:
-            log.unsound.append(f"{_name(given, number)} has {explain(error):.200}")
+            found.unsound.append(f"{_name(given, number)} has {explain(error):.200}")
             continue
         if fault := _fault(entry, len(sources), seen):
-            log.unsound.append(f"{_name(given, number)} {fault}")
+            found.unsound.append(f"{_name(given, number)} {fault}")
         else:
             seen.add(entry.id)
             _warn_of_shifted_tags(entry, path)
             segment = Segment(entry.id, sources[entry.id], references[entry.id])
-            log.dialogues.append(_dialogue(entry, segment, editor, uses_by(Path(path))))
-    return log
+            found.dialogues.append(_dialogue(entry, segment, editor, uses_by(Path(path))))
+    return found
 
 
 def named_by(path: Path) -> tuple[str, str | None]:
@@ -133,7 +140,7 @@ def _fault(entry: _Entry, lines: int, seen: set[int]) -> str | None:
 def _warn_of_shifted_tags(entry: _Entry, path: str | os.PathLike[str]) -> None:
     """IMTLab itself drops at most one tag. More suggest a text that was changed since, as by Unicode normalization."""
     if (lacking := max(len(step.revised) - len(step.tags) for step in entry.process)) > 1:
-        logging.getLogger(__name__).warning(
+        log.warning(
             "A step of dialogue %d in %s lacks %d tags, so they may not fit its text: check the log.",
             *(entry.id, path, lacking),
         )
@@ -142,18 +149,18 @@ def _warn_of_shifted_tags(entry: _Entry, path: str | os.PathLike[str]) -> None:
 def _dialogue(entry: _Entry, segment: Segment, editor: str, uses: Uses) -> Dialogue:
     """A step's revision asks for the next step's hypothesis. The one response time is no round's latency."""
     *steps, last = entry.process
-    closing = revision_from(last.revised, last.tags, last.hypothesis)
+    closing = _revision_from(last.revised, last.tags, last.hypothesis)
     rounds = [Round(text=entry.process[0].hypothesis)]
     for step, text in zip(steps, (step.hypothesis for step in entry.process[1:]), strict=True):
-        revision = revision_from(step.revised, step.tags, step.hypothesis, closing.text)
-        template = prefix_from(revision, closing.text) if uses == "prefix" else revision.template
+        revision = _revision_from(step.revised, step.tags, step.hypothesis, closing.text)
+        template = _prefix_from(revision, closing.text) if uses == "prefix" else revision.template
         matched = template.matches(text) if template and text is not None else None
         rounds.append(Round(revision=revision, template=template, text=text, matched=matched))
     rounds[-1] = replace(rounds[-1], details={LOGGED: entry.model_dump(exclude={"id", "process"}, exclude_none=True)})
     return Dialogue(segment, editor, tuple(rounds), closing)
 
 
-def revision_from(revised: str, tags: Sequence[int], shown: str | None, accepted: str = "") -> Revision:
+def _revision_from(revised: str, tags: Sequence[int], shown: str | None, accepted: str = "") -> Revision:
     """One span for each run of equal tags. Characters past the last tag count as kept, which costs nothing."""
     runs = groupby(zip(revised, chain(tags, repeat(_KEPT)), strict=False), key=lambda tagged: tagged[1])
     spans = [_span(OPERATIONS[tag], "".join(character for character, _ in run)) for tag, run in runs]
@@ -217,18 +224,10 @@ def _is_half_typed(part: str, accepted: str) -> bool:
     return False
 
 
-def prefix_from(revision: Revision, accepted: str) -> Template:
+def _prefix_from(revision: Revision, accepted: str) -> Template:
     """IMTLab's prefix system continues all the text that is left, so people delete the rest or cover it."""
     text = "".join(span.new for span in revision.spans)
     return Template([Kept(text, _is_half_typed(text, accepted)), None]).prefix()
-
-
-# Unrelated sentences of one language share about a sixth of their words, and two translations of one over half.
-_UNRELATED, _DOUBTFUL = 0.3, 0.6
-_ENOUGH_TO_REFUSE, _ENOUGH_TO_CORRELATE = 5, 20
-_LENGTHS_UNRELATED = 0.5
-
-log = logging.getLogger(__name__)
 
 
 def check_reference(dialogues: Sequence[Dialogue], name: str, reference: str) -> None:

@@ -8,8 +8,19 @@ from random import Random
 
 from mtloop.harness.core.progress import progress_bar
 from mtloop.harness.core.words import RAW
+from mtloop.harness.data.training.corpus import Corpus, Row
 
 _SHOWN_EVERY = 1000
+_DISCOUNT = 0.75
+# Words hold no spaces, so no word is taken for one of these.
+START, END, UNKNOWN = " start", " end", " unknown"
+
+Gram = tuple[str, ...]
+
+
+def select(pool: Corpus, domain: Iterable[str], top: int, sample_words: int, seed: int) -> Iterator[Row]:
+    """The `top` rows whose references, in the second file, are most like the domain."""
+    yield from pool.rows_at(most_in_domain(domain, lambda: pool.lines(1), top, sample_words, seed))
 
 
 def most_in_domain(
@@ -47,14 +58,9 @@ def _sample(lines: Iterable[str], words: int, seed: int) -> list[list[str]]:
     return [sentence for _, sentence in heap]
 
 
-_DISCOUNT = 0.75
-# Words hold no spaces, so no word is taken for one of these.
-START, END, UNKNOWN = " start", " end", " unknown"
-
-Gram = tuple[str, ...]
-
-
 class LanguageModel:
+    """An n-gram model with interpolated Kneser-Ney smoothing."""
+
     def __init__(self, sentences: Iterable[Sequence[str]], vocabulary: Collection[str], order: int = 5) -> None:
         self.order = order
         self.words = {word: word for word in vocabulary}  # so that all n-grams share one copy of each word

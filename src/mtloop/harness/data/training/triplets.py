@@ -1,23 +1,27 @@
-"""Synthetic triplets: a human text stands for the post-edit of a machine's draft."""
+"""Synthetic triplets, in which a human text stands for the post-edit of a machine's draft."""
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
 from itertools import islice
-from pathlib import Path
 
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.loop import ask
 from mtloop.harness.core.progress import progress_bar
 from mtloop.harness.core.protocol import Request, System
+from mtloop.harness.data.training.corpus import Row
+from mtloop.harness.plugins.systems import Choice
 
 _BATCH = 32
 _SORTED_TOGETHER = 16 * _BATCH
 
 log = logging.getLogger(__name__)
 
-Row = tuple[str, ...]
+
+def translator(name: str) -> Choice:
+    if (choice := Choice.of(name)).uses == "draft":
+        raise InputError(f"The system {name} corrects drafts: name one that translates, such as transformer.")
+    return choice
 
 
 def from_parallel_text(pairs: Iterable[Row], system: System, pair: Pair, tokenized: bool) -> Iterator[Row]:
@@ -55,32 +59,3 @@ def _with_translation(
 def _like_lengths(texts: Iterable[str]) -> Iterator[Sequence[str]]:
     ordered = sorted(texts, key=lambda text: (len(text), text))
     return (ordered[start : start + _BATCH] for start in range(0, len(ordered), _BATCH))
-
-
-_ENDINGS = {"source": "src", "reference": "pe", "draft": "mt"}
-
-
-def write_rows(prefix: Path, sides: Sequence[str], rows: Iterable[Sequence[str]]) -> dict[str, object]:
-    """The files get their names only once they are whole. Returns those names, and the number of rows."""
-    paths = {side: Path(f"{prefix}.{_ENDINGS[side]}") for side in sides}
-    if taken := [path for path in paths.values() if path.exists()]:
-        raise InputError(f"{taken[0]} already exists: remove it, or give another --output.")
-    partial = [Path(f"{path}.partial") for path in paths.values()]
-    count = 0
-    try:
-        partial[0].parent.mkdir(parents=True, exist_ok=True)
-        with ExitStack() as stack:
-            files = [stack.enter_context(path.open("w", encoding="utf-8", newline="\n")) for path in partial]
-            for row in rows:
-                count += 1
-                for file, text in zip(files, row, strict=True):
-                    file.write(text.replace("\n", " ") + "\n")
-        for written, path in zip(partial, paths.values(), strict=True):
-            written.replace(path)
-    except OSError as error:
-        raise InputError(f"Cannot write {paths[sides[0]]} ({error.strerror}): give another --output.") from None
-    finally:
-        for path in partial:
-            if path.exists():
-                path.unlink()
-    return {"segments": count} | {side: str(path) for side, path in paths.items()}

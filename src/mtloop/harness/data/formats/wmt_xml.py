@@ -1,23 +1,20 @@
-"""WMT's formats give all of a document's sources and then all of its translations. They are matched up on disk."""
+"""WMT's test sets since 2021: each <doc> has a <src>, and any number of <ref> and <hyp>.
+
+As in the older SGML, all of a document's sources come before its translations, so they are matched up on disk.
+"""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import groupby
 from typing import NamedTuple
 
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.data.dataset import DataFile, Placed, Record, listed
+from mtloop.harness.data.formats.markup import elements, name_of, text_of
+from mtloop.harness.data.language_tags import language_of
 
-
-class Text(NamedTuple):
-    key: str  # tells documents apart, which their names may not
-    segment: str
-    role: str  # source, reference or draft
-    author: str  # the translator or system
-    document: str
-    text: str
-
+_SIDES = {"src": ("source", ""), "ref": ("reference", "translator"), "hyp": ("draft", "system")}
 
 _TABLES = """
 CREATE TABLE texts (key, segment, role, author, document, text);
@@ -34,7 +31,45 @@ AND NOT EXISTS (SELECT 1 FROM texts WHERE key = one.key AND segment = one.segmen
 """
 
 
-def aligned(texts: Iterable[Text], file: DataFile, authors: dict[str, str], complete: bool) -> Placed:
+class SegmentText(NamedTuple):
+    key: str  # tells documents apart, which their names may not
+    segment: str
+    role: str  # source, reference or draft
+    author: str  # the translator or system
+    document: str
+    text: str
+
+
+def read(file: DataFile) -> Placed:
+    yield from matched(_texts(file), file, dict(file.columns), complete=False)
+
+
+def _texts(file: DataFile) -> Iterator[SegmentText]:
+    number, document, source, side, count = 0, "", None, None, 0
+    role, author, fits = "", "", False
+    for name, element in elements(file.path, ("seg",)):
+        if name == "doc":
+            number, document, source = number + 1, element.get("id", "").strip(), None
+        elif name in _SIDES and name_of(element.getparent()) == "doc":
+            side, count, (role, attribute) = element, 0, _SIDES[name]
+            author = element.get(attribute, "") if attribute else ""
+            language = language_of(element.get("lang") or element.get("language"))
+            source = language if role == "source" else source
+            languages = source, None if role == "source" else language
+            file.declare(languages)
+            fits = file.fits(languages)
+        elif name == "seg" and side in element.iterancestors():
+            count += 1
+            if fits:
+                segment = element.get("id", str(count)).strip()
+                yield SegmentText(str(number), segment, role, author, document, text_of(element, file.path))
+            elif role == "source":
+                file.account.skip("in other languages", f"document {document:.60}")
+    if not number:
+        raise InputError(f"{file.path} has no <doc>, so it is not WMT XML: give TMX, XLIFF or WMT XML.")
+
+
+def matched(texts: Iterable[SegmentText], file: DataFile, authors: dict[str, str], complete: bool) -> Placed:
     """`authors` chooses a role's translator or system. If `complete`, a source that lacks a side is refused."""
     with closing(sqlite3.connect("", check_same_thread=False)) as database:  # an unnamed one is a temporary file
         _fill(database, texts, file)
@@ -60,7 +95,7 @@ def aligned(texts: Iterable[Text], file: DataFile, authors: dict[str, str], comp
             )
 
 
-def _fill(database: sqlite3.Connection, texts: Iterable[Text], file: DataFile) -> None:
+def _fill(database: sqlite3.Connection, texts: Iterable[SegmentText], file: DataFile) -> None:
     database.executescript(_TABLES)
     for text in texts:
         try:

@@ -1,6 +1,11 @@
-"""XML as a stream of small elements. Nothing that a file points to is ever loaded."""
+"""The XML under TMX, XLIFF and WMT's sets: read as a stream of small elements, freed of inline tags, and written.
 
-from collections.abc import Collection, Iterator
+Nothing that a file points to is ever loaded.
+"""
+
+import re
+import sys
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
@@ -13,11 +18,23 @@ from mtloop.harness.data.lines import opened
 Element = Any  # lxml has no types
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 MAX_DEPTH = 100
 MAX_UNIT_BYTES = 5_000_000
 MAX_OTHER_BYTES = 200_000_000  # Trados embeds the whole original document as one text
 _MAX_PROLOG_BYTES = 1_000_000
 _CHUNK_BYTES = 32_768
+
+# Lone surrogates are in no text, so they can stand for what was taken out.
+_CODE, _BREAK = "\udc00", "\udc01"
+
+_NATIVE_CODES = {"bpt", "ept", "ph", "it", "ut", "x", "bx", "ex", "sc", "ec"}
+_DELETED = {"x-sdl-deleted", "x-sdl-feedback-deleted"}  # tracked changes in Trados
+_BREAK_TYPES = {"lb", "pb", "xlf:lb", "xlf:pb", "x-br", "x-lb", "x-tab"}
+_BREAK_CODE = re.compile(r"(\s|\\[nrt]|\\(tab|line|par)\b|<(w:)?(br|tab)\b[^<>]*>)++", re.IGNORECASE)
+_GAP = re.compile(f"(?<! )( *+)([{_CODE}{_BREAK}][{_CODE}{_BREAK} ]*+)")
+
+FORBIDDEN = re.compile(r"([\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff])")  # in XML 1.0, even if escaped
 
 
 def name_of(element: Element) -> str:
@@ -123,3 +140,68 @@ def _over(what: str, element: Element, path: Path) -> InputError:
 @lru_cache(maxsize=256)
 def _local(tag: str) -> str:
     return tag.rpartition("}")[2]
+
+
+def text_of(element: Element, path: Path, codes: Mapping[str, str] | None = None) -> str:
+    """`codes` are the native codes that an XLIFF 2 unit keeps apart, by their ids."""
+    if not len(element):
+        return str(element.text or "").strip()
+    return joined(_pieces(element, path, codes or {}))
+
+
+def joined(pieces: Iterable[str]) -> str:
+    """A code that stood for a line break or a tab still parts two words, and no code leaves two spaces."""
+
+    def gap(found: re.Match[str]) -> str:
+        beside = found.string[max(0, found.start() - 1) : found.start()] + found.string[found.end() : found.end() + 1]
+        return " " if " " in found[0] or (_BREAK in found[0] and beside == beside.strip()) else ""
+
+    return _GAP.sub(gap, "".join(pieces)).strip()
+
+
+def stand_in(code: str) -> str:
+    return _BREAK if _BREAK_CODE.fullmatch(code) else _CODE
+
+
+def _pieces(element: Element, path: Path, codes: Mapping[str, str]) -> Iterator[str]:
+    yield element.text or ""
+    for inner in element:
+        name = name_of(inner)
+        if not name:
+            raise InputError(
+                f"{path} uses the undefined {inner.text:.40} near line {element.sourceline}: write its text."
+            )
+        if name in _NATIVE_CODES:
+            code = inner.text or codes.get(inner.get("dataRef")) or inner.get("equiv-text") or inner.get("equiv", "")
+            typed = _BREAK_TYPES.intersection(map(inner.get, ("ctype", "type", "subType")))
+            yield _BREAK if typed else stand_in(code)
+        elif name == "cp":
+            yield _character(inner, path)
+        elif inner.get("mtype") in _DELETED:
+            yield _CODE
+        else:
+            yield from _pieces(inner, path, codes)
+        yield inner.tail or ""
+
+
+def _character(element: Element, path: Path) -> str:
+    digits = element.get("hex", "")
+    number = int(digits, 16) if re.fullmatch(r"[0-9a-fA-F]{1,8}", digits) else -1
+    if not 0 <= number <= sys.maxunicode or 0xD800 <= number <= 0xDFFF:
+        raise InputError(f"{path} has a <cp> that is no character near line {element.sourceline}: mend its hex.")
+    return chr(number)
+
+
+def add_child(
+    parent: Element, tag: str, attributes: Mapping[str, str] | None = None, text: str | None = None
+) -> Element:
+    """In the parent's namespace. A character that XML forbids is written as its number."""
+    child = etree.SubElement(parent, etree.QName(etree.QName(parent).namespace, tag), attributes)
+    if text is not None:
+        child.text = FORBIDDEN.sub(lambda found: f"[U+{ord(found[0]):04X}]", text)
+    return child
+
+
+def serialized(root: Element) -> str:
+    """To be saved as UTF-8."""
+    return str(etree.tostring(root, encoding="UTF-8", xml_declaration=True, pretty_print=True), "utf-8")

@@ -1,10 +1,15 @@
-"""Translation memories. A unit's variants are chosen by language, never by position."""
+"""TMX, the format of translation memories. A unit's variants are chosen by language, never by position."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from lxml import etree
 
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.data.dataset import DataFile, Placed, Record, listed
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.data.dataset import DataFile, Placed, Record, Translation, listed
+from mtloop.harness.data.formats.markup import XML_LANG, Element, add_child, children, elements, serialized, text_of
 from mtloop.harness.data.language_tags import language_of
-from mtloop.harness.data.markup.inline import text_of
-from mtloop.harness.data.markup.stream import XML_LANG, Element, children, elements
 
 _DOCUMENT_PROPERTIES = {"x-document", "x-doc", "x-docid", "x-filename", "document", "file", "txt::filename"}
 
@@ -12,8 +17,6 @@ _Variants = dict[str, list[Element]]  # the <seg> elements of each language tag,
 
 
 def read(file: DataFile) -> Placed:
-    file.account.format = "TMX"
-    file.take_only(("source", "reference"))
     for role, wanted in zip(("source", "reference"), file.wanted, strict=True):
         if language_of(tag := file.columns.get(role, wanted)) != wanted:
             raise InputError(f"--column {role}={tag} is no variant of {wanted}: choose languages with --pair.")
@@ -25,6 +28,25 @@ def read(file: DataFile) -> Placed:
             place = f"unit {(number := number + 1)}"
             if record := _record(element, _tag(element.get("srclang", usual)), file, place):
                 yield place, record
+
+
+def write(translations: Sequence[Translation], pair: Pair) -> str:
+    """As TMX 1.4b."""
+    root = etree.Element("tmx", version="1.4")
+    tool = {"creationtool": "mtloop", "creationtoolversion": version("mtloop"), "o-tmf": "mtloop"}
+    add_child(
+        root,
+        "header",
+        tool | {"segtype": "sentence", "adminlang": "en", "srclang": pair.source, "datatype": "plaintext"},
+    )
+    body = add_child(root, "body")
+    for one in translations:
+        unit = add_child(body, "tu", {"tuid": one.id})
+        for name, value in one.properties.items():
+            add_child(unit, "prop", {"type": f"x-{name}"}, value)
+        for language, text in ((pair.source, one.source), (pair.target, one.target)):
+            add_child(add_child(unit, "tuv", {XML_LANG: language}), "seg", text=text)
+    return serialized(root)
 
 
 def _record(unit: Element, original: str, file: DataFile, place: str) -> Record | None:

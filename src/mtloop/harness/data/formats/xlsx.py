@@ -1,21 +1,21 @@
-"""An xlsx workbook, of which one sheet is read."""
+"""An xlsx workbook, of which one sheet is read as a table."""
 
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache, partial
+from datetime import datetime, time
+from decimal import ROUND_HALF_UP, Context, Decimal
+from functools import cache
 from itertools import chain, islice
 from typing import Any, BinaryIO
 
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.data.dataset import DataFile, Placed, listed
+from mtloop.harness.data.dataset import listed
+from mtloop.harness.data.formats.markup import root_in
 from mtloop.harness.data.lines import opened
-from mtloop.harness.data.markup.stream import root_in
-from mtloop.harness.data.tables.cells import shown
-from mtloop.harness.data.tables.columns import known_headings
-from mtloop.harness.data.tables.rows import segments_of
-from mtloop.harness.data.tables.table import ROWS_TO_HEADER, Row, Table, find_header
+from mtloop.harness.data.table import ROWS_TO_HEADER, Row, Table, TableFile, find_header
 
 MAX_UNPACKED_BYTES = 2_000_000_000
 MAX_PACKING_RATIO = 200  # spreadsheets pack text to about a tenth
@@ -23,8 +23,8 @@ _HARMLESS_BYTES = 10_000_000
 _MAX_ROWS = 1_048_576  # the format's own limit
 
 
-def read(file: DataFile) -> Placed:
-    file.account.format = "xlsx"
+@contextmanager
+def read_table(file: TableFile) -> Iterator[Table]:
     with ExitStack() as stack:
 
         @cache
@@ -38,14 +38,12 @@ def read(file: DataFile) -> Placed:
                 _refuse_bombs(stream, file)
                 return load_workbook(stream, read_only=True, data_only=values, keep_links=False)
 
-        tables = {sheet.title: _table(_rows(book, sheet.title, file), file) for sheet in _sheets(book(False), file)}
-        title = _choose(tables, file)
-        file.note(f"The sheet is {title}.")
-        yield from segments_of(tables[title], file, in_sheet=True)
+        tables = {sheet.title: _table(book, sheet.title, file) for sheet in _sheets(book(False), file)}
+        yield tables[_choose(tables, file)]
 
 
 @contextmanager
-def _refusing_damage(file: DataFile) -> Iterator[None]:
+def _refusing_damage(file: TableFile) -> Iterator[None]:
     try:
         yield
     except InputError:
@@ -54,7 +52,7 @@ def _refusing_damage(file: DataFile) -> Iterator[None]:
         raise InputError(f"{file.path} is not a whole xlsx workbook: save it again as xlsx or CSV.") from None
 
 
-def _refuse_bombs(stream: BinaryIO, file: DataFile) -> None:
+def _refuse_bombs(stream: BinaryIO, file: TableFile) -> None:
     archive = zipfile.ZipFile(stream)
     parts = archive.infolist()
     swelling = sum(part.file_size for part in parts if part.file_size > MAX_PACKING_RATIO * part.compress_size)
@@ -69,9 +67,9 @@ def _refuse_bombs(stream: BinaryIO, file: DataFile) -> None:
                 root_in(content, file.path)
 
 
-def _sheets(book: Any, file: DataFile) -> list[Any]:
+def _sheets(book: Any, file: TableFile) -> list[Any]:
     sheets = list(book.worksheets)
-    if (name := file.columns.get("sheet")) is None:
+    if (name := file.sheet) is None:
         return [sheet for sheet in sheets if sheet.sheet_state == "visible"]
     found = [sheet for sheet in sheets if sheet.title.strip().casefold() == name.casefold()]
     if found := found or [sheet for number, sheet in enumerate(sheets, 1) if str(number) == name]:
@@ -80,9 +78,9 @@ def _sheets(book: Any, file: DataFile) -> list[Any]:
     raise InputError(f"{file.path} has no sheet {name!r:.60}: give --column sheet= one of {titles}.")
 
 
-def _choose(tables: dict[str, Table], file: DataFile) -> str:
-    weights = {title: min(2, known_headings(one.header[1], file)) if one.header else 0 for title, one in tables.items()}
-    best = [title for title, table in tables.items() if table.head and weights[title] == max(weights.values())]
+def _choose(tables: dict[str, Table], file: TableFile) -> str:
+    weights = {title: min(2, file.weigh(one.header.cells)) if one.header else 0 for title, one in tables.items()}
+    best = [title for title, table in tables.items() if table.top and weights[title] == max(weights.values())]
     if not best:
         raise InputError(f"{file.path} is empty: give a file with segments.")
     if len(best) > 1:
@@ -90,14 +88,16 @@ def _choose(tables: dict[str, Table], file: DataFile) -> str:
     return best[0]
 
 
-def _table(rows: Iterator[Row], file: DataFile) -> Table:
-    top = list(islice(rows, ROWS_TO_HEADER))
-    head = [row for row in top if any(row[1])]
-    header = find_header(head, partial(known_headings, file=file))
-    return Table(header, chain(top[header[0] if header else 0 :], rows), head)
+def _table(book: Any, title: str, file: TableFile) -> Table:
+    rows = _rows(book, title, file)
+    first = list(islice(rows, ROWS_TO_HEADER))
+    top = [row for row in first if any(row.cells)]
+    header = find_header(top, file.weigh)
+    below = chain(first[header.number if header else 0 :], rows)
+    return Table(file.path, header, below, top, [f"The sheet is {title}."], in_sheet=True)
 
 
-def _rows(book: Any, title: str, file: DataFile) -> Iterator[Row]:
+def _rows(book: Any, title: str, file: TableFile) -> Iterator[Row]:
     def cells_of(values: bool) -> Iterator[tuple[int, Any]]:
         sheet = book(values)[title]
         sheet.reset_dimensions()  # some writers state them wrongly, and rows would be lost
@@ -111,12 +111,40 @@ def _rows(book: Any, title: str, file: DataFile) -> Iterator[Row]:
             if any(cell.data_type == "f" for cell in cells):
                 saved = next(row for at, row in results if at == number)
                 cells = [_result(cell, value, file) for cell, value in zip(cells, saved, strict=True)]
-            yield number, [shown(cell) for cell in cells]
+            yield Row(number, [_text(cell) for cell in cells])
 
 
-def _result(cell: Any, saved: Any, file: DataFile) -> Any:
+def _result(cell: Any, saved: Any, file: TableFile) -> Any:
     """Libraries and spreadsheets take a text that begins with = for a formula, which then has no result."""
     if cell.data_type == "f" and (saved.data_type == "e" or (saved.value is None and saved.data_type == "n")):
         file.doubt("formulas without a result, which are read as text", f"cell {cell.coordinate}")
         return cell if isinstance(cell.value, str) else saved
     return saved
+
+
+def _text(cell: Any) -> str:
+    """A number is as its cell shows it. Dates are in ISO form, as their look depends on the reader's country."""
+    value = cell.value
+    if value is None:
+        return ""
+    if isinstance(value, str):
+        return re.sub(r"(_x000D_|\r)\n?", "\n", value).strip()
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, int | float):
+        return _formatted(Decimal(f"{value:.15g}" if isinstance(value, float) else value), cell.number_format)
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    if isinstance(value, datetime | time):
+        return str(value) if value.second else str(value).removesuffix(":00")
+    return str(value)
+
+
+def _formatted(value: Decimal, form: str) -> str:
+    if not (found := re.fullmatch(r"(#,##)?(0{1,30})(?:\.(0{1,30}))?(%?)", form)):
+        return f"{value:f}"
+    grouped, whole, decimals, percent = found.groups("")
+    step = Decimal(1).scaleb(-len(decimals))
+    value = (value * (100 if percent else 1)).quantize(step, context=Context(400, ROUND_HALF_UP))
+    width = len(whole) + len(decimals) + bool(decimals)
+    return f"{value:0{width}{',' if grouped else ''}f}{percent}"

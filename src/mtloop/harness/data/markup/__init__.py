@@ -1,1 +1,0 @@
-"""Test sets in XML and SGML."""
