@@ -10,7 +10,6 @@ from scipy.optimize import linprog
 from support.scripted import Scripted
 
 import mtloop
-from mtloop.harness.data.times import read_times
 from mtloop.harness.measures.effort import fit_rates, held_out_rows
 
 FIT = "effort fit --source src --draft mt --reference pe --times times"
@@ -94,21 +93,6 @@ def test_wrong_times_are_refused(post_edits, command, write, times, said):
     write("times", times)
     assert said in command(FIT).refusal
     assert not Path("effort.json").exists()
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        "1.5\n20\n\n \n",
-        "1,5\r\n20\r\n",
-        "seconds\n1,5\n20\n",
-        'Times of March\n\n"keys","Seconds"\n"4","1.5"\n,\n"7","20"\n\n',
-        "keys;seconds;\n4;1,5;\n7;20\n",
-    ],
-)
-def test_times_are_read_as_spreadsheets_save_them(content):
-    Path("times").write_bytes(content.encode())
-    assert read_times(Path("times"), "utf-8") == [1.5, 20]
 
 
 def test_other_refusals(post_edits, command):

@@ -47,3 +47,7 @@ def xliff(body, source="en-US", target="de-DE", namespaces=""):
 def unit(source, target=None, more="", attributes=""):
     target = "" if target is None else f"<target>{target}</target>"
     return f'<trans-unit id="u" {attributes}><source>{source}</source>{target}{more}</trans-unit>'
+
+
+def segs(*texts, first=1):
+    return "\n".join(f'<seg id="{number}">{text}</seg>' for number, text in enumerate(texts, first))

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Context, Option, Typer
+from typer import Argument, Option, Typer
 
 from mtloop.cli import options
 from mtloop.cli.options import Command
@@ -48,7 +48,6 @@ def show(
 
 @app.command(cls=Command)
 def synthesize(
-    context: Context,
     source: options.Source,
     reference: options.Reference,
     output: Output,
@@ -65,12 +64,26 @@ def synthesize(
     from mtloop.harness.experiments.settings import Reading
 
     reading = Reading.of(pair=pair, tokenized=tokenized, encoding=encoding, limit=limit)
-    _print_written(data.synthesize(system, source, reference, output, reading, device), context, json)
+    written = data.synthesize(system, source, reference, output, reading, device)
+    _print_written(
+        written,
+        {
+            "source": source,
+            "reference": reference,
+            "output": output,
+            "system": system,
+            "pair": pair,
+            "tokenized": tokenized,
+            "encoding": encoding,
+            "limit": limit,
+            "device": device,
+        },
+        json,
+    )
 
 
 @app.command(cls=Command)
 def round_trip(
-    context: Context,
     reference: Annotated[Path, Option(metavar="FILE", help="Text in the target language, one sentence a line.")],
     back: Annotated[str, Option(metavar="SYSTEM", help="The system that translates it into the source language.")],
     output: Output,
@@ -87,12 +100,26 @@ def round_trip(
     from mtloop.harness.experiments.settings import Reading
 
     reading = Reading.of(pair=pair, tokenized=tokenized, encoding=encoding, limit=limit)
-    _print_written(data.round_trip(system, back, reference, output, reading, device), context, json)
+    written = data.round_trip(system, back, reference, output, reading, device)
+    _print_written(
+        written,
+        {
+            "reference": reference,
+            "back": back,
+            "output": output,
+            "system": system,
+            "pair": pair,
+            "tokenized": tokenized,
+            "encoding": encoding,
+            "limit": limit,
+            "device": device,
+        },
+        json,
+    )
 
 
 @app.command("filter", cls=Command)
 def filter_by_ter(
-    context: Context,
     source: options.Source,
     draft: options.Draft,
     reference: options.Reference,
@@ -110,16 +137,29 @@ def filter_by_ter(
     from mtloop.harness.experiments.settings import Reading
 
     reading = Reading.of(encoding=encoding, limit=limit)
+    written = data.filter_by_ter(
+        source, reference, draft, like_reference, like_draft, output, neighbours, radius, reading
+    )
     _print_written(
-        data.filter_by_ter(source, reference, draft, like_reference, like_draft, output, neighbours, radius, reading),
-        context,
+        written,
+        {
+            "source": source,
+            "draft": draft,
+            "reference": reference,
+            "like_draft": like_draft,
+            "like_reference": like_reference,
+            "output": output,
+            "neighbours": neighbours,
+            "radius": radius,
+            "encoding": encoding,
+            "limit": limit,
+        },
         json,
     )
 
 
 @app.command(cls=Command)
 def select(
-    context: Context,
     source: options.Source,
     reference: options.Reference,
     domain: Annotated[Path, Option(metavar="FILE", help="Text of the wanted domain, in the target language.")],
@@ -137,25 +177,32 @@ def select(
     from mtloop.harness.experiments.settings import Reading
 
     reading = Reading.of(seed=seed, encoding=encoding, limit=limit)
-    _print_written(data.select(source, reference, draft, domain, output, top, sample_words, reading), context, json)
+    written = data.select(source, reference, draft, domain, output, top, sample_words, reading)
+    _print_written(
+        written,
+        {
+            "source": source,
+            "reference": reference,
+            "domain": domain,
+            "top": top,
+            "output": output,
+            "draft": draft,
+            "sample_words": sample_words,
+            "seed": seed,
+            "encoding": encoding,
+            "limit": limit,
+        },
+        json,
+    )
 
 
-def _print_written(written: "WrittenCorpus", context: Context, as_json: bool) -> None:
+def _print_written(written: "WrittenCorpus", settings: dict[str, object], as_json: bool) -> None:
     files = {side: str(path) for side, path in written.files.items()}
     if as_json:
-        print_json({"run": None, "settings": _settings(context), "rows": [{"segments": written.segments} | files]})
+        plain = {key: str(value) if isinstance(value, Path) else value for key, value in settings.items()}
+        print_json({"run": None, "settings": plain, "rows": [{"segments": written.segments} | files]})
     else:
         print_notes(f"Wrote {written.segments:,} lines to {', '.join(files.values())}.")
-
-
-def _settings(context: Context) -> dict[str, object]:
-    """The command's options, in the order of their declaration."""
-    settings: dict[str, object] = {}
-    for option in context.command.params:
-        if option.name and option.name != "json":
-            value = context.params[option.name]
-            settings[option.name] = str(Path(value)) if option.type.name == "path" and value is not None else value
-    return settings
 
 
 def _print_rows(preview: "Preview", limit: int | None) -> None:

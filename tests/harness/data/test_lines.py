@@ -6,13 +6,8 @@ import pytest
 from mtloop import InputError
 from mtloop.harness.core.dialogue import MAX_LINE_CHARACTERS
 from mtloop.harness.data.lines import read_lines
-from mtloop.harness.data.testset import read_texts
 
 CLEAN = "Grüße\n\nzwei Wörter\n"
-
-
-def read_segments(*given):
-    return read_texts(*given).segments
 
 
 @pytest.mark.parametrize(
@@ -55,43 +50,3 @@ def test_a_damaged_gzip_file_is_refused(content):
 def test_an_endless_line_is_refused(write):
     with pytest.raises(InputError, match="Line 2 of f "):
         list(read_lines(Path(write("f", ["a", "b" * (MAX_LINE_CHARACTERS + 1)]))))
-
-
-@pytest.mark.parametrize("limit", [None, 5])
-def test_unequal_files_are_refused_with_names_and_counts(write, limit):
-    with pytest.raises(InputError, match=r"a\.en has 1,997 and a\.de has 1,996"):
-        read_segments(write("a.en", ["x"] * 1997), write("a.de", ["y"] * 1996), None, "utf-8", limit)
-
-
-def test_empty_lines_at_the_end_are_no_segments(write):
-    segments = read_segments(write("s", ["a", "", "b", "", ""]), write("r", ["c", "d", "e", ""]), None, "utf-8")
-    assert [(one.source, one.reference) for one in segments] == [("a", "c"), ("", "d"), ("b", "e")]
-
-
-def test_a_corpus_without_text_is_refused(write):
-    with pytest.raises(InputError, match="no text in s"):
-        read_segments(write("s", []), write("r", [""]), None, "utf-8")
-
-
-@pytest.mark.data
-def test_real_training_text_stays_aligned(data):
-    folder = data / "news" / "en-de"
-    assert len(read_segments(folder / "train.en.gz", folder / "train.de.gz", None, "utf-8")) == 32_892
-
-
-@pytest.mark.parametrize("side", range(3))
-def test_decomposed_accents_are_kept_and_warned_of_once(side, caplog):
-    sides = [["eins", "Gr\u00fc\u00dfe", "sch\u00f6n"] for _ in range(3)]
-    read_segments(*sides, "utf-8")
-    assert not caplog.messages
-    sides[side] = ["eins", "Gru\u0308\u00dfe", "scho\u0308n"]
-    segments = read_segments(*sides, "utf-8")
-    assert [(one.source, one.reference, one.draft) for one in segments] == list(zip(*sides, strict=True))
-    [warning] = caplog.messages
-    assert f"Line 2 of the {('source', 'reference', 'draft')[side]} " in warning
-
-
-@pytest.mark.parametrize("reference", [[["nested"]], [float("nan")], [None], [b"bytes"], None, 7])
-def test_lines_that_are_not_text_are_refused(reference):
-    with pytest.raises(InputError, match="reference"):
-        read_segments(["one"], reference, None, "utf-8")

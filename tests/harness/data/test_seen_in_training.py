@@ -75,7 +75,7 @@ def test_a_set_that_weights_were_tuned_on_is_warned_of():
 
 def test_a_run_warns(command, monkeypatch):
     dataset = Dataset("wmt16", Account("made up"), iter([Record("Good day.", "Guten Tag.")]))
-    monkeypatch.setattr("mtloop.harness.data.formats.registry.open_named", lambda *_: dataset)
+    monkeypatch.setattr("mtloop.harness.data.testset.open_named", lambda *_: dataset)
     assert "may score too well" in command("simulate --system bitiimt --rounds 0 --data wmt16").err
 
 

@@ -252,7 +252,8 @@ def test_sacrebleu_itself_reads_the_same_text_from_the_cache(offer):
 
 
 def test_asking_about_a_file_loads_no_library():
-    code = "import json, sys, mtloop.harness.data.named_sets as n; n.open_named('a.tsv', 0); print(json.dumps([*sys.modules]))"
+    code = "import json, sys; from mtloop.harness.data.testset import open_named; open_named('a.tsv', 0); "
+    code += "print(json.dumps([*sys.modules]))"
     assert not {"sacrebleu", "httpx"} & set(json.loads(subprocess.check_output([sys.executable, "-c", code])))
 
 
