@@ -1,6 +1,9 @@
 from pathlib import Path
 
+import pytest
 from support.toy import TINY, options, pairs, written
+
+pytestmark = pytest.mark.slow
 
 
 def lines(name):

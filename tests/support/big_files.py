@@ -1,5 +1,6 @@
 """Test sets of any size. As a script it prints the peak memory of `mtloop data show --json` on each format."""
 
+import re
 import subprocess
 import sys
 import tempfile
@@ -43,23 +44,28 @@ FORMATS = {
 _MEASURED = """
 import re, sys
 from mtloop import cli
-assert cli.run(["data", "show", sys.argv[1], "--json"]) == 0
-print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1], file=sys.stderr)
+for path in sys.argv[1:]:
+    assert cli.run(["data", "show", path, "--json"]) == 0
+    print(re.search(r"VmHWM:.*", open("/proc/self/status").read())[0], file=sys.stderr)
 """
 
 
-def peak_megabytes(name, segments):
+def peak_megabytes(name, *sizes):
+    """The peak of one process after each file, of so many segments. Give the smallest first."""
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, name)
-        with path.open("w") as file:
-            for part in FORMATS[name]:
-                file.writelines([part] if isinstance(part, str) else map(part[0].format, range(segments)))
-        command = [sys.executable, "-c", _MEASURED, path]
+        paths = [Path(folder, f"{segments}-{name}") for segments in sizes]
+        for path, segments in zip(paths, sizes, strict=True):
+            with path.open("w") as file:
+                for part in FORMATS[name]:
+                    file.writelines([part] if isinstance(part, str) else map(part[0].format, range(segments)))
+        command = [sys.executable, "-c", _MEASURED, *paths]
         said = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=True).stderr
-    assert f" {segments:,} segments" in said
-    return int(said.split()[-1]) / 1024
+    assert all(f" {segments:,} segments" in said for segments in sizes)
+    return [int(kilobytes) / 1024 for kilobytes in re.findall(r"VmHWM:\s*(\d+)", said)]
 
 
 if __name__ == "__main__":
     for name in FORMATS:
-        print(name, *(f"{count:,}: {peak_megabytes(name, count):.0f} MB" for count in (100_000, 1_000_000)), flush=True)
+        print(
+            name, *(f"{count:,}: {peak_megabytes(name, count)[0]:.0f} MB" for count in (100_000, 1_000_000)), flush=True
+        )

@@ -66,8 +66,10 @@ def test_wrong_arguments_are_refused(command, arguments, said):
     assert said in command("data show", arguments).refusal
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
 @pytest.mark.parametrize("name", FORMATS)
 def test_memory_does_not_grow_with_the_file(name):
     """Holding 40,000 more records would take 10 MB."""
-    assert peak_megabytes(name, 50_000) < peak_megabytes(name, 10_000) + 5
+    small, large = peak_megabytes(name, 10_000, 50_000)
+    assert large < small + 5

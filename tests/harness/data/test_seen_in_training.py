@@ -73,6 +73,7 @@ def test_a_set_that_weights_were_tuned_on_is_warned_of():
         assert not warning("wmt14", pair, f"shipped infill-{pair}")
 
 
+@pytest.mark.slow
 def test_a_run_warns(command, monkeypatch):
     dataset = Dataset("wmt16", Account("made up"), iter([Record("Good day.", "Guten Tag.")]))
     monkeypatch.setattr("mtloop.harness.data.testset.open_named", lambda *_: dataset)

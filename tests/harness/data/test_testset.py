@@ -143,6 +143,7 @@ def test_a_corpus_without_text_is_refused(write):
         read_segments(write("s", []), write("r", [""]), None, "utf-8")
 
 
+@pytest.mark.slow
 @pytest.mark.data
 def test_real_training_text_stays_aligned(data):
     folder = data / "news" / "en-de"

@@ -119,6 +119,7 @@ def test_imported_systems_are_not_pooled_with_ours(command):
     assert "never pooled" in command("report 1 2").refusal
 
 
+@pytest.mark.slow
 @pytest.mark.data
 def test_our_cost_is_the_logged_one_in_all_4000_dialogues(data):
     checked = 0
@@ -131,6 +132,7 @@ def test_our_cost_is_the_logged_one_in_all_4000_dialogues(data):
     assert checked == 4000
 
 
+@pytest.mark.slow
 @pytest.mark.data
 def test_both_translators_give_imtlabs_means(command, data):
     folder = data / "imtlab"

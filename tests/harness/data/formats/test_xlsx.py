@@ -85,7 +85,9 @@ def test_wrongly_stated_dimensions_lose_nothing():
     [
         (lambda xml: xml + " " * 20_000_000, "unpacks to over"),
         (lambda xml: '<!DOCTYPE w [<!ENTITY e SYSTEM "secret.txt">]>' + xml[xml.index("<worksheet") :], "entity e"),
-        (lambda xml: xml.replace('<row r="2"', '<row r="2000000000"'), "over 1,048,576 rows"),
+        pytest.param(
+            lambda xml: xml.replace('<row r="2"', '<row r="2000000000"'), "over 1,048,576 rows", marks=pytest.mark.slow
+        ),
         (lambda xml: xml[: xml.index("</sheetData>")], "not a whole xlsx"),
     ],
 )

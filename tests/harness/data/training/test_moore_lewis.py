@@ -19,6 +19,7 @@ def test_probabilities_add_up_to_one(sentences, history):
     assert sum(model.probability((*context, word)) for word in ("a", "b", "c", UNKNOWN, END)) == pytest.approx(1)
 
 
+@pytest.mark.slow
 @pytest.mark.data
 def test_moore_lewis_finds_software_manuals_among_news(data):
     manuals, news = (
