@@ -18,8 +18,8 @@ def _all():
             yield f"{kind}-dialogue", partial(system_cases.dialogue, kind)
     for length in SENTENCES:
         yield f"oracle-{length}", partial(harness_cases.oracle, length)
-    for score in ("bleu", "chrf", "ter"):
-        yield f"scoring-{score}", partial(harness_cases.scoring, score)
+    for length in SENTENCES:
+        yield f"scoring-{length}", partial(harness_cases.scoring, length)
     for action in ("write", "read"):
         yield f"store-{action}", partial(harness_cases.store, action)
     yield "harness-simulate", harness_cases.simulation

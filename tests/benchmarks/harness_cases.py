@@ -1,7 +1,11 @@
-"""The oracle, the scoring and the store, with no model. They write to the current folder."""
+"""The oracle, the scoring and the store, with no model. They write to the current folder.
+
+They use only what is public, so that they run on any revision.
+"""
 
 import os
 import tempfile
+from contextlib import suppress
 from itertools import count
 
 from benchmarks.sentences import SENTENCES
@@ -9,6 +13,7 @@ from benchmarks.work import Work
 
 SEGMENTS = 24  # enough that a sample outlasts the clock's and the scheduler's grain
 ROUNDS = 3
+_ORACLE_SEGMENTS = 4 * SEGMENTS  # enough to outweigh the start of a run
 
 
 class Filler:
@@ -20,85 +25,92 @@ class Filler:
         return [" ".join(part.text if part else "etwas" for part in one.template) or one.source for one in requests]
 
 
-def new_segments(lengths, serial, how_many=SEGMENTS):
-    """Each has a number of its own, so that no cache of words or scores has met it."""
-    from mtloop.harness.core.dialogue import Segment
+class Interrupting(Filler):
+    """Ends the run as Ctrl-C does, so that nothing is scored. It keeps the requests that it did not answer."""
 
-    made = []
-    for position in range(how_many):
-        sentence, number = SENTENCES[lengths[position % len(lengths)]], f"{next(serial):07}"
-        made.append(Segment(position, *(f"{number} {text}" for text in vars(sentence).values())))
-    return made
+    def __init__(self, is_last):
+        self.is_last, self.unanswered = is_last, None
+
+    def respond(self, requests):
+        if self.is_last(requests[0]):
+            self.unanswered = requests
+            raise KeyboardInterrupt
+        return super().respond(requests)
+
+    def simulate(self, sources, references, **settings):
+        import mtloop
+
+        with suppress(KeyboardInterrupt):
+            mtloop.simulate([self], sources, references, **settings)
+        if self.unanswered is None:  # so it was a person's Ctrl-C
+            raise KeyboardInterrupt
+        return self.unanswered
 
 
-def held_with_oracle(segments):
-    from mtloop import Pair
-    from mtloop.harness.core.loop import converse
-    from mtloop.harness.core.words import RAW
-    from mtloop.harness.editors.editor import EditorAtWork
-    from mtloop.harness.editors.oracle import Oracle
-
-    work = [(segment, EditorAtWork(segment, Oracle(), "oracle", RAW, "template", ROUNDS, 0)) for segment in segments]
-    return converse(Filler(), work, "case", Pair("en", "de"), False, False)
+def new_texts(lengths, serial, how_many=SEGMENTS, sides=("source", "reference")):
+    """A list for each side. Each text has a number of its own, so that no cache of words or scores has met it."""
+    chosen = [(f"{next(serial):07}", SENTENCES[lengths[at % len(lengths)]]) for at in range(how_many)]
+    return [[f"{number} {getattr(sentence, side)}" for number, sentence in chosen] for side in sides]
 
 
 def oracle(length, options):
-    serial = count()
+    """All dialogues are one batch, which is interrupted before any ends and is stored."""
+    serial, db = count(), _new_database()
 
-    def run(segments):
-        return [(len(one.rounds), one.closing.text, one.segment.reference) for one in held_with_oracle(segments)]
+    def run(texts):
+        system = Interrupting(lambda request: len(request.history) > ROUNDS)
+        last = system.simulate(*texts, rounds=ROUNDS + 1, batch=_ORACLE_SEGMENTS, db=db)
+        return [(one.template, texts[1][int(one.segment)]) for one in last]
 
     def check(ends):
-        assert [(rounds, text == wanted) for rounds, text, wanted in ends] == [(ROUNDS + 1, True)] * SEGMENTS
+        assert [bool(template.kept) and template.matches(wanted) for template, wanted in ends] == [
+            True
+        ] * _ORACLE_SEGMENTS
 
-    return Work(lambda: new_segments([length], serial), run, check)
+    return Work(lambda: new_texts([length], serial, _ORACLE_SEGMENTS), run, check)
 
 
-def scoring(name, options):
+def scoring(length, options):
     import sacrebleu
 
-    from mtloop.harness.measures.scores import Scoring
+    import mtloop
 
-    serial, score = count(), Scoring().scores()[name]
-    peer = {"bleu": sacrebleu.BLEU(), "chrf": sacrebleu.CHRF(), "ter": sacrebleu.TER(case_sensitive=True)}[name]
+    serial = count()
+    peers = {"bleu": sacrebleu.BLEU(), "chrf": sacrebleu.CHRF(), "ter": sacrebleu.TER(case_sensitive=True)}
 
-    def run(segments):
-        drafts, references = [one.draft for one in segments], [one.reference for one in segments]
-        total = score.total([sum(column) for column in zip(*map(score.statistics, drafts, references), strict=True)])
-        return round(total, 6), drafts, references
+    def run(texts):
+        [row] = mtloop.score(*texts).rows
+        return {name: round(row[name], 6) for name in peers}, *texts
 
     def check(result):
-        total, drafts, references = result
-        assert total == round(peer.corpus_score(drafts, [references]).score, 6)
+        totals, drafts, references = result
+        assert totals == {name: round(peer.corpus_score(drafts, [references]).score, 6) for name, peer in peers.items()}
 
-    return Work(lambda: new_segments(list(SENTENCES), serial, 6 if name == "ter" else 4 * SEGMENTS), run, check)
+    return Work(lambda: new_texts([length], serial, 2 * SEGMENTS, ("draft", "reference")), run, check)
 
 
 def store(action, options):
-    from mtloop.harness.store.runs import Arm, Store, insert_run
+    import mtloop
 
-    segments = new_segments(list(SENTENCES), count())
-    dialogues, opened = held_with_oracle(segments), Store(_new_database(), create=True)
+    sources, references = new_texts(list(SENTENCES), count(), SEGMENTS + 1)
+    db = _new_database()
 
-    def new_arm():
-        with opened.database.writing() as connection:
-            run = insert_run(connection, {"experiment": "simulate"}, {}, [Arm(system="a", uses="template")], segments)
-        return opened.arms(run.id)[0].id
+    def write(_=None):
+        """One dialogue at a time. The last segment is only there to interrupt the run."""
+        Interrupting(lambda request: request.source == sources[-1]).simulate(sources, references, rounds=ROUNDS, db=db)
 
-    def write(arm):
-        for one in dialogues:  # as a run does with one request at a time
-            opened.add_dialogues(arm, [one])
-        return arm
+    def read(_=None):
+        return mtloop.frames(db=db).rounds.drop(columns=["run", "ms"], errors="ignore")
 
-    def read(arm):
-        return list(opened.dialogues(arm).values())
+    def check(rounds):
+        assert len(rounds) == SEGMENTS * (ROUNDS + 2)  # with the first response and the closing revision
+        assert rounds.equals(first)
 
-    def check(found):
-        assert found == dialogues
-
+    write()
+    first = read()  # which also scores it, once
     if action == "write":
-        return Work(new_arm, write, lambda arm: check(read(arm)))
-    return Work(lambda: write(new_arm()), read, check, lambda found: repr([one.closing.text for one in found]))
+        return Work(lambda: None, write, lambda _: check(read()))
+    return Work(lambda: None, read, check, lambda rounds: rounds.to_csv())
 
 
 def simulation(options):
@@ -107,10 +119,6 @@ def simulation(options):
 
     serial = count()
 
-    def prepare():
-        segments = new_segments(["short", "medium"], serial)
-        return [one.source for one in segments], [one.reference for one in segments], _new_database()
-
     def run(given):
         [row] = mtloop.simulate([Filler()], *given[:2], rounds=ROUNDS, db=given[2]).rows
         return [row[key] for key in ("segments", "failed", "kept", "rounds")]
@@ -118,7 +126,7 @@ def simulation(options):
     def check(figures):
         assert figures == [SEGMENTS, 0, 1, ROUNDS]
 
-    return Work(prepare, run, check)
+    return Work(lambda: (*new_texts(["short", "medium"], serial), _new_database()), run, check)
 
 
 def _new_database():

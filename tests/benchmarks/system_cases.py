@@ -1,4 +1,7 @@
-"""The built-in systems, with t5-small. mtloop is imported late, so that a revision loses only the cases it lacks."""
+"""The built-in systems, with t5-small.
+
+The cases use only what is public, and import it late, so that a revision loses only the cases that it lacks.
+"""
 
 from functools import lru_cache
 from uuid import uuid4
@@ -44,28 +47,28 @@ def response(kind, length, blanks, options):
 
 
 def dialogue(kind, options):
-    """A first response and two rounds with the oracle: here a system's cache is meant to count."""
-    from mtloop import Pair
-    from mtloop.harness.core.dialogue import Segment
-    from mtloop.harness.core.loop import converse
-    from mtloop.harness.core.words import RAW
-    from mtloop.harness.editors.editor import EditorAtWork
-    from mtloop.harness.editors.oracle import Oracle
+    """A first response and two rounds that each type a word: here a system's cache is meant to count."""
+    from mtloop import Pair, Request, Round, Template, Turn
 
-    system, sentence = loaded(kind, options), SENTENCES["short"]
-    # Far from what the model would write, so that the oracle needs its rounds.
-    segment = Segment(0, sentence.source, "Unser kleiner Laden bleibt heute zu.")
+    system, source = loaded(kind, options), SENTENCES["short"].source
+    reference = "Unser kleiner Laden bleibt heute zu."  # far from what the model would write, so it takes the rounds
 
     def run(name):
-        [held] = converse(
-            system,
-            [(segment, EditorAtWork(segment, Oracle(), "oracle", RAW, "template", 2, 0))],
-            name,
-            Pair("en", "de"),
-            False,
-            True,
-        )
-        return [(past.matched, past.text) for past in held.rounds]
+        history, revision, template = (), None, Template()
+        for _ in range(3):
+            if history:
+                turn = Turn(text=history[-1].text, reference=reference)
+                revision = turn.type(turn.missing[:1])
+                template = revision.template.prefix() if kind == "prefix" else revision.template
+                assert template.blanks
+            request = Request(source=source, pair=Pair("en", "de"), template=template, history=history, dialogue=name)
+            [answer] = system.respond([request])
+            assert answer.error is None, answer.error
+            matched = template.matches(answer.text) if template else None
+            history += (
+                Round(revision=revision, template=template, text=answer.text, matched=matched, details=answer.details),
+            )
+        return [(past.matched, past.text) for past in history]
 
     def check(rounds):
         assert [matched for matched, _ in rounds] == [None, True, True], rounds

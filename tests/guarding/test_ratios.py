@@ -46,16 +46,19 @@ def test_the_interval_is_scipys(count):
     assert reach == pytest.approx((high - low) / 2 * 0.6 * math.sqrt(count * (count - 1) / (kept * (kept - 1))))
 
 
+@pytest.mark.slow
 def test_one_case_in_thirty_that_is_a_fifth_slower_is_caught():
     chance, ratios = random.Random(1), dict.fromkeys(map(str, range(29)), 1) | {"slowed": 1.2}
     assert sum(has_alarm(chance, ratios, layout=0.025) for _ in range(50)) >= 45
 
 
+@pytest.mark.slow
 def test_thirty_unchanged_cases_seldom_raise_an_alarm():
     chance, ratios = random.Random(2), dict.fromkeys(map(str, range(30)), 1)
     assert sum(has_alarm(chance, ratios, layout=0.025) for _ in range(100)) <= 5
 
 
+@pytest.mark.slow
 def test_a_ratio_right_at_the_limit_is_seldom_decided_in_any_case():
     chance = random.Random(3)
     decided = [

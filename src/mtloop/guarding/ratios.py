@@ -10,7 +10,6 @@ from scipy.special import stdtrit
 
 Verdict = Literal["within", "slower", "undecided", "not confirmed"]
 Times = tuple[float, float]  # in ms: ours, and the reference's right beside it
-
 ERROR_RATE = 0.05  # that any interval of a whole comparison misses its ratio
 LOOKS = (10, 20, 40, 80, 160)  # the numbers of pairs at which a verdict is tried
 _PATIENCE_MS = 60_000  # once a case has taken this long, its next look is its last
@@ -28,13 +27,6 @@ class Finding:
 
     def __str__(self) -> str:
         return f"{self.ratio:.3f} ({self.low:.3f} to {self.high:.3f}, {self.pairs} pairs)"
-
-
-def turns(seed: int = 0) -> Iterator[bool]:
-    """Whether ours goes first. That is so in one of every two pairs, in no rhythm that another program could share."""
-    chance = random.Random(seed)
-    while True:
-        yield from chance.sample([True, False], 2)
 
 
 def judge(time_pair: Callable[[], Times], limit: float, cases: int = 1) -> Finding:
@@ -64,6 +56,13 @@ def confirmed(
             disputed = found[case].verdict == "slower" and second.verdict == "within"
             found[case] = replace(second, verdict="not confirmed") if disputed else second
     return found
+
+
+def turns(seed: int = 0) -> Iterator[bool]:
+    """Whether ours goes first. That is so in one of every two pairs, in no rhythm that another program could share."""
+    chance = random.Random(seed)
+    while True:
+        yield from chance.sample([True, False], 2)
 
 
 def trimmed_mean(values: Sequence[float], error_rate: float) -> tuple[float, float]:

@@ -13,10 +13,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from streamlit.testing.v1 import AppTest
-from support.crews import REFERENCES, SOURCES, named, results
 from support.postgres import PASSWORD
 from support.scripted import Filler, Scripted, stored_dialogues
 from support.studying import POST_EDIT, Script, ServerProcess, create, study_file
+from support.witnesses import REFERENCES, SOURCES, named, results
 
 import mtloop
 from mtloop.harness.core.dialogue import Dialogue, Segment

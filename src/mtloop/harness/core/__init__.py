@@ -1,1 +1,1 @@
-"""The protocol, templates, revisions, words, and the one loop. Everything else builds on these."""
+"""The protocol, templates, revisions, words and the one loop, with the plumbing that all layers share."""

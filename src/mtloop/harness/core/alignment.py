@@ -29,19 +29,10 @@ def common_words(ours: Sequence[str], theirs: Sequence[str], anchors: Collection
     return pairs
 
 
-def _best_weights(ours: list[int], theirs: list[int], weights: list[int]) -> list[NDArray[np.int32]]:
-    """At [t][~o], the weight for theirs[t:] and ours[o:]. Rows run backwards, as numpy accumulates forwards."""
-    rows = (np.array(theirs)[:, None] == np.array([-2, *reversed(ours)])) * np.array(weights, np.int32)[:, None]
-    best = [np.zeros(len(ours) + 1, np.int32)]
-    for their in reversed(range(len(theirs))):
-        row = later = best[-1]
-        if theirs[their] >= 0:  # a word that `ours` lacks changes nothing
-            row = rows[their]
-            paired = row[1:]
-            paired += later[:-1]
-            np.maximum.accumulate(np.maximum(row, later, out=row), out=row)
-        best.append(row)
-    return best[::-1]
+def post_edit(text: str, target: str, words: WordRule, anchors: Collection[int] = ()) -> Revision:
+    """All the way from `text` to `target`."""
+    wanted = words.split(target)
+    return revise_towards(text, target, words, common_words(words.split(text), wanted, anchors), range(len(wanted)))
 
 
 def revise_towards(
@@ -69,12 +60,6 @@ def revise_towards(
     return Revision(spans)
 
 
-def post_edit(text: str, target: str, words: WordRule, anchors: Collection[int] = ()) -> Revision:
-    """All the way from `text` to `target`."""
-    wanted = words.split(target)
-    return revise_towards(text, target, words, common_words(words.split(text), wanted, anchors), range(len(wanted)))
-
-
 def rewritten(old: str, new: str) -> list[Span]:
     """The change from `old` to `new`, keeping the spaces that both have at either end."""
     if old == new and not old.strip():  # as between most words, so it is worth being quick
@@ -87,18 +72,8 @@ def rewritten(old: str, new: str) -> list[Span]:
     return [Span("keep", before, before), change, Span("keep", after, after)]
 
 
-def _typed_pieces(
-    target: str, spans: Sequence[tuple[int, int]], between: range, typed: Collection[int], offset: int
-) -> Iterator[str | None]:
-    """Typed text and blanks. A space is typed only where it joins typed text to a kept word."""
-    for is_typed, group in groupby(between, key=lambda word: word in typed):
-        run = list(group)
-        start = offset if run[0] == between[0] else spans[run[0]][0]
-        end = spans[run[-1] + 1][0] if run[-1] == between[-1] else spans[run[-1]][1]
-        yield target[start:end] if is_typed else None
-
-
 def with_blanks(old: str, pieces: list[str | None]) -> Iterator[Span]:
+    """Types `pieces` in place of `old`, which the first blank covers. A piece that is None is a blank."""
     if pieces[0] is not None:
         space = _shared_space(old, pieces[0])
         old, pieces[0] = old.removeprefix(space), pieces[0].removeprefix(space)
@@ -109,6 +84,32 @@ def with_blanks(old: str, pieces: list[str | None]) -> Iterator[Span]:
             old = ""
         else:
             yield Span("insert", "", piece)
+
+
+def _best_weights(ours: list[int], theirs: list[int], weights: list[int]) -> list[NDArray[np.int32]]:
+    """At [t][~o], the weight for theirs[t:] and ours[o:]. Rows run backwards, as numpy accumulates forwards."""
+    rows = (np.array(theirs)[:, None] == np.array([-2, *reversed(ours)])) * np.array(weights, np.int32)[:, None]
+    best = [np.zeros(len(ours) + 1, np.int32)]
+    for their in reversed(range(len(theirs))):
+        row = later = best[-1]
+        if theirs[their] >= 0:  # a word that `ours` lacks changes nothing
+            row = rows[their]
+            paired = row[1:]
+            paired += later[:-1]
+            np.maximum.accumulate(np.maximum(row, later, out=row), out=row)
+        best.append(row)
+    return best[::-1]
+
+
+def _typed_pieces(
+    target: str, spans: Sequence[tuple[int, int]], between: range, typed: Collection[int], offset: int
+) -> Iterator[str | None]:
+    """Typed text and blanks. A space is typed only where it joins typed text to a kept word."""
+    for is_typed, group in groupby(between, key=lambda word: word in typed):
+        run = list(group)
+        start = offset if run[0] == between[0] else spans[run[0]][0]
+        end = spans[run[-1] + 1][0] if run[-1] == between[-1] else spans[run[-1]][1]
+        yield target[start:end] if is_typed else None
 
 
 def _shared_space(old: str, new: str) -> str:

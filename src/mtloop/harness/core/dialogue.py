@@ -9,6 +9,7 @@ from mtloop.harness.core.protocol import Round
 from mtloop.harness.core.revision import Revision
 
 MAX_LINE_CHARACTERS = 50_000
+LOGGED = "logged"  # a key of the last round's details: what a log says of the whole dialogue
 
 
 @dataclass(frozen=True)
@@ -25,17 +26,10 @@ class Segment:
         return self.reference, *self.other_references
 
 
-def data_hash(segments: Iterable[Segment]) -> str:
-    digest = hashlib.sha256()
-    for segment in segments:
-        digest.update(
-            json.dumps([segment.source, segment.reference, segment.draft, *segment.other_references]).encode()
-        )
-    return digest.hexdigest()
-
-
 @dataclass(frozen=True)
 class Dialogue:
+    """All rounds of one editor with one system on one segment, and the closing revision, which has no response."""
+
     segment: Segment
     editor: str
     rounds: tuple[Round, ...]
@@ -54,7 +48,14 @@ class Dialogue:
             yield text
 
 
-LOGGED = "logged"  # a key of the last round's details: what a log says of the whole dialogue
+def data_hash(segments: Iterable[Segment]) -> str:
+    """Equal for runs on the same texts in the same order."""
+    digest = hashlib.sha256()
+    for segment in segments:
+        digest.update(
+            json.dumps([segment.source, segment.reference, segment.draft, *segment.other_references]).encode()
+        )
+    return digest.hexdigest()
 
 
 def is_unlogged(past: Round) -> bool:
@@ -63,4 +64,5 @@ def is_unlogged(past: Round) -> bool:
 
 
 def accepted_text(dialogue: Dialogue) -> str:
+    """The final translation: as a log states it, or else as the closing revision leaves it."""
     return str(dialogue.rounds[-1].details.get(LOGGED, {}).get("translation", dialogue.closing.text)).strip()

@@ -1,4 +1,7 @@
-"""The one loop: a system answers, an editor revises the answer into a template, and the system answers again."""
+"""The one loop: a system answers, an editor revises the answer into a template, and the system answers again.
+
+`converse` holds simulated dialogues, `Conversation` records any dialogue, and `ask` times and checks the responses.
+"""
 
 import json
 import time
@@ -17,6 +20,8 @@ from mtloop.harness.core.words import WordRule, word_rule
 
 @dataclass(frozen=True)
 class Answer:
+    """A checked response, with its time."""
+
     response: Response
     ms: float | None = None  # only of a request that went alone and succeeded
 
@@ -38,6 +43,31 @@ class _EditorAtWork(Protocol):
 
     def finish(self, rounds: Sequence[Round]) -> Revision:
         """How they finish by hand, when the system cannot help or has failed."""
+
+
+def converse(
+    system: System, work: Sequence[tuple[Segment, _EditorAtWork]], name: str, pair: Pair, tokenized: bool, timed: bool
+) -> list[Dialogue]:
+    """Hold the dialogues of `work` in lockstep: each round, the system gets those that are still open as one batch."""
+    uses, words = uses_of(system), word_rule(tokenized)
+    talks = [
+        (Conversation(f"{name}-{segment.position}", segment, pair, _sent(uses, editor), words), editor)
+        for segment, editor in work
+    ]
+    waiting = [(talk, editor, editor.open() if talk.takes_templates else None) for talk, editor in talks]
+    closed = {}
+    while waiting:
+        requests = [talk.request(revision) for talk, _, revision in waiting]
+        asked, waiting = zip(waiting, requests, ask(system, requests, tokenized), strict=True), []
+        for (talk, editor, revision), request, answer in asked:
+            talk.record(revision, request.template, answer, timed)
+            helpful = talk.takes_templates and answer.response.error is None
+            revision = editor.revise(talk.rounds) if helpful else editor.finish(talk.rounds)
+            if helpful and revision.template.blanks:
+                waiting.append((talk, editor, revision))
+            else:
+                closed[talk.name] = talk.close(editor.name, revision)
+    return [closed[talk.name] for talk, _ in talks]
 
 
 @dataclass
@@ -85,36 +115,6 @@ class Conversation:
         return Dialogue(self.segment, editor, tuple(self.rounds), revision)
 
 
-def converse(
-    system: System, work: Sequence[tuple[Segment, _EditorAtWork]], name: str, pair: Pair, tokenized: bool, timed: bool
-) -> list[Dialogue]:
-    """Hold the dialogues of `work` in lockstep: each round, the system gets those that are still open as one batch."""
-    uses, words = uses_of(system), word_rule(tokenized)
-    talks = [
-        (Conversation(f"{name}-{segment.position}", segment, pair, _sent(uses, editor), words), editor)
-        for segment, editor in work
-    ]
-    waiting = [(talk, editor, editor.open() if talk.takes_templates else None) for talk, editor in talks]
-    closed = {}
-    while waiting:
-        requests = [talk.request(revision) for talk, _, revision in waiting]
-        asked, waiting = zip(waiting, requests, ask(system, requests, tokenized), strict=True), []
-        for (talk, editor, revision), request, answer in asked:
-            talk.record(revision, request.template, answer, timed)
-            helpful = talk.takes_templates and answer.response.error is None
-            revision = editor.revise(talk.rounds) if helpful else editor.finish(talk.rounds)
-            if helpful and revision.template.blanks:
-                waiting.append((talk, editor, revision))
-            else:
-                closed[talk.name] = talk.close(editor.name, revision)
-    return [closed[talk.name] for talk, _ in talks]
-
-
-def _sent(uses: Uses, editor: _EditorAtWork) -> Uses:
-    """An editor of the prefix protocol has not read the text to the right, so no system is held to it."""
-    return "prefix" if uses == "template" and editor.prefix_only else uses
-
-
 def ask(system: System, requests: Sequence[Request], tokenized: bool = False) -> list[Answer]:
     """A request with no source is never sent."""
     converting = tokenized and getattr(system, "needs_raw_text", False)
@@ -134,12 +134,6 @@ def ask(system: System, requests: Sequence[Request], tokenized: bool = False) ->
     return results
 
 
-def warm_up(system: System, pair: Pair) -> None:
-    """With text from no test set, so that nothing measured is already in a cache."""
-    text = "This sentence only warms the system up."
-    ask(system, [Request(source=text, pair=pair, draft=text if uses_of(system) == "draft" else None)])
-
-
 def ask_once(system: System, requests: Sequence[Request]) -> tuple[list[Response], float]:
     """The checked responses, and their milliseconds together. It raises whatever the system does."""
     started = time.perf_counter()
@@ -151,8 +145,20 @@ def ask_once(system: System, requests: Sequence[Request]) -> tuple[list[Response
     return [_checked(response) for response in responses], ms
 
 
+def warm_up(system: System, pair: Pair) -> None:
+    """With text from no test set, so that nothing measured is already in a cache."""
+    text = "This sentence only warms the system up."
+    ask(system, [Request(source=text, pair=pair, draft=text if uses_of(system) == "draft" else None)])
+
+
 def failure(error: Exception) -> Response:
+    """The response that stands for what a system raised."""
     return Response(error=_storable(f"{type(error).__name__}: {error}"))
+
+
+def _sent(uses: Uses, editor: _EditorAtWork) -> Uses:
+    """An editor of the prefix protocol has not read the text to the right, so no system is held to it."""
+    return "prefix" if uses == "template" and editor.prefix_only else uses
 
 
 def _ask_together(system: System, requests: Sequence[Request]) -> list[Answer]:

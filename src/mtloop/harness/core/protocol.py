@@ -1,4 +1,4 @@
-"""What passes between the harness and a system."""
+"""What a system is: its one method, what passes to and from it, its optional attributes, and how it computes."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,7 +10,9 @@ from mtloop.harness.core.revision import Revision
 from mtloop.harness.core.template import Template
 
 Uses = Literal["source", "prefix", "template", "draft"]
+Precision = Literal["fp32", "bf16", "int8"]
 UNTIMED = "untimed"  # a key of Response.details: the wait says nothing about the system, so none is recorded
+SHIPPED_SHORTLIST = "shipped"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +54,17 @@ class System(Protocol):
     def respond(self, requests: Sequence[Request]) -> Sequence[Response | str]: ...
 
 
+@dataclass(frozen=True)
+class Numerics:
+    """Ways to trade exactness for speed. They are the same for all systems of a run."""
+
+    precision: Precision = "fp32"
+    shortlist: str | None = None  # SHIPPED_SHORTLIST, or a file of text in the target language
+
+
+EXACT = Numerics()
+
+
 def uses_of(system: object) -> Uses:
     uses: Uses = getattr(system, "uses", "template")
     if uses not in get_args(Uses):
@@ -77,16 +90,3 @@ def template_for(uses: Uses, template: Template) -> Template:
 
 def fitted_to(system: System, request: Request) -> Request:
     return replace(request, template=template_for(uses_of(system), request.template))
-
-
-Precision = Literal["fp32", "bf16", "int8"]
-SHIPPED_SHORTLIST = "shipped"
-
-
-@dataclass(frozen=True)
-class Numerics:
-    precision: Precision = "fp32"
-    shortlist: str | None = None  # SHIPPED_SHORTLIST, or a file of text in the target language
-
-
-EXACT = Numerics()

@@ -11,6 +11,8 @@ from mtloop.harness.core.protocol import Request
 from mtloop.harness.core.template import Kept, Template
 from mtloop.harness.core.words import RAW
 
+log = logging.getLogger(__name__)
+
 
 def to_raw(request: Request) -> Request:
     language = request.pair.target
@@ -51,21 +53,21 @@ def to_tokenized(text: str, request: Request, raw: Request) -> str:
     return " ".join(piece for piece in [*pieces, tokenized[done:].strip()] if piece)
 
 
-def _raw_template(template: Template, language: str) -> Template:
-    return Template(part and Kept(detokenize(part.text, language), part.open) for part in template)
-
-
-log = logging.getLogger(__name__)
-
-
-def detokenize(text: str, language: str) -> str:
-    return _only_respaced(text, _detokenizer(language).detokenize(text.split(), unescape=False))
+def warn_if_tokenized(lines: Sequence[str], name: str) -> None:
+    """Text looks tokenized if most of its final full stops stand apart from their word."""
+    ended = [line for line in lines if line.endswith(".")]
+    if 2 * sum(line.endswith(" .") for line in ended) > len(ended):
+        log.warning("%s looks tokenized: if it is, add --tokenized.", name)
 
 
 def tokenize(text: str, language: str) -> str:
     if language in ("zh", "ja"):
         return " ".join(RAW.split(text))
     return _only_respaced(text, _tokenizer(language).tokenize(text, escape=False, return_str=True))
+
+
+def detokenize(text: str, language: str) -> str:
+    return _only_respaced(text, _detokenizer(language).detokenize(text.split(), unescape=False))
 
 
 def respace(text: str, like: str) -> str:
@@ -82,11 +84,8 @@ def respace(text: str, like: str) -> str:
     return "".join(pieces)
 
 
-def warn_if_tokenized(lines: Sequence[str], name: str) -> None:
-    """Text looks tokenized if most of its final full stops stand apart from their word."""
-    ended = [line for line in lines if line.endswith(".")]
-    if 2 * sum(line.endswith(" .") for line in ended) > len(ended):
-        log.warning("%s looks tokenized: if it is, add --tokenized.", name)
+def _raw_template(template: Template, language: str) -> Template:
+    return Template(part and Kept(detokenize(part.text, language), part.open) for part in template)
 
 
 def _only_respaced(text: str, converted: str) -> str:

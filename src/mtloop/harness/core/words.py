@@ -10,7 +10,7 @@ HAN_OR_KANA = r"[\p{Han}\p{Hiragana}\p{Katakana}ーｰ]"
 _RUN_CHARACTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{HAN_OR_KANA}]"
 # Python's str.split() also splits at the four information separators.
 _NOT_SPACE = r"[^\s\x1c-\x1f]"
-JOINERS = "-‐‑'’"
+_JOINERS = "-‐‑'’"
 
 _han_or_kana = regex.compile(HAN_OR_KANA)
 _run_character = regex.compile(_RUN_CHARACTER, regex.V1)
@@ -34,7 +34,7 @@ class WordRule:
         return {offset for start, end in self.spans(text) for offset in range(start + 1, end)}
 
 
-RAW = WordRule("raw-1", regex.compile(rf"{_RUN_CHARACTER}+(?:[{JOINERS}]{_RUN_CHARACTER}+)*|{_NOT_SPACE}", regex.V1))
+RAW = WordRule("raw-1", regex.compile(rf"{_RUN_CHARACTER}+(?:[{_JOINERS}]{_RUN_CHARACTER}+)*|{_NOT_SPACE}", regex.V1))
 TOKENIZED = WordRule("spaces-1", regex.compile(rf"{_NOT_SPACE}+"))
 WORD_RULES = {rule.name: rule for rule in (RAW, TOKENIZED)}
 
@@ -54,13 +54,13 @@ def is_han_or_kana(character: str) -> bool:
 
 def ends_in_run(text: str) -> bool:
     """Whether a letter written against `text` would become part of its last word."""
-    stem = text[:-1] if text[-1:] in JOINERS else text
+    stem = text[:-1] if text[-1:] in _JOINERS else text
     return bool(stem) and forms_runs(stem[-1])
 
 
 def continues_run(text: str) -> bool:
     """Whether `text`, written against a letter, might become part of that word."""
-    return bool(text) and (forms_runs(text[0]) or text[0] in JOINERS)
+    return bool(text) and (forms_runs(text[0]) or text[0] in _JOINERS)
 
 
 def source_words(source: str) -> int:

@@ -218,5 +218,13 @@ def _is_sound(span: Span) -> bool:
     old, new = span.old, span.new
     if not isinstance(old, str) or not isinstance(new, str) or not isinstance(span.open, bool):
         return False
-    rules = {"keep": old == new, "delete": not new, "blank": not new, "insert": not old, "replace": old and new}
-    return bool(rules.get(span.op)) and new.encode(errors="ignore").decode() == new
+    match span.op:
+        case "keep":
+            fits = old == new
+        case "delete" | "blank":
+            fits = not new
+        case "insert":
+            fits = not old
+        case _:
+            fits = span.op == "replace" and bool(old and new)
+    return fits and (new.isascii() or new.encode(errors="ignore").decode() == new)  # no half of a surrogate pair

@@ -12,10 +12,10 @@ from mtloop.harness.core.words import WordRule
 from mtloop.harness.editors.editor import Turn
 
 BLANK = ""  # among words
-
 # "hint N" types N words and then places a blank. "cover" draws the last blank on, over the right words between.
 Move = Literal["fix", "leave", "cover", "hint 0", "hint 1", "hint 2", "hint 3"]
 HINTS: tuple[Move, ...] = ("hint 0", "hint 1", "hint 2", "hint 3")
+_WORTH_KEEPING = 3  # characters in a row
 
 
 @dataclass(frozen=True)
@@ -37,12 +37,8 @@ def flaws_of(turn: Turn) -> list[Flaw]:
         if c - a > 1 or d - b > 1
     ]
     return [
-        Flaw(old, new, missing, letters_to_mend(turn.text[old], turn.reference[new])) for old, new, missing in places
+        Flaw(old, new, missing, _letters_to_mend(turn.text[old], turn.reference[new])) for old, new, missing in places
     ]
-
-
-def words_and_blanks(revision: Revision, words: WordRule) -> list[str]:
-    return [word for part in revision.template for word in (words.split(part.text) if part else [BLANK])]
 
 
 def moves_in(revision: Revision, turn: Turn, flaws: list[Flaw]) -> list[Move]:
@@ -83,7 +79,8 @@ def written(turn: Turn, flaws: list[Flaw], moves: list[Move], blank_the_rest: bo
     return Revision([*spans, Span("blank", rest) if blank_the_rest else Span("keep", rest, rest)])
 
 
-_WORTH_KEEPING = 3  # characters in a row
+def words_and_blanks(revision: Revision, words: WordRule) -> list[str]:
+    return [word for part in revision.template for word in (words.split(part.text) if part else [BLANK])]
 
 
 def inside_words(revision: Revision) -> Revision:
@@ -95,7 +92,7 @@ def inside_words(revision: Revision) -> Revision:
     )
 
 
-def letters_to_mend(old: str, new: str) -> int:
+def _letters_to_mend(old: str, new: str) -> int:
     """How many characters other than spaces have to be typed."""
     return sum(not character.isspace() for span in _mended(old, new) if span.op != "keep" for character in span.new)
 

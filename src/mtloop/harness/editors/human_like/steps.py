@@ -27,6 +27,7 @@ from mtloop.harness.editors.human_like.habits import (
 
 IMTLAB = "The people in IMTLab's logs edited towards a given reference, with IMTLab's own models."
 _UNKNOWN = "ǂ"  # a letter, which makes its word a wrong one
+_FEWEST_STEPS = 10
 
 
 @dataclass(frozen=True)
@@ -75,22 +76,12 @@ class Logged:
         return [max(theirs)[1] for theirs in by_person.values()]
 
 
-def mark_of(dialogue: Dialogue) -> str:
-    return hashlib.sha256(json.dumps([dialogue.segment.source, _edits(dialogue)]).encode()).hexdigest()[:12]
-
-
-def _edits(dialogue: Dialogue) -> list[tuple[str, str]]:
-    return [(span.op, span.new) for revision in dialogue.revisions if revision for span in revision.spans]
-
-
-FEWEST_STEPS = 10
-
-
 def fit_habits(logs: Sequence[Logged], origin: dict[str, Any]) -> Habits:
+    """Counts what people chose wherever `human-like` has to choose."""
     steps = [step for log in logs for step in log.steps()]
-    if len(steps) < FEWEST_STEPS:
+    if len(steps) < _FEWEST_STEPS:
         raise InputError(
-            f"There are {len(steps)} steps with systems that take templates: give at least {FEWEST_STEPS}."
+            f"There are {len(steps)} steps with systems that take templates: give at least {_FEWEST_STEPS}."
         )
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for step in steps:
@@ -104,6 +95,14 @@ def fit_habits(logs: Sequence[Logged], origin: dict[str, Any]) -> Habits:
         marks=sorted(mark for log in logs for mark in log.marks()),
         counts={key: dict(sorted(counts[key].items())) for key in sorted(counts)},
     )
+
+
+def mark_of(dialogue: Dialogue) -> str:
+    return hashlib.sha256(json.dumps([dialogue.segment.source, _edits(dialogue)]).encode()).hexdigest()[:12]
+
+
+def _edits(dialogue: Dialogue) -> list[tuple[str, str]]:
+    return [(span.op, span.new) for revision in dialogue.revisions if revision for span in revision.spans]
 
 
 def _choices(step: Step) -> Iterator[tuple[Question, str]]:

@@ -107,10 +107,12 @@ def test_what_was_not_tried_or_cannot_be_seen_does_not_pass():
 
 
 @pytest.mark.parametrize("kind", ["transformer:beam=1", "ape:beam=1", "draft"])
+@pytest.mark.slow
 def test_built_in_kinds_break_nothing(command, kind):
     assert "passed" in {row["result"] for row in command(f"systems check {kind} --json").rows}
 
 
+@pytest.mark.slow
 def test_lcd_in_free_order_breaks_order_and_ends_but_keeps_the_words():
     broken = set(cases("lcd:order=free,beam=1", "broken"))
     assert {"order", "ends"} <= broken <= {"order", "ends", "many"}  # the many come in an order too

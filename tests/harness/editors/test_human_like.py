@@ -126,6 +126,7 @@ def test_refusals(imported, command):
 
 
 @pytest.mark.data
+@pytest.mark.slow
 def test_on_the_other_translator_human_like_is_closer_than_the_oracle(data):
     folder = data / "imtlab"
     texts = [(folder / f"ende.{language}").read_text("utf-8").splitlines() for language in ("en", "de")]

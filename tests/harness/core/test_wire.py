@@ -41,6 +41,7 @@ requests = st.builds(
 
 
 @given(requests)
+@pytest.mark.slow
 def test_a_request_comes_back_exactly_from_one_line(request):
     line = wire.request_to_json(request, 7)
     assert len(line.decode("ascii").splitlines()) == 1

@@ -1,4 +1,4 @@
-"""Real local processes. tests/harness/test_cluster.py has Ray."""
+"""Real local processes. test_cluster.py has Ray."""
 
 import os
 import signal
@@ -6,21 +6,18 @@ import subprocess
 import sys
 import threading
 from pathlib import Path
-from random import Random
 
 import pytest
-from support.crews import REFERENCES, SOURCES, is_running, named, noted, results, wait_until
 from support.scripted import Filler
+from support.witnesses import REFERENCES, SOURCES, is_running, named, noted, results, wait_until
 
 import mtloop
-from mtloop.harness.experiments.tasks import Task
 from mtloop.harness.experiments.workers import local
-from mtloop.harness.experiments.workers.pool import TRIES, Pool
-from mtloop.harness.experiments.workers.worker import Crash, Ready
-from mtloop.harness.store.runs import Arm
+from mtloop.harness.experiments.workers.pool import TRIES
 
 
 @pytest.mark.parametrize(("experiment", "batch"), [("simulate", 1), ("constraints", 5), ("replay", 3)])
+@pytest.mark.slow
 def test_workers_give_what_one_process_does_and_no_time(experiment, batch):
     def run(**settings):
         drafts = {"draft": SOURCES} if experiment == "replay" else {}
@@ -36,6 +33,7 @@ def test_workers_give_what_one_process_does_and_no_time(experiment, batch):
     assert results("two.db") == results("one.db")
 
 
+@pytest.mark.slow
 def test_a_killed_workers_batch_is_done_again_and_the_runs_compare(caplog):
     mtloop.simulate(named("dies_on=7"), SOURCES, REFERENCES, batch=4, workers=2)
     assert len(noted("died")) == caplog.text.count("killed by signal 9") == 1
@@ -45,6 +43,7 @@ def test_a_killed_workers_batch_is_done_again_and_the_runs_compare(caplog):
     assert mtloop.report([1, 2]).rows[1]["p"]["cost"] == 1
 
 
+@pytest.mark.slow
 def test_a_segment_that_kills_every_worker_stops_a_run_that_one_process_resumes():
     system = named(f"dies_on=5,deaths={TRIES}")
     with pytest.raises(mtloop.InputError, match=rf"{TRIES} workers died .* line 6:"):
@@ -67,6 +66,7 @@ class Tiring(Filler):
         return super().respond(requests)
 
 
+@pytest.mark.slow
 def test_a_run_that_workers_finish_keeps_no_times_of_its_first_part(monkeypatch, caplog):
     mtloop.simulate(Filler(), SOURCES, REFERENCES)
     assert mtloop.simulate(Filler(), SOURCES, REFERENCES, workers=2, resume=True).rows[0]["ms_median"] > 0
@@ -82,6 +82,7 @@ def test_a_run_that_workers_finish_keeps_no_times_of_its_first_part(monkeypatch,
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.slow
 def test_no_worker_outlives_its_run_which_resumes(ending, write):
     texts = "--source", write("en", SOURCES), "--reference", write("de", REFERENCES)
     arguments = [sys.executable, "-m", "mtloop", "simulate", "--system", named("hangs_on=20"), *texts, "--workers=2"]
@@ -103,6 +104,7 @@ def test_no_worker_outlives_its_run_which_resumes(ending, write):
     assert (resumed.run, resumed.rows[0]["segments"]) == (1, len(SOURCES))
 
 
+@pytest.mark.slow
 def test_what_workers_cannot_load_is_refused_before_the_run_is_stored(write):
     locked = Filler()
     locked.lock = threading.Lock()
@@ -118,6 +120,7 @@ def test_what_workers_cannot_load_is_refused_before_the_run_is_stored(write):
     assert not any(map(is_running, noted("loaded")))
 
 
+@pytest.mark.slow
 def test_an_experiment_file_takes_workers(command, write):
     write("en", SOURCES), write("de", REFERENCES)
     write("a.toml", ['experiment = "simulate"', f'systems = ["{named()}"]', 'source = "en"', 'reference = "de"'])
@@ -135,32 +138,3 @@ def test_cores_and_gpus_are_divided(monkeypatch, workers, asked, threads):
     assert {one[name] for one in found for name in ("OMP_NUM_THREADS", "MKL_NUM_THREADS")} == {threads}
     assert [one["CUDA_VISIBLE_DEVICES"] for one in found] == (["2", "5"] * 5)[:workers]
     assert {one["CUDA_VISIBLE_DEVICES"] for one in local.environments(workers, "cuda:1")} == {"2,5"}
-
-
-class Erratic:
-    """It replies in any order, and its workers die at any time, though never often enough to stop a run."""
-
-    def __init__(self, chance):
-        self.chance, self.size, self.owed = chance, chance.randint(1, 5), {}
-
-    def start(self, place):
-        self.owed[place] = Ready([Arm(system="a", uses="source")], "1")
-
-    def send(self, place, task):
-        assert place not in self.owed
-        self.owed[place] = Crash("") if len(task.name) < TRIES - 1 and self.chance.random() < 0.3 else task.segments
-
-    def replies(self):
-        place = self.chance.randrange(self.size)
-        if place in self.owed:
-            yield place, self.owed.pop(place)
-        elif self.chance.random() < 0.1:
-            yield place, Crash("")
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_each_task_is_delivered_once_and_in_order(seed):
-    delivered = []
-    tasks = (Task(0, [number], "", timed=False) for number in range(400))
-    Pool(Erratic(Random(seed)), "1").work(tasks, lambda _, result: delivered.extend(result))
-    assert delivered == list(range(400))

@@ -41,6 +41,7 @@ def test_an_edit_leaves_the_rest_of_the_draft_tokenized_as_it_came():
 
 
 @pytest.mark.data
+@pytest.mark.slow
 def test_real_drafts_handed_back_score_exactly_as_the_draft_row(data):
     source, draft, edited = (data / f"ape/wiki21-en-de/dev.{side}" for side in ("src", "mt", "pe"))
     copied, untouched = mtloop.replay(RawCopier(), source, edited, draft=draft, tokenized=True, batch=100).rows
@@ -50,6 +51,7 @@ def test_real_drafts_handed_back_score_exactly_as_the_draft_row(data):
 
 @pytest.mark.data
 @pytest.mark.parametrize("keep", ["typed", "unchanged"])
+@pytest.mark.slow
 def test_real_templates_survive_the_trip_through_raw_text(data, keep):
     source, draft, edited = (list(read_lines(data / f"ape/it-smt-en-de/dev.{side}")) for side in ("src", "mt", "pe"))
     system = Filler()

@@ -6,11 +6,12 @@ from hypothesis import strategies as st
 from support.scripted import Filler, Scripted, stored_dialogues
 
 import mtloop
+from mtloop.harness.core.alignment import common_words
 from mtloop.harness.core.dialogue import Segment
 from mtloop.harness.core.loop import converse
-from mtloop.harness.core.words import word_rule
+from mtloop.harness.core.words import RAW, word_rule
 from mtloop.harness.editors.editor import EditorAtWork
-from mtloop.harness.editors.oracle import Oracle
+from mtloop.harness.editors.oracle import Oracle, kept_positions
 
 REFERENCE = "Der junge Hund bellt laut."
 ANSWERS = "Der alte Hund schreit.", "Der junge Hund bellt sehr laut."
@@ -49,6 +50,34 @@ def test_what_was_kept_is_not_given_up_for_a_longer_alignment():
     mtloop.simulate(system, ["source"], ["a b c d e f"], rounds=2)
     assert system.requests[1].template.to_wire() == ["a", None, "e", None]
     assert system.requests[2].template.to_wire() == ["a b", None, "e", None]
+
+
+def test_it_holds_on_to_nothing_that_a_person_kept():
+    history = (mtloop.Round(template=mtloop.Template(["a", None, "e", None]), text="a e b c d", matched=True),)
+    turn = mtloop.Turn(text="a e b c d", reference="a b c d e f", history=history, own_history=False)
+    assert Oracle().revise(turn).template.to_wire() == ["a b c d e", None]
+
+
+@given(st.lists(st.sampled_from("abc"), max_size=12), st.data())
+def test_its_last_template_tells_which_of_repeated_words_it_has_kept(wanted, data):
+    """The independent answer carries the kept positions from round to round."""
+    fills = st.lists(st.sampled_from("abcx"), max_size=4).map(" ".join)
+    kept, history = set(), (mtloop.Round(text=data.draw(fills)),)
+    while True:
+        text = history[-1].text
+        kept = {their for _, their in common_words(text.split(), wanted, kept)}
+        kept.update([at for at in range(len(wanted)) if at not in kept][:1])
+        template = Oracle().revise(mtloop.Turn(text=text, reference=" ".join(wanted), history=history)).template
+        assert kept_positions(template, wanted, RAW) == sorted(kept)
+        if not template.blanks:
+            break
+        filled = " ".join(part.text if part else data.draw(fills) for part in template)
+        history += (mtloop.Round(template=template, text=filled, matched=True),)
+
+
+def test_its_dialogues_are_the_oracles_whatever_its_label():
+    mtloop.simulate(Scripted(REFERENCE), ["source"], [REFERENCE], editor="oracle:name=mine")
+    assert stored_dialogues()[0][0].editor == "oracle"
 
 
 def test_all_rounds_end_even_if_the_system_never_helps():

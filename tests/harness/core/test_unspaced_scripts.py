@@ -35,6 +35,7 @@ def test_a_dialogue_in_japanese():
     assert stored_dialogues()[0][0].closing.text == "私は猫が好きです。"
 
 
+@pytest.mark.slow
 def test_a_model_learns_to_write_without_spaces():
     pair, words = "en-ja", ["あかい", "イヌ", "太陽", "ふるい", "うみ", "一日"]
     lexicon = dict(zip(toy.LEXICON, words, strict=True))

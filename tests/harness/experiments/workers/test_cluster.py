@@ -9,10 +9,12 @@ from pathlib import Path
 
 import pytest
 from support import ray_head
-from support.crews import REFERENCES, SOURCES, is_running, named, noted, results, wait_until
 from support.postgres import PASSWORD
+from support.witnesses import REFERENCES, SOURCES, is_running, named, noted, results, wait_until
 
 import mtloop
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")

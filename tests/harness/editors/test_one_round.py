@@ -24,6 +24,7 @@ def test_constraints_grow_by_one_short_stretch_and_leave_no_needless_blank(lengt
         assert " ".join(part or "_" for part in editor.opening_revision(turn).template.to_wire()) == shown
 
 
+@pytest.mark.slow
 def test_the_draw_depends_on_the_seed_and_not_on_the_system_or_the_limit():
     texts = [" ".join(f"{letter}{number}" for number in range(25)) for letter in "abc"]
 

@@ -111,7 +111,7 @@ def test_bad_input(latency_guard, system, requests, limits, said):
 
 
 OWN_SYSTEM = """
-from mtloop.harness import asking
+from mtloop.harness.core import loop
 
 class MySystem:
     def respond(self, requests):
