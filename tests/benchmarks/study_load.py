@@ -18,8 +18,8 @@ from support.studying import Script, ServerProcess, create
 
 from mtloop.api.studies import SAMPLE
 from mtloop.harness.store.runs import Store
-from mtloop.harness.store.schema import participants, refills
-from mtloop.studies.events.events import Event, read_events
+from mtloop.harness.store.studies import StudyTransaction
+from mtloop.studies.events.events import Event, from_stored
 
 KEYS_EACH_SECOND = "abc "
 AS_EVENT = TypeAdapter(Event)
@@ -104,17 +104,17 @@ def run_load(people, seconds, between_refills):
 
 def audit(typists):
     wrong, added, own, queued = 0, [], [], []
-    with Store("mtloop.db") as store, store.database.reading() as connection:
-        for person, typist in zip(connection.execute(participants.select().order_by("id")), typists, strict=True):
-            stored = read_events(connection, person.id)
+    with Store("mtloop.db") as store, StudyTransaction.reading(store) as transaction:
+        for person, typist in zip(transaction.participants(store.run().id), typists, strict=True):
+            stored = from_stored(transaction.events_between(person, 0, 2**31 - 1))
             wrong += abs(len(stored) - len(typist.logged))
             for ours, theirs in zip(stored, typist.logged, strict=False):
                 wrong += ours != AS_EVENT.validate_python(theirs)
-            for row in connection.execute(refills.select().where(refills.c.participant_id == person.id)):
-                if row.request in typist.round_trips:
-                    added.append(typist.round_trips[row.request] - row.ms - row.queue_ms)
-                    own.append(row.ms)
-                    queued.append(row.queue_ms)
+            for request, refill in transaction.refills_from(person, 0).items():
+                if request in typist.round_trips:
+                    added.append(typist.round_trips[request] - refill.ms - refill.queue_ms)
+                    own.append(refill.ms)
+                    queued.append(refill.queue_ms)
     return {
         "events sent": sum(len(typist.logged) for typist in typists),
         "events lost, doubled or changed": wrong,

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.fields import Json
 from mtloop.harness.data.export import Bilingual, Format, write_out
 from mtloop.harness.reports.comparison import Comparison
 from mtloop.harness.store.runs import Store
@@ -15,7 +16,6 @@ from mtloop.studies.study import Study, study_runs
 
 SAMPLE = Path(__file__).parent.parent / "sample"
 
-Result = dict[str, Any]  # what --json prints
 Unit = Literal["segment", "event", "answer", "rating"]
 
 
@@ -32,36 +32,34 @@ def init(folder: Path) -> Path:
     return folder / names[0]
 
 
-def create(file: Path, db: str, url: str | None, device: str) -> Result:
+def create(file: Path, db: str, url: str | None, device: str) -> Json:
     url = _checked(url)
     run, tokens = create_study(file, db, device)
     with Store(db) as store:
         return _links(store, Study.open(store, run), tokens, url)
 
 
-def add(count: int, run: str | None, db: str, url: str | None) -> Result:
+def add(count: int, run: str | None, db: str, url: str | None) -> Json:
     url = _checked(url)
     with Store(db) as store:
         study = Study.open(store, run)
-        with store.database.writing() as connection:
-            tokens = participants.enrol(connection, study.run.id, study.design, count)
-        return _links(store, study, tokens, url)
+        return _links(store, study, participants.add(store, study, count), url)
 
 
-def reissue(participant: str, run: str | None, db: str, url: str | None) -> Result:
+def reissue(participant: str, run: str | None, db: str, url: str | None) -> Json:
     url = _checked(url)
     with Store(db) as store:
         study = _unambiguous(store, run)
         return _links(store, study, participants.reissue(store, study, participant), url)
 
 
-def withdraw(participant: str, run: str | None, db: str) -> Result:
+def withdraw(participant: str, run: str | None, db: str) -> Json:
     with Store(db) as store:
         study = _unambiguous(store, run)
         return _result(study, [{"participant": participants.withdraw(store, study, participant), "state": "withdrawn"}])
 
 
-def status(run: str | None, db: str) -> Result:
+def status(run: str | None, db: str) -> Json:
     with Store(db) as store:
         study = Study.open(store, run)
         return _result(study, participants.whereabouts(store, study))
@@ -90,7 +88,7 @@ def export_translations(run: str | None, db: str, form: Bilingual, output: Path 
         return write_translations(store, Study.open(store, run), form, output)
 
 
-def _exported(store: Store, study: Study, unit: Unit, cost: str) -> Iterable[dict[str, Any]]:
+def _exported(store: Store, study: Study, unit: Unit, cost: str) -> Iterable[Json]:
     from mtloop.studies.analysis import exports, questionnaires
 
     if unit == "segment":
@@ -115,9 +113,10 @@ def _checked(url: str | None) -> str | None:
         raise InputError(f"Cannot use --url {url}: {error}.") from None
 
 
-def _links(store: Store, study: Study, tokens: dict[str, str], url: str | None) -> Result:
+def _links(store: Store, study: Study, tokens: participants.Tokens, url: str | None) -> Json:
     return _result(study, participants.assignments(store, study, tokens, url or study.design.url))
 
 
-def _result(study: Study, rows: list[dict[str, Any]]) -> Result:
+def _result(study: Study, rows: list[Json]) -> Json:
+    """What --json prints."""
     return {"run": study.run.id, "settings": study.run.settings, "rows": rows}

@@ -1,4 +1,4 @@
-"""A stored study."""
+"""A stored study: its run, its design, and the arms and segments that go with them."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,8 +6,11 @@ from typing import Self
 from mtloop.harness.core.dialogue import Segment
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.loop import Answer
+from mtloop.harness.core.protocol import Response
 from mtloop.harness.store.runs import Arm, Run, Store
-from mtloop.studies.design.design import Design
+from mtloop.harness.store.studies import StoredAnswer
+from mtloop.studies.design.design import MAX_SEGMENT_CHARACTERS, Design
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,10 @@ class Study:
     def pair(self) -> Pair:
         return Pair.parse(self.design.pair)
 
+    def condition_name(self, number: int | None) -> str | None:
+        """None for a step that is under no condition."""
+        return None if number is None else self.design.conditions[number].name
+
 
 def study_runs(store: Store) -> list[Run]:
     if not (found := [run for run in store.runs() if run.experiment == "study"]):
@@ -40,3 +47,12 @@ def study_runs(store: Store) -> list[Run]:
 
 def practice_segments(design: Design) -> list[Segment]:
     return [Segment(-1 - number, one.source, "", one.draft) for number, one in enumerate(design.practice)]
+
+
+def stored_answer(answer: Answer) -> StoredAnswer:
+    """A response that is too long for the participant's editor is stored as a failure."""
+    if len(answer.response.text) > MAX_SEGMENT_CHARACTERS:
+        answer = Answer(Response(error=f"The response is over {MAX_SEGMENT_CHARACTERS:,} characters."))
+    response = answer.response
+    text = response.text if response.error is None else None
+    return StoredAnswer(response=text, error=response.error, ms=answer.ms, details=dict(response.details) or None)

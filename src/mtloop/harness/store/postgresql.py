@@ -1,5 +1,6 @@
 """A store on a server, which several machines share."""
 
+import json
 import logging
 import os
 import time
@@ -12,10 +13,10 @@ from sqlalchemy.dialects.postgresql import insert
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.store.address import Address
 from mtloop.harness.store.backend import BRIEF_MS, BUSY_SECONDS, Backend
-from mtloop.harness.store.schema import from_strict_json, strict_json
 
 _CONNECTING_SECONDS = 10
 _WRITERS_LOCK = int.from_bytes(b"mtloop")
+_NOT_FINITE = "\ufdd0float"  # begins with a noncharacter, which Unicode keeps for such use
 _PERSONAL = (
     *("participants", "steps", "events", "refills"),
     *("dialogues", "rounds", "efforts", "scores", "measures", "reports"),
@@ -46,8 +47,8 @@ class Postgresql(Backend):
         self.engine = sa.create_engine(
             "postgresql+psycopg://",
             pool_pre_ping=True,  # a study outlasts a restart of the server
-            json_serializer=strict_json,
-            json_deserializer=from_strict_json,
+            json_serializer=_strict_json,
+            json_deserializer=_from_strict_json,
         )
         sa.event.listen(self.engine, "do_connect", self._connect)
 
@@ -108,3 +109,15 @@ def _outwait_readers(connection: sa.Connection) -> bool:
             return False
         time.sleep(0.1)
     return True
+
+
+def _strict_json(value: object) -> str:
+    """PostgreSQL refuses NaN and the infinities in JSON, so each is written as an object that names it."""
+    try:
+        return json.dumps(value, default=repr, allow_nan=False)
+    except ValueError:
+        return json.dumps(json.loads(json.dumps(value, default=repr), parse_constant=lambda name: {_NOT_FINITE: name}))
+
+
+def _from_strict_json(text: str | bytes) -> Any:
+    return json.loads(text, object_hook=lambda one: float(one[_NOT_FINITE]) if _NOT_FINITE in one else one)

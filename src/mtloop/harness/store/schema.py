@@ -1,8 +1,6 @@
 """The tables as they are now. Every change to them needs a migration."""
 
-import json
 import re
-from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy import (
@@ -22,10 +20,11 @@ from sqlalchemy import (
 
 _MARK = "\ufdd0"  # a noncharacter, which Unicode keeps for such use
 _ESCAPED = re.compile(f"{_MARK}([0{_MARK}])")
-_NOT_FINITE = f"{_MARK}float"
 
 
 class _Escaping(sa.TypeDecorator[str]):
+    """PostgreSQL's text cannot hold the character NUL."""
+
     impl = sa.Text
     cache_ok = True
 
@@ -37,17 +36,6 @@ class _Escaping(sa.TypeDecorator[str]):
 
 
 AnyText = sa.Text().with_variant(_Escaping(), "postgresql")
-
-
-def strict_json(value: object) -> str:
-    try:
-        return json.dumps(value, default=repr, allow_nan=False)
-    except ValueError:
-        return json.dumps(json.loads(json.dumps(value, default=repr), parse_constant=lambda name: {_NOT_FINITE: name}))
-
-
-def from_strict_json(text: str | bytes) -> Any:
-    return json.loads(text, object_hook=lambda one: float(one[_NOT_FINITE]) if _NOT_FINITE in one else one)
 
 
 VERSION_TABLE = "mtloop_version"

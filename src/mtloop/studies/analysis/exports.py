@@ -1,23 +1,19 @@
 """A study's data as rows. People appear by code only, and with no time of day."""
 
 from collections.abc import Iterator
-from typing import Any
 
-import sqlalchemy as sa
-
+from mtloop.harness.core.fields import Json
 from mtloop.harness.data.dataset import Translation
 from mtloop.harness.reports.comparison import Comparison
 from mtloop.harness.store.runs import Store
-from mtloop.harness.store.schema import events, participants, steps
+from mtloop.harness.store.studies import editing_events
 from mtloop.studies.analysis.work import FirstAgainstAccepted, Work
 from mtloop.studies.study import Study
-
-Row = dict[str, Any]
 
 _EVENT_FIELDS = ("key", "modifiers", "start", "end", "at", "remove", "text", "how", "to", "request", "splices", "used")
 
 
-def by_segment(comparison: Comparison, study: Study) -> list[Row]:
+def by_segment(comparison: Comparison, study: Study) -> list[Json]:
     store, cost = comparison.store, comparison.reporting.cost
     attached, ter = comparison.attached(), comparison.scores["ter"]
     rows = []
@@ -50,31 +46,25 @@ def by_segment(comparison: Comparison, study: Study) -> list[Row]:
     return sorted(rows, key=lambda row: (int(row["participant"][1:]), row["position"]))
 
 
-def by_event(store: Store, study: Study) -> Iterator[Row]:
+def by_event(store: Store, study: Study) -> Iterator[Json]:
     """Of segments, practice included. Each row has every field, so that all fit one header."""
-    its_step = sa.and_(steps.c.participant_id == events.c.participant_id, steps.c.number == events.c.step)
-    query = (
-        sa.select(participants.c.code, steps.c.condition, steps.c.segment, steps.c.position, events)
-        .select_from(participants.join(events).join(steps, its_step))
-        .where(participants.c.run_id == study.run.id, steps.c.segment.is_not(None))
-        .order_by(participants.c.id, events.c.number)
-    )
-    with store.database.reading() as connection:
-        for row in connection.execute(query):
-            yield {
-                "participant": row.code,
-                "condition": study.design.conditions[row.condition].name,
-                "practice": row.segment < 0,
-                "segment": row.segment + 1 if row.segment >= 0 else row.segment,
-                "position": row.position,
-                "number": row.number,
-                "ms": row.ms,
-                "kind": row.kind,
-                **{name: row.data.get(name) for name in _EVENT_FIELDS},
-            }
+    for logged in editing_events(store, study.run.id):
+        step, event = logged.step, logged.event
+        assert step.segment is not None
+        yield {
+            "participant": logged.code,
+            "condition": study.condition_name(step.condition),
+            "practice": step.segment < 0,
+            "segment": step.segment + 1 if step.segment >= 0 else step.segment,
+            "position": step.position,
+            "number": event.number,
+            "ms": event.ms,
+            "kind": event.kind,
+            **{name: event.data.get(name) for name in _EVENT_FIELDS},
+        }
 
 
-def for_rating(store: Store, study: Study) -> list[Row]:
+def for_rating(store: Store, study: Study) -> list[Json]:
     """Items are drawn at random, so their order says nothing of who made a text, or how, or when."""
     rows = [
         {"item": effort.item, "source": dialogue.segment.source, "translation": dialogue.closing.text, "score": None}

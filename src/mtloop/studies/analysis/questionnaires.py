@@ -2,45 +2,40 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import Any
 
-import sqlalchemy as sa
-
+from mtloop.harness.core.fields import Json
 from mtloop.harness.store.runs import Store
-from mtloop.harness.store.schema import events, participants, steps
+from mtloop.harness.store.studies import questionnaire_events
 from mtloop.studies.design.design import Question
 from mtloop.studies.study import Study
 
 
-def answers(store: Store, study: Study) -> Iterator[dict[str, Any]]:
-    its_end = sa.and_(events.c.participant_id == participants.c.id, events.c.step == steps.c.number)
-    query = (
-        sa.select(participants.c.code, steps.c.kind, steps.c.condition, steps.c.block, events.c.data)
-        .select_from(participants.join(steps).join(events, its_end))
-        .where(participants.c.run_id == study.run.id, steps.c.kind.in_(("before", "block", "end")))
-        .order_by(participants.c.id, steps.c.number)
-    )
-    with store.database.reading() as connection:
-        rows = connection.execute(query).all()
-    for row in rows:
-        for question in study.design.asked(row.kind):
-            yield {
-                "participant": row.code,
-                "when": row.kind,
-                "condition": None if row.condition is None else study.design.conditions[row.condition].name,
-                "block": None if row.block is None else row.block + 1,
-                "question": question.id,
-                "answer": row.data["answers"].get(question.id),
-            }
+@dataclass(frozen=True)
+class _Answer:
+    """Its fields are the columns of `study export --by answer`."""
+
+    participant: str
+    when: str
+    condition: str | None
+    block: int | None  # from 1
+    question: str
+    answer: Any  # a point on the scale, a choice or a text; None if the question was left open
 
 
-def summaries(store: Store, study: Study) -> list[dict[str, Any]]:
+def answers(store: Store, study: Study) -> Iterator[Json]:
+    """One for each question that each person has been asked."""
+    return map(asdict, _answers(store, study))
+
+
+def summaries(store: Store, study: Study) -> list[Json]:
     """One for each question and, if it follows blocks, each condition."""
     given = defaultdict(list)
-    for row in answers(store, study):
-        if row["answer"] is not None:
-            given[row["question"], row["condition"]].append((row["participant"], row["answer"]))
+    for one in _answers(store, study):
+        if one.answer is not None:
+            given[one.question, one.condition].append(one)
     return [
         {"question": question.id, "when": question.when, "condition": condition}
         | _summary(question, given[question.id, condition])
@@ -49,13 +44,21 @@ def summaries(store: Store, study: Study) -> list[dict[str, Any]]:
     ]
 
 
-def _summary(question: Question, given: list[tuple[str, Any]]) -> dict[str, Any]:
+def _answers(store: Store, study: Study) -> Iterator[_Answer]:
+    for submitted in questionnaire_events(store, study.run.id):
+        step, given = submitted.step, submitted.event.data["answers"]
+        condition, block = study.condition_name(step.condition), None if step.block is None else step.block + 1
+        for question in study.design.asked(step.kind):
+            yield _Answer(submitted.code, step.kind, condition, block, question.id, given.get(question.id))
+
+
+def _summary(question: Question, given: list[_Answer]) -> Json:
     options = {"scale": range(1, question.points + 1), "choice": question.choices, "text": ()}[question.type]
     by_person = defaultdict(list)
-    for person, answer in given:
-        by_person[person].append(answer)
+    for one in given:
+        by_person[one.participant].append(one.answer)
     return {
         "answers": len(given),
         "mean": fmean(map(fmean, by_person.values())) if given and question.type == "scale" else None,
-        "counts": {str(option): sum(answer == option for _, answer in given) for option in options},
+        "counts": {str(option): sum(one.answer == option for one in given) for option in options},
     }

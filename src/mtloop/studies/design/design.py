@@ -1,4 +1,4 @@
-"""A study's design. It is stored as the settings of its run."""
+"""A study's design: the keys of a study file, and their limits. It is stored as the settings of its run."""
 
 from typing import Annotated, Literal, Self
 

@@ -1,4 +1,4 @@
-"""Reads a study file, and finds all its mistakes in one go."""
+"""Reads a study file and its texts, cuts the texts into blocks, and finds all the file's mistakes in one go."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from mtloop.harness.core.dialogue import Segment
 from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.fields import Json
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.data.config import read_toml
 from mtloop.harness.data.dataset import Record
@@ -30,13 +31,13 @@ from mtloop.studies.design.design import (
 
 _TABLES = ("texts", "conditions", "practice", "questions")
 
-Entry = TypeVar("Entry", bound=BaseModel)
-Mistake = tuple[str, str]  # a key, and what is wrong with it
+_Entry = TypeVar("_Entry", bound=BaseModel)
+_Mistake = tuple[str, str]  # a key, and what is wrong with it
 
 
 def read_study(file: Path) -> tuple[Design, list[Segment]]:
     written = read_toml(file, "study")
-    texts = Texts(str(written.get("pair", StudyFile.model_fields["pair"].default)))
+    texts = _Texts(str(written.get("pair", StudyFile.model_fields["pair"].default)))
     mistakes = [*_wrong_keys(written), *_unread_texts(written, file.parent, texts), *_misfits(written, texts)]
     if mistakes:
         listed = "; ".join(f"{key}: {message.rstrip('.')}" for key, message in mistakes)
@@ -46,7 +47,7 @@ def read_study(file: Path) -> tuple[Design, list[Segment]]:
 
 
 @dataclass
-class Texts:
+class _Texts:
     """Lines are numbered through all the texts. A line with no source keeps its number, and is given to nobody."""
 
     pair: str
@@ -93,7 +94,7 @@ class Texts:
             yield Record(line["source"], line.get("reference"), line.get("draft"))
 
 
-def _wrong_keys(written: dict[str, Any]) -> Iterator[Mistake]:
+def _wrong_keys(written: Json) -> Iterator[_Mistake]:
     try:
         StudyFile.model_validate(written)
     except ValidationError as error:
@@ -111,7 +112,7 @@ def _wrong_keys(written: dict[str, Any]) -> Iterator[Mistake]:
             yield key, plain.get(fault["type"], message)
 
 
-def _sound_entries(written: dict[str, Any], table: str, kind: type[Entry]) -> dict[str, Entry]:
+def _sound_entries(written: Json, table: str, kind: type[_Entry]) -> dict[str, _Entry]:
     sound = {}
     for number, entry in enumerate(_entries(written, table), 1):
         with suppress(ValidationError):  # reported with the other wrong keys
@@ -119,11 +120,11 @@ def _sound_entries(written: dict[str, Any], table: str, kind: type[Entry]) -> di
     return sound
 
 
-def _entries(written: dict[str, Any], table: str) -> list[Any]:
+def _entries(written: Json, table: str) -> list[Any]:
     return entries if isinstance(entries := written.get(table), list) else []
 
 
-def _unread_texts(written: dict[str, Any], folder: Path, texts: Texts) -> Iterator[Mistake]:
+def _unread_texts(written: Json, folder: Path, texts: _Texts) -> Iterator[_Mistake]:
     unread = len(_entries(written, "texts"))
     for key, files in _sound_entries(written, "texts", TextFiles).items():
         try:
@@ -135,7 +136,7 @@ def _unread_texts(written: dict[str, Any], folder: Path, texts: Texts) -> Iterat
         yield "texts", f"{conditions} conditions need as many blocks, not {len(texts.blocks)}, so lower block_size"
 
 
-def _misfits(written: dict[str, Any], read: Texts) -> Iterator[Mistake]:
+def _misfits(written: Json, read: _Texts) -> Iterator[_Mistake]:
     conditions = _sound_entries(written, "conditions", Condition)
     yield from _repeated({f"{key}.name": condition.name for key, condition in conditions.items()})
     yield from _repeated({f"{key}.id": one.id for key, one in _sound_entries(written, "questions", Question).items()})
@@ -159,7 +160,7 @@ def _misfits(written: dict[str, Any], read: Texts) -> Iterator[Mistake]:
             yield f"{key}.draft", "it is missing, and a condition works on drafts"
 
 
-def _repeated(values: dict[str, str]) -> Iterator[Mistake]:
+def _repeated(values: dict[str, str]) -> Iterator[_Mistake]:
     seen: Counter[str] = Counter()
     for key, value in values.items():
         if seen[value]:

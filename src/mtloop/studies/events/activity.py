@@ -1,4 +1,4 @@
-"""Time, keystrokes and pauses, from the log of one segment."""
+"""What a person did on one segment, from its log: time, keystrokes and pauses."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

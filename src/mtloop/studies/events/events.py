@@ -1,11 +1,11 @@
-"""The events of a browser's log. docs/reference/study-data.md describes each."""
+"""The events that a browser logs, and the refusals that it may get. docs/reference/study-data.md describes each."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Iterable
+from typing import Annotated, Literal
 
-import sqlalchemy as sa
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, StringConstraints, TypeAdapter
 
-from mtloop.harness.store.schema import events
+from mtloop.harness.store.studies import StoredEvent
 from mtloop.studies.design.design import MAX_ANSWER_CHARACTERS
 
 MAX_EVENTS_AT_ONCE = 500
@@ -112,23 +112,23 @@ _COLUMNS = {"number", "step", "ms", "kind"}
 _adapter: TypeAdapter[Event] = TypeAdapter(Event)
 
 
-def event_row(participant: int, event: Event) -> dict[str, Any]:
-    data = event.model_dump(mode="json", exclude=_COLUMNS)
-    return {"participant_id": participant, "data": data, **event.model_dump(include=_COLUMNS)}
-
-
-def read_events(connection: sa.Connection, participant: int, *which: sa.ColumnElement[bool]) -> list[Event]:
-    query = sa.select(events.c.data, events.c.number, events.c.step, events.c.ms, events.c.kind)
-    # Sorted here, as ORDER BY would lead SQLite to scan all of a person's events to find those of one step.
-    query = query.where(events.c.participant_id == participant, *which)
-    rows = sorted(connection.execute(query), key=lambda row: row.number)
+def to_stored(events: Iterable[Event]) -> list[StoredEvent]:
     return [
-        _adapter.validate_python(data | {"number": number, "step": step, "ms": ms, "kind": kind})
-        for data, number, step, ms, kind in rows
+        StoredEvent(data=event.model_dump(mode="json", exclude=_COLUMNS), **event.model_dump(include=_COLUMNS))
+        for event in events
+    ]
+
+
+def from_stored(events: Iterable[StoredEvent]) -> list[Event]:
+    return [
+        _adapter.validate_python(one.data | {"number": one.number, "step": one.step, "ms": one.ms, "kind": one.kind})
+        for one in events
     ]
 
 
 class RefusalError(Exception):
+    """Why a browser's request is not carried out, with the HTTP status that says so."""
+
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
         self.status = status

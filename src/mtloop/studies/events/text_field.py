@@ -1,4 +1,8 @@
-"""Text as characters that keep their identity, so that what a person kept is known and need not be guessed."""
+"""The text in a participant's field, and how a system's response goes into it.
+
+The text is a list of cells: characters that keep their identity, so that what a person kept need not be guessed.
+A response arrives as splices: the smallest changes to the text that was sent, so that the browser need not replace it.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -17,6 +21,7 @@ BLANK = "▢"  # as the editor's field shows one
 HOLE = "\0"  # stands for a blank in strings, since no cell holds a control character
 
 _controls = regex.compile(r"[\p{Cc}\u2028\u2029]")
+_kept_part = re.compile(rf"[^\s{HOLE}](?:[^{HOLE}]*[^\s{HOLE}])?")
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -48,9 +53,6 @@ def text_of(cells: Sequence[Cell]) -> str:
     return "".join(cell.character for cell in cells)
 
 
-_kept_part = re.compile(rf"[^\s{HOLE}](?:[^{HOLE}]*[^\s{HOLE}])?")
-
-
 def splices_for(
     sent: str, template: Template, response: str, details: Mapping[str, Any] | None = None
 ) -> list[Filling]:
@@ -58,7 +60,7 @@ def splices_for(
     response = on_one_line(response)
     theirs = template.locate(response) or []
     ours = [found.span() for found in _kept_part.finditer(sent)][: len(theirs)]
-    offsets = holes_in(response, details or {})
+    offsets = _holes_in(response, details or {})
     half_typed = {end for part, (_, end) in zip(template.kept, theirs, strict=False) if part.open}
     splices = []
     for (start, end), (new_start, new_end) in zip(_gaps(ours, len(sent)), _gaps(theirs, len(response)), strict=True):
@@ -70,7 +72,7 @@ def splices_for(
         if old.endswith(" ") and new.endswith(" "):
             old, new = old[:-1], new[:-1]
         holes = tuple(
-            Hole(at=offset - new_start, shown="▢" if offset in half_typed else shown_at(response, offset))
+            Hole(at=offset - new_start, shown="▢" if offset in half_typed else _shown_at(response, offset))
             for offset in offsets
             if new_start <= offset <= new_start + len(new)
         )
@@ -82,8 +84,11 @@ def _gaps(spans: list[tuple[int, int]], length: int) -> list[tuple[int, int]]:
     return [(before[1], after[0]) for before, after in pairwise([(0, 0), *spans, (length, length)])]
 
 
-def holes_in(response: str, details: Mapping[str, Any]) -> list[int]:
-    """In order. An outside system may send anything, so only the start of the text and the ends of words count."""
+def _holes_in(response: str, details: Mapping[str, Any]) -> list[int]:
+    """Where the system says that it has left words out, in order.
+
+    An outside system may send anything, so only the start of the text and the ends of words count.
+    """
     holes = details.get("holes")
     if not isinstance(holes, list) or len(holes) > MAX_HOLES:
         return []
@@ -91,8 +96,8 @@ def holes_in(response: str, details: Mapping[str, Any]) -> list[int]:
     return sorted(places.intersection(hole for hole in holes if type(hole) is int))
 
 
-def shown_at(response: str, offset: int) -> Shown:
-    """With the space that a word typed over the blank will need."""
+def _shown_at(response: str, offset: int) -> Shown:
+    """The blank as the field shows it, with the space that a word typed over it will need."""
     before, after = response[:offset], response[offset:]
     if _needs_space(before, "x") and not forms_runs(after[:1]):
         return " ▢"

@@ -12,6 +12,8 @@ from mtloop.studies.events.text_field import BLANK, HOLE, Cell, cells_of, filled
 
 MAX_CHARACTERS = 20_000  # twice what the field lets a person type
 
+_blanks = re.compile(rf"(\s?){HOLE}[\s{HOLE}]*")
+
 
 @dataclass
 class Turn:
@@ -34,15 +36,15 @@ class Transcript:
 
     @property
     def revision(self) -> Revision:
-        return net_change(self.given, self.cells)
+        return _net_change(self.given, self.cells)
 
 
 def replay(first_response: str, events: Sequence[Event], interactive: bool) -> Transcript:
-    *_, transcript = playing(first_response, events, interactive)
+    *_, transcript = transcripts(first_response, events, interactive)
     return transcript
 
 
-def playing(first_response: str, events: Sequence[Event], interactive: bool) -> Iterator[Transcript]:
+def transcripts(first_response: str, events: Sequence[Event], interactive: bool) -> Iterator[Transcript]:
     """One transcript, as it stands at first and after each event."""
     first = cells_of(first_response)
     yield (transcript := Transcript(first, first))
@@ -82,11 +84,11 @@ def _spliced(cells: list[Cell], at: int, remove: int, written: list[Cell]) -> li
     return result
 
 
-_blanks = re.compile(rf"(\s?){HOLE}[\s{HOLE}]*")
+def _net_change(given: Sequence[Cell], sent: Sequence[Cell]) -> Revision:
+    """A person's revision: the net change from the text that they were given to the text that they send.
 
-
-def net_change(given: Sequence[Cell], sent: Sequence[Cell]) -> Revision:
-    """Characters that survive are kept. So are words that were deleted and typed again in the same place."""
+    Characters that survive are kept. So are words that were deleted and typed again in the same place.
+    """
     # Spaces are no anchors: which of two spaces a person deleted must not change the cost.
     offsets = {cell: offset for offset, cell in enumerate(given) if cell.character.strip() and cell.character != HOLE}
     inner = RAW.inner_offsets(text_of(given))

@@ -1,4 +1,4 @@
-"""The routes. docs/reference/study-data.md lists them."""
+"""The server of `mtloop study serve`, and its routes. docs/reference/study-data.md lists them."""
 
 import asyncio
 import logging
@@ -39,72 +39,21 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 
-Body = TypeVar("Body", bound=Batch)
-Result = TypeVar("Result")
+_Body = TypeVar("_Body", bound=Batch)
+_Result = TypeVar("_Result")
 
 log = logging.getLogger(__name__)
 
 
-class Routes:
-    def __init__(self, desk: StudyService, queues: Mapping[int, RefillQueue]) -> None:
-        self._desk, self._queues = desk, queues
-        self._clerk = ThreadPoolExecutor(1)  # SQLite takes one writer, and a line is fairer than its retries
-        self._recent: dict[str, deque[float]] = {}
-        self._in_line: list[str] = []
-        self._files = {path.name: path for path in _PAGE.iterdir() if path.suffix in _TYPES}
-
-    async def page(self, request: Request) -> Response:
-        await self._at_desk(self._desk.check, await self._admitted(request))
-        return FileResponse(_PAGE / "index.html", headers=_HEADERS)
-
-    async def file(self, request: Request) -> Response:
-        if (path := self._files.get(request.path_params["name"])) is None:
-            raise no_such_link()
-        return FileResponse(path, media_type=_TYPES[path.suffix], headers=_HEADERS)
-
-    async def state(self, request: Request) -> Response:
-        return JSONResponse(await self._at_desk(self._desk.state, await self._admitted(request)), headers=_HEADERS)
-
-    async def events(self, request: Request) -> Response:
-        token, body = await self._admitted(request), await _body(request, Batch)
-        next_event = await self._at_desk(self._desk.receive, token, body.events)
-        return JSONResponse({"next_event": next_event}, headers=_HEADERS)
-
-    async def refill(self, request: Request) -> Response:
-        token, body = await self._admitted(request), await _body(request, RefillRequest)
-        if self._in_line.count(token) >= MAX_REFILLS_IN_LINE:
-            raise RefusalError(429, "Earlier refills are still in line.")
-        self._in_line.append(token)
-        try:
-            job = await self._at_desk(self._desk.prepare, token, body.events, body.request)
-            answer = job.answer or await self._at_desk(
-                self._desk.keep, token, body.request, await self._queues[job.arm].answer(job.request)
-            )
-        finally:
-            self._in_line.remove(token)
-        if answer["error"] is not None:  # its words might name the system
-            return JSONResponse({"failed": True}, headers=_HEADERS)
-        splices = splices_for(job.sent, job.request.template, answer["response"], answer["details"])
-        return JSONResponse(
-            {"splices": [splice.model_dump(exclude_defaults=True) for splice in splices]}, headers=_HEADERS
-        )
-
-    async def _admitted(self, request: Request) -> str:
-        token: str = request.path_params["token"]
-        if (key := hashed(token)) not in self._recent:
-            await self._at_desk(self._desk.check, token)  # first, so that strangers take up no memory
-        recent, moment = self._recent.setdefault(key, deque(maxlen=MAX_REQUESTS_A_SECOND)), monotonic()
-        if len(recent) == recent.maxlen and moment - recent[0] < 1:
-            raise RefusalError(429, "There are too many requests.")
-        recent.append(moment)
-        return token
-
-    async def _at_desk(self, work: Callable[..., Result], *arguments: Any) -> Result:
-        return await asyncio.wrap_future(self._clerk.submit(work, *arguments))
+def serve(store: Store, studies: Sequence[Study], host: str, port: int, device: str) -> None:
+    with queues_for(studies, device) as queues, listen(host, port) as listener, suppress(KeyboardInterrupt):
+        titles = ", ".join(f"{study.run.id} ({study.design.title})" for study in studies)
+        log.info("Serving study %s at http://%s:%d. Ctrl-C stops it.", titles, host, listener.getsockname()[1])
+        server_for(make_app(StudyService(store, studies), queues)).run([listener])
 
 
-def make_app(desk: StudyService, queues: Mapping[int, RefillQueue]) -> Starlette:
-    routes = Routes(desk, queues)
+def make_app(service: StudyService, queues: Mapping[int, RefillQueue]) -> Starlette:
+    routes = _Routes(service, queues)
     return Starlette(
         routes=[
             Route("/p/{token}", routes.page),
@@ -117,7 +66,65 @@ def make_app(desk: StudyService, queues: Mapping[int, RefillQueue]) -> Starlette
     )
 
 
-async def _body(request: Request, kind: type[Body]) -> Body:
+class _Routes:
+    def __init__(self, service: StudyService, queues: Mapping[int, RefillQueue]) -> None:
+        self._service, self._queues = service, queues
+        self._store_thread = ThreadPoolExecutor(1)  # SQLite takes one writer, and a line is fairer than its retries
+        self._recent: dict[str, deque[float]] = {}
+        self._in_line: list[str] = []
+        self._files = {path.name: path for path in _PAGE.iterdir() if path.suffix in _TYPES}
+
+    async def page(self, request: Request) -> Response:
+        await self._in_turn(self._service.check, await self._admitted(request))
+        return FileResponse(_PAGE / "index.html", headers=_HEADERS)
+
+    async def file(self, request: Request) -> Response:
+        if (path := self._files.get(request.path_params["name"])) is None:
+            raise no_such_link()
+        return FileResponse(path, media_type=_TYPES[path.suffix], headers=_HEADERS)
+
+    async def state(self, request: Request) -> Response:
+        return JSONResponse(await self._in_turn(self._service.state, await self._admitted(request)), headers=_HEADERS)
+
+    async def events(self, request: Request) -> Response:
+        token, body = await self._admitted(request), await _body(request, Batch)
+        next_event = await self._in_turn(self._service.receive, token, body.events)
+        return JSONResponse({"next_event": next_event}, headers=_HEADERS)
+
+    async def refill(self, request: Request) -> Response:
+        token, body = await self._admitted(request), await _body(request, RefillRequest)
+        if self._in_line.count(token) >= MAX_REFILLS_IN_LINE:
+            raise RefusalError(429, "Earlier refills are still in line.")
+        self._in_line.append(token)
+        try:
+            job = await self._in_turn(self._service.prepare_refill, token, body.events, body.request)
+            answer = job.answer or await self._in_turn(
+                self._service.keep_refill, token, body.request, await self._queues[job.arm].answer(job.request)
+            )
+        finally:
+            self._in_line.remove(token)
+        if answer.response is None:  # the error's words might name the system
+            return JSONResponse({"failed": True}, headers=_HEADERS)
+        splices = splices_for(job.sent, job.request.template, answer.response, answer.details)
+        return JSONResponse(
+            {"splices": [splice.model_dump(exclude_defaults=True) for splice in splices]}, headers=_HEADERS
+        )
+
+    async def _admitted(self, request: Request) -> str:
+        token: str = request.path_params["token"]
+        if (key := hashed(token)) not in self._recent:
+            await self._in_turn(self._service.check, token)  # first, so that strangers take up no memory
+        recent, moment = self._recent.setdefault(key, deque(maxlen=MAX_REQUESTS_A_SECOND)), monotonic()
+        if len(recent) == recent.maxlen and moment - recent[0] < 1:
+            raise RefusalError(429, "There are too many requests.")
+        recent.append(moment)
+        return token
+
+    async def _in_turn(self, work: Callable[..., _Result], *arguments: Any) -> _Result:
+        return await asyncio.wrap_future(self._store_thread.submit(work, *arguments))
+
+
+async def _body(request: Request, kind: type[_Body]) -> _Body:
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
@@ -135,10 +142,3 @@ def _refuse(_: Request, error: Exception) -> Response:
         error = RefusalError(503, "The server cannot save at the moment.")
     refusal = error if isinstance(error, RefusalError) else no_such_link()
     return PlainTextResponse(str(refusal), refusal.status, _HEADERS | {"Mtloop-Refusal": "1"})
-
-
-def serve(store: Store, studies: Sequence[Study], host: str, port: int, device: str) -> None:
-    with queues_for(studies, device) as queues, listen(host, port) as listener, suppress(KeyboardInterrupt):
-        titles = ", ".join(f"{study.run.id} ({study.design.title})" for study in studies)
-        log.info("Serving study %s at http://%s:%d. Ctrl-C stops it.", titles, host, listener.getsockname()[1])
-        server_for(make_app(StudyService(store, studies), queues)).run([listener])

@@ -1,4 +1,4 @@
-"""The queue in front of each system."""
+"""The queue in front of each system that answers refills."""
 
 import asyncio
 import logging
@@ -7,16 +7,16 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from typing import Any
 
 from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.fields import Json
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.loop import Answer
 from mtloop.harness.core.protocol import Numerics, Request, Response
 from mtloop.harness.store.runs import Arm
-from mtloop.studies.design.creation import answer_row
+from mtloop.harness.store.studies import StoredRefill
 from mtloop.studies.server.system_process import SystemProcess
-from mtloop.studies.study import Study
+from mtloop.studies.study import Study, stored_answer
 
 PATIENCE_SECONDS = 60
 
@@ -30,8 +30,7 @@ class RefillQueue:
         self._ask, self._patience = ask, patience
         self._thread = ThreadPoolExecutor(1)
 
-    async def answer(self, request: Request) -> dict[str, Any]:
-        """A row of the table refills."""
+    async def answer(self, request: Request) -> StoredRefill:
         joined, began = time.perf_counter(), []
 
         def work() -> Answer:
@@ -42,10 +41,11 @@ class RefillQueue:
             answer = await asyncio.wait_for(asyncio.wrap_future(self._thread.submit(work)), self._patience)
         except TimeoutError:
             answer = Answer(Response(error=f"No response came in {self._patience:g} seconds."))
-        row = answer_row(answer) | {"queue_ms": ((began[0] if began else time.perf_counter()) - joined) * 1000}
-        if row["error"] is not None:
-            log.warning("A refill failed: %s", row["error"])
-        return row
+        queue_ms = ((began[0] if began else time.perf_counter()) - joined) * 1000
+        refill = StoredRefill(**vars(stored_answer(answer)), queue_ms=queue_ms)
+        if refill.error is not None:
+            log.warning("A refill failed: %s", refill.error)
+        return refill
 
 
 @contextmanager
@@ -71,7 +71,7 @@ def queues_for(studies: Sequence[Study], device: str) -> Iterator[dict[int, Refi
         yield queues
 
 
-def _is_unchanged(arm: Arm, provenance: dict[str, Any]) -> bool:
+def _is_unchanged(arm: Arm, provenance: Json) -> bool:
     """A study may be created on one machine and served on another."""
     then, now = (replace(arm, provenance=one | {"device": None}) for one in (arm.provenance, provenance))
     return then.is_same_system(now)

@@ -1,137 +1,192 @@
-"""One participant at their current step, within one transaction."""
+"""One participant at their current step, within one transaction: what they are shown, and what they log."""
 
-from dataclasses import dataclass
+import secrets
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any
-
-import sqlalchemy as sa
 
 from mtloop.harness.core.dialogue import Segment
+from mtloop.harness.core.fields import Json
 from mtloop.harness.core.loop import Answer, Conversation
 from mtloop.harness.core.protocol import Response, Round, template_for
 from mtloop.harness.core.template import Template
 from mtloop.harness.core.words import RAW
 from mtloop.harness.store.runs import Arm
-from mtloop.harness.store.schema import events, first_responses, refills, steps
-from mtloop.studies.design.assignment import Step
+from mtloop.harness.store.studies import Participant, Step, StoredEffort, StoredRefill, StudyTransaction
 from mtloop.studies.design.design import Condition
-from mtloop.studies.events.events import Accept, Event, read_events
+from mtloop.studies.events.activity import effort_of
+from mtloop.studies.events.events import Accept, Event, RefusalError, Submit, from_stored, out_of_step, to_stored
 from mtloop.studies.events.text_field import on_one_line
 from mtloop.studies.events.transcript import Transcript, Turn, replay
 from mtloop.studies.study import Study
 
+MAX_STEP_BYTES = 20_000_000
+
+_ITEM_LETTERS = "bcdfghjklmnpqrstvwxz"  # so that no spreadsheet takes an item for a number or a date
+
 
 @dataclass
 class ParticipantSession:
-    connection: sa.Connection
+    transaction: StudyTransaction
     study: Study
-    person: Any  # a row of the table participants
+    person: Participant
 
     @cached_property
     def step(self) -> Step | None:
         """None after the last."""
-        return self.step_at(self.person.step)
-
-    def step_at(self, number: int) -> Step | None:
-        query = sa.select(steps.c.kind, steps.c.condition, steps.c.block, steps.c.segment, steps.c.position)
-        query = query.where(steps.c.participant_id == self.person.id, steps.c.number == number)
-        return Step(*row) if (row := self.connection.execute(query).first()) else None
-
-    def events(self) -> list[Event]:
-        return read_events(self.connection, self.person.id, events.c.step == self.person.step)
+        return self.transaction.step(self.person, self.person.step)
 
     @property
     def condition(self) -> Condition:
-        return self.study.design.conditions[self._editing[0]]
+        return self.study.design.conditions[self._condition_number]
 
     @property
     def arm(self) -> Arm:
-        return self.study.arms[self._editing[0]]
+        return self.study.arms[self._condition_number]
 
-    @property
-    def segment(self) -> Segment:
-        return self.study.segments[self._editing[1]]
-
-    @cached_property
-    def first(self) -> Answer:
-        stored = first_responses.c
-        query = first_responses.select().where(stored.arm_id == self.arm.id, stored.segment == self.segment.position)
-        row = self.connection.execute(query).first()
-        return _answer(row) if row else Answer(Response(""))
+    def events(self) -> list[Event]:
+        """Of the current step."""
+        return from_stored(self.transaction.events_of_step(self.person, self.person.step))
 
     def transcript(self, log: list[Event]) -> Transcript:
-        return replay(self.first.response.text, log, self.condition.task == "interactive")
+        return replay(self._first.response.text, log, self.condition.task == "interactive")
 
     def conversation(self, turns: list[Turn], waits: dict[int, float]) -> Conversation:
         """The first response and `turns`, as the rounds that a simulated editor would have left."""
-        name = f"{self.study.run.id}-{self.person.code}-{self.segment.position}"
-        talk = Conversation(name, self.segment, self.study.pair, self.arm.uses, RAW)
-        talk.record(None, Template(), self.first)
-        query = refills.select().where(refills.c.participant_id == self.person.id)
-        rows = self.connection.execute(query.where(refills.c.request >= turns[0].request)) if turns else ()
-        answered = {row.request: row for row in rows}
+        name = f"{self.study.run.id}-{self.person.code}-{self._segment.position}"
+        talk = Conversation(name, self._segment, self.study.pair, self.arm.uses, RAW)
+        talk.record(None, Template(), self._first)
+        refills = self.transaction.refills_from(self.person, turns[0].request) if turns else {}
         for turn in turns:
-            self._record(talk, turn, answered.get(turn.request), {"waiting_ms": waits.get(turn.request)})
+            _record(talk, turn, refills.get(turn.request), waits.get(turn.request))
         return talk
 
+    def view(self) -> Json:
+        """All that a browser is ever told about its step. No system, condition or reference is named here."""
+        design, person, step = self.study.design, self.person, self.step
+        always = {"title": design.title, "step": person.step, "steps": person.steps, "next_event": person.next_event}
+        if step is None:
+            return always | {"kind": "done", "text": design.thanks}
+        if step.is_editing:
+            return always | self._editor_view(step)
+        if step.kind == "tutorial":
+            interactive = any(condition.task == "interactive" for condition in design.conditions)
+            return always | {"kind": "tutorial", "interactive": interactive}
+        if step.kind in ("consent", "instructions"):
+            return always | {"kind": step.kind, "text": getattr(design, step.kind)}
+        questions = [question.model_dump() for question in design.asked(step.kind)]
+        return always | {"kind": "questions", "when": step.kind, "questions": questions}
+
+    def log(self, new: Sequence[Event]) -> None:
+        """Stores events of the current step, the last of which may end it. The session is out of date afterwards."""
+        person, step, last = self.person, self.step, new[-1]
+        if step is None:
+            raise out_of_step()
+        size = person.step_bytes + sum(len(event.model_dump_json()) for event in new)
+        if size > MAX_STEP_BYTES:
+            raise RefusalError(413, f"The log of one step is over {MAX_STEP_BYTES:,} bytes.")
+        if any(isinstance(event, Accept | Submit) for event in new[:-1]):
+            raise out_of_step()
+        if not step.is_editing and any(event.kind != "submit" for event in new):
+            raise RefusalError(422, "Only segments are logged.")
+        self.transaction.add_events(person, to_stored(new))
+        if isinstance(last, Accept | Submit):
+            self._end_step(step, last)
+            self.transaction.move_on(person, step=person.step + 1, next_event=last.number + 1, step_bytes=0)
+        else:
+            self.transaction.move_on(person, step=person.step, next_event=last.number + 1, step_bytes=size)
+
     @property
-    def _editing(self) -> tuple[int, int]:
-        assert self.step and self.step.condition is not None and self.step.segment is not None  # noqa: PT018
-        return self.step.condition, self.step.segment
+    def _condition_number(self) -> int:
+        assert self.step and self.step.condition is not None  # noqa: PT018
+        return self.step.condition
 
-    def _record(self, talk: Conversation, turn: Turn, row: Any, details: dict[str, Any]) -> None:
-        template = template_for(talk.uses, turn.revision.template)
-        details |= {**(row.details or {}), "queue_ms": row.queue_ms} if row else {}
-        if row and turn.used and row.error is None:
-            talk.record(turn.revision, template, Answer(Response(row.response, details), row.ms))
+    @property
+    def _segment(self) -> Segment:
+        assert self.step and self.step.segment is not None  # noqa: PT018
+        return self.study.segments[self.step.segment]
+
+    @cached_property
+    def _first(self) -> Answer:
+        """The first response, which is empty when translating from scratch."""
+        if (stored := self.transaction.first_response(self.arm.id, self._segment.position)) is None:
+            return Answer(Response(""))
+        return Answer(Response(stored.response or "", stored.details or {}, stored.error), stored.ms)
+
+    def _editor_view(self, step: Step) -> Json:
+        study, number = self.study, self.person.step
+        before, after = self._source_beside(step, number - 1), self._source_beside(step, number + 1)
+        return {
+            "kind": step.kind,
+            "task": self.condition.task,
+            "prefix_only": self.arm.uses == "prefix" and self.condition.task == "interactive",
+            "languages": [study.pair.source, study.pair.target],
+            "position": step.position or -self._segment.position,
+            "positions": sum(map(len, study.design.blocks)) if step.position else len(study.design.practice),
+            "source": self._segment.source,
+            "first": on_one_line(self._first.response.text),
+            "first_failed": self._first.response.error is not None,
+            "before": before and {"source": before, "text": self._accepted_text(number - 1)},
+            "after": after,
+            "instructions": study.design.instructions,
+            "events": [event.model_dump() for event in self.events()],
+        }
+
+    def _source_beside(self, step: Step, number: int) -> str | None:
+        """The source of the step `number`, if both steps are segments of one block."""
+        other = self.transaction.step(self.person, number)
+        if other and other.kind == step.kind == "segment" and other.block == step.block and other.segment is not None:
+            return self.study.segments[other.segment].source
+        return None
+
+    def _accepted_text(self, step: int) -> str:
+        accepts = from_stored(self.transaction.events_of_step(self.person, step, "accept"))
+        return next(event.text for event in accepts if isinstance(event, Accept))
+
+    def _end_step(self, step: Step, event: Accept | Submit) -> None:
+        if step.is_editing != isinstance(event, Accept):
+            raise RefusalError(422, f"This step does not end with {event.kind}.")
+        if isinstance(event, Accept):
+            self._end_segment(step, event)
             return
-        error = row.error if row else None
-        details |= {"unused": row.response} if row and row.response is not None else {}
-        ms = row.ms if row else None
-        talk.rounds.append(Round(revision=turn.revision, template=template, error=error, ms=ms, details=details))
+        questions = {question.id: question for question in self.study.design.asked(step.kind)}
+        if event.answers.keys() - questions.keys() or not all(
+            question.accepts(event.answers.get(name)) for name, question in questions.items()
+        ):
+            raise RefusalError(422, "The answers do not fit the questions.")
+
+    def _end_segment(self, step: Step, event: Accept) -> None:
+        """Checks the accepted text against the log, and stores the dialogue."""
+        log = self.events()
+        transcript, effort = self.transcript(log), effort_of(log)
+        closing = transcript.revision
+        if transcript.text != event.text:
+            raise RefusalError(422, "The log does not give the accepted text.")
+        if closing.template.blanks or not closing.text or not effort.ms:
+            raise RefusalError(422, "The text is not finished.")
+        if step.position is None or step.block is None:  # practice, which leaves no dialogue
+            return
+        dialogue = self.conversation(transcript.turns, effort.waits).close(self.person.code, closing)
+        numbers = asdict(effort) | {"queue_ms": sum(past.details.get("queue_ms", 0) for past in dialogue.rounds[1:])}
+        del numbers["waits"]
+        item = "".join(secrets.choice(_ITEM_LETTERS) for _ in range(12))
+        stored = StoredEffort(item=item, position=step.position, block=step.block, numbers=numbers)
+        self.transaction.add_dialogue(self.arm.id, dialogue, stored)
 
 
-def _answer(row: Any) -> Answer:
-    return Answer(Response(row.response or "", row.details or {}, row.error), row.ms)
-
-
-def view(sitting: ParticipantSession) -> dict[str, Any]:
-    design, person, step = sitting.study.design, sitting.person, sitting.step
-    always = {"title": design.title, "step": person.step, "steps": person.steps, "next_event": person.next_event}
-    if step is None:
-        return always | {"kind": "done", "text": design.thanks}
-    if step.is_editing:
-        return always | _editor(sitting, step)
-    if step.kind == "tutorial":
-        interactive = any(condition.task == "interactive" for condition in design.conditions)
-        return always | {"kind": "tutorial", "interactive": interactive}
-    if step.kind in ("consent", "instructions"):
-        return always | {"kind": step.kind, "text": getattr(design, step.kind)}
-    questions = [question.model_dump() for question in design.asked(step.kind)]
-    return always | {"kind": "questions", "when": step.kind, "questions": questions}
-
-
-def _editor(sitting: ParticipantSession, step: Step) -> dict[str, Any]:
-    study, number = sitting.study, sitting.person.step
-    before, after = (
-        study.segments[other.segment].source
-        if other and other.kind == step.kind == "segment" and other.block == step.block and other.segment is not None
-        else None
-        for other in (sitting.step_at(number - 1), sitting.step_at(number + 1))
+def _record(talk: Conversation, turn: Turn, refill: StoredRefill | None, waiting_ms: float | None) -> None:
+    """A refill that failed, never came or was not used is a round with no text."""
+    template = template_for(talk.uses, turn.revision.template)
+    details: Json = {"waiting_ms": waiting_ms}
+    if refill is None:
+        talk.rounds.append(Round(revision=turn.revision, template=template, details=details))
+        return
+    details |= {**(refill.details or {}), "queue_ms": refill.queue_ms}
+    if refill.response is not None:
+        if turn.used:
+            talk.record(turn.revision, template, Answer(Response(refill.response, details), refill.ms))
+            return
+        details["unused"] = refill.response
+    talk.rounds.append(
+        Round(revision=turn.revision, template=template, error=refill.error, ms=refill.ms, details=details)
     )
-    last = read_events(sitting.connection, sitting.person.id, events.c.step == number - 1, events.c.kind == "accept")
-    return {
-        "kind": step.kind,
-        "task": sitting.condition.task,
-        "prefix_only": sitting.arm.uses == "prefix" and sitting.condition.task == "interactive",
-        "languages": [study.pair.source, study.pair.target],
-        "position": step.position or -sitting.segment.position,
-        "positions": sum(map(len, study.design.blocks)) if step.position else len(study.design.practice),
-        "source": sitting.segment.source,
-        "first": on_one_line(sitting.first.response.text),
-        "first_failed": sitting.first.response.error is not None,
-        "before": before and {"source": before, "text": next(one.text for one in last if isinstance(one, Accept))},
-        "after": after,
-        "instructions": study.design.instructions,
-        "events": [event.model_dump() for event in sitting.events()],
-    }
