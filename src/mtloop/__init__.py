@@ -4,13 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from mtloop.api.benchmark import bench
     from mtloop.api.editors import check_editors, fit_editor
     from mtloop.api.effort import fit_effort
-    from mtloop.api.experiment_files import run
-    from mtloop.api.experiments import constraints, replay, simulate
-    from mtloop.api.exporting import Frames, frames
-    from mtloop.api.results import report, runs, score
+    from mtloop.api.experiments import bench, constraints, replay, run, simulate
+    from mtloop.api.reports import Frames, frames, report, runs, score
     from mtloop.api.systems import load_system, translate
     from mtloop.api.training import train
     from mtloop.harness.core.errors import InputError
@@ -55,13 +52,10 @@ __all__ = [
 
 # Names are imported on first use, so that the command line starts at once.
 _HOMES = {
-    "api.benchmark": ("bench",),
     "api.editors": ("check_editors", "fit_editor"),
     "api.effort": ("fit_effort",),
-    "api.experiment_files": ("run",),
-    "api.experiments": ("constraints", "replay", "simulate"),
-    "api.exporting": ("Frames", "frames"),
-    "api.results": ("report", "runs", "score"),
+    "api.experiments": ("bench", "constraints", "replay", "run", "simulate"),
+    "api.reports": ("Frames", "frames", "report", "runs", "score"),
     "api.training": ("train",),
     "api.systems": ("load_system", "translate"),
     "harness.editors.editor": ("Editor", "Turn"),

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import mtloop
-from mtloop.cli.demo import SAMPLE
+from mtloop.cli.experiments import SAMPLE
 
 FILES = ("--source", SAMPLE / "sample.en", "--reference", SAMPLE / "sample.de")
 VARYING = {"run", "ms_median", "ms_p95", "ms_first", "curve", "intervals", "p"}

@@ -7,7 +7,7 @@ import sys
 import zipfile
 from pathlib import Path
 
-from mtloop.cli.demo import SAMPLE
+from mtloop.cli.experiments import SAMPLE
 
 
 def python(*arguments, **environment):

@@ -1,7 +1,7 @@
 import pytest
 
 from mtloop import InputError
-from mtloop.harness.plugins.names import Named
+from mtloop.harness.plugins.systems import NamedSystem
 
 
 @pytest.mark.parametrize(
@@ -14,11 +14,11 @@ from mtloop.harness.plugins.names import Named
     ],
 )
 def test_options(text, options):
-    assert (Named.parse(text).label, Named.parse(text).options) == (text, options)
+    assert (NamedSystem.parse(text).label, NamedSystem.parse(text).options) == (text, options)
 
 
 def test_every_kind_takes_a_label():
-    assert Named.parse('draft:name="do, nothing"').label == "do, nothing"
+    assert NamedSystem.parse('draft:name="do, nothing"').label == "do, nothing"
 
 
 @pytest.mark.parametrize(
@@ -36,4 +36,4 @@ def test_every_kind_takes_a_label():
 )
 def test_bad_names(text, message):
     with pytest.raises(InputError, match=message):
-        Named.parse(text)
+        NamedSystem.parse(text)

@@ -6,7 +6,7 @@ from support.scripted import stored_dialogues
 
 import mtloop
 from mtloop import InputError
-from mtloop.harness.plugins.names import Named
+from mtloop.harness.plugins.systems import NamedSystem
 
 MINE = """
 from dataclasses import dataclass
@@ -102,7 +102,7 @@ def test_an_installed_package_adds_a_kind(monkeypatch, tmp_path):
     Path("mine-1.dist-info/METADATA").write_text("Name: mine\nVersion: 1\n")
     Path("mine-1.dist-info/entry_points.txt").write_text("[mtloop.systems]\nMyKind = mine:Mine\n")
     monkeypatch.syspath_prepend(tmp_path)
-    assert Named.parse("MyKind:times=2").options == {"times": 2}
+    assert NamedSystem.parse("MyKind:times=2").options == {"times": 2}
     assert mtloop.translate("mykind:times=2", "a")[0].text == "x x de"
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mtloop.api.keywords import checked_keywords
 from mtloop.harness.core.alignment import post_edit
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.words import WORD_RULES, word_rule
@@ -14,9 +15,11 @@ from mtloop.harness.data.times import read_times
 from mtloop.harness.experiments.settings import Reading
 from mtloop.harness.measures.effort import COUNTED, FOLDS, Counts, EffortModel, Rates, fit_rates, held_out_rows
 from mtloop.harness.measures.statistics import Floats
+from mtloop.harness.reports.comparison import Comparison, TerName
 from mtloop.harness.store.database import DEFAULT_DATABASE, Location
 from mtloop.harness.store.runs import Store
-from mtloop.studies.analysis.work import Work
+from mtloop.studies.analysis.work import works_of
+from mtloop.studies.study import is_study
 
 
 class _Timed(NamedTuple):
@@ -26,6 +29,7 @@ class _Timed(NamedTuple):
     origin: dict[str, Any]
 
 
+@checked_keywords()
 def fit_effort(
     output: str | os.PathLike[str],
     *,
@@ -35,10 +39,27 @@ def fit_effort(
     reference: Text | None = None,
     times: str | os.PathLike[str] | None = None,
     db: Location = DEFAULT_DATABASE,
-    **settings: Any,
+    tokenized: bool = False,
+    encoding: str = "utf-8",
+    limit: int | None = None,
+    seed: int = 0,
+    pair: str = "en-de",
+    ter: TerName = "sacrebleu",
+    ignore_case: bool = False,
 ) -> dict[str, Any]:
-    """Writes the model, and returns its held-out errors. `settings` are tokenized, encoding, limit and seed."""
-    reading = Reading.of(**settings)
+    """Fit seconds to edits, and return the model with its errors on held-out sentences.
+
+    The other arguments are those of `simulate`. `pair`, `ter` and `ignore_case` are accepted, and change nothing.
+
+    Args:
+        output: The file to write. Give it to an experiment or a report as `effort`.
+        run: A study, in place of the four files.
+        reference: The post-edits of `draft`.
+        times: Seconds for each segment: one number a line, or a table with a column `seconds`.
+    """
+    reading = Reading.of(
+        pair=pair, tokenized=tokenized, encoding=encoding, limit=limit, seed=seed, ter=ter, ignore_case=ignore_case
+    )
     EffortModel.check_output(Path(output))
     if run is not None and all(one is None for one in (source, draft, reference, times, reading.limit)):
         timed = _of_study(run, db)
@@ -72,12 +93,12 @@ def _of_study(number: int | str, db: Location) -> _Timed:
     """Waiting is the system's time, so it is taken off."""
     with Store(db) as store:
         run = store.run(number)
-        if run.experiment != "study":
+        if not is_study(run):
             raise InputError(f"Run {run.id} has no people's times: give a study, or post-edits with --times.")
-        counts = Counts(WORD_RULES[run.provenance["words"]])
-        works = [Work(store, arm.id) for arm in store.arms(run.id)]
+        counts = Counts(WORD_RULES[run.provenance.words])
+        works = works_of(Comparison(store, [run]))
         return _Timed(
-            np.concatenate([work.totals(counts) for work in works]),
+            np.concatenate([work.added_up(counts) for work in works]),
             np.concatenate([work.effort("ms") - work.effort("waiting_ms") for work in works]) / 1000,
             [one.segment.source for work in works for one in work.dialogues],
             {"name": f"the study in run {run.id}", "run": run.id, "words": counts.words.name},

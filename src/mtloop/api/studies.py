@@ -4,17 +4,19 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
+from mtloop.api.experiments import SAMPLE
+from mtloop.api.reports import write_translations
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
 from mtloop.harness.data.export import Bilingual, Format, write_out
+from mtloop.harness.measures.costs import load_cost
 from mtloop.harness.reports.comparison import Comparison
 from mtloop.harness.store.runs import Store
+from mtloop.studies.analysis import exports, questionnaires
 from mtloop.studies.design import participants
 from mtloop.studies.design.creation import create_study
 from mtloop.studies.design.design import site_address
 from mtloop.studies.study import Study, study_runs
-
-SAMPLE = Path(__file__).parent.parent / "sample"
 
 Unit = Literal["segment", "event", "answer", "rating"]
 
@@ -82,17 +84,13 @@ def export(run: str | None, db: str, unit: Unit, form: Format, output: Path | No
 
 def export_translations(run: str | None, db: str, form: Bilingual, output: Path | None) -> list[str]:
     """Returns what the user should be told."""
-    from mtloop.api.exporting import write_translations
-
     with Store(db) as store:
         return write_translations(store, Study.open(store, run), form, output)
 
 
 def _exported(store: Store, study: Study, unit: Unit, cost: str) -> Iterable[Json]:
-    from mtloop.studies.analysis import exports, questionnaires
-
     if unit == "segment":
-        return exports.by_segment(Comparison(store, [study.run], cost=cost), study)
+        return exports.by_segment(Comparison(store, [study.run], load_cost(cost) or cost))
     if unit == "rating":
         return exports.for_rating(store, study)
     return exports.by_event(store, study) if unit == "event" else questionnaires.answers(store, study)
@@ -119,4 +117,4 @@ def _links(store: Store, study: Study, tokens: participants.Tokens, url: str | N
 
 def _result(study: Study, rows: list[Json]) -> Json:
     """What --json prints."""
-    return {"run": study.run.id, "settings": study.run.settings, "rows": rows}
+    return {"run": study.run.id, "settings": study.run.settings.json, "rows": rows}

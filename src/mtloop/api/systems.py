@@ -14,7 +14,7 @@ from mtloop.harness.core.progress import progress_bar
 from mtloop.harness.core.protocol import EXACT, Numerics, Request, Response, System, fitted_to, uses_of
 from mtloop.harness.experiments.settings import Computing
 from mtloop.harness.plugins.conformance import CASES, findings
-from mtloop.harness.plugins.systems import Choice
+from mtloop.harness.plugins.systems import SystemSpec
 from mtloop.systems.adapters.external import TOKEN_VARIABLE, is_loopback, token_from
 from mtloop.systems.adapters.server import SystemServer, make_app
 
@@ -22,8 +22,11 @@ from mtloop.systems.adapters.server import SystemServer, make_app
 def load_system(
     name: str, *, pair: str = "en-de", device: str = "auto", precision: str = "fp32", shortlist: str | None = None
 ) -> System:
-    """The system that `name` means on the command line. Load it once to use it many times."""
-    return Choice.of(name).load(
+    """Load the system that `name` means on the command line, to use it many times.
+
+    The other arguments are those of `simulate`. Call its `close()`, if it has one, when you are done.
+    """
+    return SystemSpec.of(name).load(
         Pair.parse(pair), device, Computing.of(precision=precision, shortlist=shortlist).numerics
     )
 
@@ -38,23 +41,26 @@ def translate(
     precision: str = "fp32",
     shortlist: str | None = None,
 ) -> list[Response]:
-    """A response for each request or source sentence. One that failed has an `error`."""
+    """Return a response for each request or source sentence. One that failed has an `error`.
+
+    `system` is a name, or an object such as `load_system` returns. The other arguments are those of `simulate`.
+    """
     languages = Pair.parse(pair)
     several = [requests] if isinstance(requests, str | Request) else requests
     asked = [Request(source=one, pair=languages) if isinstance(one, str) else one for one in several]
     numerics = Computing.of(precision=precision, shortlist=shortlist).numerics
-    with Choice.of(system).loaded(languages, device, numerics) as loaded:
+    with SystemSpec.of(system).loaded(languages, device, numerics) as loaded:
         return [answer.response for answer in ask(loaded, [fitted_to(loaded, one) for one in asked], tokenized)]
 
 
 def check_system(system: str | System, *, pair: str = "en-de", device: str = "auto") -> dict[str, Any]:
     """What `mtloop systems check --json` prints."""
-    choice, languages, rows = Choice.of(system), Pair.parse(pair), []
-    with choice.loaded(languages, device) as loaded, progress_bar("Checks", len(CASES)) as advance:
+    spec, languages, rows = SystemSpec.of(system), Pair.parse(pair), []
+    with spec.loaded(languages, device) as loaded, progress_bar("Checks", len(CASES)) as advance:
         for row in findings(loaded, languages):
-            rows.append({"system": choice.label} | row)
+            rows.append({"system": spec.label} | row)
             advance(1)
-        settings = {"system": choice.label, "uses": uses_of(loaded), "pair": str(languages), "device": device}
+        settings = {"system": spec.label, "uses": uses_of(loaded), "pair": str(languages), "device": device}
     return {"run": None, "settings": settings, "rows": rows}
 
 
@@ -63,7 +69,7 @@ log = logging.getLogger(__name__)
 
 def serve(system: str | System, pair: str, device: str, host: str, port: int, numerics: Numerics = EXACT) -> None:
     """Until Ctrl-C."""
-    choice, languages, token = Choice.of(system), Pair.parse(pair), token_from(None)
+    spec, languages, token = SystemSpec.of(system), Pair.parse(pair), token_from(None)
     if not token and not is_loopback(host):
         raise InputError(
             f"Serving on {host or 'every address'} needs a token: put a long random one in the environment variable "
@@ -71,13 +77,13 @@ def serve(system: str | System, pair: str, device: str, host: str, port: int, nu
         )
     with (
         listen(host, port) as listener,
-        choice.loaded(languages, device, numerics) as loaded,
+        spec.loaded(languages, device, numerics) as loaded,
         ThreadPoolExecutor(1) as worker,
     ):
         worker.submit(warm_up, loaded, languages).result()
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         with suppress(KeyboardInterrupt):
-            log.info("Serving %s as the system %s (Ctrl-C stops it).", choice.label, _name_for_clients(loaded, url))
+            log.info("Serving %s as the system %s (Ctrl-C stops it).", spec.label, _name_for_clients(loaded, url))
             server_for(make_app(SystemServer(loaded, languages, token, worker))).run([listener])
 
 

@@ -6,44 +6,27 @@ from typing import Annotated
 
 import typer
 
-from mtloop.cli import (
-    benchmark,
-    data,
-    demo,
-    editors,
-    effort,
-    experiments,
-    fairseq,
-    imports,
-    reports,
-    results,
-    running,
-    serving,
-    studies,
-    systems,
-    training,
-    translating,
-)
+from mtloop.cli import data, editors, effort, experiments, imports, reports, studies, systems, training
 from mtloop.cli.options import Command
 from mtloop.cli.output import MessageHandler, say
 from mtloop.harness.core.errors import InputError
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (
-    demo.demo,
+    experiments.demo,
     experiments.constraints,
     experiments.simulate,
     experiments.replay,
-    translating.translate,
-    running.run,
-    serving.serve,
-    results.score,
-    results.runs,
+    systems.translate,
+    experiments.run,
+    systems.serve,
+    reports.score,
+    reports.runs,
     reports.report,
     reports.export,
     reports.dashboard,
     training.train,
-    benchmark.bench,
+    experiments.bench,
 ):
     app.command(cls=Command)(command)
 app.add_typer(systems.app, name="systems")
@@ -52,7 +35,7 @@ app.add_typer(effort.app, name="effort")
 app.add_typer(data.app, name="data")
 app.add_typer(studies.app, name="study")
 app.add_typer(imports.app, name="import")
-app.add_typer(fairseq.app, name="fairseq")
+app.add_typer(systems.fairseq_app, name="fairseq")
 
 
 @app.callback(invoke_without_command=True)

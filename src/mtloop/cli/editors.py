@@ -10,8 +10,9 @@ import typer
 
 from mtloop.cli import options
 from mtloop.cli.options import Command
-from mtloop.cli.output import print_json, print_notes, print_table, print_tables
-from mtloop.harness.reports.tables import Row, text
+from mtloop.cli.output import print_json, print_layout, print_notes, print_tables
+from mtloop.harness.core.fields import Json
+from mtloop.harness.reports.tables import Table, key_text
 
 Person = Annotated[str | None, typer.Option(metavar="NAME", help="Only this person's dialogues.")]
 
@@ -28,7 +29,7 @@ def editors(context: typer.Context, json: options.Json = False) -> None:
     from mtloop.harness.plugins.names import options_of
     from mtloop.harness.plugins.user_code import blaming
 
-    rows: list[Row] = []
+    rows: list[Json] = []
     for kind, load in sorted(editor_kinds().items()):
         with blaming(f"The editor {kind}"):
             factory = load()
@@ -37,9 +38,9 @@ def editors(context: typer.Context, json: options.Json = False) -> None:
     if json:
         print_json({"run": None, "settings": {}, "rows": rows})
         return
-    columns = [text("Editor", "editor"), text("Rounds", "rounds"), text("Options", "options")]
+    columns = [key_text("Editor", "editor"), key_text("Rounds", "rounds"), key_text("Options", "options")]
     spelled = [row | {"options": " ".join(f"{name}=…" for name in row["options"])} for row in rows]
-    print_table("Simulated editors", [*columns, text("What it does", "description")], [spelled])
+    print_tables([Table("Simulated editors", [*columns, key_text("What it does", "description")], [spelled])])
     print_notes("Give one to `mtloop simulate --editor`. A Python class of your own is FILE.py:Class.")
 
 
@@ -81,12 +82,11 @@ def check(
 ) -> None:
     """Measure, step by step, how far editors' revisions are from people's."""
     from mtloop.api.editors import check_editors
-    from mtloop.harness.presenting.editor_tables import check_notes, check_tables
+    from mtloop.harness.experiments.editor_check import check_layout
 
     with redirect_stdout(sys.stderr):  # an editor may print
         checked = check_editors(editor, run, person=person, db=db, cost=cost, draws=draws, seed=seed)
     if json or context.obj:
         print_json(checked)
     else:
-        print_tables(check_tables(checked))
-        print_notes(*check_notes(checked))
+        print_layout(check_layout(checked))

@@ -7,8 +7,9 @@ import typer
 
 from mtloop.cli import options
 from mtloop.cli.options import Command
-from mtloop.cli.output import print_json, print_notes, print_table
-from mtloop.harness.reports.tables import number, text, with_interval
+from mtloop.cli.output import print_json, print_notes, print_tables
+from mtloop.harness.core.fields import Json
+from mtloop.harness.reports.tables import Column, Table, interval, key_text, number, text
 
 app = typer.Typer(rich_markup_mode=None, help="Learn how long edits take.")
 
@@ -49,13 +50,30 @@ def fit(
     if json:
         print_json(fitted)
         return
-    model = fitted["model"]
-    errors = *with_interval("Mean error", "error", 2), *with_interval("More than edits", "excess", 2)
-    title = f"Held-out error in seconds, on {model['fitted_on']['times']:,} times"
-    print_table(title, [text("Model", "model"), *errors, number("Median error", "median_error", 2)], [fitted["rows"]])
-    rates = [{"per": name.replace("_", " "), "seconds": rate} for name, rate in model["seconds_per"].items()]
-    print_table("The model", [text("For each", "per"), number("Seconds", "seconds", 3)], [rates])
+    print_tables([_errors_table(fitted), _rates_table(fitted["model"]["seconds_per"])])
     print_notes(
         f"Errors are absolute, from {fitted['settings']['folds']}-fold cross-validation by sentence, breaks included.",
         f"Wrote {output}. Use it with: mtloop report RUN --effort {output}",
     )
+
+
+def _errors_table(fitted: Json) -> Table[Json]:
+    columns: list[Column[Json]] = [
+        key_text("Model", "model"),
+        number("Mean error", lambda row: row["error"], 2),
+        interval(lambda row: row["intervals"].get("error"), 2),
+        number("More than edits", lambda row: row["excess"], 2),
+        interval(lambda row: row["intervals"].get("excess"), 2),
+        number("Median error", lambda row: row["median_error"], 2),
+    ]
+    return Table(
+        f"Held-out error in seconds, on {fitted['model']['fitted_on']['times']:,} times", columns, [fitted["rows"]]
+    )
+
+
+def _rates_table(seconds_per: dict[str, float]) -> Table[str]:
+    columns: list[Column[str]] = [
+        text("For each", lambda name: name.replace("_", " ")),
+        number("Seconds", lambda name: seconds_per[name], 3),
+    ]
+    return Table("The model", columns, [list(seconds_per)])

@@ -25,17 +25,16 @@ def scores(
     json: options.Json = False,
 ) -> None:
     """Attach a score for each segment, such as ratings or COMET, to a run."""
-    from mtloop.harness.reports.imported_scores import ScoreFile, import_scores
-    from mtloop.harness.store.runs import Store
+    from mtloop.api.imports import attach_score_file
+    from mtloop.harness.reports.imported_scores import ScoreFile
 
-    with Store(db) as store:
-        found = store.run(run)
-        row = import_scores(store, found, ScoreFile(file, encoding, column, name, system, rater))
+    attached = attach_score_file(ScoreFile(file, encoding, column, name, system, rater), run, db)
     if json:
-        print_json({"run": found.id, "settings": {"file": str(file), "column": column}, "rows": [row]})
+        print_json(attached)
         return
+    (row,) = attached["rows"]
     print_notes(
-        f"Attached {row['scores']:,} scores to run {found.id} as {row['name']}.",
+        f"Attached {row['scores']:,} scores to run {attached['run']} as {row['name']}.",
         f"{row['empty']:,} rows had no score." if row["empty"] else "",
         f"{row['replaced']:,} replaced earlier ones. To keep both, name each --rater." if row["replaced"] else "",
     )

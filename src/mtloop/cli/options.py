@@ -10,7 +10,6 @@ from typer.core import TyperCommand
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.store.address import concealed
 
-CostName = Literal["paper", "imtlab", "ksmr"]
 TerName = Literal["sacrebleu", "pyter3"]
 
 _SYSTEM = "KIND, KIND:key=value,… or FILE.py:Class (see `mtloop systems`)."
@@ -49,7 +48,12 @@ Shortlist = Annotated[
     str | None,
     Option(metavar="shipped|FILE", help="Faster still: write only the source's tokens and those common in this text."),
 ]
-Cost = Annotated[CostName, Option(help="The definition of edit cost.")]
+COSTS = "paper, imtlab, ksmr, or your own FILE.py:function."
+Cost = Annotated[str, Option(metavar="NAME", help=f"How edits are counted: {COSTS}")]
+Metrics = Annotated[
+    list[str] | None,
+    Option("--metric", metavar="FILE.py:Class", help="Score with a metric of your own too. Repeatable."),
+]
 Effort = Annotated[Path | None, Option(metavar="FILE", help="Predict seconds too, by a model of `mtloop effort fit`.")]
 Ter = Annotated[TerName, Option(help="The library that counts TER's edits.")]
 IgnoreCase = Annotated[bool, Option("--ignore-case", help="Ignore letter case in TER.")]

@@ -4,20 +4,16 @@ import json
 import logging
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from mtloop.harness.reports.tables import Column, Row, Table
+from mtloop.harness.reports.tables import AnyTable, Layout
 
 if TYPE_CHECKING:
     from mtloop import Report
 
 
-def print_table(title: str, columns: Sequence[Column], sections: Sequence[Sequence[Row]]) -> None:
-    print_tables([Table(title, columns, sections)])
-
-
-def print_tables(tables: Sequence[Table]) -> None:
+def print_tables(tables: Sequence[AnyTable]) -> None:
     """Each is as wide as it needs to be, so no figure is ever cut."""
     from rich import box
     from rich import table as rich_table
@@ -38,14 +34,20 @@ def print_tables(tables: Sequence[Table]) -> None:
         print(*(line.rstrip() for line in drawn.get().splitlines()), "", sep="\n")
 
 
-def print_report(report: "Report", as_json: bool) -> None:
+def print_layout(layout: Layout) -> None:
+    print_tables(layout.tables)
+    print_notes(*layout.notes)
+
+
+def print_report(report: "Report", as_json: bool, lay_out: "Callable[[Report], Layout] | None" = None) -> None:
+    """By default it is laid out as its experiment says."""
     if as_json:
         print(report.to_json())
         return
-    from mtloop.harness.presenting.reports import notes_on, tables_of
+    from mtloop.catalogue import layout_of
 
-    print_tables(tables_of(report))
-    print_notes(*notes_on(report), *report.signatures.values())
+    tables, notes = (lay_out or layout_of)(report)
+    print_layout(Layout(tables, [*notes, *report.signatures.values()]))
 
 
 def print_json(value: object) -> None:

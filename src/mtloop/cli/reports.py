@@ -1,4 +1,4 @@
-"""The commands that show or export stored runs."""
+"""The commands that need no system: they score, show or export."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -7,16 +7,16 @@ from typer import Argument, Option
 
 import mtloop
 from mtloop.cli import options
-from mtloop.cli.output import print_report, say
+from mtloop.cli.output import print_json, print_report, print_tables, say
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.data.export import format_for, write_out
+from mtloop.harness.reports.tables import runs_table
 
 Format = Literal["markdown", "latex", "csv", "html"]
 Runs = Annotated[
     list[str] | None,
     Argument(metavar="[RUN]…", help="Its number; by default the latest. Runs on the same data compare."),
 ]
-OtherCost = Annotated[options.CostName | None, Option(help="Another definition of edit cost.")]
+OtherCost = Annotated[str | None, Option(metavar="NAME", help=f"Count edits another way: {options.COSTS}")]
 
 _BY_SUFFIX: dict[str, Format] = {".md": "markdown", ".tex": "latex", ".csv": "csv", ".html": "html"}
 
@@ -24,6 +24,7 @@ _BY_SUFFIX: dict[str, Format] = {".md": "markdown", ".tex": "latex", ".csv": "cs
 def report(
     runs: Runs = None,
     cost: OtherCost = None,
+    metrics: options.Metrics = None,
     ter: Annotated[options.TerName | None, Option(help="Another library for TER.")] = None,
     ignore_case: Annotated[bool | None, Option("--ignore-case/--keep-case", help="Letter case in TER.")] = None,
     baseline: options.Baseline = None,
@@ -43,33 +44,38 @@ def report(
     json: options.Json = False,
 ) -> None:
     """Print a stored run's tables, or write them for a paper."""
-    changes = _given(cost=cost, ter=ter, ignore_case=ignore_case, baseline=baseline, effort=effort)
+    changes = _given(cost=cost, metrics=metrics, ter=ter, ignore_case=ignore_case, baseline=baseline, effort=effort)
     if json and (form or output):
         raise InputError("--json goes with neither --format nor --output: leave one out.")
     if charts and against is not None:
         raise InputError("--against draws no charts: leave out --charts.")
-    beside = _given(against=against, match=match)
     if output:
         _check_output(output, form)
         form = form or _BY_SUFFIX[output.suffix.lower()]
-    if form is None:
-        print_report(mtloop.report(runs, db=db, **beside, **changes), json)
-    else:
-        from mtloop.api.publishing import formatted, write_over
-        from mtloop.dashboards.document import document
+    from mtloop.api.reports import compared, report_of
+    from mtloop.harness.experiments.agreement import agreement_layout
 
-        if beside:
-            text = document(None, mtloop.report(runs, db=db, **beside, **changes), form)
+    if against is not None or match:
+        beside = mtloop.report(runs, db=db, against=against, match=match or (), **changes)
+        if form is None:
+            print_report(beside, json, agreement_layout)
         else:
-            text = formatted(runs, db, form, **changes)
-        if output:
-            write_over(output, text.encode("utf-8-sig" if form == "csv" else "utf-8"))
-        else:
-            print(text, end="")
-    if charts:
-        from mtloop.api.publishing import write_charts
+            from mtloop.dashboards.document import document
 
-        say(f"Wrote to {charts}, as SVG and PDF: {', '.join(write_charts(runs, db, charts, **changes)) or 'nothing'}.")
+            layout = agreement_layout(beside)
+            _write(document(beside, layout, form, verdict=layout.notes[0]), form, output)
+        return
+    with compared(runs, db, **changes) as comparison:
+        if form is None:
+            print_report(report_of(comparison), json)
+        if form or charts:
+            from mtloop.dashboards.document import run_document, write_charts
+
+            if form:
+                _write(run_document(comparison, report_of(comparison), form), form, output)
+            if charts:
+                names = write_charts(comparison, report_of(comparison), charts)
+                say(f"Wrote to {charts}, as SVG and PDF: {', '.join(names) or 'nothing'}.")
 
 
 def export(
@@ -86,22 +92,18 @@ def export(
     db: options.Database = "mtloop.db",
 ) -> None:
     """Write a run's dialogues or rounds, its texts for another scorer, or a study's translations."""
-    from mtloop.api.exporting import rows_of, study_in, write_texts, write_translations
-    from mtloop.api.logged_texts import write_logged_texts
-    from mtloop.api.results import comparison_of
-    from mtloop.harness.data.export import bilingual_for
-    from mtloop.harness.store.runs import Store
+    from mtloop.api.reports import compared, records_of, study_in, write_texts, write_translations
+    from mtloop.harness.data.export import bilingual_for, format_for, write_out
 
     form = form or bilingual_for(output) or (format_for(output) if output else "jsonl")
-    with Store(db) as store:
-        comparison = comparison_of(store, runs, **_given(cost=cost))
+    with compared(runs, db, cost) as comparison:
         if form in ("tmx", "xliff", "xliff2"):
             if by == "round":
                 raise InputError("TMX and XLIFF hold each person's translations: leave out --by.")
-            for sentence in write_translations(store, study_in(comparison), form, output):
+            for sentence in write_translations(comparison.store, study_in(comparison), form, output):
                 say(sentence)
         elif form != "text":
-            count = write_out(rows_of(comparison, by), form, output)
+            count = write_out(records_of(comparison, by), form, output)
             if output:
                 say(f"Wrote {count:,} rows to {output}.")
         elif output is None or by == "round":
@@ -109,9 +111,8 @@ def export(
                 "Text is a file for each system, with its last responses: give --output a folder, and no --by."
             )
         else:
-            write = write_logged_texts if comparison.experiment == "import" else write_texts
-            say(f"Wrote to {output}: {', '.join(write(comparison, output))}.")
-        if caveat := comparison.runs[0].provenance.get("caveat"):
+            say(f"Wrote to {output}: {', '.join(write_texts(comparison, output))}.")
+        if caveat := comparison.run.provenance.caveat:
             say(caveat)
 
 
@@ -121,7 +122,7 @@ def dashboard(
     host: Annotated[str, Option(metavar="ADDRESS", help="To listen on. The dashboard has no login.")] = "127.0.0.1",
 ) -> None:
     """Explore the stored runs in a browser."""
-    from mtloop.api.results import open_dashboard
+    from mtloop.api.reports import open_dashboard
 
     open_dashboard(db, host, port)
 
@@ -130,7 +131,50 @@ def _given(**changes: Any) -> dict[str, Any]:
     return {key: value for key, value in changes.items() if value is not None}
 
 
+def _write(text: str, form: Format, output: Path | None) -> None:
+    from mtloop.harness.data.export import write_over
+
+    if output:
+        write_over(output, text.encode("utf-8-sig" if form == "csv" else "utf-8"))
+    else:
+        print(text, end="")
+
+
 def _check_output(output: Path, form: Format | None) -> None:
     """A report may replace an earlier report, but not a database or a text that was named by mistake."""
     if output.suffix.lower() not in _BY_SUFFIX and (form is None or output.exists()):
         raise InputError(f"Cannot tell that {output} is for a report: let it end in {', '.join(_BY_SUFFIX)}.")
+
+
+def score(
+    hypothesis: Annotated[Path, Option(metavar="FILE", help="The translations to score, one a line.")],
+    reference: options.MaybeReference = None,
+    data: options.Data = None,
+    columns: options.Columns = None,
+    pair: options.Pair = "en-de",
+    tokenized: options.Tokenized = False,
+    encoding: options.Encoding = "utf-8",
+    limit: options.Limit = None,
+    seed: options.Seed = 0,
+    ter: options.Ter = "sacrebleu",
+    ignore_case: options.IgnoreCase = False,
+    metrics: options.Metrics = None,
+    json: options.Json = False,
+) -> None:
+    """Give BLEU, chrF and TER of a file of translations."""
+    settings = _given(**locals())
+    del settings["json"]
+    from mtloop.harness.experiments.score import score_layout
+
+    print_report(mtloop.score(**settings), json, score_layout)
+
+
+def runs(db: options.Database = "mtloop.db", json: options.Json = False) -> None:
+    """List the stored runs."""
+    rows = mtloop.runs(db=db)
+    if json:
+        print_json({"run": None, "settings": {"db": db}, "rows": rows})
+    elif not rows:
+        say(f"There are no runs in {db}: make one with `mtloop demo`.")
+    else:
+        print_tables([runs_table(f"Runs in {db}", rows)])

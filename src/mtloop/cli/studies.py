@@ -8,11 +8,9 @@ from typer import Argument, Option, Typer
 
 from mtloop.cli import options
 from mtloop.cli.options import Command
-from mtloop.cli.output import print_json, print_notes, print_table, print_tables, say
+from mtloop.cli.output import print_json, print_notes, print_tables, say
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.data.export import format_for
-from mtloop.harness.presenting.listings import participants_table
-from mtloop.harness.reports.tables import text
+from mtloop.harness.reports.tables import Table, key_text, participants_table
 
 app = Typer(help="Run a study with translators.", rich_markup_mode=None)
 
@@ -130,7 +128,7 @@ def export(
 ) -> None:
     """Write a study's data, with people under their codes, to standard output or a file."""
     from mtloop.api import studies
-    from mtloop.harness.data.export import bilingual_for
+    from mtloop.harness.data.export import bilingual_for, format_for
 
     form = form or bilingual_for(output) or format_for(output)
     if form in ("tmx", "xliff", "xliff2"):
@@ -152,8 +150,8 @@ def _print_links(result: dict[str, Any], as_json: bool) -> None:
         return
     people = [list(rows) for _, rows in groupby(result["rows"], lambda row: row["participant"])]
     rows = [rows[0] | {"order": ", ".join(dict.fromkeys(row["condition"] for row in rows))} for rows in people]
-    columns = [text("Participant", "participant"), text("Link", "link"), text("Order", "order")]
-    print_table(_title(result), columns, [rows])
+    columns = [key_text("Participant", "participant"), key_text("Link", "link"), key_text("Order", "order")]
+    print_tables([Table(_title(result), columns, [rows])])
     say("Links are shown only now. Send each to one person, and keep your own note of who has which code.")
 
 

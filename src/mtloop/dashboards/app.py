@@ -6,8 +6,8 @@ from functools import partial
 import streamlit as st
 
 from mtloop.dashboards.document import STYLE
-from mtloop.dashboards.drawing import say
-from mtloop.dashboards.views import dialogues, effort, head_to_head, latency, post_editing, runs, studies
+from mtloop.dashboards.elements import say
+from mtloop.dashboards.views import dialogues, effort_curves, head_to_head, latency, post_editing, runs, studies
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.store.address import concealed
 from mtloop.harness.store.database import NoDatabaseError
@@ -16,7 +16,7 @@ from mtloop.harness.store.runs import Store
 PAGES = {
     "Runs": runs.show,
     "Head to head": head_to_head.show,
-    "Effort": effort.show,
+    "Effort": effort_curves.show,
     "Post-editing": post_editing.show,
     "Latency": latency.show,
     "Dialogues": dialogues.show,

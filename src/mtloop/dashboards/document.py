@@ -2,23 +2,24 @@
 
 import io
 from base64 import b64encode
+from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 from typing import Literal
 
+from mtloop.catalogue import experiment_of
 from mtloop.dashboards import markup
-from mtloop.dashboards.charts.catalogue import effect_chart, effort_charts, figure_chart, latency_charts
-from mtloop.dashboards.charts.files import drawn
-from mtloop.dashboards.charts.forms import Chart
+from mtloop.dashboards.charts.figures import effect_chart, effort_charts, figure_chart, latency_charts
 from mtloop.dashboards.charts.palette import Palette
-from mtloop.harness.data.export import write_rows
-from mtloop.harness.presenting.reports import flat_rows, notes_on, tables_of
-from mtloop.harness.presenting.verdict import cost_yardstick, groups_of, headline, yardsticks
+from mtloop.dashboards.charts.vega import FORMATS, Chart, drawn
+from mtloop.harness.data.export import make_folder, write_over, write_rows
 from mtloop.harness.reports.comparison import Comparison
-from mtloop.harness.reports.effort import effort_of, step_of
+from mtloop.harness.reports.curves import curves_of
 from mtloop.harness.reports.formats import as_html, as_latex, as_markdown
 from mtloop.harness.reports.latency import latency_of
-from mtloop.harness.reports.report import Report
+from mtloop.harness.reports.metrics import cost_metric
+from mtloop.harness.reports.report import Report, flat_rows
+from mtloop.harness.reports.tables import Layout
 
 Format = Literal["markdown", "latex", "csv", "html"]
 SUFFIXES: dict[Format, str] = {"markdown": "md", "latex": "tex", "csv": "csv", "html": "html"}
@@ -30,38 +31,50 @@ _PAGE_STYLE += (
 )
 
 
-def document(comparison: Comparison | None, report: Report, form: Format) -> str:
-    """With no comparison there are no charts, and the first note is the verdict."""
-    notes = [*notes_on(report), *report.signatures.values()]
+def run_document(comparison: Comparison, report: Report, form: Format) -> str:
+    experiment = experiment_of(comparison.run)
+    charts = charts_of(comparison, report) if form == "html" else []
+    return document(report, experiment.layout(report), form, experiment.headline(report), charts)
+
+
+def document(report: Report, layout: Layout, form: Format, verdict: str, charts: Sequence[Chart] = ()) -> str:
+    """Only HTML has the verdict and the charts."""
+    tables, notes = layout.tables, [*layout.notes, *report.signatures.values()]
     if form == "csv":
         write_rows(flat_rows(report), text := io.StringIO(), "csv")
         return text.getvalue()
     if form != "html":
-        return (as_markdown if form == "markdown" else as_latex)(tables_of(report), notes)
-    tables = tables_of(report)
+        return (as_markdown if form == "markdown" else as_latex)(tables, notes)
     parts = [
         '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">',
         f"<title>{escape(tables[0].title)}</title><style>{_PAGE_STYLE}\n{STYLE}</style>",
-        markup.paragraph(headline(report) if comparison else notes[0], "verdict"),
+        markup.paragraph(verdict, "verdict"),
         *map(as_html, tables),
-        *map(_figure, charts_of(comparison, report) if comparison else ()),
+        *map(_figure, charts),
         f"{markup.notes(notes)}</html>\n",
     ]
     return "\n".join(parts)
 
 
 def charts_of(comparison: Comparison, report: Report) -> list[Chart]:
-    palette, group = Palette(comparison), groups_of(report)[0]
-    return [
-        *(
-            chart
-            for one in list(yardsticks(report).values())[:1]
-            for chart in figure_chart(report, one, group, palette)
-        ),
-        *effect_chart(report, palette),
-        *effort_charts(effort_of(comparison, report), cost_yardstick(comparison.reporting.cost), palette),
-        *(latency_charts(latency_of(comparison), step_of(comparison), palette) if len(comparison.runs) == 1 else ()),
-    ]
+    experiment, palette = experiment_of(comparison.run), Palette(comparison)
+    group, curves = experiment.groups(report)[0], curves_of(experiment, comparison, report)
+    charts = [chart for main in experiment.rankings(report)[:1] for chart in figure_chart(report, main, group, palette)]
+    charts += effect_chart(report, palette)
+    charts += effort_charts(curves, experiment, cost_metric(comparison.settings), palette)
+    if len(comparison.runs) == 1:
+        charts += latency_charts(latency_of(experiment, comparison), experiment, palette)
+    return charts
+
+
+def write_charts(comparison: Comparison, report: Report, folder: Path) -> list[str]:
+    """Returns their names. Each is written as SVG and as PDF."""
+    charts = charts_of(comparison, report)
+    make_folder(folder)
+    for chart in charts:
+        for form in FORMATS:
+            write_over(folder / f"{chart.name}.{form}", drawn(chart, form))
+    return [chart.name for chart in charts]
 
 
 def _figure(chart: Chart) -> str:

@@ -6,15 +6,17 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from mtloop.dashboards import address, markup
+from mtloop.catalogue import experiment_of, why_incomparable
+from mtloop.dashboards import controls, markup
 from mtloop.dashboards.charts.palette import Palette
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.measures.costs import DEFINITIONS
-from mtloop.harness.reports.comparison import Comparison, why_incomparable
-from mtloop.harness.reports.keeping import state_of
+from mtloop.harness.measures.costs import COSTS
+from mtloop.harness.reports.comparison import Comparison, Entry
+from mtloop.harness.reports.experiment import Experiment
 from mtloop.harness.reports.report import Report
+from mtloop.harness.reports.rounds import Rounds
+from mtloop.harness.store.cache import state_of
 from mtloop.harness.store.runs import Run, Store
-from mtloop.studies.reporting import report_of
 
 Result = TypeVar("Result")
 
@@ -23,6 +25,7 @@ class Selection:
     def __init__(self, store: Store, runs: list[Run], **changes: Any) -> None:
         self.store, self.runs, self.run = store, runs, runs[0]
         self.comparison = Comparison(store, runs, **changes)
+        self.experiment = experiment_of(self.run)
         self.palette = Palette(self.comparison)
         self._state = state_of(store, runs)
 
@@ -31,7 +34,10 @@ class Selection:
 
     @property
     def report(self) -> Report:
-        return self.remembered("report", lambda: report_of(self.comparison))
+        return self.remembered("report", lambda: self.experiment.report(self.comparison))
+
+    def rounds(self, entry: Entry) -> Rounds:
+        return self.experiment.rounds(self.comparison, entry)
 
     def remembered(self, what: object, make: Callable[[], Result]) -> Result:
         """Until the runs change."""
@@ -41,14 +47,14 @@ class Selection:
 
     def with_chosen_cost(self) -> "Selection":
         with st.sidebar:
-            names = {name: name for name in DEFINITIONS}
-            return self.but(cost=address.choice("Cost definition", "cost", names, self.comparison.reporting.cost))
+            names = {name: name for name in (*COSTS, *self.comparison.own_costs)}
+            return self.but(cost=controls.choice("Cost definition", "cost", names, self.comparison.reporting.cost))
 
     def with_chosen_baseline(self, group: str = "") -> "Selection":
         labels = {entry.label: entry.label for entry in self.comparison.group(group)}
         default = self.comparison.baseline(group).label
         with st.sidebar:
-            chosen = address.choice("Baseline", "baseline", labels, default)
+            chosen = controls.choice("Baseline", "baseline", labels, default)
         return self if chosen == default else self.but(baseline=chosen)
 
 
@@ -57,24 +63,25 @@ def _remembered(key: str, _make: Callable[[], Any]) -> Any:
     return _make()
 
 
-def select(store: Store, experiment: str | None = None, several: bool = True) -> Selection:
+def select(store: Store, experiment: type[Experiment[Any]] | None = None, several: bool = True) -> Selection:
     """By default the latest run, of `experiment` if one is named."""
-    offered = {str(run.id): run for run in reversed(store.runs()) if experiment in (None, run.experiment)}
-    if not offered:
-        command = "study create" if experiment == "study" else experiment
-        raise InputError(f"This page shows the runs of “mtloop {command}”, and the store has none yet.")
+    offered = {
+        str(run.id): run for run in reversed(store.runs()) if not experiment or run.experiment == experiment.name
+    }
+    if experiment and not offered:
+        raise InputError(f"This page shows the runs of “mtloop {experiment.made_by}”, and the store has none yet.")
     with st.sidebar:
-        first = offered[address.choice("Run", "run", {key: described(run) for key, run in offered.items()}, pin=True)]
+        first = offered[controls.choice("Run", "run", {key: described(run) for key, run in offered.items()}, pin=True)]
         alike = {
             key: described(run) for key, run in offered.items() if run is not first and not why_incomparable(first, run)
         }
         others = (
-            address.choices("Compare with", "with", alike) if several and (alike or "with" in st.query_params) else []
+            controls.choices("Compare with", "with", alike) if several and (alike or "with" in st.query_params) else []
         )
-    if caveat := first.provenance.get("caveat"):
+    if caveat := first.provenance.caveat:
         st.html(markup.paragraph(caveat))
     return Selection(store, [first, *(offered[key] for key in others)])
 
 
 def described(run: Run) -> str:
-    return f"{run.id}: {run.name or run.settings.get('title') or Path(run.settings['source']).name} ({run.experiment})"
+    return f"{run.id}: {run.name or run.settings.title or Path(run.settings.source).name} ({run.experiment})"

@@ -14,7 +14,7 @@ from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.loop import ask
 from mtloop.harness.core.protocol import Request, System, fitted_to
-from mtloop.harness.plugins.systems import Choice
+from mtloop.harness.plugins.systems import SystemSpec
 
 _RATIO = 1.1  # leaves room for two copies' layout in memory, which a guard in one process cannot always draw again
 
@@ -29,7 +29,7 @@ def guard(
     pair: str | Pair = "en-de",
 ) -> None:
     __tracebackhide__ = True
-    ours, asked = Choice.of(system), _as_requests(requests, Pair.parse(str(pair)))
+    ours, asked = SystemSpec.of(system), _as_requests(requests, Pair.parse(str(pair)))
     if against is None and ms is None:
         raise InputError("latency_guard has nothing to compare with: give against=SYSTEM, or a budget with ms=.")
     if against is None and ratio != _RATIO:
@@ -38,7 +38,7 @@ def guard(
     if ms is not None:
         _check_positive("ms", ms)
     if against is not None:
-        theirs = Choice.of(against)
+        theirs = SystemSpec.of(against)
         found = _measured(ours, theirs, asked, ratio)
         _report(found, f"{ours.label} takes {found} times as long as {theirs.label}, and may take {ratio:g} times.")
     if ms is not None:
@@ -77,13 +77,13 @@ class _Stopwatch:
         raise _BrokenResponseError(f"On {request.source!r:.80}, {self.label} {fault}.")
 
 
-def _measured(ours: Choice, theirs: Choice | None, requests: Sequence[Request], limit: float) -> Finding:
+def _measured(ours: SystemSpec, theirs: SystemSpec | None, requests: Sequence[Request], limit: float) -> Finding:
     __tracebackhide__ = True
 
     def measure(cases: Sequence[str]) -> dict[str, Finding]:
         with ExitStack() as stack:
 
-            def stopwatch(choice: Choice, label: str, strict: bool) -> _Stopwatch:
+            def stopwatch(choice: SystemSpec, label: str, strict: bool) -> _Stopwatch:
                 return _Stopwatch(label, stack.enter_context(choice.loaded(requests[0].pair, "auto")), strict)
 
             our_watch = stopwatch(ours, ours.label, strict=True)

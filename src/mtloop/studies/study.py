@@ -24,9 +24,9 @@ class Study:
     def open(cls, store: Store, run: int | str | None = None) -> Self:
         """By default the latest."""
         found = study_runs(store)[-1] if run is None else store.run(run)
-        if found.experiment != "study":
+        if not is_study(found):
             raise InputError(f"Run {found.id} is not a study: `mtloop runs` lists the runs.")
-        design = Design.of(**found.settings)
+        design = Design.of(**found.settings.json)
         everything = [*store.segments(found.id), *practice_segments(design)]
         return cls(found, design, store.arms(found.id), {segment.position: segment for segment in everything})
 
@@ -39,8 +39,12 @@ class Study:
         return None if number is None else self.design.conditions[number].name
 
 
+def is_study(run: Run) -> bool:
+    return run.experiment == "study"
+
+
 def study_runs(store: Store) -> list[Run]:
-    if not (found := [run for run in store.runs() if run.experiment == "study"]):
+    if not (found := [run for run in store.runs() if is_study(run)]):
         raise InputError(f"There is no study in {store.database.name}: check --db, or see `mtloop study create`.")
     return found
 

@@ -5,13 +5,13 @@ from random import Random
 
 import pytest
 import sacrebleu
+from mtloop.harness.reports.repeating import command_for
 from support.scripted import Filler, stored_dialogues
 from support.studying import SCRATCH, study_file
 
 import mtloop
 from mtloop import InputError
 from mtloop.harness.data.testset import read_texts
-from mtloop.harness.reports.repeating import command_for
 from mtloop.harness.store.runs import Store
 from mtloop.studies.design.study_file import read_study
 

@@ -15,7 +15,7 @@ from mtloop.harness.data.formats.imtlab import read_log
 from mtloop.harness.editors.editor import EditorSpec
 from mtloop.harness.editors.human_like.flaws import flaws_of, inside_words, moves_in, written
 from mtloop.harness.editors.human_like.steps import Logged, fit_habits
-from mtloop.harness.reports.editor_check import checked_rows
+from mtloop.harness.experiments.editor_check import checked_rows
 
 SHOWN, WANTED = "Der alte Hund schreit im Garten.", "Der junge Hund bellt sehr laut im Hof."
 TAGS = {"delete": 0, "keep": 1, "insert": 2, "blank": 4}

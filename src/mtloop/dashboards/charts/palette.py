@@ -28,7 +28,7 @@ class Palette:
     """Shapes tell apart what shares a colour: one system in two runs, or a ninth system."""
 
     def __init__(self, comparison: Comparison) -> None:
-        self._colours = colours_by_system(run.settings["systems"] for run in comparison.store.runs())
+        self._colours = colours_by_system(run.settings.systems for run in comparison.store.runs())
         self._systems = {entry.label: entry.arm.system for entry in comparison.entries}
 
     def _look(self, label: str) -> tuple[str, str]:

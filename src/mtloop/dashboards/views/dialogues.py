@@ -6,15 +6,15 @@ from pathlib import Path
 
 import streamlit as st
 
-from mtloop.dashboards import address, markup
-from mtloop.dashboards.drawing import note, say
+from mtloop.dashboards import controls, markup
+from mtloop.dashboards.elements import note, say
 from mtloop.dashboards.selection import Selection, select
 from mtloop.harness.core.dialogue import Dialogue, Segment, is_unlogged
 from mtloop.harness.core.template import Template
-from mtloop.harness.presenting.run_tables import cost_digits
 from mtloop.harness.reports.comparison import Entry
 from mtloop.harness.store.runs import Store
 from mtloop.studies.analysis.playback import playback
+from mtloop.studies.study import Study, is_study
 
 _MOST_FOUND = 200
 _PLAYER = Path(__file__).with_name("player.html")
@@ -38,13 +38,13 @@ def show(store: Store) -> None:
     sides = []
     for column, side, default in zip(columns, ("left", "right"), (next(iter(names)), list(names)[-1]), strict=True):
         with column:
-            sides.append(offered[address.choice(side.title(), side, names, default)])
+            sides.append(offered[controls.choice(side.title(), side, names, default)])
     last = max(len(dialogue.rounds) for _, dialogue in sides)
-    reached = address.step("Up to round", "round", last)
+    reached = controls.step("Up to round", "round", last)
     for column, (entry, dialogue) in zip(st.columns(2, gap="large"), sides, strict=True):
         with column:
-            _rounds(selection, dialogue, reached)
-            if selection.run.experiment == "study":
+            _rounds(selection, entry, dialogue, reached)
+            if is_study(selection.run):
                 _player(selection, entry, dialogue)
     note("Deleted text is struck out, typed text underlined, and a blank boxed, with the text that it covers.")
 
@@ -52,7 +52,7 @@ def show(store: Store) -> None:
 def _chosen_segment(selection: Selection) -> Segment | None:
     left, right = st.columns([1, 2], gap="large")
     with left:
-        wanted = address.words("Search source, draft and reference, or give a number", "search").strip()
+        wanted = controls.words("Search source, draft and reference, or give a number", "search").strip()
     store, run, linked = selection.store, selection.run.id, st.query_params.get("segment", "")
     found = store.segments(run, wanted, _MOST_FOUND)
     # A segment that the address names is offered, however far down it is.
@@ -66,22 +66,22 @@ def _chosen_segment(selection: Selection) -> Segment | None:
     with right:
         label = f"Segment, of the first {_MOST_FOUND} found" if len(found) >= _MOST_FOUND else "Segment"
         return offered[
-            address.choice(label, "segment", {key: f"{key}: {one.source[:120]}" for key, one in offered.items()})
+            controls.choice(label, "segment", {key: f"{key}: {one.source[:120]}" for key, one in offered.items()})
         ]
 
 
 def _name(selection: Selection, entry: Entry, dialogue: Dialogue) -> str:
-    if selection.run.experiment in ("study", "import"):
+    if selection.experiment.of_people:
         return f"{entry.label}, {dialogue.editor}"
     return entry.label if entry.arm.constraints is None else f"{entry.label}, {entry.arm.group}"
 
 
-def _rounds(selection: Selection, dialogue: Dialogue, reached: int) -> None:
+def _rounds(selection: Selection, entry: Entry, dialogue: Dialogue, reached: int) -> None:
     cost, spent = selection.comparison.cost, 0.0
-    costs = zip(dialogue.revisions, cost.of(dialogue), strict=True)
-    for number, (revision, (step, _)) in islice(enumerate(costs), reached + 1):
+    costs = zip(dialogue.revisions, _costs(selection, entry, dialogue), strict=True)
+    for number, (revision, step) in islice(enumerate(costs), reached + 1):
         past, spent = dialogue.rounds[number] if number < len(dialogue.rounds) else None, spent + step
-        facts = [f"cost so far {spent:.{cost_digits(cost.definition)}f}".removesuffix(".0")]
+        facts = [f"cost so far {spent:.{cost.definition.digits}f}".removesuffix(".0")]
         if past:
             facts += [] if past.ms is None else [f"{past.ms:,.0f} ms"]
             facts += ["breaks its template"] * (past.matched is False)
@@ -96,12 +96,23 @@ def _rounds(selection: Selection, dialogue: Dialogue, reached: int) -> None:
         st.html(markup.texts(named))
 
 
+def _costs(selection: Selection, entry: Entry, dialogue: Dialogue) -> list[float]:
+    """One for each revision. A user's cost is known only by its stored values."""
+    cost = selection.comparison.cost
+    if not cost.definition.is_own:
+        return [step for step, _ in cost.of(dialogue)]
+    rounds, key = selection.rounds(entry), (dialogue.segment.position, dialogue.editor)
+    place = rounds.identities.index(selection.store.dialogue_id(entry.arm.id, *key))
+    return [float(step) for step in rounds.costs[rounds.first[place] : rounds.closing[place] + 1, 0]]
+
+
 def _spelled(template: Template) -> str:
     return " ".join(part.text if part else "▢" for part in template)
 
 
 def _player(selection: Selection, entry: Entry, dialogue: Dialogue) -> None:
-    task = selection.run.settings["conditions"][selection.comparison.entries.index(entry)]["task"]
+    conditions = Study.open(selection.store, selection.run.id).design.conditions
+    task = conditions[selection.comparison.entries.index(entry)].task
     frames = playback(selection.store, selection.run.id, dialogue, task == "interactive")
     data = json.dumps(frames).replace("<", "\\u003c")  # so that no text can end its script
     st.iframe(_PLAYER.read_text("utf-8").replace("FRAMES", data), height=190, alt=f"Keystrokes of {dialogue.editor}")

@@ -3,80 +3,82 @@
 import numpy as np
 import streamlit as st
 
-from mtloop.dashboards import address
-from mtloop.dashboards.charts.catalogue import LENGTH, figure_chart, parts_chart
-from mtloop.dashboards.drawing import draw_chart, draw_charts, draw_tables, note, offer_report, say
+from mtloop.dashboards import controls
+from mtloop.dashboards.charts.figures import LENGTH, figure_chart, parts_chart
+from mtloop.dashboards.elements import draw_chart, draw_charts, draw_tables, note, offer_report, say
 from mtloop.dashboards.selection import Selection, select
-from mtloop.harness.presenting.reports import notes_on, tables_of
-from mtloop.harness.presenting.verdict import Yardstick, groups_of, headline, verdict, yardsticks
-from mtloop.harness.reports.breakdown import QUALITY, breakdown, contestant, traits_of
-from mtloop.harness.reports.tables import Row, Table, number, text
+from mtloop.harness.reports.breakdown import Part, breakdown
+from mtloop.harness.reports.metrics import Metric
+from mtloop.harness.reports.tables import Column, Table, number, text
 from mtloop.harness.store.runs import Store
-from mtloop.studies.analysis.contest import study_contest
 
 
 def show(store: Store) -> None:
     selection = select(store)
     group = _chosen_group(selection)
     selection = selection.with_chosen_baseline(group).with_chosen_cost()
-    report = selection.report
-    if not (offered := yardsticks(report)):
-        say(headline(report), "verdict")
+    report, experiment = selection.report, selection.experiment
+    if not (offered := {metric.key: metric for metric in experiment.rankings(report)}):
+        say(experiment.headline(report), "verdict")
         return
     with st.sidebar:
-        key = address.choice(
-            "Measure", f"{selection.run.experiment}_by", {key: one.name for key, one in offered.items()}
-        )
-    yardstick = offered[key]
-    say(verdict(report, yardstick, group), "verdict")
-    main, *others = tables_of(report)
-    draw_tables(main, *(table for table in others if table.title.startswith(("Imported", "Effect", "Edits"))))
-    parts = selection.remembered(["parts", key, group], lambda: _parts(selection, key, group))
+        names = {key: metric.name for key, metric in offered.items()}
+        metric = offered[controls.choice("Measure", f"{experiment.name}_by", names)]
+    say(experiment.verdict(report, metric, group), "verdict")
+    (main, *others), notes = experiment.layout(report)
+    draw_tables(main, *(table for table in others if table.backs_verdict))
+
+    parts = selection.remembered(["parts", metric.key, group], lambda: _parts(selection, metric, group))
     baseline = selection.comparison.baseline(group).label
     left, right = st.columns(2, gap="large")
     with left:
-        for chart in figure_chart(report, yardstick, group, selection.palette):
+        for chart in figure_chart(report, metric, group, selection.palette):
             draw_chart(chart)
     with right:
-        draw_tables(_table(f"Segments, against {baseline}", None, parts["all"], yardstick))
-        note("A segment is won by needing fewer of TER's edits." if key in QUALITY else "")
-    quality = "Draft's HTER (per 100 words)" if selection.run.experiment == "study" else "Draft's TER (per 100 words)"
+        draw_tables(_table(f"Segments, against {baseline}", None, parts["all"], metric))
+        note("A segment is won by needing fewer of TER's edits." if metric.is_quality else "")
+    quality = f"{experiment.draft_quality} (per 100 words)"
     axes = {name: axis for name, axis in (("length", LENGTH), ("draft-quality", quality)) if parts[name]}
-    draw_charts(parts_chart(name, axis, parts[name], yardstick, selection.palette) for name, axis in axes.items())
+    draw_charts(parts_chart(name, axis, parts[name], metric, selection.palette) for name, axis in axes.items())
     for column, (name, axis) in zip(st.columns(2, gap="large"), axes.items(), strict=False):
         with column:
-            draw_tables(_table(f"Against {baseline}", axis.partition(" (")[0], parts[name], yardstick))
-    if selection.run.experiment != "study" and not selection.run.settings["draft"]:
-        first = selection.comparison.entries[0].label
-        note(f"The draft is the first response of {first}, which by chance alone does best where that is good.")
-    note(*notes_on(report), *report.signatures.values())
+            draw_tables(_table(f"Against {baseline}", axis.partition(" (")[0], parts[name], metric))
+    if draft_note := experiment.draft_note(selection.comparison):
+        note(draft_note)
+    note(*notes, *report.signatures.values())
     offer_report(selection)
 
 
 def _chosen_group(selection: Selection) -> str:
-    groups = {name or "none": name or "given no words of the reference" for name in groups_of(selection.report)}
-    if len(groups) == 1:
-        return selection.comparison.entries[0].arm.group
+    names = selection.experiment.groups(selection.report)
+    if len(names) == 1:
+        return names[0]
+    groups = {name or "none": name or "given no words of the reference" for name in names}
     with st.sidebar:
-        chosen = address.choice("Systems", "group", groups)
+        chosen = controls.choice("Systems", "group", groups)
     return "" if chosen == "none" else chosen
 
 
-def _parts(selection: Selection, key: str, group: str) -> dict[str, list[Row]]:
+def _parts(selection: Selection, metric: Metric, group: str) -> dict[str, list[Part]]:
     comparison = selection.comparison
-    if comparison.experiment == "study":
-        contestants, traits = study_contest(comparison, key)
-    else:
-        contestants = {entry.label: contestant(comparison, entry, key) for entry in comparison.group(group)}
-        traits = traits_of(comparison)
+    arms, traits = (
+        [selection.rounds(entry) for entry in comparison.group(group)],
+        selection.experiment.traits(comparison),
+    )
     everything = {"all": np.arange(selection.run.segments, dtype=float)}
     cuts = {"all": everything, "length": traits.by_length(), "draft-quality": traits.by_draft()}
-    return {name: breakdown(contestants, comparison.baseline(group).label, parts) for name, parts in cuts.items()}
+    return {name: breakdown(arms, metric, comparison.baseline(group).label, parts) for name, parts in cuts.items()}
 
 
-def _table(title: str, heading: str | None, rows: list[Row], yardstick: Yardstick) -> Table:
-    figure = number(yardstick.axis.partition(" (")[0], "value", yardstick.digits)
-    counts = [number(key.title(), key) for key in ("wins", "ties", "losses")]
-    columns = [*([text(heading, "part")] if heading else []), text("System", "label"), number("Segments", "segments")]
-    sections = [[row for row in rows if row["part"] == part] for part in dict.fromkeys(row["part"] for row in rows)]
-    return Table(title, [*columns, figure, *counts], sections)
+def _table(title: str, heading: str | None, parts: list[Part], metric: Metric) -> Table[Part]:
+    columns: list[Column[Part]] = [
+        text(heading or "", lambda part: part.part if heading else None),
+        text("System", lambda part: part.label),
+        number("Segments", lambda part: part.segments),
+        number(metric.title, lambda part: part.value, metric.digits),
+        number("Wins", lambda part: part.wins),
+        number("Ties", lambda part: part.ties),
+        number("Losses", lambda part: part.losses),
+    ]
+    names = dict.fromkeys(part.part for part in parts)
+    return Table(title, columns, [[part for part in parts if part.part == name] for name in names])

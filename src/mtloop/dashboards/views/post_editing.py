@@ -2,41 +2,43 @@
 
 import streamlit as st
 
-from mtloop.dashboards import address, markup
-from mtloop.dashboards.drawing import draw_tables, note, offer_report, say
+from mtloop.dashboards import controls, markup
+from mtloop.dashboards.elements import draw_tables, note, offer_report, say
 from mtloop.dashboards.selection import select
 from mtloop.harness.core.alignment import post_edit
 from mtloop.harness.core.words import WordRule
-from mtloop.harness.presenting.reports import notes_on, tables_of
-from mtloop.harness.reports.extremes import most_changed
-from mtloop.harness.reports.tables import Row
+from mtloop.harness.experiments.replay import Replay
+from mtloop.harness.reports.breakdown import Change, most_changed
 from mtloop.harness.store.runs import Store
 
 _MOST = 5
 
 
 def show(store: Store) -> None:
-    selection = select(store, "replay")
-    report, comparison = selection.report, selection.comparison
-    draw_tables(*tables_of(report))
-    note(*notes_on(report))
+    selection = select(store, Replay)
+    comparison, layout = selection.comparison, selection.experiment.layout(selection.report)
+    draw_tables(*layout.tables)
+    note(*layout.notes)
     entries = {entry.label: entry for entry in sorted(comparison.entries, key=lambda entry: entry.arm.uses != "draft")}
     changing = next((label for label, entry in entries.items() if entry.arm.system != "draft"), None)
-    label = address.choice("System", "system", {label: label for label in entries}, changing)
-    changed = selection.remembered(["changed", label], lambda: most_changed(comparison, entries[label], _MOST))
-    for column, (name, rows) in zip(st.columns(2, gap="large"), changed.items(), strict=True):
+    label = controls.choice("System", "system", {label: label for label in entries}, changing)
+    arms = comparison.entries[0], entries[label]
+    changed = selection.remembered(
+        ["changed", label], lambda: most_changed(selection.rounds(arms[0]), selection.rounds(arms[1]), _MOST)
+    )
+    for column, (name, changes) in zip(st.columns(2, gap="large"), changed.items(), strict=True):
         with column:
-            say(f"Most {name}" if rows else f"No segment was {name}.", "heading")
-            for row in rows:
-                _segment(row, comparison.cost.words)
+            say(f"Most {name}" if changes else f"No segment was {name}.", "heading")
+            for change in changes:
+                _segment(change, comparison.words)
     offer_report(selection)
 
 
-def _segment(row: Row, words: WordRule) -> None:
-    dialogue = row["dialogue"]
+def _segment(change: Change, words: WordRule) -> None:
+    dialogue = change.dialogue
     segment, response = dialogue.segment, [*dialogue.scored_texts()][-1]
     named = {
-        f"Segment {segment.position + 1}": f"Edits left to make: {row['before']} before, {row['after']} after",
+        f"Segment {segment.position + 1}": f"Edits left to make: {change.before} before, {change.after} after",
         "Source": segment.source,
         "Draft, as changed": markup.marked(post_edit(segment.draft or "", response, words)),
         "Post-edit": segment.reference,

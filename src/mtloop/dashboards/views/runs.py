@@ -4,14 +4,12 @@ import json
 
 import streamlit as st
 
-from mtloop.dashboards import address
-from mtloop.dashboards.drawing import draw_tables, note, say
+from mtloop.catalogue import summary_of
+from mtloop.dashboards import controls
+from mtloop.dashboards.elements import draw_tables, note, say
 from mtloop.dashboards.selection import described, select
-from mtloop.harness.presenting.listings import runs_table
-from mtloop.harness.presenting.verdict import headline
-from mtloop.harness.reports.repeating import command_for
+from mtloop.harness.reports.tables import runs_table
 from mtloop.harness.store.runs import Store
-from mtloop.studies.reporting import summary_of
 
 REFRESH_SECONDS = 3
 _MOST_LISTED = 100
@@ -20,7 +18,7 @@ _MOST_LISTED = 100
 def show(store: Store) -> None:
     selection = select(store, several=False)
     run, top = selection.run, st.container()
-    wanted = address.words("Filter by name, experiment, pair, file or system", "filter")
+    wanted = controls.words("Filter by name, experiment, pair, file or system", "filter")
     _listing(store, wanted.casefold().split())
     say(f"Run {described(run)}", "heading")
 
@@ -28,17 +26,17 @@ def show(store: Store) -> None:
         store.name_run(run.id, st.session_state[f"name {run.id}"])
 
     st.text_input("Name", run.name or "", max_chars=100, key=f"name {run.id}", on_change=rename)
-    if command := command_for(run):
+    if command := selection.experiment.command(run):
         note("To repeat it, from the folder where it was made:")
         st.code(command, "bash", wrap_lines=True)
     else:
         note("It was made from Python, with objects that no command can name.")
     systems = {arm.system: arm.provenance for arm in store.arms(run.id)}
     with st.expander("Settings and provenance"):
-        facts = {"settings": run.settings, **run.provenance, "systems": systems}
+        facts = {"settings": run.settings.json, **run.provenance.json, "systems": systems}
         st.code(json.dumps(facts, indent=2, ensure_ascii=False), "json", wrap_lines=True)
     with top:  # last, as a run that is under way has new rounds to score
-        say(f"Run {run.id}: {headline(selection.report)}", "verdict")
+        say(f"Run {run.id}: {selection.experiment.headline(selection.report)}", "verdict")
 
 
 @st.fragment(run_every=REFRESH_SECONDS)
@@ -49,7 +47,7 @@ def _listing(store: Store, wanted: list[str]) -> None:
     found = [
         run
         for run in reversed(store.runs())
-        if matches(run.name or "", run.experiment, *(run.settings[key] for key in ("pair", "source", "systems")))
+        if matches(run.name or "", run.experiment, run.settings.pair, run.settings.source, run.settings.systems)
     ]
     draw_tables(runs_table("Runs", [summary_of(store, run) for run in found[:_MOST_LISTED]]))
     if not 0 < len(found) <= _MOST_LISTED:

@@ -2,50 +2,59 @@
 
 import streamlit as st
 
-from mtloop.dashboards.charts.catalogue import effect_chart, people_chart
-from mtloop.dashboards.drawing import draw_charts, draw_tables, note, offer_report, say
+from mtloop.dashboards.charts.figures import effect_chart, people_chart
+from mtloop.dashboards.elements import draw_charts, draw_tables, note, offer_report, say
 from mtloop.dashboards.selection import select
 from mtloop.dashboards.views.runs import REFRESH_SECONDS
-from mtloop.harness.presenting.listings import participants_table
-from mtloop.harness.presenting.reports import notes_on, tables_of
-from mtloop.harness.presenting.verdict import headline
-from mtloop.harness.reports.tables import Column, Row, Table, number, text
+from mtloop.harness.reports.comparison import Comparison
+from mtloop.harness.reports.tables import Column, Table, key_text, number, participants_table, text
 from mtloop.harness.store.runs import Store
-from mtloop.studies.analysis.people import by_person, outliers
+from mtloop.studies.analysis.experiment import StudyExperiment
+from mtloop.studies.analysis.people import Outlier, PersonTimes, by_person, outliers
 from mtloop.studies.analysis.questionnaires import answers
-from mtloop.studies.analysis.work import Work
+from mtloop.studies.analysis.work import works_of
 from mtloop.studies.design.participants import whereabouts
 from mtloop.studies.study import Study
 
-_WHO = [text("Participant", "participant"), text("Condition", "condition")]
+_WHO: list[Column[PersonTimes | Outlier]] = [
+    text("Participant", lambda line: line.participant),
+    text("Condition", lambda line: line.condition),
+]
+_SPEED: Column[PersonTimes | Outlier] = number("ms/word", lambda line: line.ms_per_word)
 
 
 def show(store: Store) -> None:
-    selection = select(store, "study", several=False).with_chosen_baseline().with_chosen_cost()
+    selection = select(store, StudyExperiment, several=False).with_chosen_baseline().with_chosen_cost()
     study, report = Study.open(store, selection.run.id), selection.report
-    say(headline(report), "verdict")
-    people, flagged = selection.remembered("people", lambda: _people(store, study))
+    say(selection.experiment.headline(report), "verdict")
+    people, flagged = selection.remembered("people", lambda: _people(selection.comparison))
     draw_charts(
         [*effect_chart(report, selection.palette), *([people_chart(people, selection.palette)] if people else [])]
     )
-    draw_tables(*tables_of(report))
-    note(*notes_on(report))
+    layout = selection.experiment.layout(report)
+    draw_tables(*layout.tables)
+    note(*layout.notes)
     left, right = st.columns(2, gap="large")
     with left:
         _progress(store, study)
         _outliers(flagged)
     with right:
-        figures = [number("Segments", "segments"), number("ms/word", "ms_per_word"), number("Keys", "keystrokes", 1)]
+        figures: list[Column[PersonTimes]] = [
+            number("Segments", lambda person: person.segments),
+            _SPEED,
+            number("Keys", lambda person: person.keystrokes, 1),
+        ]
         draw_tables(Table("By person", [*_WHO, *figures], [people]))
     free = {question.id for question in study.design.questions if question.type == "text"}
     written = [row for row in answers(store, study) if row["question"] in free and row["answer"]]
-    draw_tables(Table("Written answers", [*_WHO, text("Question", "question"), text("Answer", "answer")], [written]))
+    columns = [key_text(key.title(), key) for key in ("participant", "condition", "question", "answer")]
+    draw_tables(Table("Written answers", columns, [written]))
     offer_report(selection)
 
 
-def _people(store: Store, study: Study) -> tuple[list[Row], list[Row]]:
-    works = [Work(store, arm.id) for arm in study.arms]
-    return by_person(study, works), outliers(study, works)
+def _people(comparison: Comparison) -> tuple[list[PersonTimes], list[Outlier]]:
+    works = works_of(comparison)
+    return by_person(works), outliers(works)
 
 
 @st.fragment(run_every=REFRESH_SECONDS)
@@ -53,10 +62,15 @@ def _progress(store: Store, study: Study) -> None:
     draw_tables(participants_table("Progress, live", whereabouts(store, study)))
 
 
-def _outliers(flagged: list[Row]) -> None:
-    usual = Column("Times the usual", lambda row: f"{row['times_usual']:.3g}")
-    columns = [*_WHO, number("Segment", "segment"), number("ms/word", "ms_per_word"), usual]
-    draw_tables(Table("Outliers", [*columns, Column("Away ms", lambda row: f"{row['away_ms']:.0f}")], [flagged]))
+def _outliers(flagged: list[Outlier]) -> None:
+    columns: list[Column[Outlier]] = [
+        *_WHO,
+        number("Segment", lambda outlier: outlier.segment),
+        _SPEED,
+        Column("Times the usual", lambda outlier: f"{outlier.times_usual:.3g}"),
+        number("Away ms", lambda outlier: outlier.away_ms),
+    ]
+    draw_tables(Table("Outliers", columns, [flagged]))
     note(
         "They are flagged, and count in every figure. Dialogues plays them back."
         if flagged

@@ -62,6 +62,20 @@ def respelled(translations: Sequence[Translation], form: Bilingual) -> list[str]
     ]
 
 
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {folder} ({error.strerror}): name another.") from None
+
+
+def write_over(path: Path, content: bytes) -> None:
+    try:
+        path.write_bytes(content)
+    except OSError as error:
+        raise InputError(f"Cannot write {path} ({error.strerror}): name another place.") from None
+
+
 @contextmanager
 def new_file(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
     """One that exists may hold someone's ratings by now."""

@@ -1,61 +1,176 @@
-"""Carries out a run, storing its dialogues as they end."""
+"""Carries out a run: cuts it into tasks, has the systems do them, and stores the dialogues as they end."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+from uuid import uuid4
 
 from mtloop.harness.core.dialogue import Dialogue, Segment
-from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.loop import converse, warm_up
 from mtloop.harness.core.progress import progress_bar
-from mtloop.harness.experiments.provenance import provenance_of
-from mtloop.harness.experiments.resuming import run_to_resume
+from mtloop.harness.core.protocol import System
+from mtloop.harness.core.words import word_rule
+from mtloop.harness.editors.editor import EditorAtWork, EditorSpec
+from mtloop.harness.experiments.automatic import AutomaticExperiment, arm_of
 from mtloop.harness.experiments.settings import Settings
-from mtloop.harness.experiments.tasks import Task, Team, tasks_of
 from mtloop.harness.store.outbox import Outbox
-from mtloop.harness.store.runs import Arm, Run, Store, insert_run
+from mtloop.harness.store.runs import Arm, Provenance, Run, Store
+
+_BATCHES_SORTED_TOGETHER = 32
 
 log = logging.getLogger(__name__)
 
 
-def carry_out(store: Store, settings: Settings, team: Team, segments: Sequence[Segment], resume: bool) -> int:
-    """Returns the run's id."""
-    resumed = run_to_resume(store, settings, team.arms, segments) if resume else None
-    run = resumed or _begin(store, settings, team.arms, segments)
+@dataclass(frozen=True)
+class Task:
+    """One batch of dialogues with one arm. Tasks depend on the settings and the data, and not on who does them."""
+
+    arm: int  # its place among the run's arms
+    segments: Sequence[Segment]
+    name: str  # that of its dialogues begins so
+    timed: bool
+
+
+Deliver = Callable[[Task, Sequence[Dialogue]], None]
+
+
+class Executor(Protocol):
+    """Whoever has the systems loaded: this process, or workers."""
+
+    arms: list[Arm]
+
+    def work(self, tasks: Iterator[Task], deliver: Deliver) -> None: ...
+
+
+class LocalSystems:
+    """The systems of a run, loaded in this process."""
+
+    def __init__(
+        self,
+        experiment: AutomaticExperiment[Any],
+        settings: Settings,
+        systems: Sequence[tuple[str, System]],
+        editor: EditorSpec | None = None,
+    ) -> None:
+        self._settings, self._pair, self._words = settings, settings.languages, word_rule(settings.tokenized)
+        self._assigned = [
+            (system, assignment)
+            for label, system in systems
+            for assignment in experiment.assignments(arm_of(label, system), settings, editor)
+        ]
+        self._cold = [system for _, system in systems] if settings.batch == 1 else []
+        self.arms = [assignment.arm for _, assignment in self._assigned]
+
+    def work(self, tasks: Iterator[Task], deliver: Deliver) -> None:
+        for task in tasks:
+            deliver(task, self.dialogues(task))
+
+    def dialogues(self, task: Task) -> list[Dialogue]:
+        while self._cold:
+            warm_up(self._cold.pop(0), self._pair)
+        system, (arm, editor, name, rounds) = self._assigned[task.arm]
+        seed, tokenized = self._settings.seed, self._settings.tokenized
+        work = [(one, EditorAtWork(one, editor, name, self._words, arm.uses, rounds, seed)) for one in task.segments]
+        return converse(system, work, task.name, self._pair, tokenized, task.timed)
+
+
+def carry_out(
+    store: Store,
+    settings: Settings,
+    provenance: Provenance,
+    executor: Executor,
+    segments: Sequence[Segment],
+    resume: bool,
+) -> Run:
+    resumed = _run_to_resume(store, settings, provenance, executor.arms) if resume else None
+    run = resumed or store.add_run(settings.model_dump(mode="json"), provenance, executor.arms, segments)
+    timed = Settings.of(**run.settings.json).is_timed
+    if resumed and settings.has_workers and store.count_dialogues(run.id) < len(executor.arms) * len(segments):
+        # Times of the first few segments would stand in a table beside figures of them all.
+        store.drop_times(run.id, run.settings.json | settings.model_dump(include={"workers", "ray"}))
+        if timed:
+            log.warning("Workers measure no latency, so run %d has dropped the times that it had.", run.id)
+        timed = False
+    return hold_dialogues(store, run, executor, segments, timed)
+
+
+def hold_dialogues(
+    store: Store, run: Run, executor: Executor, segments: Sequence[Segment], timed: bool, unit: str = "line"
+) -> Run:
+    """Those that the run still lacks. `unit` is what a warning calls a segment. Returns the finished run."""
     arms = store.arms(run.id)
     done = [store.finished_segments(arm.id) for arm in arms]
     total, stored = len(arms) * len(segments), sum(map(len, done))
-    timed = Settings.of(**run.settings).is_timed
-    if resumed and stored < total and settings.has_workers:
-        timed = False
-        _hand_to_workers(store, run, settings)
     warned: set[str] = set()
     with progress_bar(f"Run {run.id}", total, stored) as advance, Outbox(store, advance) as outbox:
 
         def deliver(task: Task, dialogues: Sequence[Dialogue]) -> None:
             outbox.add(arms[task.arm].id, dialogues)
-            _warn_of_first_failure(arms[task.arm].system, dialogues, warned)
+            _warn_of_first_failure(arms[task.arm].system, dialogues, unit, warned)
 
-        team.work(tasks_of(segments, settings.batch, done, timed), deliver)
+        executor.work(tasks_of(segments, run.settings.batch, done, timed), deliver)
     store.finish_run(run.id)
-    return run.id
+    return store.run(run.id)
 
 
-def _begin(store: Store, settings: Settings, arms: Sequence[Arm], segments: Sequence[Segment]) -> Run:
-    provenance = provenance_of(segments, Pair.parse(settings.pair), settings.tokenized)
-    with store.database.writing() as connection:
-        return insert_run(connection, settings.model_dump(mode="json"), provenance, arms, segments)
+def tasks_of(segments: Sequence[Segment], size: int, done: Sequence[Container[int]], timed: bool) -> Iterator[Task]:
+    """`done` has, for each arm, the positions of the segments that are stored already."""
+    visit = uuid4().hex[:8]  # so that a system never meets one dialogue's name twice
+    for turn, batch in enumerate(_batches(segments, size)):
+        # The arms take turns to go first, so that drift and warm caches favour none.
+        for arm in [(turn + offset) % len(done) for offset in range(len(done))]:
+            if left := [segment for segment in batch if segment.position not in done[arm]]:
+                yield Task(arm, left, f"{visit}-{arm}", timed)
 
 
-def _hand_to_workers(store: Store, run: Run, settings: Settings) -> None:
-    """Times of the first few segments would stand in a table beside figures of them all."""
-    store.drop_times(run.id, run.settings | settings.model_dump(include={"workers", "ray"}))
-    if Settings.of(**run.settings).is_timed:
-        log.warning("Workers measure no latency, so run %d has dropped the times that it had.", run.id)
+def _batches(segments: Sequence[Segment], size: int) -> Iterator[Sequence[Segment]]:
+    """Segments of like length go together, so that little time is spent on padding."""
+    window = size * _BATCHES_SORTED_TOGETHER if size > 1 else 1
+    for start in range(0, len(segments), window):
+        ordered = sorted(segments[start : start + window], key=lambda segment: len(segment.source))
+        yield from (ordered[at : at + size] for at in range(0, len(ordered), size))
 
 
-def _warn_of_first_failure(system: str, dialogues: Sequence[Dialogue], warned: set[str]) -> None:
+def _warn_of_first_failure(system: str, dialogues: Sequence[Dialogue], unit: str, warned: set[str]) -> None:
     for dialogue in dialogues:
         for past in dialogue.rounds:
             if past.error is not None and system not in warned:
                 warned.add(system)
-                line = dialogue.segment.position + 1
-                log.warning("%s failed on line %d, and later failures are only counted: %s", system, line, past.error)
+                place = f"{unit} {dialogue.segment.position + 1}"
+                log.warning("%s failed on %s, and later failures are only counted: %s", system, place, past.error)
+
+
+def runs_on(store: Store, experiment: str, provenance: Provenance) -> list[Run]:
+    """Those on the same data, the likeliest to be resumed first: the unfinished, and the latest."""
+    found = (run for run in store.runs() if run.experiment == experiment)
+    on_this_data = [run for run in found if run.provenance.data_sha256 == provenance.data_sha256]
+    return sorted(on_this_data, key=lambda run: (run.finished is None, run.id), reverse=True)
+
+
+def check_same_systems(store: Store, run: Run, arms: Sequence[Arm], any_device: bool = False) -> None:
+    for stored, arm in zip(store.arms(run.id), arms, strict=False):
+        if not stored.is_same_system(arm, any_device):
+            raise InputError(
+                f"The model or device of {stored.system} has changed since run {run.id} began: "
+                "restore it, or leave out --resume."
+            )
+
+
+def _run_to_resume(store: Store, settings: Settings, provenance: Provenance, arms: Sequence[Arm]) -> Run | None:
+    candidates = runs_on(store, settings.experiment, provenance)
+    for run in candidates:
+        if not _differences(run, settings):
+            # Workers have fewer threads or other machines, and no time of theirs is kept.
+            check_same_systems(store, run, arms, settings.has_workers or Settings.of(**run.settings.json).has_workers)
+            return run
+    latest = max(candidates, key=lambda run: run.id, default=None)
+    hint = f" Run {latest.id} differs in: {', '.join(_differences(latest, settings))}." if latest else ""
+    log.warning("No stored run has these settings and this data, so a new one begins.%s", hint)
+    return None
+
+
+def _differences(run: Run, settings: Settings) -> list[str]:
+    stored = Settings.of(**run.settings.json).deciding()
+    return [key for key, value in settings.deciding().items() if stored[key] != value]

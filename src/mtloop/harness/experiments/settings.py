@@ -1,37 +1,19 @@
 """The settings of a run. They travel as one frozen object, and are stored with the run."""
 
-import os
 import re
-from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
+from mtloop.harness.core.fields import Json
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.protocol import Numerics, Precision
 from mtloop.harness.data.config import Checked
-from mtloop.harness.measures.effort import EffortModel
+from mtloop.harness.measures.costs import DEFAULT_COST
+from mtloop.harness.reports.comparison import ReportSettings, TerName, WithEffort
 
-Experiment = Literal["constraints", "simulate", "replay"]
-CostName = Literal["paper", "imtlab", "ksmr"]
-REPORTING = {"cost", "baseline", "ter", "ignore_case", "effort"}  # may be changed after the run
-
-
-class Predicting(Checked):
-    effort: EffortModel | None = None  # the content and not the path, as kept reports are found by their settings
-
-    @classmethod
-    def of(cls, **given: Any) -> Self:
-        if isinstance(given.get("effort"), str | os.PathLike):
-            given["effort"] = EffortModel.read(Path(given["effort"]))
-        return super().of(**given)
-
-
-class Reporting(Predicting):
-    cost: CostName = "paper"
-    baseline: str | None = None
-    ter: Literal["sacrebleu", "pyter3"] = "sacrebleu"
-    ignore_case: bool = False
+_NAMING_FILES = ("named", "source", "reference", "draft", "data", "columns", "encoding", "limit")
+_PLACING_WORK = ("device", "workers", "ray")
 
 
 class Computing(Checked):
@@ -51,7 +33,7 @@ class Reading(Checked):
     encoding: str = "utf-8"
     limit: int | None = Field(default=None, ge=1)
     seed: int = Field(default=0, ge=0, lt=2**63)
-    ter: Literal["sacrebleu", "pyter3"] = "sacrebleu"
+    ter: TerName = "sacrebleu"
     ignore_case: bool = False  # in TER
 
     @field_validator("pair", mode="before")
@@ -59,9 +41,13 @@ class Reading(Checked):
     def _canonical_pair(cls, pair: object) -> str:
         return str(Pair.parse(str(pair)))
 
+    @property
+    def languages(self) -> Pair:
+        return Pair.parse(self.pair)
 
-class Settings(Computing, Reading, Predicting):
-    experiment: Experiment
+
+class Settings(Computing, Reading, WithEffort):
+    experiment: str
     systems: tuple[str, ...] = Field(min_length=1)
     named: tuple[str | None, ...] = ()  # each system as it was named, options and all; None for an object
     source: str
@@ -73,7 +59,7 @@ class Settings(Computing, Reading, Predicting):
     device: str = "auto"
     workers: int | None = Field(default=None, ge=1, le=1024)
     ray: str | None = None
-    cost: CostName = "paper"
+    cost: str = DEFAULT_COST
     baseline: str | None = None
     editor: str = "oracle"
     editor_provenance: dict[str, Any] = Field(default_factory=dict)
@@ -103,24 +89,9 @@ class Settings(Computing, Reading, Predicting):
         """A time is kept only if its request had the machine to itself."""
         return self.batch == 1 and not self.has_workers
 
-    def deciding(self) -> dict[str, Any]:
+    def deciding(self) -> Json:
         """Those that decide the dialogues. The others name files, place the work, or change how it is reported."""
-        return self.model_dump(
-            exclude={
-                "named",
-                "source",
-                "reference",
-                "draft",
-                "data",
-                "columns",
-                "encoding",
-                "limit",
-                "device",
-                "workers",
-                "ray",
-                *REPORTING,
-            }
-        )
+        return self.model_dump(exclude={*_NAMING_FILES, *_PLACING_WORK, *ReportSettings.model_fields})
 
-    def reporting(self) -> dict[str, Any]:
-        return self.model_dump(include=REPORTING)
+    def reporting(self) -> Json:
+        return self.model_dump(include=set(ReportSettings.model_fields))

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from itertools import combinations
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import rankdata
 
 from mtloop.harness.measures.statistics import RESAMPLES, Floats
 
@@ -16,12 +15,34 @@ _AT_ONCE = 100
 _ROUNDING = 1e-9
 
 
+class SystemPair(TypedDict):
+    """The first's mean cost less the second's."""
+
+    first: str
+    second: str
+    simulated: float
+    people: float
+    alike: bool | None  # None for a tie
+    alike_in_resamples: float
+    intervals: dict[str, list[float]]
+
+
+class Ranking(TypedDict):
+    alike: bool
+    alike_in_resamples: float
+    kendall_tau: float
+    intervals: dict[str, list[float]]
+    pairs: list[SystemPair]
+
+
 def pearson(ours: Floats, theirs: Floats) -> Floats:
     ours, theirs = (side - side.mean(axis=1, keepdims=True) for side in (ours, theirs))
     return _over((ours * theirs).sum(axis=1), (ours**2).sum(axis=1) * (theirs**2).sum(axis=1))
 
 
 def spearman(ours: Floats, theirs: Floats) -> Floats:
+    from scipy.stats import rankdata  # slow to import
+
     return pearson(rankdata(ours, axis=1), rankdata(theirs, axis=1))
 
 
@@ -39,7 +60,7 @@ def average(values: Floats) -> Floats:
     return np.asarray(values.mean(axis=1))
 
 
-def estimate(statistic: Callable[..., Floats], columns: list[Floats], seed: int) -> Estimate:
+def bootstrapped(statistic: Callable[..., Floats], columns: list[Floats], seed: int) -> Estimate:
     """On the sentences that no column lacks, with the percentile bootstrap's 95% interval."""
     table = np.array(columns)[:, ~np.isnan(columns).any(axis=0)]
     count = table.shape[1]
@@ -50,7 +71,7 @@ def estimate(statistic: Callable[..., Floats], columns: list[Floats], seed: int)
     return float(value), _interval(np.concatenate([statistic(*table[:, drawn]) for drawn in _draws(count, seed)]))
 
 
-def ranking(simulated: Floats, people: Floats, labels: list[str], seed: int) -> dict[str, Any] | None:
+def ranking(simulated: Floats, people: Floats, labels: list[str], seed: int) -> Ranking | None:
     """Both are [systems, sentences]. Each pair of systems is judged on the sentences that both have."""
     pairs = [
         (ours, theirs)
@@ -64,7 +85,7 @@ def ranking(simulated: Floats, people: Floats, labels: list[str], seed: int) -> 
     whole = _mean_gaps(gaps, np.arange(count)[None])[..., 0]
     drawn = np.concatenate([_mean_gaps(gaps, one) for one in _draws(count, seed)], axis=2)
     alike, alike_drawn = (np.sign(np.round(means, 9)).prod(axis=0) for means in (whole, drawn))
-    rows = [
+    rows: list[SystemPair] = [
         {
             "first": labels[ours],
             "second": labels[theirs],

@@ -1,16 +1,42 @@
 """Edit costs. They follow from stored revisions, so any definition applies to any run."""
 
+import math
+import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from numbers import Real
+from typing import Literal
 
 from mtloop.harness.core.alignment import post_edit
 from mtloop.harness.core.dialogue import Dialogue
+from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.revision import Revision
 from mtloop.harness.core.words import WordRule
+from mtloop.harness.plugins.names import kinds
+from mtloop.harness.plugins.user_code import blaming, find_class, origin_of
 
 _REMOVING = ("delete", "replace", "blank")
 _TYPING = ("insert", "replace")
+
+
+@dataclass(frozen=True)
+class CostDefinition:
+    """A way to count the work in a revision."""
+
+    name: str
+    count: Callable[[Revision, WordRule], float]
+    unit: str  # completes "cost in …"
+    explanation: str  # a note under each table
+    to_accept: int = 0  # charged once for each dialogue
+    per: Literal["segment", "character"] = "segment"  # a character is one of the final text
+    digits: int = 1
+    version: str = "1"
+
+    @property
+    def is_own(self) -> bool:
+        """Whether it is a user's, whose values cannot be worked out again without their code."""
+        return self.name not in COSTS
 
 
 def paper_cost(revision: Revision, words: WordRule) -> int:
@@ -39,33 +65,124 @@ def keys_and_mouse_actions(revision: Revision, words: WordRule) -> int:
     return len(touched) + deleted + sum(len(span.new) for span in touched)
 
 
-DEFINITIONS: dict[str, Callable[[Revision, WordRule], int]] = {
-    "paper": paper_cost,
-    "imtlab": imtlab_cost,
-    "ksmr": keys_and_mouse_actions,
+COSTS = {
+    definition.name: definition
+    for definition in (
+        CostDefinition(
+            "paper",
+            paper_cost,
+            unit="words deleted and characters typed",
+            explanation="Cost counts 1 for each word deleted and 1 for each character typed, as in the BiTIIMT paper "
+            "(Xiao et al. 2022; --cost paper).",
+        ),
+        CostDefinition(
+            "imtlab",
+            imtlab_cost,
+            unit="edits made and characters typed",
+            explanation="Cost counts 1 for each deletion, replacement or blank and 1 for each character typed, "
+            "as in IMTLab (Huang et al. 2023; --cost imtlab).",
+        ),
+        CostDefinition(
+            "ksmr",
+            keys_and_mouse_actions,
+            unit="keys and mouse actions per character",
+            explanation="Cost counts keys and mouse actions, over the characters of the final text "
+            "(Barrachina et al. 2009; --cost ksmr).",
+            to_accept=1,
+            per="character",
+            digits=3,
+        ),
+    )
 }
+DEFAULT_COST = "paper"
+CostChoice = str | Callable[[Revision], float]  # a name, FILE.py:function, or the function
 
 
 @dataclass(frozen=True)
 class Cost:
     """For each revision its cost. Beside round 0, what it would have cost to finish that response by hand."""
 
-    definition: str
+    definition: CostDefinition
     words: WordRule
     width = 2
 
     @property
     def signature(self) -> str:
-        return f"cost|definition:{self.definition}|words:{self.words.name}|version:1"
+        return f"cost|definition:{self.definition.name}|words:{self.words.name}|version:{self.definition.version}"
 
     def of(self, dialogue: Dialogue) -> Iterator[Sequence[float]]:
         first, final = dialogue.rounds[0], dialogue.closing.text
         by_hand = post_edit(first.text or "", final, self.words)
-        ksmr = self.definition == "ksmr"
-        accepting, scale = (1, max(len(final), 1)) if ksmr else (0, 1)
+        to_accept, scale = self.definition.to_accept, max(len(final), 1) if self.definition.per == "character" else 1
         for number, revision in enumerate(dialogue.revisions):
-            cost = self._cost(revision) + accepting * (number == len(dialogue.rounds))
-            yield cost / scale, (self._cost(by_hand) + accepting) / scale if number == 0 else 0
+            cost = self._cost(revision) + to_accept * (number == len(dialogue.rounds))
+            yield cost / scale, (self._cost(by_hand) + to_accept) / scale if number == 0 else 0
 
-    def _cost(self, revision: Revision | None) -> int:
-        return DEFINITIONS[self.definition](revision, self.words) if revision else 0
+    def _cost(self, revision: Revision | None) -> float:
+        return self.definition.count(revision, self.words) if revision else 0
+
+
+def load_cost(choice: CostChoice) -> CostDefinition | None:
+    """Runs the user's code, so `choice` must be the user's own word and never a database's.
+
+    None if it is a name that no code here has: the store may still hold its values.
+    """
+    if callable(choice):
+        return _own_cost(getattr(choice, "__name__", type(choice).__name__), choice, origin_of(choice))
+    if not isinstance(choice, str):
+        raise InputError(f"{choice!r:.40} is not a cost: give a name, or a function that takes a Revision.")
+    if choice in COSTS:
+        return COSTS[choice]
+    if ":" in choice:
+        return _own_cost(choice.rpartition(":")[2], *find_class(choice))
+    if load := kinds("mtloop.costs").get(choice):
+        with blaming(f"The cost {choice}"):
+            function = load()
+        return _own_cost(choice, function, origin_of(function))
+    return None
+
+
+def required_cost(choice: CostChoice) -> CostDefinition:
+    """For work that has no stored values to fall back on."""
+    if definition := load_cost(choice):
+        return definition
+    raise no_such_cost(str(choice))
+
+
+def no_such_cost(name: str, stored: Sequence[str] = ()) -> InputError:
+    offered = ", ".join([*COSTS, *stored])
+    return InputError(f"There is no cost {name!r}: choose from {offered}, or give FILE.py:function.")
+
+
+def stored_cost(name: str, version: str = "unknown") -> CostDefinition:
+    """A built-in cost, or a user's that is known only by the values that the store has."""
+
+    def unavailable(revision: Revision, words: WordRule) -> float:
+        raise InputError(f"The cost {name} is not stored for all these dialogues: give --cost FILE.py:{name} again.")
+
+    return COSTS.get(name) or _described(name, unavailable, version)
+
+
+def cost_of_signature(signature: str) -> CostDefinition | None:
+    """None for the signature of another measure."""
+    found = re.fullmatch(r"cost\|definition:([^|]+)\|words:[^|]+\|version:([^|]+)", signature)
+    return stored_cost(*found.groups()) if found else None
+
+
+def _own_cost(name: str, function: Callable[[Revision], float], origin: dict[str, str]) -> CostDefinition:
+    if name in COSTS or not re.fullmatch(r"[\w.<>-]{1,50}", name):
+        raise InputError(f"A cost of your own cannot be named {name!r}: rename the function.")
+
+    def count(revision: Revision, words: WordRule) -> float:
+        with blaming(f"The cost {name}", "on a revision"):
+            cost = function(revision)
+        if not isinstance(cost, Real) or not math.isfinite(cost):
+            raise InputError(f"The cost {name} returns {cost!r:.40}: let it return a finite number.")
+        return float(cost)
+
+    return _described(name, count, origin.get("sha256", "unknown")[:12])
+
+
+def _described(name: str, count: Callable[[Revision, WordRule], float], version: str) -> CostDefinition:
+    explanation = f"Cost is what the function {name} gives for each revision, added up."
+    return CostDefinition(name, count, f"the units of {name}", explanation, digits=2, version=version)

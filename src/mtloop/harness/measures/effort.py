@@ -6,7 +6,6 @@ from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, NonNegativeFloat
-from scipy.optimize import nnls
 
 from mtloop.harness.core.dialogue import Dialogue
 from mtloop.harness.core.errors import InputError
@@ -87,6 +86,8 @@ def fit_rates(counts: Floats, seconds: Floats) -> Floats:
 
     A break then pulls no harder than any other time that is too long, so none has to be told from work.
     """
+    from scipy.optimize import nnls  # slow to import
+
     weights = 1 / np.maximum(seconds, 1)
     for _ in range(_STEPS):
         reduced = np.asarray(np.linalg.qr(np.column_stack([counts, seconds]) * np.sqrt(weights)[:, None], mode="r"))

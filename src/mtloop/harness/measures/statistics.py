@@ -11,6 +11,7 @@ Floats = NDArray[np.float64]
 
 RESAMPLES = 1000  # both as in sacrebleu
 SHUFFLES = 10_000
+LOWEST_P = 1 / (SHUFFLES + 1)
 _CELLS_AT_ONCE = 2_000_000  # bounds memory
 _RUNS = 32
 _ROUNDING = 1e-9  # sums in another order may differ by this
@@ -74,20 +75,36 @@ def ratio(table: Floats, weights: Floats) -> Floats:
 
 def by_segment(segments: Floats, values: Floats) -> Figure:
     """The mean of values of which a segment may have several. Those are resampled together."""
-    distinct, places = np.unique(segments, return_inverse=True)
-    return Figure(distinct, np.column_stack([np.bincount(places, values), np.bincount(places)]), ratio)
+    return clustered(segments, values[:, None], mean)
 
 
-def quantile(share: float) -> Reduction:
-    """Of all numbers in the table, NaN aside, interpolated as numpy does."""
-    ranked: list[_Ranked] = []  # of the last table, as it comes again with each portion of weights
+def clustered(clusters: Floats, table: Floats, reduce: Reduction) -> Figure:
+    """Rows of one cluster, such as the dialogues on one sentence, are not independent, so are resampled as one."""
+    distinct, places, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
+    if isinstance(reduce, Quantile):
+        widths = sizes * table.shape[1]
+        side_by_side = np.full((len(distinct), widths.max(initial=1)), np.nan)
+        filled = np.arange(side_by_side.shape[1]) < widths[:, None]
+        side_by_side[filled] = table[np.argsort(places, kind="stable")].ravel()
+        return Figure(distinct, side_by_side, reduce)
+    if reduce is mean:
+        table, reduce = np.column_stack([table, np.ones(len(table))]), ratio
+    sums = np.zeros((len(distinct), table.shape[1]))
+    np.add.at(sums, places, table)
+    return Figure(distinct, sums, reduce)
 
-    def reduce(table: Floats, weights: Floats) -> Floats:
-        if not ranked or ranked[0].table is not table:
-            ranked[:] = [_Ranked(table)]
-        return ranked[0].quantile(share, weights)
 
-    return reduce
+class Quantile:
+    """The reduction to a quantile of all numbers in the table, NaN aside, interpolated as numpy does."""
+
+    def __init__(self, share: float) -> None:
+        self._share = share
+        self._ranked: _Ranked | None = None  # of the last table, as it comes again with each portion of weights
+
+    def __call__(self, table: Floats, weights: Floats) -> Floats:
+        if self._ranked is None or self._ranked.table is not table:
+            self._ranked = _Ranked(table)
+        return self._ranked.quantile(self._share, weights)
 
 
 class _Ranked:
@@ -156,3 +173,6 @@ def _portions(total: int, cells: int) -> Iterator[int]:
 
 def _widened(table: Floats, width: int) -> Floats:
     return np.pad(table, ((0, 0), (0, width - table.shape[1])), constant_values=np.nan)
+
+
+Labels = NDArray[np.intp]

@@ -1,19 +1,15 @@
-"""Systems and editors by name: KIND or KIND:key=value,… A kind is an entry point, or a user's class."""
+"""Systems, editors and metrics by name: KIND or KIND:key=value,… A kind is an entry point, or a user's class."""
 
 import inspect
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import nullcontext, suppress
-from dataclasses import dataclass
 from importlib.metadata import entry_points
-from types import SimpleNamespace
-from typing import Any, Self, get_origin
+from typing import Any, get_origin
 
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.core.languages import Pair
-from mtloop.harness.core.protocol import EXACT, Numerics, System, Uses, uses_of
+from mtloop.harness.core.protocol import Numerics
 from mtloop.harness.plugins.user_code import blaming, find_class
 
 OWN_CLASS = "python"
@@ -36,45 +32,10 @@ def options_of(factory: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     return {one.name: one for one in offered if one.name not in _GIVEN_BY_THE_RUN and one.annotation is not Numerics}
 
 
-@dataclass(frozen=True)
-class Named:
-    """A system whose name and options have been checked, but which is not loaded yet."""
-
-    label: str
-    factory: Callable[..., System]
-    options: Mapping[str, Any]
-    origin: Mapping[str, str] | None = None  # of a user's class
-
-    @classmethod
-    def parse(cls, text: str) -> Self:
-        return cls(*parse_name(text, "system", kinds()))
-
-    @property
-    def uses(self) -> Uses:
-        offer = options_of(self.factory).get("uses")
-        default = offer.default if offer and isinstance(offer.default, str) else uses_of(self.factory)
-        return uses_of(SimpleNamespace(uses=self.options.get("uses", default)))
-
-    def load(self, pair: Pair, device: str, numerics: Numerics = EXACT) -> System:
-        wanted = inspect.signature(self.factory).parameters.keys() - options_of(self.factory).keys()
-        offered: dict[str, Any] = {"pair": pair, "device": device, "numerics": numerics}
-        context = {name: value for name, value in offered.items() if name in wanted}
-        with nullcontext() if self.origin is None else blaming(self.label):
-            system = self.factory(**context, **self.options)
-        if not callable(getattr(system, "respond", None)):
-            raise InputError(f"{self.label} is not a system: give it a method respond(self, requests).")
-        if inspect.iscoroutinefunction(system.respond):
-            raise InputError(f"{self.label} has an async respond: make it a plain method that calls asyncio.run.")
-        if self.origin and not hasattr(system, "provenance"):
-            with suppress(AttributeError):  # a frozen object
-                system.provenance = dict(self.origin)  # type: ignore[attr-defined]
-        return system
-
-
 def parse_name(
     text: str, noun: str, installed: Mapping[str, Callable[[], Any]]
 ) -> tuple[str, Callable[..., Any], dict[str, Any], dict[str, str] | None]:
-    """The label, factory, options and origin of a system or an editor, as `noun` says."""
+    """The label, factory, options and origin of a system, an editor or a metric, as `noun` says."""
     kind, given = _kind_and_options(text, noun, installed)
     label, origin = given.pop("name", [text])[-1], None
     if kind.lower() == OWN_CLASS:
@@ -86,8 +47,8 @@ def parse_name(
         with blaming(f"The {noun} {kind}"):
             factory = load()
     else:
-        offered = ", ".join(sorted(installed))
-        raise InputError(f"There is no {noun} {kind!r}: choose from {offered}, or give FILE.py:Class.")
+        offered = f"choose from {', '.join(sorted(installed))}, or " if installed else ""
+        raise InputError(f"There is no {noun} {kind!r}: {offered}give FILE.py:Class.")
     return label, factory, _typed_options(kind, noun, given, options_of(factory)), origin
 
 

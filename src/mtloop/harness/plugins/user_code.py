@@ -1,8 +1,9 @@
-"""Finds a user's class by FILE.py:Class or package.module:Class."""
+"""Finds a user's class or function by FILE.py:name or package.module:name, and explains its faults."""
 
 import ast
 import hashlib
 import importlib
+import inspect
 import os
 import sys
 import traceback
@@ -35,8 +36,18 @@ def find_class(address: str) -> tuple[Any, dict[str, str]]:
         ) from None
     if not callable(found):
         raise InputError(f"{name} in {home} is no class: name a class, or a function that makes the object.")
-    file = Path(module.__file__ or "")
-    return found, {"class": name, "sha256": hashlib.sha256(file.read_bytes()).hexdigest()} if file.is_file() else {}
+    return found, _origin(name, module.__file__)
+
+
+def origin_of(given: object) -> dict[str, str]:
+    """As `find_class` gives it, for a function or an object that the user hands over."""
+    code = given if inspect.isroutine(given) else type(given)
+    return _origin(code.__name__, getattr(inspect.getmodule(code), "__file__", None))
+
+
+def _origin(name: str, path: str | None) -> dict[str, str]:
+    file = Path(path or "")
+    return {"class": name, "sha256": hashlib.sha256(file.read_bytes()).hexdigest()} if file.is_file() else {}
 
 
 @contextmanager

@@ -1,28 +1,19 @@
-"""Where a difference comes from: wins and losses, by sentence length and by the quality of the draft."""
+"""Where a difference comes from: wins and losses by segment, by sentence length and by the quality of the draft."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mtloop.harness.measures.statistics import Figure, Floats, mean, summed
-from mtloop.harness.reports.clusters import scores_of
-from mtloop.harness.reports.comparison import Comparison, Entry
+from mtloop.harness.core.dialogue import Dialogue
+from mtloop.harness.measures.scores import Traits
+from mtloop.harness.measures.statistics import Figure, Floats
+from mtloop.harness.reports.metrics import TER, Metric
 from mtloop.harness.reports.rounds import Rounds
 
-QUALITY = ("bleu", "chrf", "ter")
 _EQUAL_WITHIN = 1e-9
-
-
-@dataclass(frozen=True)
-class Contestant:
-    figure: Figure
-    # A number for each row of the figure's table, of which less is better. BLEU of one sentence is too often 0 to
-    # tell two apart, so TER's edits judge every measure of quality.
-    badness: Floats
 
 
 @dataclass(frozen=True)
@@ -35,33 +26,33 @@ class SegmentTraits:
         return dict(_bins(self.segments, self.words, [0, 10, 20, 30, 40], lambda low, high: f"{low + 1}–{high}"))
 
     def by_draft(self) -> dict[str, Floats]:
-        return dict(
-            _bins(
-                self.segments,
-                self.draft_ter,
-                [-1, 0, 20, 40, 60, 80],
-                lambda low, high: f"{low}–{high}" if high else "0",
-            )
-        )
+        edges = [-1, 0, 20, 40, 60, 80]
+        return dict(_bins(self.segments, self.draft_ter, edges, lambda low, high: f"{low}–{high}" if high else "0"))
 
 
-def contestant(comparison: Comparison, entry: Entry, key: str) -> Contestant:
-    rounds = Rounds(comparison.store, entry.arm.id)
-    if key in QUALITY:
-        score, known = comparison.scores[key], _known(comparison, rounds, rounds.last)
-        figure = Figure(rounds.segments[known], rounds.measure(score)[rounds.last[known]], summed(score.total))
-        return Contestant(figure, rounds.measure(comparison.scores["ter"])[rounds.last[known], 0])
-    if key == "cost":
-        costs = rounds.totals(rounds.measure(comparison.cost)[:, 0])
-        return Contestant(Figure(rounds.segments, costs[:, None], mean), costs)
-    segments, values = scores_of(comparison.store, entry.arm.id, comparison.attached()[key.removeprefix("score_")])
-    return Contestant(Figure(segments, values[:, None], mean), -values)
+class Part(NamedTuple):
+    """A system on some of the segments. Wins and losses are against the baseline, on the segments that both have."""
+
+    part: str
+    label: str
+    segments: int
+    value: float | None
+    wins: int | None = None
+    ties: int | None = None
+    losses: int | None = None
 
 
-def traits_of(comparison: Comparison) -> SegmentTraits:
-    rounds = Rounds(comparison.store, comparison.entries[0].arm.id)
-    words, edits, length = rounds.measure(comparison.traits)[rounds.first].T
-    known = _known(comparison, rounds, rounds.first)
+class Change(NamedTuple):
+    """With the number of TER's edits that the draft needed, and that the response still needs."""
+
+    dialogue: Dialogue
+    before: int
+    after: int
+
+
+def traits_of(rounds: Rounds) -> SegmentTraits:
+    words, edits, length = _first_traits(rounds).T
+    known = rounds.known[rounds.first]
     segments, draft_ter = segment_means(rounds.segments[known], (100 * edits / np.maximum(length, 1))[known])
     everywhere, words = segment_means(rounds.segments, words)
     drafts = np.full(len(everywhere), np.nan)
@@ -69,33 +60,63 @@ def traits_of(comparison: Comparison) -> SegmentTraits:
     return SegmentTraits(everywhere, words, drafts)
 
 
-def _known(comparison: Comparison, rounds: Rounds, rows: NDArray[np.intp]) -> NDArray[np.bool_]:
-    return rounds.known[rows] if comparison.experiment == "import" else np.ones(len(rows), bool)
-
-
-def breakdown(
-    contestants: Mapping[str, Contestant], baseline: str, parts: Mapping[str, Floats]
-) -> list[dict[str, Any]]:
-    """A row for each part and system. Wins and losses are against the baseline, on the segments that both have."""
-    judged = {label: segment_means(one.figure.segments, one.badness) for label, one in contestants.items()}
-    rows = []
+def breakdown(arms: Sequence[Rounds], metric: Metric, baseline: str, parts: Mapping[str, Floats]) -> list[Part]:
+    """A line for each part and arm."""
+    figures = {rounds.entry.label: _unresampled(rounds, metric) for rounds in arms}
+    judged = {rounds.entry.label: _badness(rounds, metric) for rounds in arms}
+    lines = []
     for part, segments in parts.items():
-        for label, one in contestants.items():
-            figure = one.figure.among(segments)
-            row = {"part": part, "label": label, "segments": len(np.unique(figure.segments)), "value": figure.value}
-            if label != baseline:
-                shared, ours, theirs = np.intersect1d(judged[label][0], judged[baseline][0], True, True)
-                gain = (judged[baseline][1][theirs] - judged[label][1][ours])[np.isin(shared, segments)]
-                wins, losses = (int((sign * gain > _EQUAL_WITHIN).sum()) for sign in (1, -1))
-                row |= {"wins": wins, "ties": len(gain) - wins - losses, "losses": losses}
-            rows.append(row)
-    return rows
+        for label, whole in figures.items():
+            figure = whole.among(segments)
+            outcomes = () if label == baseline else _outcomes(judged[label], judged[baseline], segments)
+            lines.append(Part(part, label, len(np.unique(figure.segments)), figure.value, *outcomes))
+    return lines
+
+
+def most_changed(drafts: Rounds, ours: Rounds, most: int) -> dict[str, list[Change]]:
+    """The segments that a system helped most, and those that it harmed most. `drafts` is any arm of its run."""
+    segments, in_drafts, in_ours = np.intersect1d(drafts.segments, ours.segments, return_indices=True)
+    before, after = _first_traits(drafts)[in_drafts, 1], TER.values(ours).table[in_ours, 0]
+    found = {}
+    for name, gain in (("helped", before - after), ("harmed", after - before)):
+        chosen = [index for index in np.argsort(-gain, kind="stable")[:most] if gain[index] > 0]
+        stored = ours.comparison.store.dialogues_on(ours.entry.arm.id, [int(segments[index]) for index in chosen])
+        dialogues = {dialogue.segment.position: dialogue for dialogue in stored}
+        found[name] = [Change(dialogues[int(segments[at])], int(before[at]), int(after[at])) for at in chosen]
+    return found
 
 
 def segment_means(segments: Floats, values: Floats) -> tuple[Floats, Floats]:
     """Several people may have done one segment."""
     unique, index = np.unique(segments, return_inverse=True)
     return unique, np.asarray(np.bincount(index, values) / np.bincount(index))
+
+
+def _first_traits(rounds: Rounds) -> Floats:
+    return np.asarray(rounds.measure(Traits(rounds.comparison.scores["ter"]))[rounds.first])
+
+
+def _unresampled(rounds: Rounds, metric: Metric) -> Figure:
+    values = metric.values(rounds)
+    return Figure(rounds.segments[values.applies], values.table[values.applies], values.reduce)
+
+
+def _badness(rounds: Rounds, metric: Metric) -> tuple[Floats, Floats]:
+    """For each segment a number of which less is better.
+
+    BLEU of one sentence is too often 0 to tell two apart, so TER's edits judge every measure of quality.
+    """
+    judge = TER if metric.is_quality else metric
+    figure = _unresampled(rounds, judge)
+    return segment_means(figure.segments, figure.table[:, 0] * (1 if judge.lower_is_better else -1))
+
+
+def _outcomes(ours: tuple[Floats, Floats], theirs: tuple[Floats, Floats], segments: Floats) -> tuple[int, int, int]:
+    (our_segments, our_badness), (their_segments, their_badness) = ours, theirs
+    shared, our_rows, their_rows = np.intersect1d(our_segments, their_segments, True, True)
+    gain = (their_badness[their_rows] - our_badness[our_rows])[np.isin(shared, segments)]
+    wins, losses = (int((sign * gain > _EQUAL_WITHIN).sum()) for sign in (1, -1))
+    return wins, len(gain) - wins - losses, losses
 
 
 def _bins(

@@ -1,69 +1,96 @@
-"""The arms that a report sets side by side, and the measures that it takes of them."""
+"""The arms that a report sets side by side, and the cost and scores that it measures them by."""
 
+import logging
+import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
 
 from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.fields import Json
 from mtloop.harness.core.words import WORD_RULES
-from mtloop.harness.experiments.settings import REPORTING, Reporting
-from mtloop.harness.measures.consistency import Consistency
-from mtloop.harness.measures.costs import DEFINITIONS, Cost
-from mtloop.harness.measures.measure import Facts, Logged, Measure
-from mtloop.harness.measures.post_editing import PostEditing
-from mtloop.harness.measures.scores import Scoring, Traits
-from mtloop.harness.store.runs import Arm, Run, Store
+from mtloop.harness.data.config import Checked
+from mtloop.harness.measures.costs import COSTS, DEFAULT_COST, Cost, CostDefinition, cost_of_signature, no_such_cost
+from mtloop.harness.measures.effort import EffortModel
+from mtloop.harness.measures.measure import Measure
+from mtloop.harness.measures.scores import Scoring
+from mtloop.harness.measures.statistics import Floats
+from mtloop.harness.reports.report import Report, Row
+from mtloop.harness.store.cache import complete_signatures, measured
+from mtloop.harness.store.runs import Arm, Run, RunSettings, Store
 from mtloop.harness.store.scores import attached_scores
 
-_MUST_AGREE = ("experiment", "pair", "tokenized", "editor", "rounds", "keep")
+TerName = Literal["sacrebleu", "pyter3"]
+Effort = str | os.PathLike[str] | Json | None  # a model of effort: its file, or what that holds
+
+log = logging.getLogger(__name__)
+
+
+class WithEffort(Checked):
+    effort: EffortModel | None = None  # the content and not the path, as cached reports are found by their settings
+
+    @classmethod
+    def of(cls, **given: Any) -> Self:
+        if isinstance(given.get("effort"), str | os.PathLike):
+            given["effort"] = EffortModel.read(Path(given["effort"]))
+        return super().of(**given)
+
+
+class ReportSettings(WithEffort):
+    """The settings that only say how dialogues are reported, and so may be changed after the run."""
+
+    cost: str = DEFAULT_COST
+    baseline: str | None = None
+    ter: TerName = "sacrebleu"
+    ignore_case: bool = False
 
 
 @dataclass(frozen=True)
 class Entry:
     run: int
     arm: Arm
-    label: str  # the system's name, and what else it takes to tell it from the others
+    label: str
     origin: str | None = None  # whose system it is, in an imported run
 
     @property
-    def identity(self) -> dict[str, Any]:
+    def identity(self) -> Json:
+        """The keys that its rows begin with."""
         constraints = {} if self.arm.constraints is None else {"constraints": self.arm.constraints}
-        return {"system": self.arm.system, **constraints, "label": self.label, "run": self.run} | (
-            {"origin": self.origin} if self.origin else {}
-        )
+        origin = {"origin": self.origin} if self.origin else {}
+        return {"system": self.arm.system, **constraints, "label": self.label, "run": self.run, **origin}
 
 
 class Comparison:
-    """`changes` are to the settings that only say how dialogues are reported. The first run's are the defaults."""
+    """`changes` are to the first run's `ReportSettings`.
 
-    def __init__(self, store: Store, runs: Sequence[Run], **changes: Any) -> None:
-        first = runs[0]
-        for other in runs[1:]:
-            if reason := why_incomparable(first, other):
-                raise InputError(f"Runs {first.id} and {other.id} cannot be compared, as {reason}: report each alone.")
-        self.store, self.runs, self.entries = store, runs, _entries(store, runs)
-        self.reporting = Reporting.of(**{key: first.settings[key] for key in REPORTING & {*first.settings}} | changes)
-        self.settings: dict[str, Any] = (
-            first.settings
-            | self.reporting.model_dump()
-            | {"systems": [name for run in runs for name in run.settings["systems"]]}
-        )
-        labels = [entry.label for entry in self.entries]
-        if self.reporting.baseline not in labels:
+    A cost's name is only looked up, among the built-in costs and the stored values. A user's code runs only if the
+    caller hands over a definition that is loaded already.
+    """
+
+    def __init__(
+        self, store: Store, runs: Sequence[Run], cost: str | CostDefinition | None = None, **changes: object
+    ) -> None:
+        self.store, self.runs, self.run, self.entries = store, runs, runs[0], _entries(store, runs)
+        stored, provenance = self.run.settings.json, self.run.provenance
+        self.words = WORD_RULES[provenance.words]
+        self.runs_own_cost = isinstance(cost, CostDefinition) and cost.is_own
+        self.cost = Cost(cost if isinstance(cost, CostDefinition) else self._stored_cost(cost), self.words)
+
+        defaults = {key: stored[key] for key in ReportSettings.model_fields if key in stored}
+        self.reporting = ReportSettings.of(**defaults | changes | {"cost": self.cost.definition.name})
+        systems = [name for run in runs for name in run.settings.systems]
+        self.settings = RunSettings.of(stored | self.reporting.model_dump() | {"systems": systems})
+        if self.reporting.baseline not in [entry.label for entry in self.entries]:
             check_baseline(self.reporting.baseline, [entry.arm.system for entry in self.entries])
-        scoring = first.settings.get("tokenized", False), first.provenance["script"]
-        references = first.provenance.get("references", 1)
-        self.scores = Scoring(*scoring, self.reporting.ter, self.reporting.ignore_case, references).scores()
-        self.cost = Cost(self.reporting.cost, WORD_RULES[first.provenance["words"]])
-
-    @property
-    def experiment(self) -> str:
-        return self.runs[0].experiment
-
-    @property
-    def traits(self) -> Traits:
-        return Traits(self.scores["ter"])
+        ter, ignore_case = self.reporting.ter, self.reporting.ignore_case
+        self.scores = Scoring(
+            self.settings.tokenized, provenance.script, ter, ignore_case, provenance.references
+        ).scores()
 
     def group(self, name: str) -> list[Entry]:
         return [entry for entry in self.entries if entry.arm.group == name]
@@ -72,34 +99,53 @@ class Comparison:
         members = self.group(group)
         return next((one for one in members if self.reporting.baseline in (one.label, one.arm.system)), members[0])
 
-    def measures(self, entry: Entry) -> list[Measure]:
-        """All that a report or a page will ask of it."""
-        costs = [Cost(name, self.cost.words) for name in DEFINITIONS]
-        wanted: list[Measure] = [Facts(), *self.scores.values(), *costs]
-        wanted += [PostEditing(self.scores["ter"])] if self.experiment == "replay" else []
-        wanted += [Consistency(self.cost.words)] if self.experiment in ("simulate", "import") else []
-        wanted += [Logged()] if self.experiment in ("import", "templates") else []
-        return [*wanted, self.traits] if entry is self.entries[0] else wanted
+    def measured(self, entry: Entry, measure: Measure) -> Floats:
+        """A row for each stored round. A user's cost is worked out anew, as it may rest on more than its own file."""
+        if not (self.runs_own_cost and measure is self.cost):
+            return measured(self.store, entry.arm.id, measure)
+        dialogues = (dialogue for portion in self.store.portions(entry.arm.id) for dialogue in portion.values())
+        return np.array([row for one in dialogues for row in measure.of(one)], float).reshape(-1, measure.width)
 
+    @cached_property
     def attached(self) -> dict[str, dict[int, float]]:
+        """Imported scores and those of users' metrics, by name and dialogue."""
         return attached_scores(self.store, [run.id for run in self.runs])
 
+    @cached_property
+    def own_costs(self) -> dict[str, CostDefinition]:
+        """Users' costs whose values are all stored. Of several versions, only the one that the run was made with."""
+        signatures = sorted(complete_signatures(self.store, [entry.arm.id for entry in self.entries]))
+        found = [cost for cost in map(cost_of_signature, signatures) if cost and cost.is_own]
+        name, version = self.run.settings.cost, self.run.provenance.cost.get("version")
+        found = [cost for cost in found if cost.name != name or version in (None, cost.version)]
+        versions = Counter(cost.name for cost in found)
+        return {cost.name: cost for cost in found if versions[cost.name] == 1}
 
-def why_incomparable(ours: Run, theirs: Run) -> str | None:
-    if "study" in (ours.experiment, theirs.experiment):
-        return "a study is compared only within itself"
-    if (ours.experiment == "import") != (theirs.experiment == "import"):
-        return "imported systems are never pooled with others (--against sets them side by side)"
-    # The seed draws the constraints. Elsewhere it moves only intervals and tests.
-    for key in (*_MUST_AGREE, *(["seed"] if ours.experiment == "constraints" else [])):
-        if ours.settings.get(key) != theirs.settings.get(key):
-            return f"their setting {key} differs ({ours.settings[key]} and {theirs.settings[key]})"
-    if ours.settings.get("editor_provenance", {}) != theirs.settings.get("editor_provenance", {}):
-        return "their editor's code or model differs"
-    for key, reason in (("data_sha256", "their data differs"), ("words", "they split words differently")):
-        if ours.provenance[key] != theirs.provenance[key]:
-            return reason
-    return None
+    def report(self, rows: Sequence[Row], questionnaires: Sequence[Json] = ()) -> Report:
+        provenance = self.run.provenance.json
+        if metrics := {name: one for run in reversed(self.runs) for name, one in run.provenance.metrics.items()}:
+            provenance["metrics"] = metrics
+        return Report(
+            run=self.run.id,
+            settings=self.settings.json,
+            rows=[row.json for row in rows],
+            finished=all(run.finished is not None for run in self.runs),
+            signatures={name: score.signature for name, score in self.scores.items()} | {"cost": self.cost.signature},
+            provenance=provenance | {"systems": {entry.label: entry.arm.provenance for entry in self.entries}},
+            questionnaires=list(questionnaires),
+        )
+
+    def _stored_cost(self, asked: str | None) -> CostDefinition:
+        name = self.run.settings.cost if asked is None else asked
+        if found := COSTS.get(name) or self.own_costs.get(name):
+            return found
+        if asked is not None:
+            raise no_such_cost(name, list(self.own_costs))
+        log.warning(
+            "The cost %s is not stored for all these dialogues, so %s is shown: give --cost FILE.py:%s again.",
+            *(name, DEFAULT_COST, name),
+        )
+        return COSTS[DEFAULT_COST]
 
 
 def check_baseline(baseline: str | None, systems: Sequence[str]) -> None:
@@ -115,7 +161,7 @@ def _entries(store: Store, runs: Sequence[Run]) -> list[Entry]:
     for run in runs:
         for arm in store.arms(run.id):
             label = f"{arm.system} (run {run.id})" if len(runs) > 1 else arm.system
-            label += f" ({origin})" if (origin := run.settings.get("origin")) else ""
+            label += f" ({origin})" if (origin := run.settings.origin) else ""
             seen[label, arm.constraints] += 1
             copy = seen[label, arm.constraints]
             entries.append(Entry(run.id, arm, f"{label} #{copy}" if copy > 1 else label, origin))

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 from html import escape
+from typing import Any
 
-from mtloop.harness.reports.tables import Column, Table
+from mtloop.harness.reports.tables import AnyTable, Column
 
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
@@ -16,10 +17,11 @@ _LATEX = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     "–": "--",
+    "≤": r"$\leq$",
 }
 
 
-def as_markdown(tables: Sequence[Table], notes: Sequence[str]) -> str:
+def as_markdown(tables: Sequence[AnyTable], notes: Sequence[str]) -> str:
     def line(cells: Sequence[str]) -> str:
         return f"| {' | '.join(map(_markdown_text, cells))} |"
 
@@ -31,7 +33,7 @@ def as_markdown(tables: Sequence[Table], notes: Sequence[str]) -> str:
     return "\n\n".join([*parts, "\n".join(f"- {_markdown_text(note)}" for note in notes)]) + "\n"
 
 
-def as_latex(tables: Sequence[Table], notes: Sequence[str]) -> str:
+def as_latex(tables: Sequence[AnyTable], notes: Sequence[str]) -> str:
     def line(cells: Sequence[str]) -> str:
         return " & ".join(re.sub(r"(^| )-(?=\d)", r"\1$-$", _latex_text(cell)) for cell in cells) + r" \\"
 
@@ -46,10 +48,10 @@ def as_latex(tables: Sequence[Table], notes: Sequence[str]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def as_html(table: Table) -> str:
+def as_html(table: AnyTable) -> str:
     """A fragment."""
 
-    def cell(tag: str, column: Column, text: str) -> str:
+    def cell(tag: str, column: Column[Any], text: str) -> str:
         kind = "number" if not column.left else "text short" if len(text) < 30 else "text"
         return f'<{tag} class="{kind}" dir="auto">{escape(text)}</{tag}>'
 
@@ -61,7 +63,7 @@ def as_html(table: Table) -> str:
     return f'<div class="mtloop-table"><table>{head}{bodies}</table></div>'
 
 
-def _headings(table: Table) -> list[str]:
+def _headings(table: AnyTable) -> list[str]:
     return [column.heading for column in table.shown]
 
 

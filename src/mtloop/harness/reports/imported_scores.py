@@ -1,6 +1,5 @@
 """Matches the rows of a file of scores to the dialogues of a run."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from typing import Any
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.data.score_files import BARE, ScoreRow, read_scores
 from mtloop.harness.data.table import number_in
+from mtloop.harness.plugins.metrics import is_score_name
 from mtloop.harness.store.runs import Run, Store
 from mtloop.harness.store.scores import attach_scores, dialogue_keys
 
@@ -32,8 +32,10 @@ def import_scores(store: Store, run: Run, file: ScoreFile) -> dict[str, Any]:
     """All rows or none. A score that is already there, with that name and rater, is replaced."""
     column = file.column.strip().lower()
     name = (file.name or column).strip().lower()
-    if not re.fullmatch(r"[\w.-]{1,50}", name):
+    if not is_score_name(name):
         raise InputError(f"A score cannot be named {name!r}: give --name up to 50 letters, digits and hyphens.")
+    if name in run.provenance.metrics:
+        raise InputError(f"Run {run.id} has a metric named {name}: give these scores another --name.")
     rows = _with_headings(read_scores(file.path, file.encoding), file, run, column)
     index = _DialogueIndex(dialogue_keys(store, run.id), run.id)
     values: dict[tuple[int, str], float] = {}

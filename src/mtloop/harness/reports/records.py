@@ -1,23 +1,18 @@
-"""Every dialogue or round as a row, for export."""
+"""A run for other tools: a record for each dialogue or round, or its texts line by line."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from mtloop.harness.core.dialogue import Dialogue, is_unlogged
+from mtloop.harness.core.fields import Json
 from mtloop.harness.core.protocol import Round
 from mtloop.harness.measures.scores import ter_counts
 from mtloop.harness.measures.statistics import Floats
 from mtloop.harness.reports.comparison import Comparison, Entry
-from mtloop.harness.store.cache import measured
-
-Row = dict[str, Any]
-_AT_ONCE = 500
 
 
-def dialogue_rows(comparison: Comparison) -> Iterator[Row]:
-    attached = comparison.attached()
+def by_dialogue(comparison: Comparison) -> Iterator[Json]:
     for entry, identity, dialogue, numbers in _measured_dialogues(comparison):
         segment, times = dialogue.segment, [past.ms for past in dialogue.rounds if past.ms is not None]
         unlogged = is_unlogged(dialogue.rounds[-1])
@@ -27,7 +22,7 @@ def dialogue_rows(comparison: Comparison) -> Iterator[Row]:
             "ms": sum(times) if times else None,
             "failed": any(past.error is not None for past in dialogue.rounds),
             **_ter(None if unlogged else numbers[-2]),
-            **{f"score_{name}": values.get(identity) for name, values in attached.items()},
+            **{f"score_{name}": values.get(identity) for name, values in comparison.attached.items()},
             "source": segment.source,
             "draft": segment.draft,
             "reference": segment.reference,
@@ -38,7 +33,7 @@ def dialogue_rows(comparison: Comparison) -> Iterator[Row]:
         }
 
 
-def round_rows(comparison: Comparison) -> Iterator[Row]:
+def by_round(comparison: Comparison) -> Iterator[Json]:
     for entry, _, dialogue, numbers in _measured_dialogues(comparison):
         for number, past in enumerate([*dialogue.rounds, Round(revision=dialogue.closing)]):
             closing = number == len(dialogue.rounds)
@@ -56,26 +51,36 @@ def round_rows(comparison: Comparison) -> Iterator[Row]:
             }
 
 
+def aligned_texts(comparison: Comparison) -> Iterator[tuple[str, Sequence[str | None]]]:
+    """The data's texts, and each arm's last responses."""
+    store = comparison.store
+    segments = store.segments(comparison.run.id)
+    for role in ("source", "reference", "draft"):
+        if any(lines := [getattr(segment, role) for segment in segments]):
+            yield role, lines
+    for number, entry in enumerate(comparison.entries, 1):
+        dialogues = sorted(store.dialogues(entry.arm.id).values(), key=lambda dialogue: dialogue.segment.position)
+        name = f"{number}-{entry.label[:80]}" + ("" if entry.arm.constraints is None else f"-{entry.arm.group}")
+        yield name, [[*dialogue.scored_texts()][-1] for dialogue in dialogues]
+
+
 def _measured_dialogues(comparison: Comparison) -> Iterator[tuple[Entry, int, Dialogue, Floats]]:
     """With each round's cost, and TER's edits and words."""
-    store = comparison.store
     for entry in comparison.entries:
-        costs, edits = (measured(store, entry.arm.id, one) for one in (comparison.cost, comparison.scores["ter"]))
-        numbers = np.column_stack([costs[:, 0], edits[: len(costs)]])
-        after = start = 0
-        # Dialogues that end meanwhile are left out.
-        while start < len(numbers) and (dialogues := store.dialogues(entry.arm.id, after, _AT_ONCE)):
-            for identity, dialogue in dialogues.items():
-                if (end := start + len(dialogue.rounds) + 1) <= len(numbers):
+        costs, edits = (comparison.measured(entry, one) for one in (comparison.cost, comparison.scores["ter"]))
+        numbers, start = np.column_stack([costs[:, 0], edits[: len(costs)]]), 0
+        for portion in comparison.store.portions(entry.arm.id):
+            for identity, dialogue in portion.items():
+                if (end := start + len(dialogue.rounds) + 1) <= len(numbers):  # or it has ended meanwhile
                     yield entry, identity, dialogue, numbers[start:end]
-                after, start = identity, end
+                start = end
 
 
-def _names(entry: Entry, dialogue: Dialogue) -> Row:
+def _names(entry: Entry, dialogue: Dialogue) -> Json:
     return entry.identity | {"segment": dialogue.segment.position + 1, "editor": dialogue.editor}
 
 
-def _ter(numbers: Floats | None) -> Row:
+def _ter(numbers: Floats | None) -> Json:
     if numbers is None:
         return {"ter_edits": None, "ter_words": None}
     return ter_counts(*numbers[1:3])

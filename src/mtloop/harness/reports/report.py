@@ -1,34 +1,22 @@
-"""A run's table: a row for each arm, with intervals, and tests against the baseline of its group."""
+"""A report: the JSON that a command prints, and its rows as typed fields."""
 
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, Generic, TypedDict, TypeVar
 
-import numpy as np
-
-from mtloop.harness.core.progress import progress_bar
-from mtloop.harness.experiments.settings import Settings
-from mtloop.harness.measures.consistency import Consistency
-from mtloop.harness.measures.statistics import Figure, holm, paired_p
-from mtloop.harness.reports.clusters import share
-from mtloop.harness.reports.comparison import Comparison, Entry
-from mtloop.harness.reports.people_rows import people_tally
-from mtloop.harness.reports.rounds import Rounds
-from mtloop.harness.reports.rows import Tally, tally
-from mtloop.harness.store.cache import measure_ahead
-from mtloop.harness.store.scores import scores_by_segment
-
-Row = dict[str, Any]
+from mtloop.harness.core.fields import Fields, Json
+from mtloop.harness.measures.statistics import Figure, holm
+from mtloop.harness.store.runs import Provenance, RunSettings
 
 
 @dataclass(frozen=True, kw_only=True)
 class Report:
-    """What a command prints with --json."""
+    """What a command prints with --json. docs/reference/measures.md defines the keys of its rows."""
 
     run: int | None
     settings: dict[str, Any]
-    rows: list[Row]
+    rows: list[dict[str, Any]]
     finished: bool = True
     signatures: dict[str, str] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)
@@ -38,85 +26,106 @@ class Report:
         return json.dumps(asdict(self), ensure_ascii=False, allow_nan=False)
 
 
-def report_runs(comparison: Comparison) -> Report:
-    """Of any runs but a study."""
-    store, entries = comparison.store, comparison.entries
-    seed, attached = comparison.settings["seed"], comparison.attached()
-    tallies, rows = [], []
-    with progress_bar("Scoring", len(entries)) as advance:
-        for entry in entries:
-            measure_ahead(store, entry.arm.id, comparison.measures(entry))
-            tallies.append(_tally(comparison, entry, attached))
-            rows.append(_row(entry, tallies[-1], seed))
-            advance(1)
-    for group in {entry.arm.group for entry in entries}:
-        members = [index for index, entry in enumerate(entries) if entry.arm.group == group]
-        baseline = entries.index(comparison.baseline(group))
-        others = [(tallies[index], rows[index]) for index in members if index != baseline]
-        _test(others, (tallies[baseline], rows[baseline]), seed)
-    return report_with(comparison, rows)
+class OnShared(TypedDict):
+    """A figure and the baseline's, on the segments that both have."""
+
+    segments: int
+    value: float | None
+    baseline: float | None
 
 
-def _tally(comparison: Comparison, entry: Entry, attached: Mapping[str, Mapping[int, float]]) -> Tally:
-    rounds = Rounds(comparison.store, entry.arm.id)
-    if comparison.experiment in ("import", "templates"):
-        counted = people_tally(comparison, entry, rounds)
-    else:
-        counted = tally(entry.arm, rounds, Settings.of(**comparison.settings), comparison.scores, comparison.cost)
-        for name, values in attached.items():
-            counted.attach(name, scores_by_segment(comparison.store, entry.arm.id, values))
-    if comparison.experiment in ("simulate", "import"):
-        surviving, alone = (rounds.totals(column) for column in rounds.measure(Consistency(comparison.cost.words)).T)
-        counted.figures["consistency"] = share(rounds.segments, surviving, alone)
-    return counted
+class Row(Fields):
+    """One line of a report. An experiment with keys of its own has a subclass, and a `Metric` reads the figures."""
+
+    system: str
+    constraints: int | None = None
+    label: str  # the system's name, and what else it takes to tell it from the others
+    run: int
+    segments: int
+    failed: int
+    kept: float | None
+    given: str
+    intervals: dict[str, list[float]]
+    group: str = ""  # only rows of one group are tested against each other
+    baseline: str | None  # None in the baseline's own row
+    shared_segments: int | None
+    p: dict[str, float]
+    on_shared: dict[str, OnShared]
+
+    def value(self, key: str) -> float | None:
+        value: float | None = vars(self).get(key)
+        return value
+
+    def has(self, key: str) -> bool:
+        return key in vars(self)
+
+    def shared(self, key: str) -> OnShared | None:
+        """None where the row and its baseline have the same segments."""
+        return self.on_shared.get(key) if self.has("on_shared") else None
+
+    def record(self, key: str, value: float | None) -> None:
+        setattr(self, key, value)
+
+    def record_figures(self, figures: Mapping[str, Figure], seed: int) -> None:
+        for key, figure in figures.items():
+            self.record(key, figure.value)
+        found = {key: interval for key, figure in figures.items() if (interval := figure.interval(seed))}
+        self.intervals = getattr(self, "intervals", {}) | found
 
 
-def report_with(comparison: Comparison, rows: list[Row], questionnaires: Sequence[Row] = ()) -> Report:
-    first = comparison.runs[0]
-    scores = {name: score.signature for name, score in comparison.scores.items()}
-    return Report(
-        run=first.id,
-        settings=comparison.settings,
-        rows=rows,
-        finished=all(run.finished is not None for run in comparison.runs),
-        signatures=scores | {"cost": comparison.cost.signature},
-        provenance=first.provenance | {"systems": {entry.label: entry.arm.provenance for entry in comparison.entries}},
-        questionnaires=list(questionnaires),
-    )
-
-
-def values_and_intervals(figures: Mapping[str, Figure], seed: int) -> Row:
-    intervals = {name: interval for name, figure in figures.items() if (interval := figure.interval(seed))}
-    return {name: figure.value for name, figure in figures.items()} | {"intervals": intervals}
-
-
-def _row(entry: Entry, counted: Tally, seed: int) -> Row:
-    untested: Row = {"group": entry.arm.group, "baseline": None, "shared_segments": None, "p": {}, "on_shared": {}}
-    return entry.identity | counted.others | values_and_intervals(counted.figures, seed) | untested
-
-
-def _test(others: list[tuple[Tally, Row]], baseline: tuple[Tally, Row], seed: int) -> None:
-    """For each figure, Holm's correction is over the systems of the group. Times compare only within a run."""
-    theirs, their_row = baseline
-    for counted, row in others:
-        row["baseline"] = their_row["label"]
-        row["shared_segments"] = len(np.intersect1d(counted.segments, theirs.segments))
-    for name, figure in theirs.figures.items():
-        comparable = [pair for pair in others if pair[1]["run"] == their_row["run"] or not name.startswith("ms_")]
-        for counted, row in comparable:
-            _record_shared(row, name, counted.figures[name], figure)
-        record_p(name, [(row, paired_p(counted.figures[name], figure, seed)) for counted, row in comparable])
-
-
-def _record_shared(row: Row, name: str, ours: Figure, theirs: Figure) -> None:
-    """Where two systems have different segments, their figures may rank them otherwise than the test does."""
-    # Consistency is of the segments that were revised, which nearly always differ.
-    if name != "consistency" and not np.array_equal(ours.segments, theirs.segments):
-        ours, theirs = ours.among(theirs.segments), theirs.among(ours.segments)
-        row["on_shared"][name] = {"segments": len(ours.segments), "value": ours.value, "baseline": theirs.value}
-
-
-def record_p(name: str, found: Sequence[tuple[Row, float | None]]) -> None:
+def record_p(key: str, found: Sequence[tuple[Row, float | None]]) -> None:
+    """With Holm's correction over the rows that could be tested."""
     tested = [(row, p) for row, p in found if p is not None]
     for (row, _), corrected in zip(tested, holm([p for _, p in tested]), strict=True):
-        row["p"][name] = corrected
+        row.p[key] = corrected
+
+
+AnyRow = TypeVar("AnyRow", bound=Row, covariant=True)
+
+
+class Results(Generic[AnyRow]):
+    """A report, read as fields."""
+
+    def __init__(self, report: Report, row_type: type[AnyRow]) -> None:
+        self.run, self.finished, self.questionnaires = report.run, report.finished, report.questionnaires
+        self.settings, self.provenance = RunSettings.of(report.settings), Provenance.of(report.provenance)
+        self.rows: Sequence[AnyRow] = [row_type.of(row) for row in report.rows]
+
+    @property
+    def runs(self) -> list[int]:
+        return list(dict.fromkeys(row.run for row in self.rows))
+
+    @property
+    def attached(self) -> list[str]:
+        """The names of the imported scores and of users' metrics."""
+        return [key.removeprefix("scored_") for key in self.rows[0].json if key.startswith("scored_")]
+
+    def sections(self) -> list[list[AnyRow]]:
+        """The rows of each group."""
+        return [[row for row in self.rows if row.group == name] for name in sorted({row.group for row in self.rows})]
+
+
+def flat_rows(report: Report) -> list[Json]:
+    """For a spreadsheet: one level, and the same keys in each. A figure's interval and p stand beside it."""
+    caveat = {key: value for key, value in report.provenance.items() if key == "caveat"}
+    rows = [_flat(row) | {"cost_definition": report.settings.get("cost")} | caveat for row in report.rows]
+    keys = dict.fromkeys(key for row in sorted(rows, key=len, reverse=True) for key in row)
+    return [{key: row.get(key) for key in keys} for row in rows]
+
+
+def _flat(row: Json) -> Json:
+    flat: Json = {}
+    for key, value in row.items():
+        if key in ("intervals", "p", "on_shared", "curve") and isinstance(value, dict | list):
+            continue
+        if isinstance(value, dict):
+            flat |= {f"{key}_{inner}": part for inner, part in value.items() if inner != "interval"}
+        elif key == "editors":
+            flat[key] = "; ".join(value)
+        elif not key.startswith("effect"):
+            flat[key] = value
+        if bounds := value.get("interval") if isinstance(value, dict) else row["intervals"].get(key):
+            flat[f"{key}_low"], flat[f"{key}_high"] = bounds
+        if key in row.get("p", ()):
+            flat[f"{key}_p"] = row["p"][key]
+    return flat

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from mtloop.harness.core.dialogue import Dialogue, Segment
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.store import schema
-from mtloop.harness.store.runs import Arm, Run, Store, insert_dialogues, insert_run, now
+from mtloop.harness.store.runs import Arm, Provenance, Run, Store, insert_dialogues, insert_run, now
 
 _Held = dict[tuple[str, str], dict[int, Dialogue]]  # by system and editor, then by segment
 
@@ -26,7 +26,7 @@ def store_logs(
     store: Store,
     files: Sequence[LogFile],
     settings: dict[str, Any],
-    provenance: dict[str, Any],
+    provenance: Provenance,
     segments: Sequence[Segment],
 ) -> tuple[int, int]:
     """All or nothing. Returns the run's id, and how many dialogues were new."""
@@ -45,15 +45,15 @@ def store_logs(
                 "editors": [file.editor for file, _ in fresh],
                 "files": [file.name for file, _ in fresh],
             }
-            listed = {key: list(dict.fromkeys([*run.settings.get(key, ()), *more])) for key, more in gained.items()}
+            listed = {key: list(dict.fromkeys([*getattr(run.settings, key), *more])) for key, more in gained.items()}
             update = schema.runs.update().where(schema.runs.c.id == run.id)
-            connection.execute(update.values(settings=run.settings | listed, finished=now()))
+            connection.execute(update.values(settings=run.settings.json | listed, finished=now()))
     return run.id, sum(len(new) for _, new in fresh)
 
 
-def _is_on(run: Run, settings: dict[str, Any], provenance: dict[str, Any]) -> bool:
-    alike = all(run.settings.get(key) == settings[key] for key in ("experiment", "origin", "pair"))
-    return alike and run.provenance["data_sha256"] == provenance["data_sha256"]
+def _is_on(run: Run, settings: dict[str, Any], provenance: Provenance) -> bool:
+    alike = all(getattr(run.settings, key) == settings[key] for key in ("experiment", "origin", "pair"))
+    return alike and run.provenance.data_sha256 == provenance.data_sha256
 
 
 def _held(store: Store, run: Run) -> _Held:

@@ -1,21 +1,72 @@
 """Runs, their arms and their dialogues: the records, and how they are written and read."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import groupby, islice
+from types import MappingProxyType
 from typing import Any, Self
 
 import sqlalchemy as sa
 
 from mtloop.harness.core.dialogue import Dialogue, Segment
 from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.fields import Fields, Json
 from mtloop.harness.core.protocol import Round, Uses
 from mtloop.harness.core.revision import Revision
 from mtloop.harness.core.template import Template
+from mtloop.harness.measures.measure import Facts
 from mtloop.harness.store.database import Database, Location
 from mtloop.harness.store.schema import arms, dialogues, measures, reports, rounds, runs, segments
+
+_SEGMENTS_AT_ONCE = 1000
+_DIALOGUES_AT_ONCE = 500
+
+
+class RunSettings(Fields):
+    """What is read back of a run's settings. Each experiment stores those that it has, and may store more."""
+
+    experiment: str
+    pair: str
+    source: str
+    systems: Sequence[str] = ()
+    named: Sequence[str | None] = ()  # each system as it was named, options and all; None for an object
+    reference: str | None = None
+    draft: str | None = None
+    tokenized: bool = False
+    seed: int = 0
+    batch: int = 1
+    device: str = "auto"
+    precision: str = "fp32"
+    shortlist: str | None = None
+    cost: str = "paper"
+    effort: Json | None = None
+    editor: str = "oracle"
+    editor_provenance: Mapping[str, Any] = MappingProxyType({})
+    rounds: int | str | None = None
+    keep: str | None = None
+    from_run: int | None = None  # whose templates were replayed
+    title: str | None = None  # of a study
+    origin: str | None = None  # the tool that wrote imported logs
+    editors: Sequence[str] = ()  # the people in them
+    files: Sequence[str] = ()  # their files
+
+
+class Provenance(Fields):
+    """What a run was made with."""
+
+    python: str
+    packages: dict[str, str]
+    hardware: Json
+    data_sha256: str
+    words: str  # the name of the word rule
+    script: str | None  # see unspaced_script
+    references: int = 1  # see count_references
+    caveat: str = ""  # what must be said wherever its figures are shown
+    cost: Mapping[str, str | None] = MappingProxyType({})  # of a user's cost: its version, and how it was named
+    metrics: Mapping[str, Json] = MappingProxyType({})  # of users' metrics, by name
+    systems: dict[str, Json]  # in a report only: each system's own
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,8 +76,8 @@ class Run:
     started: datetime  # UTC
     finished: datetime | None
     segments: int
-    settings: dict[str, Any]
-    provenance: dict[str, Any]
+    settings: RunSettings
+    provenance: Provenance
     name: str | None = None
 
 
@@ -41,13 +92,14 @@ class Arm:
     constraints: int | None = None
     provenance: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def takes_templates(self) -> bool:
+        return self.uses in ("prefix", "template")
+
     def is_same_system(self, other: "Arm", any_device: bool = False) -> bool:
         aside = {"device": None} if any_device else {}
         ours, theirs = (json.dumps(arm.provenance | aside, sort_keys=True, default=repr) for arm in (self, other))
         return (self.uses, ours) == (other.uses, theirs)
-
-
-_SEGMENTS_AT_ONCE = 1000
 
 
 class Store:
@@ -60,19 +112,26 @@ class Store:
     def __exit__(self, *_: object) -> None:
         self.database.close()
 
+    def add_run(
+        self, settings: Json, provenance: Provenance, its_arms: Sequence[Arm], its_segments: Sequence[Segment]
+    ) -> Run:
+        with self.database.writing() as connection:
+            return insert_run(connection, settings, provenance, its_arms, its_segments)
+
     def add_dialogues(self, arm: int, finished: Sequence[Dialogue]) -> None:
         """All of them or none."""
         with self.database.writing() as connection:
             insert_dialogues(connection, [(arm, dialogue) for dialogue in finished])
 
-    def drop_times(self, run: int, settings: dict[str, Any]) -> None:
+    def drop_times(self, run: int, settings: Json) -> None:
         """`settings` take the place of the run's, and say why it has none."""
         its_arms = sa.select(arms.c.id).where(arms.c.run_id == run)
         its_rounds = rounds.c.dialogue_id.in_(sa.select(dialogues.c.id).where(dialogues.c.arm_id.in_(its_arms)))
         with self.database.writing() as connection:
             connection.execute(runs.update().where(runs.c.id == run).values(settings=settings))
             if connection.execute(rounds.update().where(its_rounds, rounds.c.ms.is_not(None)).values(ms=None)).rowcount:
-                connection.execute(measures.delete().where(measures.c.arm_id.in_(its_arms)))
+                timed = measures.c.signature == Facts.signature
+                connection.execute(measures.delete().where(measures.c.arm_id.in_(its_arms), timed))
                 connection.execute(reports.delete())
 
     def finish_run(self, run: int) -> None:
@@ -85,7 +144,7 @@ class Store:
 
     def runs(self) -> list[Run]:
         with self.database.reading() as connection:
-            return [Run(**row) for row in connection.execute(runs.select().order_by(runs.c.id)).mappings()]
+            return [_run(row) for row in connection.execute(runs.select().order_by(runs.c.id)).mappings()]
 
     def run(self, identity: int | str | None = None) -> Run:
         """By default the latest."""
@@ -104,6 +163,21 @@ class Store:
     def finished_segments(self, arm: int) -> set[int]:
         with self.database.reading() as connection:
             return set(connection.scalars(sa.select(dialogues.c.segment).where(dialogues.c.arm_id == arm)))
+
+    def dialogue_ids(self, arm: int) -> list[int]:
+        """In the order in which they were stored."""
+        query = sa.select(dialogues.c.id).where(dialogues.c.arm_id == arm).order_by(dialogues.c.id)
+        with self.database.reading() as connection:
+            return list(connection.scalars(query))
+
+    def dialogue_id(self, arm: int, segment: int, editor: str) -> int:
+        key = dialogues.c.arm_id == arm, dialogues.c.segment == segment, dialogues.c.editor == editor
+        with self.database.reading() as connection:
+            return int(connection.execute(sa.select(dialogues.c.id).where(*key)).scalar_one())
+
+    def editors(self, arm: int) -> list[str]:
+        with self.database.reading() as connection:
+            return sorted(connection.scalars(sa.select(dialogues.c.editor).where(dialogues.c.arm_id == arm).distinct()))
 
     def count_dialogues(self, run: int) -> int:
         query = sa.select(sa.func.count()).select_from(dialogues.join(arms)).where(arms.c.run_id == run)
@@ -126,6 +200,12 @@ class Store:
         wanted = dialogues.select().where(dialogues.c.arm_id == arm, dialogues.c.id > after)
         return self._dialogues(wanted.order_by(dialogues.c.id).limit(limit).subquery())
 
+    def portions(self, arm: int, after: int = 0) -> Iterator[dict[int, Dialogue]]:
+        """As `dialogues`, a few hundred at a time, so that a large run fits in memory."""
+        while portion := self.dialogues(arm, after, _DIALOGUES_AT_ONCE):
+            yield portion
+            after = max(portion)
+
     def dialogues_on(self, arm: int, positions: Sequence[int]) -> list[Dialogue]:
         wanted = dialogues.select().where(dialogues.c.arm_id == arm, _at(dialogues.c.segment, positions))
         return list(self._dialogues(wanted.subquery()).values())
@@ -141,14 +221,14 @@ class Store:
 
 def insert_run(
     connection: sa.Connection,
-    settings: dict[str, Any],
-    provenance: dict[str, Any],
+    settings: Json,
+    provenance: Provenance,
     its_arms: Sequence[Arm],
     its_segments: Sequence[Segment],
 ) -> Run:
-    values = {"experiment": settings["experiment"], "settings": settings, "provenance": provenance}
+    values = {"experiment": settings["experiment"], "settings": settings, "provenance": provenance.json}
     new = runs.insert().values(started=now(), segments=len(its_segments), **values)
-    run = Run(**connection.execute(new.returning(runs)).mappings().one())
+    run = _run(connection.execute(new.returning(runs)).mappings().one())
     for start in range(0, len(its_segments), _SEGMENTS_AT_ONCE):
         some = its_segments[start : start + _SEGMENTS_AT_ONCE]
         connection.execute(segments.insert(), [{"run_id": run.id, **vars(segment)} for segment in some])
@@ -185,6 +265,11 @@ def now() -> datetime:
 def _at(column: sa.Column[int], positions: Sequence[int]) -> sa.ColumnElement[bool]:
     """A number that the column cannot hold matches nothing, where the database would raise an error."""
     return column.in_([int(position) for position in positions if abs(position) < 2**31])
+
+
+def _run(row: sa.RowMapping) -> Run:
+    typed = {"settings": RunSettings.of(row["settings"]), "provenance": Provenance.of(row["provenance"])}
+    return Run(**{**row, **typed})
 
 
 def _arm_row(run: int, arm: Arm) -> dict[str, Any]:

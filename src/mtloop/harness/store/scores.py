@@ -1,12 +1,13 @@
-"""Scores that were made elsewhere, and attached to dialogues."""
+"""Scores that are attached to dialogues: imported from a file, or given by a user's metric."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
 
+from mtloop.harness.core.fields import Json
 from mtloop.harness.store.runs import Store
-from mtloop.harness.store.schema import arms, dialogues, efforts, scores
+from mtloop.harness.store.schema import arms, dialogues, efforts, runs, scores
 
 
 def dialogue_keys(store: Store, run: int) -> list[Any]:
@@ -26,20 +27,28 @@ def attach_scores(store: Store, name: str, values: Mapping[tuple[int, str], floa
     return len(values.keys() & map(tuple, earlier))
 
 
-def attached_scores(store: Store, runs: Sequence[int]) -> dict[str, dict[int, float]]:
+def attached_scores(store: Store, numbers: Sequence[int]) -> dict[str, dict[int, float]]:
     """By name and dialogue, the mean over raters."""
     keys = scores.c.name, scores.c.dialogue_id
     query = sa.select(*keys, sa.func.avg(scores.c.value)).select_from(scores.join(dialogues).join(arms))
     found: dict[str, dict[int, float]] = {}
     with store.database.reading() as connection:
         # Sorted here, as a server sorts text by its locale.
-        for name, dialogue, value in sorted(connection.execute(query.where(arms.c.run_id.in_(runs)).group_by(*keys))):
+        for name, dialogue, value in sorted(
+            connection.execute(query.where(arms.c.run_id.in_(numbers)).group_by(*keys))
+        ):
             found.setdefault(name, {})[dialogue] = value
     return found
 
 
-def scores_by_segment(store: Store, arm: int, values: Mapping[int, float]) -> dict[int, float]:
-    """Those of `values` that are of an arm with one editor."""
-    query = sa.select(dialogues.c.segment, dialogues.c.id).where(dialogues.c.arm_id == arm).order_by("segment")
-    with store.database.reading() as connection:
-        return {segment: values[identity] for segment, identity in connection.execute(query) if identity in values}
+def attach_metric(store: Store, run: int, name: str, described: Json, values: Mapping[int, float]) -> None:
+    """`values` are by dialogue, and take the place of all that the run had under this name."""
+    its_dialogues = sa.select(dialogues.c.id).join(arms).where(arms.c.run_id == run)
+    rows = [{"dialogue_id": dialogue, "rater": "", "name": name, "value": value} for dialogue, value in values.items()]
+    with store.database.writing() as connection:
+        provenance = connection.execute(sa.select(runs.c.provenance).where(runs.c.id == run)).scalar_one()
+        provenance["metrics"] = provenance.get("metrics", {}) | {name: described}
+        connection.execute(runs.update().where(runs.c.id == run).values(provenance=provenance))
+        connection.execute(scores.delete().where(scores.c.name == name, scores.c.dialogue_id.in_(its_dialogues)))
+        if rows:
+            connection.execute(scores.insert(), rows)

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from mtloop.harness.core.dialogue import Dialogue, Segment
 from mtloop.harness.core.fields import Json
-from mtloop.harness.store.runs import Arm, Store, insert_dialogue, insert_run, now
+from mtloop.harness.store.runs import Arm, Provenance, Store, insert_dialogue, insert_run, now
 from mtloop.harness.store.schema import (
     arms,
     dialogues,
@@ -139,7 +139,7 @@ class StudyTransaction:
     def add_study(
         self,
         settings: Json,
-        provenance: Json,
+        provenance: Provenance,
         its_arms: Sequence[Arm],
         its_segments: Sequence[Segment],
         firsts: Sequence[Mapping[int, StoredAnswer]],

@@ -4,11 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
 
-from mtloop.harness.measures.statistics import RESAMPLES, Figure, Floats
-from mtloop.studies.analysis.effects import MIN_PEOPLE, MIN_SEGMENTS
-from mtloop.studies.analysis.mixed_model import Labels
+from mtloop.harness.measures.statistics import RESAMPLES, Figure, Floats, Labels
+from mtloop.studies.analysis.effects import MIN_PEOPLE, MIN_SEGMENTS, two_sided_p
 
 _AT_ONCE = 100  # bounds memory
 
@@ -42,7 +40,7 @@ def crossed_p(ours: CrossedFigure, theirs: CrossedFigure, seed: int) -> float | 
     difference, error = abs(ours.value - theirs.value), float(np.nanstd(np.concatenate(differences)))
     if difference < 1e-9:
         return 1.0
-    return float(2 * stats.t.sf(difference / max(error, 1e-12), min(people, segments) - 1))
+    return two_sided_p(difference / max(error, 1e-12), min(people, segments) - 1)
 
 
 def _weights(people: Labels, segments: Floats, seed: int) -> Iterator[Floats]:

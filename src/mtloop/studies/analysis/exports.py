@@ -6,20 +6,18 @@ from mtloop.harness.core.fields import Json
 from mtloop.harness.data.dataset import Translation
 from mtloop.harness.reports.comparison import Comparison
 from mtloop.harness.store.runs import Store
-from mtloop.harness.store.studies import editing_events
-from mtloop.studies.analysis.work import FirstAgainstAccepted, Work
+from mtloop.harness.store.studies import editing_events, efforts_of
+from mtloop.studies.analysis.work import works_of
 from mtloop.studies.study import Study
 
 _EVENT_FIELDS = ("key", "modifiers", "start", "end", "at", "remove", "text", "how", "to", "request", "splices", "used")
 
 
-def by_segment(comparison: Comparison, study: Study) -> list[Json]:
-    store, cost = comparison.store, comparison.reporting.cost
-    attached, ter = comparison.attached(), comparison.scores["ter"]
+def by_segment(comparison: Comparison) -> list[Json]:
+    cost, attached, ter = comparison.settings.cost, comparison.attached, comparison.scores["ter"]
     rows = []
-    for condition, arm in zip(study.design.conditions, study.arms, strict=True):
-        work = Work(store, arm.id)
-        costs, edits = work.totals(comparison.cost)[:, 0], work.totals(FirstAgainstAccepted(ter))
+    for work in works_of(comparison):
+        condition, costs, edits = work.condition, work.totals(work.costs[:, 0]), work.first_edits()
         for index, (dialogue, effort) in enumerate(zip(work.dialogues, work.efforts, strict=True)):
             scores = {f"score_{name}": values.get(work.identities[index]) for name, values in attached.items()}
             rows.append(
@@ -66,11 +64,18 @@ def by_event(store: Store, study: Study) -> Iterator[Json]:
 
 def for_rating(store: Store, study: Study) -> list[Json]:
     """Items are drawn at random, so their order says nothing of who made a text, or how, or when."""
-    rows = [
-        {"item": effort.item, "source": dialogue.segment.source, "translation": dialogue.closing.text, "score": None}
-        for work in (Work(store, arm.id) for arm in study.arms)
-        for dialogue, effort in zip(work.dialogues, work.efforts, strict=True)
-    ]
+    rows: list[Json] = []
+    for arm in study.arms:
+        dialogues, efforts = store.dialogues(arm.id), efforts_of(store, arm.id)
+        rows += [
+            {
+                "item": efforts[identity].item,
+                "source": one.segment.source,
+                "translation": one.closing.text,
+                "score": None,
+            }
+            for identity, one in dialogues.items()
+        ]
     return sorted(rows, key=lambda row: row["item"])
 
 

@@ -8,12 +8,9 @@ With two conditions, an effect for each person and condition is a slope for each
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import optimize, sparse
 
-from mtloop.harness.measures.statistics import Floats
-
-Labels = NDArray[np.intp]
+from mtloop.harness.measures.statistics import Floats, Labels
 
 _STARTS = (0.1, 2.0)  # the likelihood can have a second peak where a variance is zero
 _LARGEST_RATIO = 1e6

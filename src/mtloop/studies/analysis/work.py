@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from mtloop.harness.core.dialogue import Dialogue
 from mtloop.harness.core.words import source_words
-from mtloop.harness.measures.measure import Measure
 from mtloop.harness.measures.scores import Score
 from mtloop.harness.measures.statistics import Floats
-from mtloop.harness.store.cache import measured
-from mtloop.harness.store.runs import Store
-from mtloop.harness.store.schema import dialogues, efforts
+from mtloop.harness.reports.comparison import Comparison, Entry
+from mtloop.harness.reports.rounds import Mask, Places, Rounds, Values
+from mtloop.harness.store.studies import efforts_of
+from mtloop.studies.analysis.bootstrap import CrossedFigure
+from mtloop.studies.design.design import Condition, Design
 
 
 @dataclass(frozen=True)
@@ -50,26 +50,53 @@ class FirstAgainstAccepted(Accepted):
         return dialogue.rounds[0].text or "", dialogue.closing.text
 
 
-class Work:
-    """Everything here is in the order of `dialogues`."""
+class Work(Rounds):
+    """Everything here is in the order in which the dialogues were stored."""
 
-    def __init__(self, store: Store, arm: int) -> None:
-        self._store, self._arm = store, arm
-        stored = store.dialogues(arm)
-        self.identities, self.dialogues = list(stored), list(stored.values())
-        with store.database.reading() as connection:
-            rows = connection.execute(efforts.select().join(dialogues).where(dialogues.c.arm_id == arm))
-            by_dialogue = {row.dialogue_id: row for row in rows}
-        self.efforts: list[Any] = [by_dialogue[identity] for identity in self.identities]
+    def __init__(self, comparison: Comparison, entry: Entry, condition: Condition) -> None:
+        super().__init__(comparison, entry, first_wait=1)
+        self.condition = condition
+        stored, efforts = comparison.store.dialogues(entry.arm.id), efforts_of(comparison.store, entry.arm.id)
+        self.dialogues = [stored[identity] for identity in self.identities]
+        self.efforts = [efforts[identity] for identity in self.identities]
         self.words = np.array([source_words(one.segment.source) for one in self.dialogues], float)
-        self.segments = np.array([one.segment.position for one in self.dialogues], np.intp)
         self.people = np.array([int(one.editor[1:]) for one in self.dialogues], np.intp)  # codes are P01, P02, …
 
-    def effort(self, name: str) -> Floats:
-        return np.array([row.numbers[name] for row in self.efforts], float)
+    @property
+    def times(self) -> Floats:
+        times = super().times
+        times[:, 0] = np.nan  # first responses were made ahead
+        return times
 
-    def totals(self, measure: Measure) -> Floats:
-        """Summed over each dialogue."""
-        bounds = np.cumsum([0, *(len(one.rounds) + 1 for one in self.dialogues)])
-        rows = measured(self._store, self._arm, measure)[: bounds[-1]]
-        return np.asarray(np.add.reduceat(rows, bounds[:-1])) if len(rows) else rows
+    def effort(self, name: str) -> Floats:
+        return np.array([effort.numbers[name] for effort in self.efforts], float)
+
+    def first_edits(self) -> Floats:
+        """TER's edits and words of the first response against the accepted text. From scratch there is none."""
+        edits = self.added_up(FirstAgainstAccepted(self.comparison.scores["ter"]))
+        return np.where(self.condition.task != "scratch", edits, np.nan)
+
+    def statistics(self, score: Score) -> Floats:
+        return np.asarray(self.measure(score) * self._referenced_rows()[:, None])
+
+    def final_statistics(self, score: Score) -> Floats:
+        """Of the text that the person accepted."""
+        referenced = np.array([bool(one.segment.reference) for one in self.dialogues], bool)
+        return np.where(referenced[:, None], self.added_up(Accepted(score)), np.nan)
+
+    def figure(self, values: Values) -> CrossedFigure:
+        counted = values.applies
+        return CrossedFigure(self.segments[counted], values.table[counted], values.reduce, self.people[counted])
+
+    def _referenced_rows(self) -> Mask:
+        reference_lengths = self.measure(self.comparison.scores["bleu"])[:, 1]
+        return np.asarray(reference_lengths > 0)
+
+    def _ordered(self, segments: Floats) -> Places:
+        return np.arange(len(segments))
+
+
+def works_of(comparison: Comparison) -> list[Work]:
+    """One for each condition."""
+    conditions = Design.of(**comparison.run.settings.json).conditions
+    return [Work(comparison, *both) for both in zip(comparison.entries, conditions, strict=True)]

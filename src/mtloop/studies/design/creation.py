@@ -13,7 +13,7 @@ from mtloop.harness.core.progress import progress_bar
 from mtloop.harness.core.protocol import System, close, expect_segments, uses_of
 from mtloop.harness.core.words import RAW
 from mtloop.harness.experiments.provenance import provenance_of
-from mtloop.harness.plugins.names import Named
+from mtloop.harness.plugins.systems import NamedSystem
 from mtloop.harness.store.database import Location, check_usable
 from mtloop.harness.store.runs import Arm, Store
 from mtloop.harness.store.studies import StoredAnswer, StudyTransaction
@@ -49,7 +49,7 @@ def _loaded(design: Design, file: Path, device: str, segments: int, closing: Exi
     for number, condition in enumerate(design.conditions, 1):
         if condition.system and condition.system not in systems:
             try:
-                systems[condition.system] = Named.parse(condition.system).load(
+                systems[condition.system] = NamedSystem.parse(condition.system).load(
                     Pair.parse(design.pair), device, design.numerics
                 )
                 closing.callback(close, systems[condition.system])

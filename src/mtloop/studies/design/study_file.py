@@ -17,7 +17,7 @@ from mtloop.harness.core.languages import Pair
 from mtloop.harness.data.config import read_toml
 from mtloop.harness.data.dataset import Record
 from mtloop.harness.data.testset import Text, opened, segment_of, side_by_side, tell_of_skipped
-from mtloop.harness.plugins.names import Named
+from mtloop.harness.plugins.systems import NamedSystem
 from mtloop.studies.design.design import (
     MAX_SEGMENT_CHARACTERS,
     MAX_SEGMENTS,
@@ -146,7 +146,7 @@ def _misfits(written: Json, read: _Texts) -> Iterator[_Mistake]:
     needs_drafts = False
     for key, condition in conditions.items():
         try:
-            uses = Named.parse(condition.system).uses if condition.system else "source"
+            uses = NamedSystem.parse(condition.system).uses if condition.system else "source"
         except InputError as error:
             yield f"{key}.system", str(error)
             continue

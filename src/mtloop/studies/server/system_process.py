@@ -8,7 +8,7 @@ from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.loop import Answer, ask, warm_up
 from mtloop.harness.core.protocol import Numerics, Request, Response
-from mtloop.harness.plugins.names import Named
+from mtloop.harness.plugins.systems import NamedSystem
 
 
 class SystemProcess:
@@ -50,7 +50,7 @@ class SystemProcess:
 
 def _serve(pipe: Connection, name: str, pair: Pair, device: str, numerics: Numerics) -> None:
     try:
-        system = Named.parse(name).load(pair, device, numerics)
+        system = NamedSystem.parse(name).load(pair, device, numerics)
     except InputError as error:
         pipe.send(error)
         return

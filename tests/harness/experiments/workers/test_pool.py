@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from mtloop.harness.experiments.tasks import Task
+from mtloop.harness.experiments.runner import Task
 from mtloop.harness.experiments.workers.pool import TRIES, Pool
 from mtloop.harness.experiments.workers.worker import Crash, Ready
 from mtloop.harness.store.runs import Arm

@@ -14,7 +14,7 @@ from support.studying import INTERACTIVE, Script, ServerProcess, create, study_f
 import mtloop
 from mtloop import Kept, Pair, Request, Template
 from mtloop.harness.core.protocol import Numerics
-from mtloop.harness.plugins.names import Named
+from mtloop.harness.plugins.systems import NamedSystem
 from mtloop.systems.model.files import DEFAULT_MODEL, fetch
 
 pytestmark = pytest.mark.slow
@@ -131,7 +131,7 @@ def test_a_pair_that_the_model_does_not_declare_needs_a_prompt(command):
 
 def test_the_runs_precision_counts_unless_the_option_is_given():
     def load(name):
-        return Named.parse(f"{name},uses=source").load(Pair.parse("en-de"), "cpu", Numerics("int8"))
+        return NamedSystem.parse(f"{name},uses=source").load(Pair.parse("en-de"), "cpu", Numerics("int8"))
 
     assert load("ctranslate2:beam=1").translator.compute_type.startswith("int8")
     assert load("ctranslate2:precision=fp32").translator.compute_type == "float32"

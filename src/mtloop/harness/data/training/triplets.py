@@ -10,7 +10,7 @@ from mtloop.harness.core.loop import ask
 from mtloop.harness.core.progress import progress_bar
 from mtloop.harness.core.protocol import Request, System
 from mtloop.harness.data.training.corpus import Row
-from mtloop.harness.plugins.systems import Choice
+from mtloop.harness.plugins.systems import SystemSpec
 
 _BATCH = 32
 _SORTED_TOGETHER = 16 * _BATCH
@@ -18,8 +18,8 @@ _SORTED_TOGETHER = 16 * _BATCH
 log = logging.getLogger(__name__)
 
 
-def translator(name: str) -> Choice:
-    if (choice := Choice.of(name)).uses == "draft":
+def translator(name: str) -> SystemSpec:
+    if (choice := SystemSpec.of(name)).uses == "draft":
         raise InputError(f"The system {name} corrects drafts: name one that translates, such as transformer.")
     return choice
 

@@ -12,7 +12,7 @@ import ray
 
 from mtloop.harness.core.child_process import GRACE_SECONDS
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.experiments.tasks import Task
+from mtloop.harness.experiments.runner import Task
 from mtloop.harness.experiments.workers.worker import Crash, Job, Reply, Worker
 
 _CONNECTING_SECONDS = 10

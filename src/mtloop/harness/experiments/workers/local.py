@@ -9,7 +9,7 @@ from contextlib import closing
 from multiprocessing.connection import Connection, wait
 
 from mtloop.harness.core.child_process import PythonProcess
-from mtloop.harness.experiments.tasks import Task
+from mtloop.harness.experiments.runner import Task
 from mtloop.harness.experiments.workers.worker import Crash, Job, Reply, Worker
 
 # The variables that numeric libraries read as they load.

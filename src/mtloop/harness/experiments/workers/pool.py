@@ -11,7 +11,7 @@ from typing import Protocol
 
 from mtloop.harness.core.dialogue import Dialogue
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.experiments.tasks import Deliver, Task
+from mtloop.harness.experiments.runner import Deliver, Task
 from mtloop.harness.experiments.workers.local import LocalBackend
 from mtloop.harness.experiments.workers.worker import Crash, Job, Ready, Reply
 from mtloop.harness.store.runs import Arm

@@ -11,13 +11,12 @@ from typing import Any
 
 from mtloop.harness.core.dialogue import Dialogue
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.protocol import System, close, expect_segments
 from mtloop.harness.editors.editor import EditorSpec
-from mtloop.harness.experiments.field import Field
+from mtloop.harness.experiments.automatic import AutomaticExperiment
+from mtloop.harness.experiments.runner import LocalSystems, Task
 from mtloop.harness.experiments.settings import Settings
-from mtloop.harness.experiments.tasks import Task
-from mtloop.harness.plugins.names import Named
+from mtloop.harness.plugins.systems import NamedSystem
 from mtloop.harness.store.runs import Arm
 
 
@@ -25,6 +24,7 @@ from mtloop.harness.store.runs import Arm
 class Job:
     """All that a worker needs to load a run's systems and editor."""
 
+    experiment: AutomaticExperiment[Any]
     settings: Settings
     systems: Sequence[str | bytes]  # each by name, or pickled
     segments: tuple[int, int]  # how many are used, and how many the data has
@@ -69,14 +69,14 @@ class Worker:
         try:
             given = zip(job.settings.systems, job.systems, strict=True)
             systems = [(label, self._system(job, label, one)) for label, one in given]
-            self._field = Field(job.settings, systems, _editor(job))
+            self._systems = LocalSystems(job.experiment, job.settings, systems, _editor(job))
         except InputError as error:
             return InputError(str(error))
-        return Ready([_as_stored(arm) for arm in self._field.arms], version("mtloop"))
+        return Ready([_as_stored(arm) for arm in self._systems.arms], version("mtloop"))
 
     def carry_out(self, task: Task) -> list[Dialogue] | InputError:
         try:
-            return self._field.dialogues(task)
+            return self._systems.dialogues(task)
         except InputError as error:  # a faulty editor
             return InputError(str(error))
 
@@ -86,7 +86,7 @@ class Worker:
     def _system(self, job: Job, label: str, given: str | bytes) -> System:
         settings = job.settings
         if isinstance(given, str):
-            system = Named.parse(given).load(Pair.parse(settings.pair), settings.device, settings.numerics)
+            system = NamedSystem.parse(given).load(settings.languages, settings.device, settings.numerics)
             self._closing.callback(close, system)
         else:  # it is not closed: what a copy refers to is the caller's
             system = _unpacked(label, given)

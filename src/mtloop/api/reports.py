@@ -1,0 +1,251 @@
+"""Figures that need no system: reports and exports of stored runs, and scores of translations made elsewhere."""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from mtloop.api.keywords import checked_keywords
+from mtloop.catalogue import check_comparable, experiment_of, summary_of
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.fields import Json
+from mtloop.harness.data.export import Bilingual, document, make_folder, new_file, respelled
+from mtloop.harness.data.testset import Columns, Data, Text
+from mtloop.harness.experiments.agreement import Matches, Side, agreement_of
+from mtloop.harness.experiments.score import score_texts
+from mtloop.harness.experiments.settings import Reading
+from mtloop.harness.experiments.simulate import Simulate
+from mtloop.harness.measures.costs import CostChoice, load_cost
+from mtloop.harness.plugins.metrics import Metrics, load_metrics
+from mtloop.harness.reports import records
+from mtloop.harness.reports.comparison import Comparison, Effort, ReportSettings, TerName
+from mtloop.harness.reports.own_measures import attach_metrics
+from mtloop.harness.reports.report import Report, flat_rows
+from mtloop.harness.store.database import DEFAULT_DATABASE, Location, NoDatabaseError, check_usable
+from mtloop.harness.store.runs import Store
+from mtloop.studies.analysis.exports import translations
+from mtloop.studies.study import Study, is_study
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Runs = int | str | Sequence[int | str] | None
+_AS_STORED: Any = ...  # None is a value, as in baseline=None
+
+
+def _cannot_change(key: str) -> str:
+    return (
+        f"A report cannot change {key}: it takes only {', '.join(sorted([*ReportSettings.model_fields, 'metrics']))}."
+    )
+
+
+@checked_keywords()
+def score(
+    hypothesis: Text,
+    reference: Text | None = None,
+    *,
+    data: Data | None = None,
+    columns: Columns | None = None,
+    pair: str = "en-de",
+    tokenized: bool = False,
+    encoding: str = "utf-8",
+    limit: int | None = None,
+    seed: int = 0,
+    ter: TerName = "sacrebleu",
+    ignore_case: bool = False,
+    metrics: Metrics = (),
+) -> Report:
+    """Give BLEU, chrF and TER of translations, in one row. Nothing is stored.
+
+    The other arguments are those of `simulate`.
+
+    Args:
+        hypothesis: A file with one translation a line, or a list of them.
+        metrics: Your own. They are given empty sources, unless the texts come from `data`.
+    """
+    reading = Reading.of(
+        pair=pair, tokenized=tokenized, encoding=encoding, limit=limit, seed=seed, ter=ter, ignore_case=ignore_case
+    )
+    return score_texts(hypothesis, reference, data, columns, reading, load_metrics(metrics))
+
+
+@checked_keywords(_cannot_change)
+def report(
+    run: Runs = None,
+    *,
+    db: Location = DEFAULT_DATABASE,
+    against: int | str | None = None,
+    match: Matches = (),
+    cost: CostChoice | None = None,
+    metrics: Metrics = (),
+    effort: Effort = _AS_STORED,
+    ter: TerName | None = None,
+    ignore_case: bool | None = None,
+    baseline: str | None = _AS_STORED,
+) -> Report:
+    """Report a stored run again.
+
+    `cost`, `effort`, `ter`, `ignore_case` and `baseline` are those of `simulate`, and by default the run's own.
+
+    Args:
+        run: Its number, or those of several runs on the same data. By default the latest.
+        db: The SQLite file or PostgreSQL URL that stores it.
+        against: A run of people, to set a simulated run beside.
+        match: With `against`, the people's system for each simulated one, such as {"lcd": "dba"}.
+        metrics: Your own, to score the run with. Their values are stored.
+    """
+    changes = _changes(cost, metrics, effort, ter, ignore_case, baseline)
+    if against is not None:
+        return _agreement(run, db, against, match, changes)
+    if match:
+        raise InputError("--match pairs the systems of two runs: give --against, or leave it out.")
+    with compared(run, db, **changes) as comparison:
+        return report_of(comparison)
+
+
+def runs(*, db: Location = DEFAULT_DATABASE) -> list[dict[str, Any]]:
+    """List the runs that `db` stores, oldest first, with how far each has got."""
+    try:
+        with Store(db) as store:
+            return [summary_of(store, run) for run in store.runs()]
+    except NoDatabaseError:
+        return []
+
+
+@dataclass(frozen=True)
+class Frames:
+    """The report's rows, a row for each dialogue, and one for each round."""
+
+    rows: "DataFrame"
+    dialogues: "DataFrame"
+    rounds: "DataFrame"
+
+
+@checked_keywords(_cannot_change)
+def frames(
+    run: Runs = None,
+    *,
+    db: Location = DEFAULT_DATABASE,
+    cost: CostChoice | None = None,
+    metrics: Metrics = (),
+    effort: Effort = _AS_STORED,
+    ter: TerName | None = None,
+    ignore_case: bool | None = None,
+    baseline: str | None = _AS_STORED,
+) -> Frames:
+    """Give a stored run as pandas tables. The arguments are those of `report`."""
+    from pandas import DataFrame
+
+    with compared(run, db, **_changes(cost, metrics, effort, ter, ignore_case, baseline)) as comparison:
+        rows = flat_rows(report_of(comparison))
+        return Frames(DataFrame(rows), *(DataFrame(list(records_of(comparison, by))) for by in ("dialogue", "round")))
+
+
+@contextmanager
+def compared(
+    run: Runs, db: Location, cost: CostChoice | None = None, metrics: Metrics = (), **changes: object
+) -> Iterator[Comparison]:
+    """The one place where a stored run meets a user's code, which only these arguments can name."""
+    definition, loaded = None if cost is None else load_cost(cost), load_metrics(metrics)
+    named: Sequence[int | str | None] = [run] if run is None or isinstance(run, int | str) else list(run) or [None]
+    with Store(db) as store:
+        found = list({one.id: one for one in map(store.run, named)}.values())
+        check_comparable(found)
+        for one in found:
+            attach_metrics(store, one, experiment_of(one), loaded)
+        found = [store.run(one.id) for one in found] if loaded else found
+        yield Comparison(store, found, definition or (None if cost is None else str(cost)), **changes)
+
+
+def report_of(comparison: Comparison) -> Report:
+    return experiment_of(comparison.run).report(comparison)
+
+
+def records_of(comparison: Comparison, by: Literal["dialogue", "round"]) -> Iterable[Json]:
+    return records.by_round(comparison) if by == "round" else experiment_of(comparison.run).dialogue_records(comparison)
+
+
+def write_texts(comparison: Comparison, folder: Path) -> list[str]:
+    """Line-aligned files, as other scorers take them. Returns their names."""
+    texts, names = experiment_of(comparison.run).texts(comparison), []
+    make_folder(folder)
+    for name, lines in texts:
+        names.append(re.sub(r"\W+", "-", name).strip("-") + ".txt")
+        with new_file(folder / names[-1]) as file:
+            file.writelines(f"{' '.join((line or '').splitlines())}\n" for line in lines)
+    return names
+
+
+def study_in(comparison: Comparison) -> Study:
+    if not is_study(comparison.run):
+        raise InputError(
+            f"TMX and XLIFF hold a study's translations, and run {comparison.run.id} is no study: "
+            "name one, or give --format jsonl, csv or text."
+        )
+    return Study.open(comparison.store, comparison.run.id)
+
+
+def write_translations(store: Store, study: Study, form: Bilingual, output: Path | None) -> list[str]:
+    """To standard output, or a new file. Returns what the user should be told."""
+    if not (found := translations(store, study)):
+        raise InputError(f"Study {study.run.id} has no finished translation: see `mtloop study status`.")
+    text = document(found, study.pair, form)
+    if output is None:
+        sys.stdout.write(text)
+    else:
+        with new_file(output) as file:
+            file.write(text)
+    told = [f"Wrote {len(found):,} translations to {output}."] if output else []
+    if changed := respelled(found, form):
+        told.append(
+            f"XML forbids some control characters, so they are written as their numbers, such as [U+000B], in "
+            f"{len(changed):,} of the translations, first in {changed[0]}: JSONL keeps them as they are."
+        )
+    return told
+
+
+def open_dashboard(db: str | None, host: str, port: int) -> None:
+    """The default database may be yet to come. One that is named must be there, as its name may be mistyped."""
+    check_usable(db or DEFAULT_DATABASE, must_exist=db is not None)
+    from mtloop.dashboards.launcher import launch
+
+    launch(db or DEFAULT_DATABASE, host, port)
+
+
+def _changes(
+    cost: CostChoice | None,
+    metrics: Metrics,
+    effort: Effort,
+    ter: TerName | None,
+    ignore_case: bool | None,
+    baseline: str | None,
+) -> Json:
+    """Those that were given."""
+    plain = {"cost": cost, "metrics": metrics or None, "ter": ter, "ignore_case": ignore_case}
+    nullable = {"effort": effort, "baseline": baseline}
+    given: Json = {key: value for key, value in plain.items() if value is not None}
+    return given | {key: value for key, value in nullable.items() if value is not _AS_STORED}
+
+
+def _agreement(run: Runs, db: Location, against: int | str, match: Matches, changes: Json) -> Report:
+    if fixed := sorted(changes.keys() - {"cost"}):
+        option = fixed[0].replace("_", "-").replace("metrics", "metric")
+        raise InputError(f"--against compares costs alone: leave out --{option}.")
+    with compared(run, db) as named:
+        store = named.store
+        both = sorted([*named.runs, store.run(against)], key=lambda one: not isinstance(experiment_of(one), Simulate))
+        experiments = [experiment_of(one) for one in both]
+        if len(both) != 2 or not isinstance(experiments[0], Simulate) or not experiments[1].of_people:
+            found = ", ".join(f"run {one.id} is of {one.experiment}" for one in both)
+            raise InputError(
+                f"--against takes one run of simulate and one import or study, but {found}: name two such."
+            )
+        if "cost" in changes:
+            cost = load_cost(changes["cost"]) or changes["cost"]
+        else:
+            cost = experiments[1].exact_cost or both[0].settings.cost
+        simulated, people = (Side(experiment_of(one), Comparison(store, [one], cost)) for one in both)
+        return agreement_of(simulated, people, match)

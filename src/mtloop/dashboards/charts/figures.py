@@ -1,0 +1,125 @@
+"""Each chart that the pages and the exports draw."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from mtloop.dashboards.charts.palette import NEUTRAL, Palette
+from mtloop.dashboards.charts.vega import Chart, Spec, category, intervals, layered, lines, mark_at, quantity
+from mtloop.harness.core.fields import Json
+from mtloop.harness.reports.breakdown import Part
+from mtloop.harness.reports.curves import Curves
+from mtloop.harness.reports.experiment import Experiment
+from mtloop.harness.reports.latency import History, Latency, Waits
+from mtloop.harness.reports.metrics import BLEU, Metric
+from mtloop.harness.reports.report import Report, Results, Row
+from mtloop.studies.analysis.experiment import SPEED, StudyRow
+from mtloop.studies.analysis.people import PersonTimes
+
+LENGTH = "Source length (words)"
+_MEDIAN_WAIT = quantity("ms_median", "Median wait (ms)")
+
+
+def figure_chart(report: Report, metric: Metric, group: str, palette: Palette) -> Iterator[Chart]:
+    marks = [
+        _mark(row.label, row.value(metric.key), row.intervals.get(metric.key))
+        for row in Results(report, Row).rows
+        if row.group == group and row.value(metric.key) is not None
+    ]
+    title = f"{'Lower' if metric.lower_is_better else 'Higher'} is better; bars are 95% intervals"
+    if marks:
+        yield Chart(metric.key, title, layered(intervals(marks, metric.axis, palette), len(marks)))
+
+
+def parts_chart(name: str, axis: str, parts: Sequence[Part], metric: Metric, palette: Palette) -> Chart:
+    marks = [part._asdict() for part in parts]
+    x, y = category("part", axis, marks), quantity("value", metric.axis, zero=False)
+    return Chart(f"{metric.key}-by-{name}", f"By {name}".replace("-", " "), layered(lines(marks, x, y, palette)))
+
+
+def effort_charts(curves: Curves, experiment: Experiment[Any], cost: Metric, palette: Palette) -> Iterator[Chart]:
+    if not curves.totals:
+        return
+    points = [point._asdict() for point in curves.points]
+    step = category("step", experiment.step_axis, sorted(points, key=lambda point: point["step"]))
+    totals = [_mark(total.label, total.cost) for total in curves.totals]
+    marked = mark_at(curves.post_editing.cost, "plain post-editing", cost.axis) if curves.post_editing else []
+    spec = layered([*intervals(totals, cost.axis, palette, zero=True), *marked], len(totals))
+    yield Chart("total-cost", "Cost up to the finished text", spec)
+    bleu = quantity("bleu", BLEU.axis, zero=False)
+    if scored := [point for point in points if point["bleu"] is not None]:
+        spent = quantity("cost", f"Edit cost so far ({cost.unit})")
+        layers = [*_by_hand(curves, spent, bleu, palette), *lines(scored, spent, bleu, palette)]
+        yield Chart("bleu-by-cost", "BLEU against cost; dotted is finishing by hand", layered(layers))
+        yield Chart("bleu-by-step", f"BLEU by {experiment.step}", layered(lines(scored, step, bleu, palette)))
+    if timed := [point for point in points if point["ms"] is not None]:
+        waited = quantity("ms", "Waiting so far (ms per segment)")
+        yield Chart("time-by-step", f"Waiting time by {experiment.step}", layered(lines(timed, step, waited, palette)))
+        if both := [point for point in timed if point["bleu"] is not None]:
+            yield Chart("bleu-by-time", "BLEU against waiting time", layered(lines(both, waited, bleu, palette)))
+
+
+def _by_hand(curves: Curves, x: Spec, y: Spec, palette: Palette) -> list[Spec]:
+    """From each system's last response to the finished text, and the same for plain post-editing."""
+    last, plain = {point.label: point for point in curves.points}, curves.post_editing
+    ends = [
+        {"label": end.label, "cost": end.cost, "bleu": end.bleu}
+        for total in curves.totals
+        if last[total.label].bleu is not None
+        for end in (last[total.label], total)
+    ]
+    dotted, *_ = lines(ends, x, y, palette)
+    layers = [dotted | {"mark": {"type": "line", "strokeDash": [2, 3]}}]
+    if plain is None or plain.bleu is None or curves.first_bleu is None:
+        return layers
+    path = [{"cost": 0, "bleu": curves.first_bleu}, {"cost": plain.cost, "bleu": plain.bleu}]
+    line = {"type": "line", "strokeDash": [7, 5], "color": NEUTRAL, "strokeWidth": 2.5}
+    words = {"type": "text", "text": "plain post-editing", "align": "right", "dx": -12, "dy": -4, "color": NEUTRAL}
+    return layers + [
+        {"data": {"values": values}, "mark": mark, "encoding": {"x": x, "y": y}}
+        for values, mark in ((path, line), (path[1:], words))
+    ]
+
+
+def latency_charts(latency: Latency, experiment: Experiment[Any], palette: Palette) -> Iterator[Chart]:
+    if not latency.percentiles:
+        return
+    percentiles = [percentile._asdict() for percentile in latency.percentiles]
+    x, y = quantity("ms", "Wait (ms)"), quantity("share", "Responses as fast (%)")
+    yield Chart("latency", "Distribution", layered(lines(percentiles, x, y, palette, every=20)))
+    yield Chart("latency-by-length", "By length", _medians(_marks(latency.by_length, "part"), "part", LENGTH, palette))
+    by_step = sorted(_marks(latency.by_step, "step"), key=lambda mark: mark["step"])
+    yield Chart("latency-by-step", f"By {experiment.step}", _medians(by_step, "step", experiment.step_axis, palette))
+
+
+def history_chart(history: History, palette: Palette) -> Chart:
+    marks = [mark | {"series": history.machines[mark["run"]]} for mark in _marks(history.waits, "run")]
+    title = "Over the runs with this data and these settings"
+    return Chart("latency-history", title, _medians(marks, "run", "Run (number)", palette))
+
+
+def effect_chart(report: Report, palette: Palette) -> Iterator[Chart]:
+    """Only a study has one."""
+    effects = [(row.label, row.effect) for row in Results(report, StudyRow).rows if row.has("effect") and row.effect]
+    marks = [_mark(label, one["percent"], one["interval"]) for label, one in effects if one["percent"] is not None]
+    if marks:
+        axis = "Change in time (%)"
+        layers = [*intervals(marks, axis, palette, zero=True), *mark_at(0, "baseline", axis)]
+        yield Chart("effect", "Effect on time, waiting counted; bars are 95% intervals", layered(layers, len(marks)))
+
+
+def people_chart(people: Sequence[PersonTimes], palette: Palette) -> Chart:
+    marks = [person._asdict() | {"label": person.condition} for person in people]
+    x, y = category("participant", "Participant", marks), quantity(SPEED.key, SPEED.axis)
+    return Chart("time-by-person", "By person", layered(lines(marks, x, y, palette)[1:]))
+
+
+def _mark(label: str, value: float | None, bounds: Sequence[float] | None = None) -> Json:
+    return {"label": label, "value": value, **dict(zip(("low", "high"), bounds or (), strict=False))}
+
+
+def _marks(waits: Sequence[Waits], field: str) -> list[Json]:
+    return [{"label": one.label, field: one.among, "ms_median": one.ms_median} for one in waits]
+
+
+def _medians(marks: Sequence[Json], field: str, axis: str, palette: Palette) -> Spec:
+    return layered(lines(marks, category(field, axis, marks), _MEDIAN_WAIT, palette))

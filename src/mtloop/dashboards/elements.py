@@ -1,0 +1,56 @@
+"""Tables, charts and downloads on a page."""
+
+from collections.abc import Iterable
+from functools import partial
+
+import streamlit as st
+
+from mtloop.dashboards import markup
+from mtloop.dashboards.charts.vega import FORMATS, Chart, drawn
+from mtloop.dashboards.document import SUFFIXES, run_document
+from mtloop.dashboards.selection import Selection
+from mtloop.harness.reports.formats import as_html
+from mtloop.harness.reports.tables import AnyTable
+
+_NAMES = {"markdown": "Markdown", "latex": "LaTeX", "csv": "CSV", "html": "HTML"}
+
+
+def say(text: str, kind: str = "") -> None:
+    st.html(markup.paragraph(text, kind))
+
+
+def note(*lines: str) -> None:
+    st.html(markup.notes(filter(None, lines)))
+
+
+def draw_tables(*tables: AnyTable) -> None:
+    for table in tables:
+        if table.shown:
+            st.html(as_html(table))
+
+
+def draw_chart(chart: Chart) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        say(chart.title, "heading")
+        for form in FORMATS:
+            name = f"{chart.name}.{form}"
+            st.download_button(
+                form.upper(), partial(drawn, chart, form), name, key=name, type="tertiary", on_click="ignore"
+            )
+    st.vega_lite_chart(spec=chart.spec, width="stretch", alt=chart.title)
+
+
+def draw_charts(charts: Iterable[Chart]) -> None:
+    """Two abreast."""
+    for number, chart in enumerate(charts):
+        if number % 2 == 0:
+            columns = st.columns(2, gap="large")
+        with columns[number % 2]:
+            draw_chart(chart)
+
+
+def offer_report(selection: Selection) -> None:
+    with st.container(horizontal=True):
+        for form, suffix in SUFFIXES.items():
+            made = partial(run_document, selection.comparison, selection.report, form)
+            st.download_button(_NAMES[form], made, f"run-{selection.run.id}.{suffix}", on_click="ignore")

@@ -1,0 +1,168 @@
+"""An experiment from its settings to its report. All that can be refused is refused before the run is stored."""
+
+import logging
+import os
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+from mtloop.harness.core.errors import InputError, require
+from mtloop.harness.core.fields import Json
+from mtloop.harness.core.protocol import System, expect_segments
+from mtloop.harness.core.tokenization import warn_if_tokenized
+from mtloop.harness.data import testset
+from mtloop.harness.data.testset import Columns, Data, TestSet, Text, name_of
+from mtloop.harness.editors.editor import EditorSpec
+from mtloop.harness.experiments.automatic import AutomaticExperiment
+from mtloop.harness.experiments.provenance import provenance_of
+from mtloop.harness.experiments.runner import Executor, LocalSystems, carry_out
+from mtloop.harness.experiments.settings import Settings
+from mtloop.harness.experiments.workers.pool import started
+from mtloop.harness.experiments.workers.worker import Job, packed
+from mtloop.harness.measures.costs import DEFAULT_COST, CostChoice
+from mtloop.harness.plugins.metrics import Metrics
+from mtloop.harness.plugins.systems import Systems, SystemSpec
+from mtloop.harness.reports.comparison import check_baseline
+from mtloop.harness.reports.own_measures import OwnMeasures
+from mtloop.harness.reports.report import Report
+from mtloop.harness.store.database import DEFAULT_DATABASE, Location, check_usable
+from mtloop.harness.store.runs import Arm, Store
+
+NOT_SHARED = ("editor", "rounds", "keep", "draft")  # each experiment says which of these settings it takes
+_SAMPLED = 5000  # the references that tell whether the text is tokenized
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """An experiment that has been checked as far as can be without loading a model."""
+
+    experiment: AutomaticExperiment[Any]
+    settings: Settings
+    systems: list[SystemSpec]
+    editor: EditorSpec | None
+    measures: OwnMeasures
+    data: TestSet
+    db: Location = field(repr=False)  # it may hold a password
+    resume: bool
+
+    def carry_out(self) -> Report:
+        settings, segments = self.settings, self.data.segments
+        with ExitStack() as closing, ExitStack() as working:
+            executor = self._workers(working) if settings.has_workers else self._here(working)
+            for arm in executor.arms:
+                if not arm.constraints:  # each system once
+                    self._check(arm)
+            self._warn_of_odd_text()
+            store = closing.enter_context(Store(self.db, create=True))
+            provenance = self.measures.noted_in(provenance_of(segments, settings.languages, settings.tokenized))
+            run = carry_out(store, settings, provenance, executor, segments, self.resume)
+            working.close()  # scoring needs no system
+            return self.measures.first_report(self.experiment, store, run, settings.reporting())
+
+    def _here(self, closing: ExitStack) -> Executor:
+        systems = [(spec.label, self._load(spec, closing)) for spec in self.systems]
+        return LocalSystems(self.experiment, self.settings, systems, self.editor)
+
+    def _workers(self, closing: ExitStack) -> Executor:
+        systems = [one.text or packed(one.label, cast(System, one.given)) for one in self.systems]
+        counts = len(self.data.segments), self.data.total
+        editor = packed(self.editor.label, self.editor.editor) if self.editor and not self.editor.text else None
+        return closing.enter_context(started(Job(self.experiment, self.settings, systems, counts, os.getcwd(), editor)))
+
+    def _load(self, spec: SystemSpec, closing: ExitStack) -> System:
+        settings = self.settings
+        system = closing.enter_context(spec.loaded(settings.languages, settings.device, settings.numerics))
+        expect_segments(system, len(self.data.segments), self.data.total)
+        return system
+
+    def _check(self, arm: Arm) -> None:
+        if arm.uses == "draft" and self.data.lacks_drafts:  # an object may say so only once it is made
+            raise InputError(f"The system {arm.system} works on drafts: give --draft to replay or simulate.")
+        if self.settings.data and not os.path.exists(self.settings.data):
+            from mtloop.harness.data.named_sets import seen_in_training
+
+            if seen := seen_in_training(self.settings.data, self.settings.languages, arm.provenance):
+                log.warning("%s", seen)
+
+    def _warn_of_odd_text(self) -> None:
+        segments, settings = self.data.segments, self.settings
+        if not settings.tokenized:
+            sample = segments[:: len(segments) // _SAMPLED + 1]
+            warn_if_tokenized([segment.reference for segment in sample], settings.reference)
+        if empty := [segment.position + 1 for segment in segments if not segment.source]:
+            log.warning(
+                "%s has empty lines (%d, the first is line %d): they are scored, but sent to no system.",
+                *(settings.source, len(empty), empty[0]),
+            )
+        if empty := [segment.position + 1 for segment in segments if segment.source and not segment.reference]:
+            log.warning(
+                "%s has empty lines where the source has text (%d, the first is line %d): check that the files align.",
+                *(settings.reference, len(empty), empty[0]),
+            )
+
+
+def plan(
+    experiment: AutomaticExperiment[Any],
+    /,
+    systems: Systems,
+    source: Text | None = None,
+    reference: Text | None = None,
+    draft: Text | None = None,
+    data: Data | None = None,
+    columns: Columns | None = None,
+    cost: CostChoice = DEFAULT_COST,
+    metrics: Metrics = (),
+    db: Location = DEFAULT_DATABASE,
+    resume: bool = False,
+    **others: Any,
+) -> Plan:
+    """`others` are fields of `Settings`."""
+    for key in (*others, *([] if draft is None else ["draft"])):
+        if key in NOT_SHARED and key not in experiment.own_settings:
+            raise no_such_setting(experiment.name, key)
+    specs, measures = SystemSpec.each(systems), OwnMeasures(cost, metrics)
+    editor = EditorSpec(others.get("editor", "oracle")) if "editor" in experiment.own_settings else None
+    given: Json = others | (editor.settings(others.get("rounds")) if editor else {})
+    given |= testset.names_of(data, columns, source=source, reference=reference)
+    given |= {"experiment": experiment.name, "cost": measures.cost.name}
+    reading = Settings.of(**given | {"systems": [spec.label for spec in specs]})
+    if data is None:
+        assert source is not None
+        assert reference is not None
+        found = testset.read_texts(source, reference, draft, reading.encoding, reading.limit)
+    else:
+        found = testset.read_data(data, columns or (), draft, reading.languages, reading.encoding, reading.limit)
+    if "draft" not in experiment.own_settings or found.lacks_drafts:
+        _refuse_missing_drafts(experiment, specs, found)
+        found = found.less_drafts()
+    else:
+        given["draft"] = given["data"] if draft is None else name_of(draft, "draft")
+        specs = _with_draft_row(specs)
+    given |= {"systems": [one.label for one in specs], "named": [one.text for one in specs]}
+    settings = Settings.of(**given | {"tokenized": reading.tokenized or found.tokenized})
+    check_baseline(settings.baseline, settings.systems)
+    if settings.ray is not None:
+        require("ray", "ray")
+    check_usable(db)
+    return Plan(experiment, settings, specs, editor, measures, found, db, resume)
+
+
+def no_such_setting(experiment: str, key: str) -> InputError:
+    return InputError(f"{experiment} has no setting {key}: leave it out.")
+
+
+def _refuse_missing_drafts(experiment: AutomaticExperiment[Any], specs: list[SystemSpec], found: TestSet) -> None:
+    first = next(found.without_draft(), None)
+    mixed = first and any(segment.draft is not None for segment in found.segments)
+    some = f", and segment {first.position + 1} has none" if first and mixed else ""
+    if experiment.needs_drafts:
+        raise InputError(f"A {experiment.name} needs drafts{some}: give --draft.")
+    if needy := [spec.label for spec in specs if spec.uses == "draft"]:
+        raise InputError(f"The system {needy[0]} works on drafts{some}: give --draft to replay or simulate.")
+
+
+def _with_draft_row(specs: list[SystemSpec]) -> list[SystemSpec]:
+    draft = SystemSpec.of("draft")
+    return specs if any(spec.kind is draft.kind for spec in specs) else [*specs, draft]

@@ -1,0 +1,91 @@
+"""Scores translations that were made elsewhere. Nothing is stored."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mtloop.harness.core.dialogue import Segment
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.fields import Json
+from mtloop.harness.core.tokenization import warn_if_tokenized
+from mtloop.harness.data import testset
+from mtloop.harness.data.testset import Columns, Data, Text, name_of, refuse_long, side_by_side
+from mtloop.harness.experiments.settings import Reading
+from mtloop.harness.measures.scores import Scoring, count_references, ter_counts, unspaced_script
+from mtloop.harness.measures.statistics import Figure, mean, summed
+from mtloop.harness.plugins.metrics import OwnMetric
+from mtloop.harness.reports.columns import with_interval
+from mtloop.harness.reports.metrics import SCORES, attached_metric
+from mtloop.harness.reports.report import Report, Results, Row
+from mtloop.harness.reports.tables import Column, Layout, Table
+
+
+class ScoreRow(Row):
+    ter_edits: int
+    ter_words: float
+
+
+def score_texts(
+    hypothesis: Text,
+    reference: Text | None,
+    data: Data | None,
+    columns: Columns | None,
+    reading: Reading,
+    metrics: Sequence[OwnMetric],
+) -> Report:
+    names = {"hypothesis": name_of(hypothesis, "hypothesis")} | testset.names_of(data, columns, reference=reference)
+    if data is None:
+        assert reference is not None
+        lines = list(side_by_side({"hypothesis": hypothesis, "reference": reference}, reading.encoding))[
+            : reading.limit
+        ]
+        segments = [Segment(position, "", its_reference) for position, (_, its_reference) in enumerate(lines)]
+        return _scored([text for text, _ in lines], segments, names, reading, metrics)
+    found = testset.read_data(data, columns or (), None, reading.languages, reading.encoding, reading.limit)
+    texts = testset.lines_for(found, hypothesis, "hypothesis", reading.encoding)
+    reading = reading.model_copy(update={"tokenized": reading.tokenized or found.tokenized})
+    return _scored([texts[one.position] for one in found.segments], list(found.segments), names, reading, metrics)
+
+
+def score_layout(report: Report) -> Layout:
+    results = Results(report, ScoreRow)
+    (row,) = results.rows
+    columns: list[Column[ScoreRow]] = [column for metric in SCORES for column in with_interval(metric, 2)]
+    columns.append(Column("Edits/words", lambda row: f"{row.ter_edits}/{row.ter_words}"))
+    for name in results.attached:
+        columns += with_interval(attached_metric(name, results.provenance), heading=name)
+    return Layout([Table(f"{row.system}: {row.segments} segments", columns, [[row]])])
+
+
+def _scored(
+    texts: Sequence[str], segments: Sequence[Segment], names: Json, reading: Reading, metrics: Sequence[OwnMetric]
+) -> Report:
+    if not texts:
+        raise InputError(
+            f"There are no lines in {names['hypothesis']} and {names['reference']}: give one sentence a line."
+        )
+    refuse_long(texts, names["hypothesis"])
+    references = [segment.reference for segment in segments]
+    if not reading.tokenized:
+        warn_if_tokenized(references, names["reference"])
+    script = unspaced_script(reading.languages.target, references)
+    count = count_references(len(segment.references) for segment in segments)
+    scores = Scoring(reading.tokenized, script, reading.ter, reading.ignore_case, count).scores()
+    places, figures = np.arange(len(texts), dtype=float), {}
+    for name, score in scores.items():
+        statistics = [score.statistics(text, *one.references) for text, one in zip(texts, segments, strict=True)]
+        figures[name] = Figure(places, np.array(statistics, float), summed(score.total))
+    counts = {"system": names["hypothesis"], "segments": len(texts), "failed": 0}
+    row = ScoreRow.of(counts | ter_counts(*figures["ter"].table.sum(axis=0)))
+    for metric in metrics:
+        values = metric.score([segment.source for segment in segments], texts, references)
+        figures[f"score_{metric.name}"] = Figure(places, np.array(values)[:, None], mean)
+        row.record(f"scored_{metric.name}", len(values))
+    row.record_figures(figures, reading.seed)
+    return Report(
+        run=None,
+        settings=names | reading.model_dump(),
+        rows=[row.json],
+        signatures={name: score.signature for name, score in scores.items()},
+        provenance={"metrics": {metric.name: metric.described for metric in metrics}} if metrics else {},
+    )

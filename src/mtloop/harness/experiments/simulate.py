@@ -1,0 +1,92 @@
+"""Whole dialogues with a simulated editor, who ends with the reference (Xiao et al. 2022, Figures 5 and 6)."""
+
+from collections.abc import Iterator
+
+from mtloop.harness.editors.editor import EditorSpec
+from mtloop.harness.experiments.automatic import Assignment, AutomaticExperiment
+from mtloop.harness.experiments.settings import Settings
+from mtloop.harness.measures.consistency import Consistency
+from mtloop.harness.measures.measure import Measure
+from mtloop.harness.reports.columns import (
+    CONSISTENT,
+    FAILED,
+    KEPT,
+    SYSTEM,
+    cost_phrase,
+    curve_table,
+    effort_columns,
+    figure,
+    p_value,
+    progress_columns,
+    with_interval,
+)
+from mtloop.harness.reports.comparison import Comparison
+from mtloop.harness.reports.metrics import (
+    BLEU,
+    CONSISTENCY,
+    MS_FIRST,
+    MS_MEDIAN,
+    ROUNDS,
+    CurvePoint,
+    Metric,
+    by_hand_metric,
+    cost_metric,
+    curve,
+)
+from mtloop.harness.reports.report import Results, Row
+from mtloop.harness.reports.rounds import Rounds
+from mtloop.harness.reports.tables import AnyTable, Table
+from mtloop.harness.store.runs import Arm, RunSettings
+
+
+class SimulateRow(Row):
+    curve: list[CurvePoint]
+
+
+class Simulate(AutomaticExperiment[SimulateRow]):
+    name = made_by = "simulate"
+    row_type = SimulateRow
+    headline_key = "cost"
+    own_settings = ("editor", "rounds", "draft")
+    first_wait = 1  # nobody is waiting for the first response yet
+    time_note = "ms is the median wait after a revision."
+
+    def assignments(self, arm: Arm, settings: Settings, editor: EditorSpec | None) -> Iterator[Assignment]:
+        editor = editor or EditorSpec(settings.editor)
+        yield Assignment(arm, editor.editor, editor.name, None if settings.rounds == "all" else settings.rounds)
+
+    def given_words(self, settings: RunSettings) -> str:
+        return "corrected"
+
+    def measures(self, comparison: Comparison) -> list[Measure]:
+        return [*super().measures(comparison), Consistency(comparison.words)]
+
+    def own_metrics(self, comparison: Comparison) -> list[Metric]:
+        return [by_hand_metric(comparison.settings), MS_FIRST]
+
+    def metrics(self, comparison: Comparison) -> list[Metric]:
+        return [*super().metrics(comparison), CONSISTENCY]
+
+    def count(self, row: SimulateRow, rounds: Rounds) -> None:
+        super().count(row, rounds)
+        row.curve = curve(rounds, rounds.times)
+
+    def tables(self, results: Results[SimulateRow]) -> list[AnyTable]:
+        settings, cost = results.settings, cost_metric(results.settings)
+        columns = [
+            *(SYSTEM, *with_interval(cost), p_value(cost.key, results.rows), figure(by_hand_metric(settings))),
+            *(*effort_columns(), figure(ROUNDS), figure(BLEU), KEPT, CONSISTENT, FAILED, figure(MS_MEDIAN)),
+            *progress_columns(results),
+        ]
+        editor = "" if settings.editor == "oracle" else f", editor {settings.editor}"
+        return [
+            Table(f"{self.title(results)}{editor}, {cost_phrase(settings.cost)}", columns, [results.rows]),
+            curve_table(results, [row.curve for row in results.rows]),
+        ]
+
+    def notes(self, results: Results[SimulateRow]) -> list[str]:
+        return [
+            "Cost is the editor's work per segment, up to the finished text.",
+            "By hand is what post-editing the system's first response would have cost.",
+            "BLEU is of the last response.",
+        ]

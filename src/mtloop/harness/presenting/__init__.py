@@ -1,1 +1,0 @@
-"""Reports as tables and sentences, and those in each format."""

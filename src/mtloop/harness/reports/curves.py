@@ -1,0 +1,73 @@
+"""Quality against work and against time, step by step (Xiao et al. 2022, Table 2 and Figures 5 and 6)."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mtloop.harness.reports.comparison import Comparison
+from mtloop.harness.reports.experiment import Experiment
+from mtloop.harness.reports.metrics import cost_metric, curve
+from mtloop.harness.reports.report import Report
+from mtloop.harness.reports.rounds import Rounds
+
+
+class Point(NamedTuple):
+    label: str
+    step: int  # a round, or a number of constraints
+    cost: float  # so far
+    bleu: float | None
+    ms: float | None  # so far
+    response_ms: float | None  # the mean of this step's responses
+
+
+class Total(NamedTuple):
+    label: str
+    cost: float  # up to the finished text
+    bleu: float | None  # of that text
+    failed: int = 0
+
+
+@dataclass(frozen=True)
+class Curves:
+    points: list[Point]
+    totals: list[Total]
+    post_editing: Total | None
+    first_bleu: float | None  # what plain post-editing starts from
+
+
+def curves_of(experiment: Experiment[Any], comparison: Comparison, report: Report) -> Curves:
+    """In the comparison's cost, which need not be the report's."""
+    arms = list(zip(comparison.entries, experiment.results(report).rows, strict=True))
+    plain, _ = min(arms, key=lambda arm: experiment.plainness(*arm))
+    points: list[Point] = []
+    totals: dict[str, Total] = {}  # of several counts of constraints, the highest stands
+    post_editing, first_bleu = None, None
+    for entry, row in arms:
+        if not len(rounds := experiment.rounds(comparison, entry)):
+            continue
+        its_points = _points(rounds)
+        points += its_points
+        cost = float(cost_metric(comparison.settings).values(rounds).table.mean())
+        totals[entry.label] = Total(entry.label, cost, experiment.final_bleu(row), row.failed)
+        if entry is plain and (by_hand := experiment.post_editing_cost(rounds, row)) is not None:
+            post_editing = Total(f"post-editing {plain.label}", by_hand, experiment.final_bleu(row))
+            first_bleu = its_points[0].bleu
+    return Curves(points, list(totals.values()), post_editing, first_bleu)
+
+
+def _points(rounds: Rounds) -> list[Point]:
+    entry, times = rounds.entry, rounds.times
+    # Times compare only within a run, and a draft takes none.
+    if len(rounds.comparison.runs) > 1 or entry.arm.system == "draft":
+        times = np.full_like(times, np.nan)
+    reference_lengths = rounds.statistics(rounds.comparison.scores["bleu"])[:, 1]
+    points = []
+    for point, column in zip(curve(rounds, times), times.T, strict=True):
+        timed = column[~np.isnan(column)]
+        step = point["round"] if entry.arm.constraints is None else entry.arm.constraints
+        bleu = point["bleu"] if reference_lengths.any() else None
+        points.append(
+            Point(entry.label, step, point["cost"], bleu, point["ms"], float(timed.mean()) if len(timed) else None)
+        )
+    return points

@@ -1,0 +1,301 @@
+"""What every kind of run has: its measures, rows, tables, notes and headline.
+
+A subclass in a file of its own says what is particular to it, so no other code asks which experiment a run is of.
+"""
+
+import json
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from typing import ClassVar, Generic, TypeVar
+
+import numpy as np
+
+from mtloop.harness.core.dialogue import Dialogue, is_unlogged
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.fields import Json
+from mtloop.harness.core.progress import progress_bar
+from mtloop.harness.measures.costs import COSTS, Cost, stored_cost
+from mtloop.harness.measures.measure import Facts, Measure
+from mtloop.harness.measures.scores import Traits
+from mtloop.harness.measures.statistics import LOWEST_P, Figure, paired_p
+from mtloop.harness.reports import records
+from mtloop.harness.reports.breakdown import SegmentTraits, traits_of
+from mtloop.harness.reports.columns import attached_table, effort_notes
+from mtloop.harness.reports.comparison import Comparison, Entry
+from mtloop.harness.reports.metrics import (
+    CONSISTENCY,
+    MS_MEDIAN,
+    SCORES,
+    Metric,
+    attached_metric,
+    cost_metric,
+    count_failed,
+    share_kept,
+)
+from mtloop.harness.reports.report import OnShared, Report, Results, Row, record_p
+from mtloop.harness.reports.rounds import Rounds
+from mtloop.harness.reports.tables import AnyTable, Layout
+from mtloop.harness.reports.verdict import Finding, best_against, cautions
+from mtloop.harness.store.cache import cache_report, cached_report, measure_ahead, state_of
+from mtloop.harness.store.runs import Run, Store
+
+ItsRow = TypeVar("ItsRow", bound=Row)
+
+
+class Experiment(ABC, Generic[ItsRow]):
+    name: ClassVar[str]  # as the store has it
+    row_type: type[ItsRow]
+    headline_key: ClassVar[str]  # the figure that it is judged by
+    made_by: ClassVar[str]  # the command
+    of_people: ClassVar[bool] = False
+    exact_cost: ClassVar[str | None] = None  # the only cost that its record allows in full, if not any
+    shows_cost: ClassVar[bool] = True  # in its tables
+    first_wait: ClassVar[int] = 0  # the first round whose time counts as latency
+    step: ClassVar[str] = "round"  # what its curves run over
+    step_axis: ClassVar[str] = "Round (revisions made)"
+    draft_quality: ClassVar[str] = "Draft's TER"
+    lowest_p: ClassVar[float] = LOWEST_P
+    must_agree: ClassVar[tuple[str, ...]] = ("experiment", "pair", "tokenized", "editor", "rounds", "keep")
+    time_note: ClassVar[str] = "ms is the median time of a response."
+    unfinished_note: ClassVar[str] = "This run is not finished: repeat its command with --resume."
+    curve_notes: ClassVar[tuple[str, ...]] = ("A dialogue that has ended stays at its last response.",)
+    why_untimed: ClassVar[str] = ""  # if it never has latency
+
+    # The figures.
+
+    def report(self, comparison: Comparison) -> Report:
+        store = comparison.store
+        if comparison.runs_own_cost:
+            return self.make_report(comparison)
+        asked = json.dumps([[run.id for run in comparison.runs], comparison.reporting.model_dump()])
+        state = state_of(store, comparison.runs) + comparison.cost.signature
+        if (cached := cached_report(store, asked, state)) is not None:
+            return Report(**cached)
+        report = self.make_report(comparison)
+        cache_report(store, asked, state, asdict(report))
+        return report
+
+    def rounds(self, comparison: Comparison, entry: Entry) -> Rounds:
+        return Rounds(comparison, entry, self.first_wait)
+
+    def measures(self, comparison: Comparison) -> list[Measure]:
+        """All that a report or a page will ask of each arm, so that its dialogues are read once."""
+        others = [Cost(one, comparison.words) for one in COSTS.values() if one != comparison.cost.definition]
+        return [Facts(), *comparison.scores.values(), comparison.cost, *others]
+
+    @abstractmethod
+    def metrics(self, comparison: Comparison) -> list[Metric]:
+        """In the order of their keys in a row."""
+
+    @abstractmethod
+    def count(self, row: ItsRow, rounds: Rounds) -> None:
+        """Fills in the keys that have no interval."""
+
+    def make_report(self, comparison: Comparison) -> Report:
+        entries, metrics, seed = comparison.entries, self.metrics(comparison), comparison.settings.seed
+        arms: list[_MeasuredArm] = []
+        with progress_bar("Scoring", len(entries)) as advance:
+            for entry in entries:
+                traits = [Traits(comparison.scores["ter"])] if entry is entries[0] else []
+                measure_ahead(comparison.store, entry.arm.id, [*self.measures(comparison), *traits])
+                row, rounds = self.row_type.of(entry.identity), self.rounds(comparison, entry)
+                self.count(row, rounds)
+                count_attached(row, rounds)
+                arms.append(_MeasuredArm(row, rounds, metrics))
+                advance(1)
+        for group in {entry.arm.group for entry in entries}:
+            baseline = arms[entries.index(comparison.baseline(group))]
+            _test([arm for arm in arms if arm.row.group == group and arm is not baseline], baseline, metrics, seed)
+        return comparison.report([arm.row for arm in arms])
+
+    # The tables and the words.
+
+    def results(self, report: Report) -> Results[ItsRow]:
+        return Results(report, self.row_type)
+
+    def layout(self, report: Report) -> Layout:
+        results = self.results(report)
+        attached = [attached_table(results, name, self.lowest_p) for name in results.attached]
+        return Layout([*self.tables(results), *attached], [note for note in self._all_notes(results) if note])
+
+    @abstractmethod
+    def tables(self, results: Results[ItsRow]) -> list[AnyTable]:
+        """The first is the main one."""
+
+    @abstractmethod
+    def notes(self, results: Results[ItsRow]) -> list[str]:
+        """What its columns mean. Empty ones are dropped."""
+
+    def _all_notes(self, results: Results[ItsRow]) -> Iterator[str]:
+        rows = results.rows
+        yield results.provenance.caveat
+        yield from self.notes(results)
+        if self.shows_cost:
+            yield stored_cost(results.settings.cost).explanation
+        if any(row.value(CONSISTENCY.key) is not None for row in rows):
+            yield "Consistency is the share of the words left alone by the editor that the next response still has."
+        yield from effort_notes(results)
+        if any(row.value(MS_MEDIAN.key) is not None for row in rows):
+            yield self.time_note
+        if baselines := dict.fromkeys(row.baseline for row in rows if row.baseline):
+            yield f"Baseline: {', '.join(baselines)}. Tests are paired, with Holm's correction."
+        if results.settings.batch > 1:
+            yield "No latency is measured with --batch."
+        yield from self.closing_notes(results)
+        if not results.finished:
+            yield self.unfinished_note
+
+    def closing_notes(self, results: Results[ItsRow]) -> Iterator[str]:
+        if len(results.runs) > 1:
+            yield "Times of different runs do not compare."
+        if any(row.on_shared for row in results.rows):
+            yield (
+                "Systems differ in their segments. Each figure is of its own, and p of those shared with the baseline."
+            )
+
+    # The headline.
+
+    def criteria(self, results: Results[ItsRow]) -> list[Metric]:
+        """What its systems can be ranked by."""
+        attached = (attached_metric(name, results.provenance) for name in results.attached)
+        return [cost_metric(results.settings), *SCORES, *attached]
+
+    def rankings(self, report: Report) -> list[Metric]:
+        """The criteria that the report has figures for, its headline first."""
+        results = self.results(report)
+        known = [one for one in self.criteria(results) if any(row.value(one.key) is not None for row in results.rows)]
+        return sorted(known, key=lambda metric: metric.key != self.headline_key)
+
+    def groups(self, report: Report) -> list[str]:
+        """The most telling first: one in which there is something to compare, and then the most constraints."""
+        rows = self.results(report).rows
+        sizes, constraints = Counter(row.group for row in rows), {row.group: row.constraints or 0 for row in rows}
+        return sorted(sizes, key=lambda name: (sizes[name] < 2, -constraints[name], name))
+
+    def headline(self, report: Report) -> str:
+        offered = self.rankings(report)
+        return self.verdict(report, offered[0], self.groups(report)[0]) if offered else "No dialogue has ended yet."
+
+    def verdict(self, report: Report, metric: Metric, group: str) -> str:
+        rows = (row for row in self.results(report).rows if row.group == group)
+        baseline, *others = sorted(rows, key=lambda row: bool(row.baseline))
+        if not others:
+            return "There is only one system here, so nothing is compared."
+        if baseline.value(metric.key) is None:
+            return f"The baseline, {baseline.label}, has no {metric.name} to compare with."
+        if not (tested := [row for row in others if metric.key in row.p]):
+            return "There is too little data to say."
+        rival, sentence = self.finding(baseline, tested, metric)
+        return f"{self.condition(group)}{', '.join([sentence, *cautions(rival, baseline, metric, report.finished)])}."
+
+    def finding(self, baseline: ItsRow, tested: Sequence[ItsRow], metric: Metric) -> Finding:
+        return best_against(baseline, tested, metric, self.lowest_p)
+
+    def condition(self, group: str) -> str:
+        """What a verdict on this group begins with."""
+        return "Given words of the reference, " if group else ""
+
+    # What the charts need.
+
+    def traits(self, comparison: Comparison) -> SegmentTraits:
+        return traits_of(self.rounds(comparison, comparison.entries[0]))
+
+    def draft_note(self, comparison: Comparison) -> str:
+        first = comparison.entries[0].label
+        note = f"The draft is the first response of {first}, which by chance alone does best where that is good."
+        return "" if comparison.settings.draft else note
+
+    def plainness(self, entry: Entry, row: ItsRow) -> tuple[int, ...]:
+        """The least stands for plain post-editing: a system that worked, and saw no word of the reference."""
+        if entry.arm.uses == "draft":
+            return 0, row.failed, 0 if entry.arm.system == "draft" else 2
+        return row.given != "source", row.failed, 1
+
+    def post_editing_cost(self, rounds: Rounds, row: ItsRow) -> float | None:
+        """Of the arm that stands for plain post-editing."""
+        return float(rounds.costs[rounds.first, 1].mean()) if rounds.known.all() else None
+
+    def final_bleu(self, row: ItsRow) -> float | None:
+        """Of the finished text, which is the reference."""
+        return 100.0
+
+    # Other runs, and other tools.
+
+    def why_incomparable(self, ours: Run, theirs: Run) -> str | None:
+        for key in self.must_agree:
+            if (our := getattr(ours.settings, key)) != (their := getattr(theirs.settings, key)):
+                return f"their setting {key} differs ({our} and {their})"
+        if ours.settings.editor_provenance != theirs.settings.editor_provenance:
+            return "their editor's code or model differs"
+        if ours.provenance.data_sha256 != theirs.provenance.data_sha256:
+            return "their data differs"
+        return "they split words differently" if ours.provenance.words != theirs.provenance.words else None
+
+    @abstractmethod
+    def command(self, run: Run) -> str | None:
+        """The command that repeats the run. None if something was given as a Python object."""
+
+    def planned_dialogues(self, store: Store, run: Run) -> int:
+        return run.segments * len(store.arms(run.id))
+
+    def named_systems(self, comparison: Comparison) -> list[str]:
+        """For each entry, its system as it was named, options and all."""
+        labels = [entry.arm.system for entry in comparison.entries]
+        named = comparison.settings.named or labels
+        return [text or label for text, label in zip(named, labels, strict=True)]
+
+    def scored_text(self, dialogue: Dialogue) -> str | None:
+        return None if is_unlogged(dialogue.rounds[-1]) else [*dialogue.scored_texts()][-1]
+
+    def dialogue_records(self, comparison: Comparison) -> Iterable[Json]:
+        return records.by_dialogue(comparison)
+
+    def texts(self, comparison: Comparison) -> Iterable[tuple[str, Sequence[str | None]]]:
+        """Line-aligned texts for another scorer, each with its name."""
+        if not all(run.finished for run in comparison.runs):
+            raise InputError("The run is not finished, so its lines would not align: finish it with --resume.")
+        return records.aligned_texts(comparison)
+
+
+def count_outcomes(row: Row, rounds: Rounds, segments: int, kept_if_none_checked: float | None) -> None:
+    row.segments, row.failed, row.kept = segments, count_failed(rounds), share_kept(rounds, kept_if_none_checked)
+
+
+def count_attached(row: Row, rounds: Rounds) -> None:
+    for name in rounds.comparison.attached:
+        row.record(f"scored_{name}", int((~np.isnan(rounds.attached(name))).sum()))
+
+
+def attached_metrics(comparison: Comparison) -> list[Metric]:
+    return [attached_metric(name, comparison.run.provenance) for name in comparison.attached]
+
+
+class _MeasuredArm:
+    """A row, with the figures that its tests resample."""
+
+    def __init__(self, row: Row, rounds: Rounds, metrics: Sequence[Metric]) -> None:
+        self.row, self.segments = row, rounds.segments
+        self.figures = {metric.key: rounds.figure(metric.values(rounds)) for metric in metrics}
+        row.record_figures(self.figures, rounds.comparison.settings.seed)
+        row.group, row.baseline, row.shared_segments, row.p, row.on_shared = rounds.entry.arm.group, None, None, {}, {}
+
+
+def _test(others: Sequence[_MeasuredArm], baseline: _MeasuredArm, metrics: Sequence[Metric], seed: int) -> None:
+    for arm in others:
+        arm.row.baseline = baseline.row.label
+        arm.row.shared_segments = len(np.intersect1d(arm.segments, baseline.segments))
+    for metric in metrics:
+        theirs = baseline.figures[metric.key]
+        comparable = [arm for arm in others if arm.row.run == baseline.row.run or not metric.is_latency]
+        for arm in comparable if metric.covers_all_segments else ():
+            _record_shared(arm.row, metric.key, arm.figures[metric.key], theirs)
+        record_p(metric.key, [(arm.row, paired_p(arm.figures[metric.key], theirs, seed)) for arm in comparable])
+
+
+def _record_shared(row: Row, key: str, ours: Figure, theirs: Figure) -> None:
+    """Where two systems have different segments, their figures may rank them otherwise than the test does."""
+    if not np.array_equal(ours.segments, theirs.segments):
+        ours, theirs = ours.among(theirs.segments), theirs.among(ours.segments)
+        row.on_shared[key] = OnShared(segments=len(ours.segments), value=ours.value, baseline=theirs.value)
