@@ -38,15 +38,15 @@ def measure():
     from support.scripted import Filler
 
     import mtloop
-    from mtloop.api import planning
+    from mtloop.harness.reports.own_measures import OwnMeasures
 
-    def report_of(comparison, original=planning.report_of):
+    def first_report(*arguments, original=OwnMeasures.first_report):
         moments.append(moment())
-        return original(comparison)
+        return original(*arguments)
 
     mtloop.simulate(Filler(), ["a"], ["b"])  # imports, and the empty database
     moments = [moment()]
-    with patch.object(planning, "report_of", report_of):
+    with patch.object(OwnMeasures, "first_report", first_report):
         [row] = mtloop.simulate(Filler(), "en", "de").rows
     return {"moments": [*moments, moment()], "rounds": round(row["segments"] * (1 + row["rounds"]))}
 

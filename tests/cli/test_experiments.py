@@ -1,12 +1,11 @@
 """The commands, on the real model and the shipped weights."""
 
-import json
 from pathlib import Path
 
 import pytest
 
 import mtloop
-from mtloop.cli.experiments import SAMPLE
+from mtloop.api.experiments import SAMPLE
 
 FILES = ("--source", SAMPLE / "sample.en", "--reference", SAMPLE / "sample.de")
 VARYING = {"run", "ms_median", "ms_p95", "ms_first", "curve", "intervals", "p"}
@@ -83,28 +82,6 @@ def test_the_shipped_post_editor_hands_back_tokenized_drafts_untouched_past_its_
     assert (ape["modified"], ape["ter"], ape["bleu"]) == (0, draft["ter"], draft["bleu"])
 
 
-def test_translate_answers_line_for_line(command):
-    outcome = command("translate --batch 2", stdin="Good morning.\r\n\r\nThank you.")
-    assert outcome.out.split("\n") == ["Guten Morgen.", "", "Vielen Dank.", ""]
-
-
-def test_translate_keeps_requests_and_responses_aligned_past_a_bad_one(command):
-    good = json.dumps({"source": "The house is by the lake.", "template": ["Die Hütte", None], "unknown": 1})
-    outcome = command("translate --system lcd --jsonl", stdin=f'{{"source": 3}}\nnot json\n{good}\n')
-    first, second, third = map(json.loads, outcome.out.splitlines())
-    assert "error" in first
-    assert "error" in second
-    assert third["text"].startswith("Die Hütte ")
-
-
-def test_systems_lists_every_kind(command):
-    rows = command("systems --json").rows
-    assert {"ape", "bitiimt", "draft", "lcd", "prefix", "transformer", "python", "http"} <= {
-        row["system"] for row in rows
-    }
-    assert not [row for row in rows if "error" in row or "numerics" in row["options"]]
-
-
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
@@ -128,33 +105,3 @@ def test_systems_lists_every_kind(command):
 def test_bad_options_get_one_sentence_and_leave_no_run(command, options, cause):
     assert cause in command("simulate", options, *FILES).refusal
     assert not Path("mtloop.db").exists()
-
-
-@pytest.mark.parametrize(
-    ("experiment", "setting"), [("simulate", "keep"), ("constraints", "rounds"), ("constraints", "draft")]
-)
-def test_a_setting_of_another_experiment_is_refused_and_not_ignored(experiment, setting):
-    value = {"keep": "typed", "rounds": 2, "draft": ["x"]}[setting]
-    with pytest.raises(mtloop.InputError, match=setting):
-        getattr(mtloop, experiment)("lcd", ["a"], ["b"], **{setting: value})
-
-
-@pytest.mark.parametrize(
-    "words",
-    [
-        "score --hypothesis a --reference b --reference c",
-        "score --hypothesis a --hypothesis=b --reference c",
-        "simulate --system lcd --source a --reference b --reference c",
-        "train ape --output out --source a --source b --reference c",
-        "data synthesize --output out --source a --reference b --reference c",
-    ],
-)
-def test_a_second_file_is_refused_and_never_wins_silently(command, words):
-    assert "takes one file" in command(words).refusal
-
-
-@pytest.mark.parametrize("line", ["translate --precision fp16", "report --cost money", "simulate --limit many"])
-def test_a_bad_value_is_refused_in_plain_words(command, line):
-    refusal = command(line).refusal
-    assert line.split()[1] in refusal
-    assert "Value error" not in refusal

@@ -7,7 +7,7 @@ import sys
 import zipfile
 from pathlib import Path
 
-from mtloop.cli.experiments import SAMPLE
+from mtloop.api.experiments import SAMPLE
 
 
 def python(*arguments, **environment):

@@ -5,12 +5,12 @@ from random import Random
 
 import pytest
 import sacrebleu
-from mtloop.harness.reports.repeating import command_for
 from support.scripted import Filler, stored_dialogues
 from support.studying import SCRATCH, study_file
 
 import mtloop
 from mtloop import InputError
+from mtloop.catalogue import experiment_of
 from mtloop.harness.data.testset import read_texts
 from mtloop.harness.store.runs import Store
 from mtloop.studies.design.study_file import read_study
@@ -65,7 +65,7 @@ def test_the_repeating_command_names_the_data(command, write):
         write("mt", DRAFTS),
     )
     with Store("mtloop.db") as store:
-        words = shlex.split(command_for(store.run()))[1:]
+        words = shlex.split(experiment_of(store.run()).command(store.run()))[1:]
     assert command(*words, "--json").rows[0]["ter"] == first.rows[0]["ter"] > 0
 
 

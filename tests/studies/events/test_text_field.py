@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from mtloop.harness.core.alignment import post_edit, revise_towards
 from mtloop.harness.core.words import RAW
-from mtloop.harness.measures.costs import DEFINITIONS
+from mtloop.harness.measures.costs import COSTS
 from mtloop.studies.events.events import Batch
 from mtloop.studies.events.text_field import splices_for, text_of
 from mtloop.studies.events.transcript import replay
@@ -44,7 +44,7 @@ class Work:
 
 
 def costs(revision):
-    return {name: cost(revision, RAW) for name, cost in DEFINITIONS.items()}
+    return {name: cost.count(revision, RAW) for name, cost in COSTS.items()}
 
 
 def old_text(revision):

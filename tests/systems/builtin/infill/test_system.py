@@ -12,7 +12,7 @@ from support.shared_systems import shared_system
 
 import mtloop
 from mtloop import Kept, Pair, Request, Round, Template
-from mtloop.cli.experiments import SAMPLE
+from mtloop.api.experiments import SAMPLE
 from mtloop.harness.core.dialogue import Segment
 from mtloop.harness.core.loop import converse
 from mtloop.harness.core.wire import request_to_json

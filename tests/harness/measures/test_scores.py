@@ -2,6 +2,9 @@ import pytest
 import sacrebleu
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
+from sacrebleu.tokenizers.tokenizer_ter import TercomTokenizer
+from support.scripted import Filler
 
 import mtloop
 from mtloop.harness.data.lines import read_lines
@@ -98,3 +101,11 @@ def test_each_sentences_kinds_of_edit_are_tercoms(data):
         # tercom names what is wrong with the draft. We name what the editor must do about it.
         surplus, missing, substitutions, shifts = map(int, cells[1:5])
         assert operations(draft.split(), edited.split()) == (missing, surplus, substitutions, shifts)
+
+
+LINES = [f"Satz {number}" for number in range(12)]
+
+
+def test_scoring_leaves_no_text_in_sacrebleus_caches():
+    mtloop.simulate(Filler(), LINES, LINES)
+    assert [kind.__call__.cache_info().currsize for kind in (Tokenizer13a, TercomTokenizer)] == [0, 0]

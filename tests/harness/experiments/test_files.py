@@ -5,7 +5,7 @@ import pytest
 from support import toy
 
 import mtloop
-from mtloop.api import experiment_files
+from mtloop.harness.experiments.plan import Plan
 from mtloop.systems.training.recipe import make_recipe
 
 FILE = """
@@ -130,7 +130,7 @@ def test_every_table_is_a_sound_file(root, data, monkeypatch):
         checked.append(make_recipe(Path(recipe), settings | {"kind": kind}))
 
     monkeypatch.setattr("mtloop.api.training.train", check)
-    monkeypatch.setattr(experiment_files.Plan, "carry_out", lambda plan: mtloop.Report(run=None, settings={}, rows=[]))
+    monkeypatch.setattr(Plan, "carry_out", lambda plan: mtloop.Report(run=None, settings={}, rows=[]))
     runs = {file.stem: len(mtloop.run(file, limit=1)) for file in (root / "recipes" / "tables").glob("*.toml")}
     assert {"ape-table-1": 1, "ape-table-2": 1, "ape-table-3": 2, "bitiimt-table-2": 3}.items() <= runs.items()
     assert {recipe.examples for recipe in checked} == {"raw", "synthetic", "augmented"}

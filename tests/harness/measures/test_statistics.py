@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mtloop.harness.measures.statistics import Figure, holm, mean, paired_p, quantile, summed
+from mtloop.harness.measures.statistics import Figure, Quantile, holm, mean, paired_p, summed
 
 
 def means(values, first=0):
@@ -39,7 +39,7 @@ def test_only_shared_segments_are_compared():
 def test_weighted_quantiles_are_numpys(weighted, share):
     values, weights = np.array(weighted, float).T
     table = np.stack([values, np.full(len(values), np.nan)], axis=1)
-    assert quantile(share)(table, weights[None])[0] == pytest.approx(
+    assert Quantile(share)(table, weights[None])[0] == pytest.approx(
         np.quantile(values.repeat(weights.astype(int)), share)
     )
 

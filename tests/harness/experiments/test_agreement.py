@@ -1,0 +1,49 @@
+"""A simulation beside people."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+from support.logged import REFERENCES, SOURCES
+from support.scripted import Filler
+
+import mtloop
+from mtloop.harness.measures.correlation import ranking
+
+
+def test_costs_are_matched_by_text_and_correlate_as_scipy_says(people, command):
+    systems = [Filler(name="lcd"), Filler(name="mine", uses="prefix")]
+    mtloop.simulate(systems, ["Not theirs", *SOURCES[::-1]], ["Nicht ihrer", *REFERENCES[::-1]], rounds=1)
+    costs = mtloop.frames(2, cost="imtlab").dialogues.query("system == 'lcd'").set_index("source").cost[SOURCES]
+    theirs = np.mean(people, axis=0) + 2
+    found = command("report 2 --against 1 --json").json
+    [row] = found["rows"]
+    assert (row["against"], row["matched_by"], row["same_model"], row["segments"]) == ("dba (IMTLab)", "kind", False, 8)
+    assert (found["settings"]["unmatched"], found["ranking"]) == (["mine", "prefix (IMTLab)"], None)
+    expected = {
+        "people_cost": theirs.mean(),
+        "pearson": stats.pearsonr(costs, theirs)[0],
+        "spearman": stats.spearmanr(costs, theirs)[0],
+        "length_pearson": stats.pearsonr(range(8), theirs)[0],
+        "people_spearman": stats.spearmanr(*people)[0],
+        "pearson_beyond_length": stats.pearsonr(
+            *(side - np.polyval(np.polyfit(range(8), side, 1), range(8)) for side in (costs.to_numpy(), theirs))
+        )[0],
+    }
+    assert {key: row[key] for key in expected} == pytest.approx(expected)
+    for name in ("a.md", "a.tex", "a.html"):
+        command("report 2 --against 1 --match mine=prefix --output", name)
+        assert all(words in Path(name).read_text("utf-8") for words in ("different models", "of 1 pairs"))
+    assert "pearson_low" in command("report 2 --against 1 --format csv").out
+    assert "has no system" in command("report 2 --against 1 --match mine=leca").refusal
+    assert "one import or study" in command("report 2 --against 2").refusal
+
+
+def test_a_ranking_is_only_as_sure_as_the_gaps_are_large():
+    chance = np.random.default_rng(0)
+    simulated = np.array([[0.0], [10], [20]]) + chance.normal(size=(3, 50))
+    assert ranking(simulated, simulated, list("abc"), 0)["alike_in_resamples"] == 1
+    assert ranking(simulated, -simulated, list("abc"), 0)["kendall_tau"] == -1
+    noise = chance.normal(size=(3, 50))
+    assert ranking(simulated, noise - noise.mean(axis=1, keepdims=True), list("abc"), 0)["alike_in_resamples"] < 0.4
