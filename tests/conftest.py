@@ -1,3 +1,4 @@
+import asyncio
 import io
 import json
 import os
@@ -84,7 +85,7 @@ def postgresql():
 def kind_of_store(request, monkeypatch):
     """On PostgreSQL, each file that a test names as a database stands for a new schema."""
     if getattr(request, "param", None) != "postgresql":
-        yield
+        yield "sqlite"
         return
     from support.studying import ServerProcess
 
@@ -99,7 +100,7 @@ def kind_of_store(request, monkeypatch):
     backend_for, serve = database._backend_for, ServerProcess.__init__
     monkeypatch.setattr(database, "_backend_for", lambda location: backend_for(url_for(location)))
     monkeypatch.setattr(ServerProcess, "__init__", lambda server, db="mtloop.db": serve(server, url_for(db)))
-    yield
+    yield "postgresql"
     assert not any(path.exists() for path in urls)
 
 
@@ -155,14 +156,26 @@ def command(capsys, monkeypatch):
     return run
 
 
-@pytest.fixture(scope="module")
-def browser():
+@pytest.fixture(scope="session")
+def chromium():
+    """The browser, and Playwright's event loop."""
     from playwright.sync_api import sync_playwright
 
     if not (path := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
         pytest.skip("needs Chromium on PATH")
+    options = ["--disable-gpu", "--disable-software-rasterizer"]  # no page needs a GPU, and emulating one is slow
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=path, args=options), (loop := asyncio.get_running_loop())
+        asyncio._set_running_loop(loop)
+
+
+@pytest.fixture(scope="module")
+def browser(chromium):
+    """Playwright marks its loop as running in this thread, which would stop `asyncio.run` in other files' tests."""
+    launched, loop = chromium
+    asyncio._set_running_loop(loop)
+    yield launched
+    asyncio._set_running_loop(None)
 
 
 @pytest.fixture

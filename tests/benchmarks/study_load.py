@@ -81,13 +81,13 @@ class Typist(Script):
         return text
 
 
-def run_load(people, seconds, between_refills):
+def run_load(people, seconds, between_refills, system="bitiimt"):
     """In the current folder."""
     file = Path("study.toml")
     file.write_text(
         f"title = 'Load'\nconsent = '-'\ninstructions = '-'\nparticipants = {people}\n"
         f"texts = [{{source = '{SAMPLE / 'sample.en'}'}}]\n"
-        "conditions = [{name = 'interactive', task = 'interactive', system = 'bitiimt'}]\n"
+        f"conditions = [{{name = 'interactive', task = 'interactive', system = '{system}'}}]\n"
     )
     paths = create(file)
     with ServerProcess() as server, ThreadPoolExecutor(people) as pool:

@@ -1,15 +1,24 @@
+import shutil
 from contextlib import ExitStack
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
 
 import pytest
-from support.studying import MadeUp, create, serving, study_file
+from support.studying import MadeUp, ServerThread, create, study_file
 
 from mtloop.harness.plugins import names
+from mtloop.harness.store.runs import Store
+
+
+@cache
+def with_made_up_kind(group):
+    made_up = EntryPoint("made-up", "support.studying:MadeUp", "mtloop.systems")
+    return [point for point in (*entry_points(group=group), made_up) if point.group == group]
 
 
 @pytest.fixture(autouse=True)
 def made_up_kind(monkeypatch):
-    installed = names.kinds()
-    monkeypatch.setattr(names, "kinds", lambda: installed | {"made-up": lambda: MadeUp})
+    monkeypatch.setattr(names, "entry_points", with_made_up_kind)
 
 
 @pytest.fixture
@@ -17,14 +26,29 @@ def system():
     return MadeUp()
 
 
+@pytest.fixture(scope="session")
+def study_server():
+    with ServerThread() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    """A copy of it spares a test the migrations."""
+    with Store(path := tmp_path_factory.mktemp("empty") / "mtloop.db", create=True):
+        return path
+
+
 @pytest.fixture
-def links(system):
+def links(system, study_server, empty_database, kind_of_store):
     """Creates and serves a study."""
-    with ExitStack() as servers:
+    if kind_of_store == "sqlite":
+        shutil.copy(empty_database, "mtloop.db")
+    with ExitStack() as shown:
 
         def served(conditions, patience=30, **keys):
             paths = create(study_file(conditions, **keys))
-            address = servers.enter_context(serving(system, patience=patience))
+            address = shown.enter_context(study_server.showing(system, patience))
             return [address + path for path in paths]
 
         yield served

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from pathlib import Path
 
 import httpx
@@ -10,6 +11,25 @@ from playwright.sync_api import expect
 from support.browsing import accept, field, heading, says, select, start
 from support.scripted import stored_dialogues
 from support.studying import ServerProcess
+
+from mtloop.studies.design import creation
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module", autouse=True)
+def first_responses_made_once():
+    """Each test here creates the same study, so the real systems translate its texts only for the first."""
+    made, make = {}, creation._first_responses
+
+    def remembered(name, system, segments, pair):
+        if (key := (name, tuple(segments), pair)) not in made:
+            made[key] = make(name, system, segments, pair)
+        return made[key]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(creation, "_first_responses", remembered)
+        yield
 
 
 def press(page, *keys):
@@ -52,6 +72,18 @@ def do_segment(page):
     press(page, "Control+End")
     page.keyboard.type("?")
     return field(page).input_value().strip(), 1 + 1 + 1 + 1
+
+
+def test_the_sample_study_is_fully_balanced(command):
+    command("study init trial")
+    assert "already there" in command("study init trial").refusal
+    created = command("study create trial/study.toml --json")
+    assert "Warning" not in created.err
+    for key, each in (("segment", 2), ("position", 2), ("participant", 4)):
+        assert set(Counter((row[key], row["condition"]) for row in created.rows).values()) == {each}
+    assert len({(row["participant"], row["segment"]) for row in created.rows}) == len(created.rows) == 6 * 12
+    stored = b"".join(path.read_bytes() for path in Path().glob("mtloop.db*"))
+    assert not [row for row in created.rows if row["link"].rpartition("/")[2].encode() in stored]
 
 
 @pytest.mark.also_on_postgresql

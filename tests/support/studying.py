@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
+from starlette.responses import PlainTextResponse
 
 from mtloop.api import studies
 from mtloop.harness.core.http_server import listen, server_for
@@ -24,6 +25,8 @@ REFERENCE = "Der junge Hund bellt laut."
 INTERACTIVE = {"name": "secret-name", "task": "interactive", "system": "made-up"}
 POST_EDIT = {"name": "post-editing", "task": "post-edit", "system": "made-up"}
 SCRATCH = {"name": "scratch", "task": "scratch"}
+
+_NO_STUDY = PlainTextResponse("No study is shown.", 503)
 
 
 class MadeUp:
@@ -65,20 +68,55 @@ def create(file, db="mtloop.db"):
 
 
 @contextmanager
-def serving(system, port=0, patience=30):
-    """In this process, so that a test can steer `system`. Gives the address."""
-    with Store("mtloop.db") as store, listen("127.0.0.1", port) as listener:
+def application(system, patience=30):
+    """Of the latest study. It runs in this process, so that a test can steer `system`."""
+    with Store("mtloop.db") as store:
         study, queue = Study.open(store), RefillQueue(lambda request: ask(system, [request])[0], patience)
-        server = server_for(make_app(StudyService(store, [study]), {arm.id: queue for arm in study.arms}))
-        thread = threading.Thread(target=server.run, args=([listener],))
-        address = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        thread.start()
+        yield make_app(StudyService(store, [study]), {arm.id: queue for arm in study.arms})
+
+
+class ServerThread:
+    """A server that shows one study after another, which is quicker than a new server for each."""
+
+    def __init__(self, port=0):
+        self._listener, self._app = listen("127.0.0.1", port), _NO_STUDY
+        self._requests, self._changed = 0, threading.Condition()
+        self.port = self._listener.getsockname()[1]
+        self.address = f"http://127.0.0.1:{self.port}"
+
+    def __enter__(self):
+        self._server = server_for(self)
+        self._thread = threading.Thread(target=self._server.run, args=([self._listener],), daemon=True)
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_):
+        self._server.should_exit = True
+        self._thread.join()
+        self._listener.close()
+
+    @contextmanager
+    def showing(self, system, patience=30):
+        with application(system, patience) as self._app:
+            try:
+                yield self.address
+            finally:
+                system.gate.set()
+                with self._changed:
+                    self._app = _NO_STUDY
+                    assert self._changed.wait_for(lambda: not self._requests, 60)
+
+    async def __call__(self, scope, receive, send):
+        if scope["type"] != "http":
+            return
+        with self._changed:
+            app, self._requests = self._app, self._requests + 1
         try:
-            yield address
+            await app(scope, receive, send)
         finally:
-            system.gate.set()
-            server.should_exit = True
-            thread.join()
+            with self._changed:
+                self._requests -= 1
+                self._changed.notify_all()
 
 
 class ServerProcess:
@@ -105,7 +143,8 @@ class Script:
     """Logs events as the page does, on a clock that the test sets."""
 
     def __init__(self, link):
-        self.link, self.http = link, httpx.Client(timeout=90, trust_env=False)
+        # There is no TLS here, and loading the certificates would take longer than most tests.
+        self.link, self.http = link, httpx.Client(timeout=90, trust_env=False, verify=False)
         self.unsent, self.logged = [], []
 
     def look(self):

@@ -51,12 +51,14 @@ def begin(store, dialogues):
     return store.arms(run.id)[0].id
 
 
+@pytest.mark.slow
 def test_workers_and_a_server_give_what_one_process_and_a_file_do(url):
     mtloop.simulate([named("pause=0"), Filler()], SOURCES, REFERENCES, db=url, workers=2)
     mtloop.simulate([named("pause=0"), Filler()], SOURCES, REFERENCES)
     assert results(url) == results("mtloop.db")
 
 
+@pytest.mark.slow
 def test_any_text_and_any_number_come_back(url):
     with Store(url, create=True) as store:
 
@@ -74,6 +76,7 @@ def test_any_text_and_any_number_come_back(url):
     assert stored_dialogues(report.run, url)[0][0].rounds[0].details["score"] == -math.inf
 
 
+@pytest.mark.slow
 def test_a_later_id_never_commits_before_an_earlier_one(url):
     first, second = dialogue(0), dialogue(1)
     with Store(url, create=True) as store, ThreadPoolExecutor(1) as other:
@@ -88,6 +91,7 @@ def test_a_later_id_never_commits_before_an_earlier_one(url):
         assert list(store.dialogues(arm).values()) == [first, second]
 
 
+@pytest.mark.slow
 def test_the_password_is_neither_printed_nor_stored(postgresql, url, command, write):
     texts = "--source", write("en", SOURCES[:2]), "--reference", write("de", REFERENCES[:2])
     in_query = url.replace(f":{quote(PASSWORD, safe='')}@", "@") + f"&password={quote(PASSWORD, safe='')}"
@@ -124,6 +128,7 @@ def test_a_url_without_a_password_stays_as_it_is(url):
     assert (concealed(url), concealed(url).secrets) == (url, {})
 
 
+@pytest.mark.slow
 def test_what_is_wrong_with_an_address_is_one_sentence(postgresql, command):
     foreign, newer = postgresql.new_database(), postgresql.new_database()
     postgresql.execute("CREATE TABLE runs (distance int)", foreign)
@@ -149,12 +154,14 @@ def test_what_is_wrong_with_an_address_is_one_sentence(postgresql, command):
     assert not list(Path().glob("*Geheim*"))
 
 
+@pytest.mark.slow
 def test_one_who_may_only_read_gets_reports(postgresql, url):
     rows = mtloop.simulate(Filler(), SOURCES, REFERENCES, db=url).rows
     postgresql.execute("TRUNCATE measures, reports; GRANT SELECT ON ALL TABLES IN SCHEMA public TO guest", url)
     assert mtloop.report(db=url.replace("team", "guest")).rows == rows
 
 
+@pytest.mark.slow
 def test_a_study_outlasts_its_connections_and_withdrawal_leaves_no_byte_in_the_tables(postgresql, url, command):
     tables = [("questions", {"id": "about", "when": "before", "text": "?", "type": "text"})]
     paths = create(study_file([POST_EDIT | {"system": named()}], participants=2, tables=tables), url)
@@ -178,6 +185,7 @@ def test_a_study_outlasts_its_connections_and_withdrawal_leaves_no_byte_in_the_t
     assert mtloop.report(db=url).rows[0]["segments"] == 1
 
 
+@pytest.mark.slow
 def test_a_purge_that_cannot_be_done_says_so(postgresql, url, monkeypatch):
     Store(url, create=True).database.close()
     postgresql.execute("GRANT ALL ON ALL TABLES IN SCHEMA public TO guest", url)
@@ -191,6 +199,7 @@ def test_a_purge_that_cannot_be_done_says_so(postgresql, url, monkeypatch):
                 store.database.purge()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", ["Runs", "Head to head", "Effort", "Post-editing", "Latency", "Dialogues", "Studies"])
 def test_the_dashboard_draws_and_hides_the_password(postgresql, page, monkeypatch):
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # AppTest leaves its script there

@@ -12,6 +12,7 @@ from mtloop.studies.analysis.effects import Timings, effect
 from mtloop.studies.analysis.mixed_model import fit
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::statsmodels.tools.sm_exceptions.ConvergenceWarning")
 def test_the_fit_is_that_of_statsmodels_on_unbalanced_data():
     sides = made_up_study(np.random.default_rng(1), -20, people=6, block_size=5, slope=0.5, segment_slope=0.5)
@@ -27,6 +28,7 @@ def test_the_fit_is_that_of_statsmodels_on_unbalanced_data():
     assert ours.errors == pytest.approx(theirs.bse_fe.to_numpy(), rel=0.03)
 
 
+@pytest.mark.slow
 def test_a_saving_of_20_percent_is_recovered():
     chance = np.random.default_rng(0)
     found = [effect(*made_up_study(chance, -20)) for _ in range(60)]
@@ -35,6 +37,7 @@ def test_a_saving_of_20_percent_is_recovered():
     assert np.mean([one["p"] < 0.05 for one in found]) > 0.6
 
 
+@pytest.mark.slow
 def test_about_5_percent_of_studies_of_8_people_find_a_false_effect():
     chance = np.random.default_rng(0)
     assert 0.025 <= np.mean([effect(*made_up_study(chance, 0))["p"] < 0.05 for _ in range(400)]) <= 0.075

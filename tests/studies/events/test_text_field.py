@@ -1,14 +1,15 @@
-"""Blanks that a system leaves: where they are shown, and what they cost."""
+"""How a response goes into the field; and the blanks that a system leaves, where they are shown and what they cost."""
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mtloop import Template
 from mtloop.harness.core.alignment import post_edit, revise_towards
 from mtloop.harness.core.words import RAW
 from mtloop.harness.measures.costs import COSTS
 from mtloop.studies.events.events import Batch
-from mtloop.studies.events.text_field import splices_for, text_of
+from mtloop.studies.events.text_field import HOLE, splices_for, text_of
 from mtloop.studies.events.transcript import replay
 
 RESPONSE = "Der Hund laut."
@@ -138,3 +139,18 @@ def test_blanks_never_change_the_response_that_a_revision_starts_from(parts, rou
         assert old_text(revision).strip() == response.strip()
         assert {span.op for span in revision.spans} <= {"keep", "blank"}
         assert (revision.template.blanks, costs(revision)["paper"]) == (work.now.text.count("▢"), 0)
+
+
+texts = st.text("ab -.😀\u0301語", max_size=12)
+
+
+@given(st.lists(texts, min_size=2, max_size=4), texts, st.booleans(), st.booleans())
+def test_splices_turn_what_was_sent_into_the_response(parts, fill, prefix_only, breach):
+    sent = HOLE.join(parts)
+    template = Template([piece for part in parts for piece in (part, None)][:-1])
+    template = template.prefix() if prefix_only else template
+    response = fill if breach else " ".join(part.text if part else fill for part in template)
+    for splice in reversed(splices_for(sent, template, response)):
+        assert HOLE in sent[splice.at : splice.at + splice.remove]
+        sent = sent[: splice.at] + splice.text + sent[splice.at + splice.remove :]
+    assert sent.strip() == response.strip()

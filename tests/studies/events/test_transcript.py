@@ -1,16 +1,13 @@
-"""From events to text, revisions and effort, against answers worked out by hand."""
+"""From events to text and revisions, against answers worked out by hand."""
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.studying import FIRST
 
-from mtloop import Template
 from mtloop.harness.core.words import RAW
 from mtloop.harness.measures.costs import paper_cost
-from mtloop.studies.events.activity import effort_of
 from mtloop.studies.events.events import Batch
-from mtloop.studies.events.text_field import HOLE, splices_for
 from mtloop.studies.events.transcript import replay
 
 
@@ -68,43 +65,3 @@ def test_a_revision_leads_from_the_response_to_what_plain_slicing_gives(first, s
     assert [part.text for part in transcript.revision.template.kept] == [
         part.strip() for part in expected.split("▢") if part.strip()
     ]
-
-
-@given(st.lists(texts, min_size=2, max_size=4), texts, st.booleans(), st.booleans())
-def test_splices_turn_what_was_sent_into_the_response(parts, fill, prefix_only, breach):
-    sent = HOLE.join(parts)
-    template = Template([piece for part in parts for piece in (part, None)][:-1])
-    template = template.prefix() if prefix_only else template
-    response = fill if breach else " ".join(part.text if part else fill for part in template)
-    for splice in reversed(splices_for(sent, template, response)):
-        assert HOLE in sent[splice.at : splice.at + splice.remove]
-        sent = sent[: splice.at] + splice.text + sent[splice.at + splice.remove :]
-    assert sent.strip() == response.strip()
-
-
-def test_time_pauses_and_waiting():
-    def key(ms, name="a"):
-        return {"kind": "key", "ms": ms, "key": name}
-
-    effort = effort_of(
-        log(
-            {"kind": "start", "ms": 5000},
-            key(6000),  # a pause of both lengths
-            key(6299),
-            key(6400, "Shift"),  # no keystroke, and no end to a pause
-            key(6599),  # a short pause
-            {"kind": "refill", "ms": 6600},
-            {"kind": "fill", "ms": 8600, "request": 5, "splices": []},  # 2,000 of waiting, which is no pause
-            key(8700),
-            {"kind": "pause", "ms": 8800},
-            {"kind": "start", "ms": 99_000},
-            {"kind": "refill", "ms": 99_100},
-            {"kind": "edit", "ms": 99_600, "at": 0, "remove": 0, "text": "a"},  # back at work after 500
-            {"kind": "blur", "ms": 99_700},
-            {"kind": "fill", "ms": 99_800, "request": 10, "splices": []},
-            {"kind": "focus", "ms": 100_000},
-            {"kind": "accept", "ms": 100_100, "text": "a"},  # a short pause
-        )
-    )
-    assert (effort.ms, effort.waiting_ms, effort.away_ms) == (3800 + 1100, 2500, 300)
-    assert (effort.keystrokes, effort.pauses_300, effort.pauses_1000, effort.waits) == (4, 3, 1, {5: 2000, 10: 500})

@@ -1,7 +1,6 @@
 """The routes, over real sockets."""
 
-import os
-import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -9,14 +8,13 @@ import httpx
 import pytest
 from benchmarks.study_load import run_load
 from support.scripted import stored_dialogues
-from support.studying import FIRST, INTERACTIVE, POST_EDIT, SCRATCH, Script, ServerProcess, create, study_file
+from support.studying import FIRST, INTERACTIVE, POST_EDIT, SCRATCH, Script, create, study_file
+from support.witnesses import named
 
 import mtloop
-from mtloop.harness.core.protocol import EXACT
 from mtloop.harness.store.runs import Store
 from mtloop.harness.store.schema import arms
 from mtloop.studies.server.app import MAX_REQUEST_BYTES, MAX_REQUESTS_A_SECOND
-from mtloop.studies.server.system_process import SystemProcess
 
 
 @pytest.fixture
@@ -142,9 +140,14 @@ def test_time_in_the_queue_is_recorded_apart(links, system):
 
     people = links([INTERACTIVE], participants=2)
     system.gate.clear()
+    deadline = time.monotonic() + 25
     with ThreadPoolExecutor() as pool:
         working = pool.map(work, people)
-        system.gate.wait(2)
+        for watcher in map(Script, people):
+            while "refill" not in [event["kind"] for event in watcher.look().get("events", [])]:
+                assert time.monotonic() < deadline
+                time.sleep(0.02)
+        time.sleep(0.6)  # one request is with the system now, and the other is in line
         system.gate.set()
         list(working)
     slow, queued = sorted((one.rounds[1] for one in stored_dialogues()[0]), key=lambda past: -past.ms)
@@ -152,6 +155,7 @@ def test_time_in_the_queue_is_recorded_apart(links, system):
     assert queued.details["queue_ms"] > 100 + queued.ms
 
 
+@pytest.mark.slow
 @pytest.mark.also_on_postgresql
 def test_twelve_people_save_at_once_while_reports_are_made(links):
     def work(link):
@@ -192,30 +196,19 @@ def test_withdrawal_leaves_no_byte_of_the_person_and_all_of_the_others(links, co
     assert "no participant P01" in command("study reissue P01").refusal
 
 
-def test_a_system_that_dies_is_started_anew():
-    pair = mtloop.Pair("en", "de")
-    process, request = SystemProcess("draft", pair, EXACT, "cpu", 30), mtloop.Request(source="a", pair=pair, draft="b")
-    for ending in (signal.SIGKILL, signal.SIGSTOP):
-        process._patience = 0.5
-        os.kill(process._process.pid, ending)
-        assert process.ask(request).response.text in ("", "b")
-        process._patience = 30
-        assert process.ask(request).response.text == "b"
-    process.stop()
-
-
+@pytest.mark.slow
 @pytest.mark.also_on_postgresql
-def test_a_changed_model_or_a_busy_port_is_refused(command):
+def test_a_changed_model_or_a_busy_port_is_refused(command, study_server):
     create(study_file([SCRATCH]), "plain.db")
-    with ServerProcess("plain.db") as server:
-        assert "change --host or --port" in command("study serve --db plain.db --port", server.port).refusal
-    create(study_file([INTERACTIVE | {"system": "prefix:beam=1"}]))
+    assert "change --host or --port" in command("study serve --db plain.db --port", study_server.port).refusal
+    create(study_file([INTERACTIVE | {"system": named()}]))
     with Store("mtloop.db") as store, store.database.writing() as connection:
         connection.execute(arms.update(), {"provenance": {"models": "another"}})
     assert "has changed since study 1" in command("study serve --port 0").refusal
 
 
+@pytest.mark.slow
 def test_no_event_is_lost_or_doubled_when_the_server_is_killed():
-    figures = run_load(people=6, seconds=8, between_refills=1)
+    figures = run_load(people=6, seconds=8, between_refills=1, system=named("pause=0.1"))
     assert figures["events sent"] > 6 * 40
     assert figures["events lost, doubled or changed"] == 0

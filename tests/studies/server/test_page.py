@@ -7,13 +7,15 @@ import pytest
 from playwright.sync_api import expect
 from support.browsing import accept, caret, field, heading, says, select, start
 from support.scripted import stored_dialogues
-from support.studying import FIRST, INTERACTIVE, POST_EDIT, REFERENCE, Script, create, serving, study_file
+from support.studying import FIRST, INTERACTIVE, POST_EDIT, REFERENCE, Script, ServerThread, create, study_file
 
 import mtloop
 from mtloop.api import studies
 from mtloop.harness.store.runs import Store
 from mtloop.studies.analysis.exports import by_event
 from mtloop.studies.study import Study
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -182,6 +184,7 @@ def test_a_system_in_trouble_gets_a_plain_message_and_blocks_no_typing(page, edi
     assert trouble == "fails" or row["waiting_ms"] >= 1000
 
 
+@pytest.mark.own_tab
 def test_text_is_hidden_and_the_clock_stands_before_the_start_and_in_a_pause(page, links):
     [link] = links([POST_EDIT])
     Script(link).to_editor()
@@ -199,9 +202,10 @@ def test_text_is_hidden_and_the_clock_stands_before_the_start_and_in_a_pause(pag
     assert 200_000 <= mtloop.report().rows[0]["ms_per_word"] * 6 < 250_000
 
 
+@pytest.mark.own_tab
 def test_text_clock_and_events_survive_a_reload_a_dropped_connection_and_a_restart(page, system):
     [path] = create(study_file([INTERACTIVE]))
-    with serving(system) as address:
+    with ServerThread() as server, server.showing(system) as address:
         Script(address + path).to_editor()
         page.goto(address + path)
         start(page)
@@ -215,7 +219,7 @@ def test_text_clock_and_events_survive_a_reload_a_dropped_connection_and_a_resta
         page.unroute_all(behavior="wait")
     page.keyboard.type("c ")
     page.goto("about:blank")
-    with serving(system, int(address.rpartition(":")[2])):
+    with ServerThread(server.port) as server, server.showing(system):
         page.goto(address + path)
         start(page, "Continue")
         expect(field(page)).to_have_value(f"abc {FIRST}")

@@ -14,6 +14,8 @@ from mtloop.harness.core.words import RAW
 from mtloop.harness.store.runs import Store
 from mtloop.studies.analysis.playback import playback
 
+pytestmark = pytest.mark.slow
+
 RESPONSE, SENT, SHOWN = "Der Hund laut.", "Der ▢ Hund ▢.", "Der ▢ Hund ▢ laut."
 
 
