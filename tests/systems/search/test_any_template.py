@@ -68,7 +68,7 @@ def test_any_template_is_honoured(load, kind, beam, template):
 @pytest.mark.parametrize("options", ["", ",caution=0,beam=1"])
 @given(template=templates, earlier=st.lists(st.tuples(templates, st.none() | texts), max_size=3))
 def test_infill_honours_any_template_after_any_history(load, options, template, earlier):
-    infill = load("infill", options)
+    infill = load("infill", options, quick=False)
     history = [Round(template=sent, text=text) for sent, text in earlier]
     history.append(Round(template=template, text=answer(infill, template=template)))  # so its own words are rejected
     [response] = infill.respond([Request(source="Haus", pair=Pair("en", "de"), template=template, history=(*history,))])

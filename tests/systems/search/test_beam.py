@@ -50,7 +50,7 @@ def half_trained(seed, sources, blanks, lead):
     ]
     outputs = [[*lead, *output[len(lead) :]] for output in outputs]
     inputs, target = [Padded.of([SOURCE] * 8, CPU)] * sources, Padded.of(outputs, CPU)
-    optimizer = torch.optim.Adam(network.parameters(), 0.02)
+    optimizer = torch.optim.Adam(network.parameters(), 0.02, fused=True)
     for _ in range(40):
         optimizer.zero_grad()
         cross_entropy(network(inputs, target, VOCABULARY.start), target.tokens[target.real]).backward()
