@@ -21,7 +21,7 @@ def synthesize(
 def round_trip(system: str, back: str, reference: Path, output: Path, reading: Reading, device: str) -> WrittenCorpus:
     forth, backwards, pair = triplets.translator(system), triplets.translator(back), Pair.parse(reading.pair)
     references = Corpus([reference], reading.encoding, reading.limit).lines()
-    systems = backwards.load(Pair(pair.target, pair.source), device), forth.load(pair, device)
+    systems = backwards.load(pair.reversed(), device), forth.load(pair, device)
     return write_rows(output, TRIPLET, triplets.from_round_trips(references, *systems, pair, reading.tokenized))
 
 

@@ -30,7 +30,7 @@ Columns = Annotated[
     list[str] | None,
     Option("--column", metavar="ROLE=NAME", help="The data's column for source, reference, draft or document."),
 ]
-Pair = Annotated[str, Option(metavar="XX-YY", help="Source and target language.")]
+Pair = Annotated[str, Option(metavar="XX-YY", help="Source and target language, such as en-de or en-pt-BR.")]
 Tokenized = Annotated[bool, Option("--tokenized", help="The text is tokenized: words are split at spaces.")]
 Encoding = Annotated[str, Option(metavar="NAME", help="Of the text that is read.")]
 Limit = Annotated[int | None, Option(metavar="N", help="Use only the first N lines.")]

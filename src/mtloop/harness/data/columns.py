@@ -7,8 +7,9 @@ from functools import lru_cache
 from typing import Any
 
 from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import standard_code
 from mtloop.harness.data.dataset import DataFile, Languages, Placed, Record, listed
-from mtloop.harness.data.language_tags import CODES, language_of, pair_of
+from mtloop.harness.data.language_tags import known_language, language_of, pair_of
 from mtloop.harness.data.table import Row, Table
 
 _TEXTS = ("source", "reference", "draft")
@@ -290,8 +291,8 @@ def _parse_heading(heading: str, wanted: Collection[str]) -> _Heading:
 
 def _language(words: list[str], heading: str, wanted: Collection[str]) -> str | None:
     first, *others = words
-    code = CODES.get(first, first)
-    if code not in wanted and (first not in CODES or first in _SELDOM_LANGUAGES):
+    code = known_language(first) or standard_code(first)
+    if code not in wanted and (not known_language(first) or first in _SELDOM_LANGUAGES):
         return None
     country_in_brackets = len(first) > 3 and re.search(rf"{re.escape(first)}\s*\(", heading.lower())
     return code if country_in_brackets or all(map(_REGION_OR_SCRIPT.fullmatch, others)) else None

@@ -12,8 +12,7 @@ from tempfile import SpooledTemporaryFile
 
 from mtloop.harness.core.dialogue import MAX_LINE_CHARACTERS
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.core.languages import Pair
-from mtloop.harness.data.language_tags import CODES
+from mtloop.harness.core.languages import Pair, standard_code
 
 log = logging.getLogger(__name__)
 
@@ -85,7 +84,7 @@ class DataFile:
 
     @cached_property
     def wanted(self) -> tuple[str, str]:
-        return CODES.get(self.pair.source, self.pair.source), CODES.get(self.pair.target, self.pair.target)
+        return standard_code(self.pair.source), standard_code(self.pair.target)
 
     def declare(self, languages: Languages) -> None:
         if any(languages) and len(self.declared) < _MOST_PAIRS:

@@ -3,25 +3,36 @@
 import re
 from functools import lru_cache
 
-from mtloop.harness.core.languages import LANGUAGES
+from mtloop.harness.core.languages import standard_code
 
-# The two-letter code, then the other codes and names that files use.
-_OTHERS = """
-ar العربية | bg български | ca català | cs cze cz čeština | da dansk | de ger deutsch allemand
-el gre ελληνικά | en englisch anglais | es español spanisch | et eesti | fa farsi | fi suomi
-fr fre français französisch | he iw עברית | hr hrvatski | hu magyar | it italiano italienisch
-ja jp 日本語 | ko 한국어 | nl dut nederlands | no nb norsk | pl polski | pt português | ro rum română
-ru русский | sv svenska | tr türkçe | uk українська | zh chi 中文
-"""
-CODES = {spelling: codes[0] for name, codes in LANGUAGES for spelling in (name.lower(), *codes)}
-CODES |= {name: entry.split()[0] for entry in re.split(r"[|\n]", _OTHERS) for name in entry.split()}
+_NAMES_IN = ("en", "de", "es", "fr", "it", "pt")  # besides a language's own name for itself
 
 
 @lru_cache(maxsize=256)
 def language_of(tag: str | None) -> str | None:
     """`EN-US`, `eng_Latn` and `English` give `en`. None if the tag leaves the language open."""
     first = re.split(r"[-_ (]", (tag or "").strip().lower())[0]
-    return None if first in ("", "any", "*all*", "und", "mul", "x") else CODES.get(first, first)
+    return None if first in ("", "any", "*all*", "und", "mul", "x") else known_language(first) or standard_code(first)
+
+
+@lru_cache(maxsize=1024)
+def known_language(word: str) -> str | None:
+    """The two-letter code for a code or a name in lower case. Rarer languages have too many that are plain words."""
+    import langcodes
+
+    if word.isascii() and len(word) <= 3:
+        code = standard_code(word)
+        return code if len(code) == 2 and langcodes.tag_is_valid(code) else None
+    for spoken in ("en", None):
+        try:
+            found = langcodes.find(word, spoken)  # which also takes a word that only begins like a name
+        except LookupError:
+            continue
+        if len(code := standard_code(str(found.language))) == 2:
+            names = {found.language_name(one).lower() for one in (*_NAMES_IN, found)}
+            if word in names or word == "farsi":
+                return code
+    return None
 
 
 @lru_cache(maxsize=256)
@@ -32,9 +43,9 @@ def pair_of(text: str) -> tuple[str | None, str | None] | None:
             return language_of(sides[0]), language_of(sides[1])
     tags = re.split(r"[-_\s]", text)
     if len(tags) == 1:
-        tags = [half for half in (text[:2], text[2:]) if half.lower() in CODES]
+        tags = [half for half in (text[:2], text[2:]) if known_language(half.lower())]
     elif len(tags) == 3:  # one side has a region or a script, as in en-zh-CN
-        known = [tag for tag in tags[1:] if tag.lower() in CODES]
+        known = [tag for tag in tags[1:] if known_language(tag.lower())]
         tags[1:] = [tag for tag in known if tag.islower()] or known  # regions are in capitals: de-DE-en
     elif len(tags) == 4:
         tags = tags[::2]

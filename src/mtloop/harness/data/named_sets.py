@@ -57,6 +57,7 @@ def open_named(name: str, pair: Pair) -> Dataset | None:
     """The set, which is downloaded unless it is cached, or None if no set has this name."""
     if not re.fullmatch(r"(wmt|iwslt|mtedx|multi30k|mtnt|mlqe-pe)[\w./-]*", name, re.IGNORECASE):
         return None
+    pair = pair.without_varieties()
     return _open_mlqe(name.lower(), pair) or _open_sacrebleu(name.lower(), pair)
 
 

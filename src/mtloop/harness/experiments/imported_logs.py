@@ -224,7 +224,7 @@ def _read(
         raise InputError(f"The person of {path} has no name that can be shown: give --editor one.")
     found = imtlab.read_log(path, [one.source for one in segments], [one.reference for one in segments], editor)
     system, direction = imtlab.named_by(path)
-    if direction not in (None, str(pair)):
+    if direction not in (None, str(pair.without_varieties())):
         raise InputError(f"{path} is named as a log of {direction}, and --pair is {pair}: import each pair by itself.")
     if found.dialogues:
         imtlab.check_reference(found.dialogues, str(path), reference)

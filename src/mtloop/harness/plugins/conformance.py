@@ -147,7 +147,7 @@ def _order(subject: _Subject) -> _Finding:
 
 def _whole_word(subject: _Subject) -> _Finding:
     requests = []
-    if str(subject.pair) == "en-de":
+    if str(subject.pair.without_varieties()) == "en-de":
         for text in ("Haus", "Wir wohnen auf einem Haus"):
             requests += subject.keeping([text], "We live on a houseboat.")
     if cut := _cut_in_a_word(subject):
@@ -157,7 +157,8 @@ def _whole_word(subject: _Subject) -> _Finding:
 
 
 def _open_word(subject: _Subject) -> _Finding:
-    cut = ("She works at the hospital.", "Sie arbeitet im Kranken") if str(subject.pair) == "en-de" else None
+    german = str(subject.pair.without_varieties()) == "en-de"
+    cut = ("She works at the hospital.", "Sie arbeitet im Kranken") if german else None
     if not (cut := cut or _cut_in_a_word(subject)):
         return _NO_STEM
     source, text = cut

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
@@ -76,6 +76,7 @@ def load_model(name: str | None, kind: str, pair: str, device: torch.device) -> 
         model = read_folder(_shipped(name, kind, pair), kind)
     else:
         model = read_pretrained(name, pair)
+    model = _for_variety(model, pair)
     if pair not in model.prompts:
         offered = ", ".join(model.prompts) or "no pair that its config.json names"
         raise InputError(f"Model {name} does not translate {pair}, only {offered}: change --pair or model=.")
@@ -137,7 +138,7 @@ def read_pretrained(name: str, pair: str, revision: str | None = None) -> Model:
         config, revision = json.loads(path.read_bytes()), version.get("revision")
         if config["model_type"] == "marian":
             return read_marian(name, config, Pair.parse(pair), revision)
-        return read_t5(name, revision)
+        return _for_variety(read_t5(name, revision), pair)
     except InputError:
         raise
     except Unsupported as feature:
@@ -149,6 +150,12 @@ def read_pretrained(name: str, pair: str, revision: str | None = None) -> Model:
         raise InputError(f"The files of model {name} are damaged or do not match: fetch them again.") from None
 
 
+def _for_variety(model: Model, pair: str) -> Model:
+    """A model for en-de serves en-de-CH too."""
+    prompt = model.prompts.get(str(Pair.parse(pair).without_varieties()))
+    return model if prompt is None or pair in model.prompts else replace(model, prompts={**model.prompts, pair: prompt})
+
+
 def _base_of(wanted: layout.Adapter, kind: str, pair: str, folder: Path) -> Model:
     base = read_base(wanted.model, kind, pair, wanted.revision)
     if wanted.sha256 and wanted.sha256 != base.provenance.get("sha256"):
@@ -157,7 +164,7 @@ def _base_of(wanted: layout.Adapter, kind: str, pair: str, folder: Path) -> Mode
 
 
 def _shipped(name: str, kind: str, pair: str) -> Path:
-    folder = SHIPPED / f"{kind}-{pair}"
+    folder = SHIPPED / f"{kind}-{Pair.parse(pair).without_varieties()}"
     if name != DEFAULT_MODEL:
         raise InputError(
             f"{name} is not a trained {kind} model: give the folder that `mtloop train {kind}` wrote, "

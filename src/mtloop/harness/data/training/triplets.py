@@ -33,7 +33,7 @@ def from_round_trips(
     references: Iterable[str], back: System, system: System, pair: Pair, tokenized: bool
 ) -> Iterator[Row]:
     """The source too is a machine's, made from the reference (Junczys-Dowmunt and Grundkiewicz 2016)."""
-    rows = _with_translation(((line,) for line in references), back, Pair(pair.target, pair.source), tokenized, False)
+    rows = _with_translation(((line,) for line in references), back, pair.reversed(), tokenized, False)
     return from_parallel_text(((source, reference) for reference, source in rows), system, pair, tokenized)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.core.languages import Pair, english_name, synonyms
+from mtloop.harness.core.languages import Pair, Tag, closest_tags, english_name, standard_code
 from mtloop.harness.core.words import continues_run
 
 _USUAL_MOST_TOKENS = 512
@@ -87,8 +87,8 @@ class TokenCodec:
 def settle(given: Direction, pair: Pair, name: str, tokenizer: Any, config: Any) -> Direction:
     """What the options leave open comes from the pair."""
     if codes := _language_codes(tokenizer):
-        source = _choose(codes, pair.source, given.source_code, "source_code", name)
-        target = _choose(codes, pair.target, given.target_code, "target_code", name)
+        source = _choose(codes, pair.source_tag, given.source_code, "source_code", name)
+        target = _choose(codes, pair.target_tag, given.target_code, "target_code", name)
         if given.target_code is None:
             _check_tuned_target(codes, target, config, name)
         return Direction(given.prompt or "", source, target)
@@ -122,7 +122,7 @@ def _task_name(pair: Pair) -> str:
 
 
 def _choose(codes: Collection[str], language: str, given: str | None, option: str, name: str) -> str:
-    fitting = sorted(code for code in codes if code.partition("_")[0] in synonyms(language))
+    fitting = sorted(closest_tags(codes, language) or closest_tags(codes, Tag.parse(language).language))
     if given in codes or (given is None and len(fitting) == 1):
         return given or fitting[0]
     offered = ", ".join(fitting) or f"{', '.join(sorted(codes)[:3])}, …"
@@ -144,14 +144,14 @@ def _for_marian(given: Direction, pair: Pair, name: str, tokenizer: Any) -> Dire
     if not codes:
         _check_declared(tokenizer.target_lang, given.target_code or pair.target, "target", name)
         return Direction(given.prompt or "")
-    code = _choose(codes, pair.target, given.target_code and given.target_code.strip("<>"), "target_code", name)
+    code = _choose(codes, pair.target_tag, given.target_code and given.target_code.strip("<>"), "target_code", name)
     return Direction(f">>{code}<< {given.prompt or ''}")
 
 
 def _check_declared(declared: str | None, wanted: str, side: str, name: str) -> None:
-    languages = set(re.split("[+_-]", declared or ""))
-    if wanted == declared or languages & synonyms(wanted):
+    languages = set(map(standard_code, re.split("[+_-]", declared or "")))
+    if wanted == declared or standard_code(wanted) in languages:
         return
-    if declared and all(len(code) == 2 or english_name(code) for code in languages):
+    if declared and all(len(code) == 2 for code in languages):
         raise InputError(f"The {side} language of model {name} is {declared}, not {wanted}: check --pair.")
     log.warning("Model %s names its %s language as %s: make sure that it covers %s.", name, side, declared, wanted)

@@ -58,8 +58,8 @@ class Llm:
         if unused := next((task for task, file in files.items() if file and task not in _TASKS[uses]), None):
             raise InputError(f"An llm with uses={uses} never sends {unused}_prompt: leave it out, or change uses=.")
         self._prompts = {task: Prompt.read(task, files[task]) for task in _TASKS[uses]}
-        self._languages = self._name("source", pair.source, source_language)
-        self._languages |= self._name("target", pair.target, target_language)
+        self._languages = self._name("source", pair.source_tag, source_language)
+        self._languages |= self._name("target", pair.target_tag, target_language)
         self._limit_key = "max_completion_tokens" if max_completion_tokens else "max_tokens"
         self._limit = max_completion_tokens or max_tokens
         self._settings = {"model": model, "temperature": temperature, self._limit_key: self._limit}

@@ -10,7 +10,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.languages import Pair, closest_tags
 from mtloop.harness.data.language_tags import language_of
 from mtloop.systems.model.dictionary import LANGUAGE_TAG, Dictionaries, SentencePieces, Side
 from mtloop.systems.model.files import Unsupported, expect, fetch, read_pickle, rules_out
@@ -109,7 +109,7 @@ def _prompts(tokenizer: dict[str, Any], symbols: list[str], pair: Pair) -> dict[
     tags = sorted((found[1] for symbol in symbols if (found := LANGUAGE_TAG.fullmatch(symbol))), key=len)
     if rules_out(source, pair.source) or rules_out(target, pair.target):
         return {f"{source or '…'}-{target or '…'}": ""}
-    fitting = [tag for tag in tags if language_of(tag) == language_of(pair.target)]
+    fitting = closest_tags(tags, pair.target_tag) or closest_tags(tags, pair.target)
     if fitting:  # a plain code before a regional one, and simplified Chinese before traditional
         tag = min(fitting, key=lambda tag: (tag != pair.target, not tag.endswith("_Hans"), len(tag)))
         return {str(pair): f">>{tag}<<"}
