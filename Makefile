@@ -8,13 +8,16 @@ BASE ?= HEAD
 THREADS ?= 1
 BENCH_ENV := OMP_NUM_THREADS=$(THREADS) PYTHONPATH=tests
 
-.PHONY: demo test lint bench bench-compare bench-power
+.PHONY: demo test test-quick lint bench bench-compare bench-power
 
 demo: .venv/installed
 	$(BIN)/mtloop demo
 
 test: .venv/installed
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=$(TEST_PROCESSES) --dist=loadfile $(PYTEST_OPTIONS)
+
+test-quick: .venv/installed
+	$(MAKE) test PYTEST_OPTIONS="-m 'not slow' $(PYTEST_OPTIONS)"
 
 lint: .venv/installed
 	$(BIN)/ruff check .

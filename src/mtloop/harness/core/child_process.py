@@ -14,6 +14,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from typing import Any
 
 GRACE_SECONDS = 5  # for a child to close its systems before it is killed
 
@@ -32,8 +33,7 @@ class PythonProcess:
                 stdin=subprocess.PIPE,  # never written to: it ends when we do, even if we are killed
                 stdout=2,  # standard output is for results
                 env=environment,
-                pass_fds=[theirs.fileno()],
-                process_group=0,  # Ctrl-C is for us
+                **_in_own_group_with(theirs.fileno()),  # Ctrl-C is for us
             )
         self.pid = self._process.pid
         self._is_killed = False
@@ -65,7 +65,7 @@ class PythonProcess:
         """With all that it has started. The pipe stays open, so that a thread which waits on it reads its end."""
         if not self._is_killed:  # later, its number may be another's
             with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self.pid, signal.SIGKILL)
+                _kill_group(self.pid)
             self._is_killed = True
         self._process.wait()
         self._close_input()
@@ -79,13 +79,35 @@ def describe_exit(status: int) -> str:
     return f"ended with status {status}" if status >= 0 else f"was killed by signal {-status}"
 
 
-def _run_child(descriptor: int) -> None:
-    os.set_inheritable(descriptor, False)
+def _in_own_group_with(handle: int) -> dict[str, Any]:
+    if sys.platform == "win32":
+        os.set_handle_inheritable(handle, True)
+        inherited = subprocess.STARTUPINFO(lpAttributeList={"handle_list": [handle]})
+        return {"startupinfo": inherited, "creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+    return {"pass_fds": [handle], "process_group": 0}
+
+
+def _inherited_pipe(handle: int) -> Connection:
+    if sys.platform == "win32":
+        os.set_handle_inheritable(handle, False)
+        return multiprocessing.connection.PipeConnection(handle)
+    os.set_inheritable(handle, False)
+    return Connection(handle)
+
+
+def _kill_group(pid: int) -> None:
+    if sys.platform == "win32":  # it ends the one process, as Windows cannot kill a group
+        os.kill(pid, signal.SIGTERM)
+    else:
+        os.killpg(pid, signal.SIGKILL)
+
+
+def _run_child(handle: int) -> None:
+    pipe = _inherited_pipe(handle)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     threading.Thread(target=_end_with_parent, args=(os.dup(0),), daemon=True).start()
     with open(os.devnull) as nothing:  # or a system that reads its standard input would wait for ever
         os.dup2(nothing.fileno(), 0)
-    pipe = Connection(descriptor)
     with suppress(EOFError, ConnectionError):
         sys.path[:] = pipe.recv()
         function, arguments = pipe.recv()
@@ -96,7 +118,7 @@ def _end_with_parent(from_parent: int) -> None:
     os.read(from_parent, 1)
     os.kill(os.getpid(), signal.SIGTERM)
     time.sleep(GRACE_SECONDS)
-    os.killpg(os.getpid(), signal.SIGKILL)
+    _kill_group(os.getpid())
 
 
 if __name__ == "__main__":

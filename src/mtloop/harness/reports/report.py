@@ -12,7 +12,7 @@ from mtloop.harness.store.runs import Provenance, RunSettings
 
 @dataclass(frozen=True, kw_only=True)
 class Report:
-    """What a command prints with --json. docs/reference/measures.md defines the keys of its rows."""
+    """What a command prints with --json. docs/reference/json.md defines the keys of its rows."""
 
     run: int | None
     settings: dict[str, Any]
