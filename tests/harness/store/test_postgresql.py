@@ -22,7 +22,7 @@ import mtloop
 from mtloop.harness.core.dialogue import Dialogue, Segment
 from mtloop.harness.store import postgresql as backend
 from mtloop.harness.store.address import concealed
-from mtloop.harness.store.runs import Arm, Store, insert_dialogue, insert_run
+from mtloop.harness.store.runs import Arm, Provenance, Store, insert_dialogue, insert_run
 
 SECRET = "Geheim"  # the start of PASSWORD, however it is quoted
 
@@ -47,7 +47,7 @@ def dialogue(position, text="a", **details):
 def begin(store, dialogues):
     with store.database.writing() as connection:
         arms, segments = [Arm(system="a", uses="source")], [one.segment for one in dialogues]
-        run = insert_run(connection, {"experiment": "simulate"}, {}, arms, segments)
+        run = insert_run(connection, {"experiment": "simulate"}, Provenance(), arms, segments)
     return store.arms(run.id)[0].id
 
 

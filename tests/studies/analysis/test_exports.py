@@ -59,6 +59,7 @@ def test_each_accepted_text_is_there_with_who_made_it_and_how(work, command):
         assert command("export --format", form).out == outcome.out
 
 
+@pytest.mark.slow
 @pytest.mark.also_on_postgresql
 def test_our_own_reader_takes_the_files_back(work, command):
     for form in READERS:
@@ -67,6 +68,7 @@ def test_our_own_reader_takes_the_files_back(work, command):
         assert read == [(source, text) for *_, source, text in work]
 
 
+@pytest.mark.slow
 @pytest.mark.also_on_postgresql
 def test_the_suffix_chooses_the_format_and_no_file_is_overwritten(work, command):
     for number, words in enumerate(("study export", "export")):

@@ -31,6 +31,7 @@ def table(text):
     return list(csv.DictReader(io.StringIO(text)))
 
 
+@pytest.mark.slow
 @pytest.mark.also_on_postgresql
 def test_the_report_agrees_with_the_export_and_with_sacrebleu(finished, command):
     report, exported = command("report --json").json, table(command("study export").out)
@@ -63,6 +64,7 @@ def test_exports_keep_text_as_text(finished, command):
     assert "new file" in command("study export --output events.jsonl").refusal
 
 
+@pytest.mark.slow
 @pytest.mark.also_on_postgresql
 def test_ratings_go_out_blind_and_come_back_to_their_conditions(finished, command):
     command("study export --for-rating --output rate.csv")
