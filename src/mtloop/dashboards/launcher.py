@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 def launch(db: str, host: str, port: int) -> None:
     with listen(host, port) as probe:  # Streamlit would exit with a log line
         port = probe.getsockname()[1]
-    for module in ("pandas", "pyarrow", "mtloop.studies.analysis.report"):  # now, so that no page waits for them
+    for module in ("pandas", "pyarrow", "mtloop.catalogue"):  # now, so that no page waits for them
         import_module(module)
     options = _OPTIONS | {"server.address": host, "server.port": str(port), "browser.serverAddress": host}
     flags = [f"--{name}={value}" for name, value in options.items()]

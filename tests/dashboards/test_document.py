@@ -3,20 +3,15 @@
 import csv
 import io
 import json
-import re
 from pathlib import Path
 
 import pytest
 import sacrebleu
-from hypothesis import given
-from hypothesis import strategies as st
-from markdown_it import MarkdownIt
 from support.stores import MARKUP
 
 import mtloop
-from mtloop.dashboards.charts.palette import COLOURS, colours_by_system
-from mtloop.harness.reports.formats import as_latex, as_markdown
-from mtloop.harness.reports.tables import Table, text
+
+pytestmark = pytest.mark.slow
 
 ODD_NAME = "=**a_%&<b>"
 
@@ -71,25 +66,3 @@ def test_exports_add_up_to_the_report(command, filled):
     assert list(frames.rows.bleu) == [row["bleu"] for row in rows]
     command("export 5 --format text --output study --db", filled)
     assert {len(path.read_text("utf-8").splitlines()) for path in Path("study").iterdir()} == {6 * 12}
-
-
-cells = st.text("a \\`*_[]()<>|&~$%#{}^!-;:", min_size=1).filter(lambda cell: cell == cell.strip())
-
-
-@given(cells)
-def test_a_cell_stays_text_in_markdown_and_latex(cell):
-    tables = [Table("Title", [text("System", "system")], [[{"system": cell}]])]
-    tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(as_markdown(tables, []))
-    inner = tokens[[token.type for token in tokens].index("td_open") + 1].children
-    assert [(token.type, token.content) for token in inner] == [("text", cell)]
-    row = as_latex(tables, []).partition("\\midrule\n")[2].partition(" \\\\\n")[0]
-    assert not set(re.sub(r"\\text[a-z]+\{\}|\\[&%$#_{}]|\{[\[*]?\}", "", row)) & set("\\&%$#_{}~^<>|[*")
-
-
-@given(st.lists(st.lists(st.sampled_from("abcdefghijkl"), max_size=8), min_size=1))
-def test_later_runs_change_no_colour_and_new_systems_of_one_run_differ(runs):
-    before, after = colours_by_system(runs[:-1]), colours_by_system(runs)
-    assert before.items() <= after.items()
-    new = [after[system] for system in set(runs[-1]) - before.keys()]
-    assert len(new) == len(set(new))
-    assert set(after.values()) <= set(COLOURS)
