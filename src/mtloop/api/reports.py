@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -23,9 +23,9 @@ from mtloop.harness.plugins.metrics import Metrics, load_metrics
 from mtloop.harness.reports import records
 from mtloop.harness.reports.comparison import Comparison, Effort, ReportSettings, TerName
 from mtloop.harness.reports.own_measures import attach_metrics
-from mtloop.harness.reports.report import Report, flat_rows
+from mtloop.harness.reports.report import Report, database_of, flat_rows
 from mtloop.harness.store.database import DEFAULT_DATABASE, Location, NoDatabaseError, check_usable
-from mtloop.harness.store.runs import Store
+from mtloop.harness.store.runs import Run, Store
 from mtloop.studies.analysis.exports import translations
 from mtloop.studies.study import Study, is_study
 
@@ -74,7 +74,7 @@ def score(
 
 @checked_keywords(_cannot_change)
 def report(
-    run: Runs = None,
+    run: Runs | Report = None,
     *,
     db: Location = DEFAULT_DATABASE,
     against: int | str | None = None,
@@ -91,7 +91,7 @@ def report(
     `cost`, `effort`, `ter`, `ignore_case` and `baseline` are those of `simulate`, and by default the run's own.
 
     Args:
-        run: Its number, or those of several runs on the same data. By default the latest.
+        run: Its number, those of several runs on the same data, or an earlier report. By default the latest.
         db: The SQLite file or PostgreSQL URL that stores it.
         against: A run of people, to set a simulated run beside.
         match: With `against`, the people's system for each simulated one, such as {"lcd": "dba"}.
@@ -126,7 +126,7 @@ class Frames:
 
 @checked_keywords(_cannot_change)
 def frames(
-    run: Runs = None,
+    run: Runs | Report = None,
     *,
     db: Location = DEFAULT_DATABASE,
     cost: CostChoice | None = None,
@@ -139,6 +139,9 @@ def frames(
     """Give a stored run as pandas tables. The arguments are those of `report`."""
     from pandas import DataFrame
 
+    if isinstance(run, Report) and run.run is None:  # of `score`, which has no dialogues
+        return Frames(DataFrame(flat_rows(run)), DataFrame(), DataFrame())
+
     with compared(run, db, **_changes(cost, metrics, effort, ter, ignore_case, baseline)) as comparison:
         rows = flat_rows(report_of(comparison))
         return Frames(DataFrame(rows), *(DataFrame(list(records_of(comparison, by))) for by in ("dialogue", "round")))
@@ -146,18 +149,39 @@ def frames(
 
 @contextmanager
 def compared(
-    run: Runs, db: Location, cost: CostChoice | None = None, metrics: Metrics = (), **changes: object
+    run: Runs | Report, db: Location, cost: CostChoice | None = None, metrics: Metrics = (), **changes: object
 ) -> Iterator[Comparison]:
     """The one place where a stored run meets a user's code, which only these arguments can name."""
     definition, loaded = None if cost is None else load_cost(cost), load_metrics(metrics)
-    named: Sequence[int | str | None] = [run] if run is None or isinstance(run, int | str) else list(run) or [None]
+    if isinstance(run, Report):
+        db = (database_of(run) or db) if db == DEFAULT_DATABASE else db
+        earlier = {key: run.settings[key] for key in ReportSettings.model_fields if key in run.settings}
+        cost, changes = cost or earlier.pop("cost", None), earlier | changes
+        changes.pop("cost", None)
     with Store(db) as store:
-        found = list({one.id: one for one in map(store.run, named)}.values())
+        found = _runs_of(store, run) if isinstance(run, Report) else _runs_named(store, run)
         check_comparable(found)
         for one in found:
             attach_metrics(store, one, experiment_of(one), loaded)
         found = [store.run(one.id) for one in found] if loaded else found
         yield Comparison(store, found, definition or (None if cost is None else str(cost)), **changes)
+
+
+def _runs_named(store: Store, run: Runs) -> list[Run]:
+    named = list(run) if isinstance(run, Iterable) and not isinstance(run, str) else [run]
+    return list({one.id: one for one in map(store.run, named or [None])}.values())
+
+
+def _runs_of(store: Store, earlier: Report) -> list[Run]:
+    """Another database has runs of the same numbers, so they must be shown to be the report's."""
+    if earlier.run is None or "data_sha256" not in earlier.provenance:
+        raise InputError("This report is not that of a stored run: give a run's number.")
+    found = _runs_named(store, [row["run"] for row in earlier.rows])
+    systems = [name for one in found for name in one.settings.systems]
+    stored = found[0].provenance.data_sha256, found[0].experiment, systems
+    if stored != (earlier.provenance["data_sha256"], earlier.settings["experiment"], list(earlier.settings["systems"])):
+        raise InputError(f"Run {earlier.run} of {store.database.name} is not this report's: give its database as db.")
+    return found
 
 
 def report_of(comparison: Comparison) -> Report:
@@ -172,10 +196,12 @@ def write_texts(comparison: Comparison, folder: Path) -> list[str]:
     """Line-aligned files, as other scorers take them. Returns their names."""
     texts, names = experiment_of(comparison.run).texts(comparison), []
     make_folder(folder)
-    for name, lines in texts:
-        names.append(re.sub(r"\W+", "-", name).strip("-") + ".txt")
-        with new_file(folder / names[-1]) as file:
+    with ExitStack() as written:  # all or none, so that none is in the way of another try
+        for name, lines in texts:
+            names.append(re.sub(r"\W+", "-", name).strip("-") + ".txt")
+            file = written.enter_context(new_file(folder / names[-1]))
             file.writelines(f"{' '.join((line or '').splitlines())}\n" for line in lines)
+            file.close()
     return names
 
 
@@ -230,7 +256,7 @@ def _changes(
     return given | {key: value for key, value in nullable.items() if value is not _AS_STORED}
 
 
-def _agreement(run: Runs, db: Location, against: int | str, match: Matches, changes: Json) -> Report:
+def _agreement(run: Runs | Report, db: Location, against: int | str, match: Matches, changes: Json) -> Report:
     if fixed := sorted(changes.keys() - {"cost"}):
         option = fixed[0].replace("_", "-").replace("metrics", "metric")
         raise InputError(f"--against compares costs alone: leave out --{option}.")

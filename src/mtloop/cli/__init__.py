@@ -9,7 +9,7 @@ import typer
 from mtloop.cli import data, editors, effort, experiments, imports, reports, studies, systems, training
 from mtloop.cli.options import Command
 from mtloop.cli.output import MessageHandler, say
-from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.errors import InputError, is_disk_full
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (
@@ -62,6 +62,10 @@ def run(arguments: list[str]) -> int:
         return int(app(arguments, prog_name="mtloop", standalone_mode=False) or 0)
     except InputError as error:
         say(f"Error: {error}")
+    except OSError as error:  # any library may be the first to meet a full disk
+        if not is_disk_full(error):
+            raise
+        say(f"Error: Cannot write {error.filename or 'a file'} ({error.strerror}): free some space, and try again.")
     except typer.TyperException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", "mtloop")
         message = " ".join(error.format_message().replace("Value error, ", "").split()).rstrip(".")

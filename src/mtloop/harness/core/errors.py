@@ -1,5 +1,7 @@
 """The one exception that users are meant to see, and the messages that several parts raise it with."""
 
+import errno
+import platform
 import shlex
 import sys
 from importlib.util import find_spec
@@ -11,6 +13,14 @@ if TYPE_CHECKING:
 
 class InputError(ValueError):
     """Something the user gave cannot be used. The message is one sentence with the place and the remedy."""
+
+
+class DiskFullError(InputError):
+    """What was being written is lost, and the work can be done again once there is room."""
+
+
+def is_disk_full(error: OSError) -> bool:
+    return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def explain(error: "ValidationError") -> str:
@@ -32,3 +42,9 @@ def require(extra: str, *modules: str) -> None:
     if missing := [module for module in modules if find_spec(module) is None]:
         command = shlex.join([sys.executable, "-m", "pip", "install", f"mtloop[{extra}]"])
         raise InputError(f"This needs {missing[0]}, from the extra {extra}: install it with {command}")
+
+
+def require_unix(what: str, remedy: str) -> None:
+    """For what must end a whole group of processes, which Windows cannot."""
+    if platform.system() == "Windows":
+        raise InputError(f"{what} does not work on Windows: {remedy}, or run mtloop under WSL.")

@@ -1,12 +1,13 @@
 """Writing for other tools: rows as CSV or JSON Lines, and translations as TMX or XLIFF."""
 
+import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal, TextIO, cast
 
-from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.errors import InputError, is_disk_full
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.data.dataset import Translation
 from mtloop.harness.data.formats.markup import FORBIDDEN
@@ -70,17 +71,34 @@ def make_folder(folder: Path) -> None:
 
 
 def write_over(path: Path, content: bytes) -> None:
+    """An earlier file stays whole if this one cannot be written."""
+    target = path.resolve()
+    unfinished = target.with_name(f".mtloop-{os.getpid()}.part")
     try:
-        path.write_bytes(content)
+        unfinished.write_bytes(content)
+        unfinished.replace(target)
     except OSError as error:
-        raise InputError(f"Cannot write {path} ({error.strerror}): name another place.") from None
+        with suppress(OSError):
+            unfinished.unlink()
+        raise _cannot_write(path, error, "name another place") from None
 
 
 @contextmanager
 def new_file(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
-    """One that exists may hold someone's ratings by now."""
+    """One that exists may hold someone's ratings by now. One that is left unfinished is removed."""
     try:
-        with path.open("x", encoding=encoding, newline="") as file:
-            yield file
+        file = path.open("x", encoding=encoding, newline="")
+        try:
+            with file:
+                yield file
+        except BaseException:
+            path.unlink(missing_ok=True)
+            raise
     except OSError as error:
-        raise InputError(f"Cannot write {path} ({error.strerror}): give --output a new file.") from None
+        raise _cannot_write(path, error, "give --output a new file") from None
+
+
+def _cannot_write(path: Path, error: OSError, remedy: str) -> InputError:
+    return InputError(
+        f"Cannot write {path} ({error.strerror}): {'free some space' if is_disk_full(error) else remedy}."
+    )

@@ -263,7 +263,7 @@ class Spool(Sequence[Segment]):
 
     def __init__(self, segments: Iterable[Segment]) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
+        weakref.finalize(self, self._file.raw.close)  # with no flush, which a full disk would fail again
         self._ends = array("Q", [0])
         for segment in segments:
             self._ends.append(self._ends[-1] + self._file.write(pickle.dumps(tuple(vars(segment).values()))))

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any, cast
 
-from mtloop.harness.core.errors import InputError, require
+from mtloop.harness.core.errors import InputError, require, require_unix
 from mtloop.harness.core.fields import Json
 from mtloop.harness.core.protocol import System, expect_segments
 from mtloop.harness.core.tokenization import warn_if_tokenized
@@ -145,6 +145,8 @@ def plan(
     check_baseline(settings.baseline, settings.systems)
     if settings.ray is not None:
         require("ray", "ray")
+    elif settings.has_workers:
+        require_unix("--workers", "leave it out")
     check_usable(db)
     return Plan(experiment, settings, specs, editor, measures, found, db, resume)
 

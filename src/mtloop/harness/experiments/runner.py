@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from uuid import uuid4
 
 from mtloop.harness.core.dialogue import Dialogue, Segment
-from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.errors import DiskFullError, InputError
 from mtloop.harness.core.loop import converse, warm_up
 from mtloop.harness.core.progress import progress_bar
 from mtloop.harness.core.protocol import System
@@ -19,6 +19,7 @@ from mtloop.harness.store.outbox import Outbox
 from mtloop.harness.store.runs import Arm, Provenance, Run, Store
 
 _BATCHES_SORTED_TOGETHER = 32
+_NAMED = 10  # segments of a batch, in a message
 
 log = logging.getLogger(__name__)
 
@@ -60,20 +61,29 @@ class LocalSystems:
             for label, system in systems
             for assignment in experiment.assignments(arm_of(label, system), settings, editor)
         ]
-        self._cold = [system for _, system in systems] if settings.batch == 1 else []
+        self._cold = list(systems) if settings.batch == 1 else []
         self.arms = [assignment.arm for _, assignment in self._assigned]
 
     def work(self, tasks: Iterator[Task], deliver: Deliver) -> None:
+        self._warm_up()
         for task in tasks:
             deliver(task, self.dialogues(task))
 
     def dialogues(self, task: Task) -> list[Dialogue]:
-        while self._cold:
-            warm_up(self._cold.pop(0), self._pair)
+        self._warm_up()
         system, (arm, editor, name, rounds) = self._assigned[task.arm]
         seed, tokenized = self._settings.seed, self._settings.tokenized
         work = [(one, EditorAtWork(one, editor, name, self._words, arm.uses, rounds, seed)) for one in task.segments]
         return converse(system, work, task.name, self._pair, tokenized, task.timed)
+
+    def _warm_up(self) -> None:
+        while self._cold:
+            label, system = self._cold.pop(0)
+            try:
+                warm_up(system, self._pair)
+            except KeyboardInterrupt:
+                log.warning("Stopped while %s was at the sentence that warms it up.", label)
+                raise
 
 
 def carry_out(
@@ -104,13 +114,30 @@ def hold_dialogues(
     done = [store.finished_segments(arm.id) for arm in arms]
     total, stored = len(arms) * len(segments), sum(map(len, done))
     warned: set[str] = set()
-    with progress_bar(f"Run {run.id}", total, stored) as advance, Outbox(store, advance) as outbox:
+    under_way: list[Task] = []
 
-        def deliver(task: Task, dialogues: Sequence[Dialogue]) -> None:
-            outbox.add(arms[task.arm].id, dialogues)
-            _warn_of_first_failure(arms[task.arm].system, dialogues, unit, warned)
+    def handed_out() -> Iterator[Task]:
+        for task in tasks_of(segments, run.settings.batch, done, timed):
+            under_way.append(task)
+            yield task
 
-        executor.work(tasks_of(segments, run.settings.batch, done, timed), deliver)
+    def deliver(task: Task, dialogues: Sequence[Dialogue]) -> None:
+        under_way[:] = [one for one in under_way if (one.arm, one.segments) != (task.arm, task.segments)]
+        outbox.add(arms[task.arm].id, dialogues)
+        _warn_of_first_failure(arms[task.arm].system, dialogues, unit, warned)
+
+    try:
+        with progress_bar(f"Run {run.id}", total, stored) as advance, Outbox(store, advance) as outbox:
+            if stored < total:
+                executor.work(handed_out(), deliver)
+    except KeyboardInterrupt:
+        for task in under_way[:1]:  # a system that hangs does so on the oldest
+            lines = ", ".join(str(position + 1) for position in sorted(one.position for one in task.segments)[:_NAMED])
+            more = " and others" * (len(task.segments) > _NAMED)
+            log.warning("Stopped while %s was at %s %s%s.", arms[task.arm].system, unit, lines, more)
+        raise
+    except DiskFullError as error:
+        raise DiskFullError(f"{str(error).rstrip('.')}, and repeat the command with --resume.") from None
     store.finish_run(run.id)
     return store.run(run.id)
 

@@ -34,7 +34,7 @@ from mtloop.harness.reports.metrics import (
     count_failed,
     share_kept,
 )
-from mtloop.harness.reports.report import OnShared, Report, Results, Row, record_p
+from mtloop.harness.reports.report import OnShared, Report, Results, Row, made_from, record_p
 from mtloop.harness.reports.rounds import Rounds
 from mtloop.harness.reports.tables import AnyTable, Layout
 from mtloop.harness.reports.verdict import Finding, best_against, cautions
@@ -66,9 +66,11 @@ class Experiment(ABC, Generic[ItsRow]):
     # The figures.
 
     def report(self, comparison: Comparison) -> Report:
+        report = self.make_report(comparison) if comparison.runs_own_cost else self._cached_report(comparison)
+        return made_from(report, comparison.store.database.location)
+
+    def _cached_report(self, comparison: Comparison) -> Report:
         store = comparison.store
-        if comparison.runs_own_cost:
-            return self.make_report(comparison)
         asked = json.dumps([[run.id for run in comparison.runs], comparison.reporting.model_dump()])
         state = state_of(store, comparison.runs) + comparison.cost.signature
         if (cached := cached_report(store, asked, state)) is not None:

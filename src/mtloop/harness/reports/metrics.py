@@ -166,7 +166,7 @@ def count_failed(rounds: Rounds) -> int:
 
 
 def share_kept(rounds: Rounds, if_none_checked: float | None) -> float | None:
-    """The share of responses that match their template. Experiments differ in what they give where none had one."""
+    """The share that match their template, of the responses that had one. A failure is no response."""
     checked = rounds.matched[~np.isnan(rounds.matched)]
     return float(checked.mean()) if len(checked) else if_none_checked
 
@@ -181,16 +181,20 @@ class CurvePoint(TypedDict):
 
 
 def curve(rounds: Rounds, times: Floats) -> list[CurvePoint]:
-    """A dialogue that has ended stays at its last response. Closing revisions are in no round."""
+    """A dialogue that has ended stays at its last response. Closing revisions are in no round.
+
+    From a response with no time on, its dialogue's wait is unknown, and is left out of the mean.
+    """
     bleu = rounds.comparison.scores["bleu"]
     statistics = rounds.statistics(bleu)
     spent, waited = (np.nancumsum(table, axis=1) for table in (rounds.spread(rounds.costs[:, 0]), times))
+    timed = ~np.logical_or.accumulate(rounds.untimed, axis=1) & ~np.isnan(times).all()
     return [
         CurvePoint(
             round=number,
             cost=float(spent[:, number].mean()),
             bleu=bleu.total(statistics[rounds.standing_at(number)].sum(axis=0).tolist()),
-            ms=None if np.isnan(times).all() else float(waited[:, number].mean()),
+            ms=float(waited[timed[:, number], number].mean()) if timed[:, number].any() else None,
         )
         for number in range(rounds.longest)
     ]

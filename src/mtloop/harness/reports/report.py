@@ -26,6 +26,16 @@ class Report:
         return json.dumps(asdict(self), ensure_ascii=False, allow_nan=False)
 
 
+def made_from(report: Report, database: str) -> Report:
+    """Remembers where its runs are. That is no field, as it is no part of the results."""
+    object.__setattr__(report, "_database", database)
+    return report
+
+
+def database_of(report: Report) -> str | None:
+    return getattr(report, "_database", None)
+
+
 class OnShared(TypedDict):
     """A figure and the baseline's, on the segments that both have."""
 

@@ -75,6 +75,11 @@ class Rounds:
         return self.spread(self.ms)
 
     @property
+    def untimed(self) -> Mask:
+        """Where there was a response to wait for, and it has no time, as when it failed. As [dialogues, rounds]."""
+        return np.asarray(self.spread(np.isnan(self.ms).astype(float)) == 1)
+
+    @property
     def waits(self) -> Floats:
         """The times that count as latency."""
         return self.times[:, self._first_wait :]

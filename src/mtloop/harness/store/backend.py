@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import sqlalchemy as sa
 
-from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.errors import DiskFullError, InputError
 
 BUSY_SECONDS = 60
 BRIEF_MS = 50
@@ -40,6 +40,10 @@ class Backend(ABC):
         """Commits, or raises the driver's error rather than wait."""
 
     @abstractmethod
+    def is_full(self, error: BaseException | None) -> bool:
+        """Whether the driver's error says that there is no room left."""
+
+    @abstractmethod
     def purge(self) -> None:
         """Removes the bytes of deleted rows."""
 
@@ -57,4 +61,6 @@ class Backend(ABC):
             raise InputError(f"Another process is writing the same run to {self.name}: let it finish.") from None
         except sa.exc.DBAPIError as error:
             said = " ".join(str(error.orig).partition("\n")[0].split()).rstrip(".")
+            if self.is_full(error.orig):
+                raise DiskFullError(f"Cannot write to the database {self.name} ({said}): free some space.") from None
             raise InputError(f"Cannot use the database {self.name} ({said}): check --db.") from None

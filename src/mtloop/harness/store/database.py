@@ -26,6 +26,8 @@ class Database:
     def __init__(self, location: Location, create: bool) -> None:
         self._backend = _backend_for(location)
         self.name, self.engine = self._backend.name, self._backend.engine
+        # Finds it again from any folder. It holds no password.
+        self.location = os.path.abspath(self.name) if isinstance(self._backend, Sqlite) else self.name
         missing = NoDatabaseError(f"There are no runs in {self.name}: check --db, or make one with `mtloop demo`.")
         if not create and not self._backend.exists():
             raise missing

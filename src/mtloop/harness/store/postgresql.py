@@ -76,6 +76,9 @@ class Postgresql(Backend):
         connection.execute(statement, rows)
         connection.commit()
 
+    def is_full(self, error: BaseException | None) -> bool:
+        return isinstance(error, psycopg.errors.DiskFull)
+
     def purge(self) -> None:
         """Rewrites the tables. A rewrite keeps the deleted rows that someone might still see, so it waits for those."""
         vacuum = f"VACUUM (FULL, ANALYZE) {', '.join(_PERSONAL)}"

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sqlite3
 import time
 from functools import partial
 from pathlib import Path
@@ -21,10 +22,12 @@ class Sqlite(Backend):
 
     def __init__(self, location: str) -> None:
         self.name = path_of(location)
+        self._is_read_only = self.exists() and not os.access(Path(self.name).resolve().parent, os.W_OK)
         self.engine = sa.create_engine(
             sa.URL.create("sqlite", database=self.name),
             connect_args={"timeout": BUSY_SECONDS},
             json_serializer=partial(json.dumps, default=repr),
+            **({"creator": self._connect_read_only, "poolclass": sa.NullPool} if self._is_read_only else {}),
         )
         sa.event.listen(self.engine, "connect", _configure)
 
@@ -33,6 +36,8 @@ class Sqlite(Backend):
 
     def prepare(self) -> None:
         """With a write-ahead log, readers and a writer never block each other. SQLite does not wait for this lock."""
+        if self._is_read_only:
+            raise InputError(f"{self.name} needs an upgrade, and its folder is read-only: copy it to another folder.")
         for tries_left in reversed(range(BUSY_SECONDS * 20)):
             try:
                 with self.transaction("PRAGMA journal_mode = WAL"):
@@ -55,12 +60,26 @@ class Sqlite(Backend):
             connection.rollback()
             connection.exec_driver_sql(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
 
+    def is_full(self, error: BaseException | None) -> bool:
+        # A quota gives a plain write error, and a log whose index cannot grow has a code of its own.
+        return getattr(error, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE")
+
     def purge(self) -> None:
         """Rewrites the file and empties its journal, as both keep the bytes of deleted rows."""
         with self.transaction("VACUUM") as connection:
             is_busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
         if is_busy:
             raise InputError(f"The rows are deleted, but stay in {self.name}-wal until every program has closed it.")
+
+    def _connect_read_only(self) -> sqlite3.Connection:
+        """A reader makes the write-ahead log if there is none, which it cannot do here.
+
+        With no log the file is whole, so it is opened as immutable. Each transaction connects anew and looks again,
+        as whoever may write there can start at any time.
+        """
+        path = Path(self.name).resolve()
+        how = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
+        return sqlite3.connect(f"{path.as_uri()}?{how}", timeout=BUSY_SECONDS, uri=True)
 
 
 def path_of(location: str) -> str:

@@ -68,6 +68,12 @@ class Work(Rounds):
         times[:, 0] = np.nan  # first responses were made ahead
         return times
 
+    @property
+    def untimed(self) -> Mask:
+        untimed = super().untimed
+        untimed[:, 0] = False  # nobody waited for it
+        return untimed
+
     def effort(self, name: str) -> Floats:
         return np.array([effort.numbers[name] for effort in self.efforts], float)
 
