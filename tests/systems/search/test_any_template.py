@@ -66,6 +66,7 @@ def test_any_template_is_honoured(load, kind, beam, template):
 
 @settings(max_examples=30)
 @pytest.mark.parametrize("options", ["", ",caution=0,beam=1"])
+@example(template=Template([None, '"', None]), earlier=[])  # with Moses, a rejected word ends in an unfinished piece
 @given(template=templates, earlier=st.lists(st.tuples(templates, st.none() | texts), max_size=3))
 def test_infill_honours_any_template_after_any_history(load, options, template, earlier):
     infill = load("infill", options, quick=False)

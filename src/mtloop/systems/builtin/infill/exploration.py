@@ -54,7 +54,8 @@ class ExplorationRule(BlankRule):
 
     def options(self, state: FillState, length: int) -> tuple[Allowed, Sequence[int]]:
         allowed, named = super().options(state, length)
-        if allowed == Allowed.TEXT and self._barred(state) and ends_in_run(self._trial(state).text):
+        # After a piece such as "Haus@@" no token is named, and SAME_WORD may hold none: the search would die there.
+        if allowed == Allowed.TEXT and named and self._barred(state) and ends_in_run(self._trial(state).text):
             return Allowed.SAME_WORD, named  # so the best tokens are those that make another word of it
         return allowed, named
 
