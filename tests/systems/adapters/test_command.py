@@ -11,7 +11,7 @@ from support.outside import named
 
 import mtloop
 from mtloop.harness.core.loop import ask
-from mtloop.systems.adapters.command import Program
+from mtloop.systems.adapters.command import ProgramSystem
 
 PAIR = mtloop.Pair("en", "de")
 
@@ -129,7 +129,7 @@ def test_arguments_reach_the_program_as_they_are(tmp_path):
     (folder := tmp_path / "a folder").mkdir()
     words = ["$HOME", "a, b; `c`", "*", "|"]
     arguments = [sys.executable, outside.__file__, "0", *words]
-    with closing(Program(arguments, PAIR, cwd=folder, environment={"GREETING": "hi"})) as system:
+    with closing(ProgramSystem(arguments, PAIR, cwd=folder, environment={"GREETING": "hi"})) as system:
         assert alone(system, "where").response.text == f"{folder} hi {words}"
     with loaded(0, *words, cwd="a folder") as system:
         assert alone(system, "where").response.text == f"{folder} None {words}"

@@ -13,8 +13,8 @@ from typing import Any
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.protocol import UNTIMED, Request, Response, Uses
-from mtloop.systems.adapters.child_process import ChildProcess, Exchange, Silence
 from mtloop.systems.adapters.external import NoAnswer, Seconds, opening_request
+from mtloop.systems.adapters.program import Exchange, Program, Silence
 
 _PYTHON_SETTINGS = {"PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8"}
 _LEAVING_SECONDS = 2
@@ -26,7 +26,7 @@ _HOW = 'make it answer each line that it reads with one line such as {"text": "â
 log = logging.getLogger(__name__)
 
 
-class Program:
+class ProgramSystem:
     """A system that is a running program. `environment` is added to ours, and `startup` is its time to load."""
 
     uses: Uses = "template"
@@ -56,7 +56,7 @@ class Program:
             if self._exchange.is_in_step():
                 self._exchange.take_leave(self._opening, _LEAVING_SECONDS)
         finally:
-            self._exchange.child.stop()
+            self._exchange.program.stop()
 
     def _answer(self, request: Request) -> Response:
         try:
@@ -66,19 +66,19 @@ class Program:
         except InputError as error:
             return Response(error=str(error))
         except NoAnswer as fault:
-            self._exchange.child.stop()
-            failure = Response(error=f"The command {fault}{self._exchange.child.last_words()}.")
+            self._exchange.program.stop()
+            failure = Response(error=f"The command {fault}{self._exchange.program.last_words()}.")
             with suppress(InputError):
                 self._restart_if_needed()  # now, as the time of a failure is not counted
             return failure
         except BaseException:  # after Ctrl-C in a notebook, the answer is still on its way
-            self._exchange.child.stop()
+            self._exchange.program.stop()
             raise
         return replace(response, details={**response.details, UNTIMED: True}) if restarted else response
 
     def _restart_if_needed(self) -> bool:
         if needed := not self._exchange.is_in_step():
-            self._exchange.child.stop()
+            self._exchange.program.stop()
             self._exchange = self._start()
         return needed
 
@@ -86,7 +86,7 @@ class Program:
         return _start_program(self._arguments, self._cwd, self._environment, self._opening, self._startup)
 
 
-class Command(Program):
+class Command(ProgramSystem):
     """Any program that answers JSON lines."""
 
     def __init__(
@@ -123,19 +123,19 @@ def _start_program(
     """Waits until it has loaded, and says why if it never does."""
     name = shlex.join(arguments)
     try:
-        child = ChildProcess(arguments, cwd, environment)
+        program = Program(arguments, cwd, environment)
     except OSError as error:
         is_script = error.errno in (errno.EACCES, errno.ENOEXEC) and (cwd / arguments[0]).is_file()
         remedy = "put its interpreter first, as in run=python FILE" if is_script else "check the path"
         raise InputError(f"Cannot run {name} ({error.filename}: {error.strerror}): {remedy}.") from None
     try:
         with ExitStack() as unless_loaded:
-            unless_loaded.callback(child.stop)
-            _await_answer(exchange := Exchange(child), name, request, seconds)
+            unless_loaded.callback(program.stop)
+            _await_answer(exchange := Exchange(program), name, request, seconds)
             unless_loaded.pop_all()
     except NoAnswer as fault:
         remedy = f"raise startup=, or {_HOW}" if isinstance(fault, Silence) else _HOW
-        raise InputError(f"The command {name} {fault}{child.last_words()}: {remedy}.") from None
+        raise InputError(f"The command {name} {fault}{program.last_words()}: {remedy}.") from None
     return exchange
 
 
@@ -152,12 +152,12 @@ def _await_answer(exchange: Exchange, name: str, request: Request, seconds: floa
             f"The command {name} answered only when its input ended, so it buffers: "
             "make it read one line at a time and flush each answer (or raise startup=, if it was still loading)."
         ) from None
-    if not exchange.child.is_running:
+    if not exchange.program.is_running:
         raise NoAnswer("ended after one answer")
 
 
 def _answers_once_input_ends(exchange: Exchange) -> bool:
-    exchange.child.end_input()
+    exchange.program.end_input()
     try:
         return exchange.hears_within(2)
     except NoAnswer:

@@ -12,7 +12,7 @@ from mtloop.harness.core.protocol import Request, Response, template_for
 from mtloop.harness.core.spacing import closes
 from mtloop.harness.core.template import Kept, Template
 from mtloop.harness.core.tokenization import respace
-from mtloop.systems.adapters.command import Program
+from mtloop.systems.adapters.command import ProgramSystem
 from mtloop.systems.adapters.external import Seconds
 from mtloop.systems.adapters.fairseq.environment import INSIDE, RELEASE, default_folder, is_built, program
 from mtloop.systems.builtin.neural import Beam, LengthPenalty
@@ -28,7 +28,7 @@ _UNSAFE_LOADING = "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD"  # users of fairseq often h
 _UNKNOWN = "<unk>"
 
 
-class Fairseq(Program):
+class Fairseq(ProgramSystem):
     """Real fairseq: plain, after a prefix, or with ordered constraints."""
 
     needs_raw_text = True

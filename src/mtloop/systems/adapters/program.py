@@ -1,4 +1,4 @@
-"""A child process that answers the wire form over its pipes."""
+"""A user's program that answers the wire form over its pipes."""
 
 import fcntl
 import os
@@ -17,20 +17,21 @@ from io import FileIO
 from pathlib import Path
 from typing import cast
 
+from mtloop.harness.core.child_process import describe_exit
 from mtloop.harness.core.protocol import Request, Response
 from mtloop.harness.core.wire import MAX_MESSAGE_BYTES, MAX_MESSAGE_SIZE, request_to_json, response_from_json
 from mtloop.systems.adapters.external import NoAnswer, excerpt
 
-# It leads the child's process group. Its input ends when we do, even if we are killed, and then it ends the group.
+# It leads the program's process group. Its input ends when we do, even if we are killed, and then it ends the group.
 _WATCHDOG = ("/bin/sh", "-c", "trap '' TERM HUP INT; read _; kill -s TERM 0; sleep 1; kill -s KILL 0")
 _CHUNK_BYTES = 65_536
 _LAST_WORDS_BYTES = 500
 
-_LOOK_UP_SECONDS = 0.2  # how often to see whether a silent child still lives
+_LOOK_UP_SECONDS = 0.2  # how often to see whether a silent program still lives
 _SETTLE_SECONDS = 0.0001
 
 
-class ChildProcess:
+class Program:
     """It never blocks us, and does not outlive us."""
 
     def __init__(self, arguments: Sequence[str], cwd: Path | None, environment: Mapping[str, str]) -> None:
@@ -85,7 +86,7 @@ class ChildProcess:
             status = self._process.wait(1)
         except subprocess.TimeoutExpired:
             return "closed its standard output"
-        return f"ended with status {status}" if status >= 0 else f"was killed by signal {-status}"
+        return describe_exit(status)
 
     def last_words(self) -> str:
         """The end of its standard error, once it is stopped, as an aside in a sentence."""
@@ -111,9 +112,9 @@ def _stop(started: list["subprocess.Popen[bytes]"]) -> None:
     watchdog, *children = started
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(watchdog.pid, signal.SIGTERM)  # so that a container's client can pass it on
-        for child in children:
+        for program in children:
             with suppress(subprocess.TimeoutExpired):
-                child.wait(1)
+                program.wait(1)
         os.killpg(watchdog.pid, signal.SIGKILL)
     for process in started:
         process.kill()
@@ -127,34 +128,34 @@ class Silence(NoAnswer):
 
 
 class Exchange:
-    """Requests and answers over a child's pipes, such that no answer is taken for that of another request.
+    """Requests and answers over a program's pipes, such that no answer is taken for that of another request.
 
     It takes one request at a time. After a `NoAnswer` it is out of step, and must not be sent another.
 
-    The brace that opens a request is sent ahead, as soon as the request before it is answered. A child that has read
+    The brace that opens a request is sent ahead, as soon as the request before it is answered. A program that has read
     the brace is done with that earlier request, so a second answer to it is caught before it can pass for the next.
     """
 
-    def __init__(self, child: ChildProcess) -> None:
-        self.child = child
+    def __init__(self, program: Program) -> None:
+        self.program = program
         self._number = self._received = 0
         self._line = bytearray()
         self._answers: list[bytes] = []
         self._chatter = b""
-        child.send(b"{")
+        program.send(b"{")
 
     def is_in_step(self) -> bool:
         """Whether it lives, and has given no answer since the last one that was asked for."""
         self._received = 0
         try:
-            return self.child.is_running and self._catch_up() and not self._has_more()
+            return self.program.is_running and self._catch_up() and not self._has_more()
         except NoAnswer:
             return False
 
     def send(self, request: Request) -> None:
         self._number += 1
         self._received, self._chatter, self._sent = 0, b"", time.monotonic()
-        self.child.send(request_to_json(request, self._number).removeprefix(b"{") + b"\n")
+        self.program.send(request_to_json(request, self._number).removeprefix(b"{") + b"\n")
 
     def answer(self, seconds: float) -> Response:
         """Within that many seconds of sending."""
@@ -175,35 +176,35 @@ class Exchange:
         deadline = time.monotonic() + seconds
         while not self._answers and (left := deadline - time.monotonic()) > 0:
             if self._read(min(left, _LOOK_UP_SECONDS)) is None and not self._answers:
-                raise NoAnswer(f"{self.child.ending()} before it answered{self._instead()}")
+                raise NoAnswer(f"{self.program.ending()} before it answered{self._instead()}")
         return bool(self._answers)
 
     def take_leave(self, request: Request, seconds: float) -> None:
-        """Lets the child end by itself. The brace that it has read must become a request, or it would crash on it."""
+        """Lets the program end by itself. The brace that it has read must become a request, or it would crash on it."""
         deadline = time.monotonic() + seconds
         self.send(request)
-        self.child.end_input()
+        self.program.end_input()
         with suppress(NoAnswer):
             while time.monotonic() < deadline and self._read(_LOOK_UP_SECONDS) is not None:
                 pass
 
     def _settle(self, deadline: float) -> None:
-        self.child.send(b"{")
-        while self._catch_up() and not self.child.has_read_all:
+        self.program.send(b"{")
+        while self._catch_up() and not self.program.has_read_all:
             if time.monotonic() > deadline:
                 raise NoAnswer("answered, but did not go back to reading")
             time.sleep(_SETTLE_SECONDS)
         if not self._catch_up():
-            self.child.stop()
+            self.program.stop()
 
     def _catch_up(self) -> bool:
-        """Reads all that has been printed. False if the child has ended."""
+        """Reads all that has been printed. False if the program has ended."""
         while printed := self._read(0):
             pass
         return printed is not None
 
     def _read(self, seconds: float) -> bytes | None:
-        printed = self.child.receive(seconds)
+        printed = self.program.receive(seconds)
         self._received += len(printed or b"")
         if self._received > MAX_MESSAGE_BYTES:
             raise NoAnswer(f"printed over {MAX_MESSAGE_SIZE} for one request")
