@@ -9,7 +9,7 @@ import numpy as np
 from mtloop.api.keywords import checked_keywords
 from mtloop.harness.core.alignment import post_edit
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.core.words import WORD_RULES, word_rule
+from mtloop.harness.core.words import word_rule
 from mtloop.harness.data.testset import Text, name_of, read_texts
 from mtloop.harness.data.times import read_times
 from mtloop.harness.experiments.settings import Reading
@@ -95,7 +95,7 @@ def _of_study(number: int | str, db: Location) -> _Timed:
         run = store.run(number)
         if not is_study(run):
             raise InputError(f"Run {run.id} has no people's times: give a study, or post-edits with --times.")
-        counts = Counts(WORD_RULES[run.provenance.words])
+        counts = Counts(run.words)
         works = works_of(Comparison(store, [run]))
         return _Timed(
             np.concatenate([work.added_up(counts) for work in works]),

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mtloop.harness.core.words import RAW, TOKENIZED, source_words
+from mtloop.harness.core.words import RAW, TOKENIZED
 
 
 @pytest.mark.parametrize(
@@ -29,4 +29,4 @@ def test_words_hold_every_character_but_spaces(text):
 
 def test_source_words_are_counted_as_translators_count_them():
     texts = ["We don't sell e-mail for 3.50 – in the U.S.A. !", "我有 3 个 iPhone。", "…"]
-    assert [source_words(text) for text in texts] == [9, 5, 1]
+    assert [RAW.source_words(text) for text in texts] == [9, 5, 1]

@@ -5,9 +5,9 @@
 
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import Any, Protocol
 
 from mtloop.harness.core import tokenization
 from mtloop.harness.core.dialogue import MAX_LINE_CHARACTERS, Dialogue, Segment
@@ -15,7 +15,9 @@ from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.protocol import UNTIMED, Request, Response, Round, System, Uses, template_for, uses_of
 from mtloop.harness.core.revision import Revision
 from mtloop.harness.core.template import Template
-from mtloop.harness.core.words import WordRule, word_rule
+from mtloop.harness.core.words import MAX_WORDS, RAW, TOKENIZED, WordRule, is_too_long
+
+MAX_DETAILS_CHARACTERS = 1_000_000  # of one response, as JSON
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,9 @@ class _EditorAtWork(Protocol):
     @property
     def prefix_only(self) -> bool: ...
 
+    @property
+    def words(self) -> WordRule: ...
+
     def open(self) -> Revision | None:
         """What they do before the first response, if anything."""
 
@@ -49,16 +54,17 @@ def converse(
     system: System, work: Sequence[tuple[Segment, _EditorAtWork]], name: str, pair: Pair, tokenized: bool, timed: bool
 ) -> list[Dialogue]:
     """Hold the dialogues of `work` in lockstep: each round, the system gets those that are still open as one batch."""
-    uses, words = uses_of(system), word_rule(tokenized)
+    uses = uses_of(system)
     talks = [
-        (Conversation(f"{name}-{segment.position}", segment, pair, _sent(uses, editor), words), editor)
+        (Conversation(f"{name}-{segment.position}", segment, pair, _sent(uses, editor), editor.words), editor)
         for segment, editor in work
     ]
     waiting = [(talk, editor, editor.open() if talk.takes_templates else None) for talk, editor in talks]
     closed = {}
     while waiting:
         requests = [talk.request(revision) for talk, _, revision in waiting]
-        asked, waiting = zip(waiting, requests, ask(system, requests, tokenized), strict=True), []
+        answers = map(scorable, ask(system, requests, tokenized))
+        asked, waiting = zip(waiting, requests, answers, strict=True), []
         for (talk, editor, revision), request, answer in asked:
             talk.record(revision, request.template, answer, timed)
             helpful = talk.takes_templates and answer.response.error is None
@@ -89,12 +95,16 @@ class Conversation:
         return Request(
             source=self.segment.source,
             pair=self.pair,
-            template=template_for(self.uses, revision.template) if revision else Template(),
+            template=self.as_sent(revision.template if revision else Template()),
             draft=self.segment.draft if self.uses == "draft" else None,
             history=tuple(self.rounds),
             segment=str(self.segment.position),
             dialogue=self.name,
         )
+
+    def as_sent(self, template: Template) -> Template:
+        """With the run's word rule. Systems work on raw text, so a tokenized run's is not for them."""
+        return Template(template_for(self.uses, template), (RAW if self.words is TOKENIZED else self.words).name)
 
     def record(self, revision: Revision | None, template: Template, answer: Answer, timed: bool = True) -> None:
         response = answer.response
@@ -145,6 +155,13 @@ def ask_once(system: System, requests: Sequence[Request]) -> tuple[list[Response
     return [_checked(response) for response in responses], ms
 
 
+def scorable(answer: Answer) -> Answer:
+    """A failure in place of a response that would take minutes to score."""
+    if is_too_long(answer.response.text):
+        return Answer(failure(ValueError(f"the response is over {MAX_WORDS:,} words")))
+    return answer
+
+
 def warm_up(system: System, pair: Pair) -> None:
     """With text from no test set, so that nothing measured is already in a cache."""
     text = "This sentence only warms the system up."
@@ -183,8 +200,16 @@ def _checked(returned: object) -> Response:
     if len(response.text) > MAX_LINE_CHARACTERS:
         raise ValueError(f"the response is over {MAX_LINE_CHARACTERS:,} characters")
     response.text.encode()  # half a surrogate pair cannot be stored
-    details = dict(response.details)
-    return Response(response.text, details and json.loads(json.dumps(details, default=repr)))
+    return Response(response.text, _storable_details(response.details))
+
+
+def _storable_details(details: Mapping[str, Any]) -> dict[str, Any]:
+    if not (given := dict(details)):
+        return {}
+    written = json.dumps(given, default=repr, ensure_ascii=False)
+    if len(written) > MAX_DETAILS_CHARACTERS:
+        raise ValueError(f"the response's details are over {MAX_DETAILS_CHARACTERS:,} characters as JSON")
+    return dict(json.loads(written))
 
 
 def _storable(message: str) -> str:

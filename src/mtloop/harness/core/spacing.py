@@ -1,16 +1,17 @@
 """Where spaces go when pieces of text are put together. Kept text does not say."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 from itertools import pairwise
 
 import regex
 
-from mtloop.harness.core.words import RAW
+from mtloop.harness.core.words import HAN_OR_KANA, RAW, THAI_AND_ALIKE, WordRule
 
 _CLOSING = ".,;:!?)]}…”’/"
 _OPENING = "([{„‚¿¡/$£#"
 _QUOTES = '"“'
-_unspaced_script = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー\u3001-\u303f\uff00-\uffef]")
+_unspaced_script = regex.compile(rf"{HAN_OR_KANA}|{THAI_AND_ALIKE}|[\u3001-\u303f\uff00-\uffef]")
 
 
 def closes(text: str) -> bool:
@@ -35,7 +36,11 @@ def join(left: str, right: str) -> str:
     return left + right if glued else f"{left} {right}"
 
 
-def separate(text: str, offsets: Iterable[int]) -> str:
+def separate(text: str, offsets: Iterable[int], words: WordRule = RAW) -> str:
     """`text` with a space at each of `offsets` that would otherwise lie inside a word."""
-    cuts = sorted(RAW.inner_offsets(text).intersection(offsets))
-    return " ".join(text[start:end] for start, end in pairwise([0, *cuts, len(text)]))
+    wanted = set(offsets)
+    while inside := words.inner_offsets(text) & wanted:  # a mark that is cut from its letter may join the next word
+        cuts = sorted(inside)
+        text = " ".join(text[start:end] for start, end in pairwise([0, *cuts, len(text)]))
+        wanted = {offset + bisect_left(cuts, offset) for offset in wanted}
+    return text

@@ -1,12 +1,12 @@
 """Templates: kept text and blanks, and what it takes for a response to match one."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, Self
 
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.core.words import RAW, WordRule
+from mtloop.harness.core.words import RAW, WORD_RULES, WordRule
 
 
 @dataclass(frozen=True)
@@ -22,8 +22,10 @@ class Template:
     """Kept parts and blanks (`None`), in order. The empty template asks for a free translation."""
 
     parts: tuple[Kept | None, ...]
+    # The word rule that a match is judged by, unless one is given. It is an older one only in a stored run's requests.
+    rule: str = field(default=RAW.name, compare=False, repr=False)
 
-    def __init__(self, parts: Iterable[Kept | str | None] = ()) -> None:
+    def __init__(self, parts: Iterable[Kept | str | None] = (), rule: str = RAW.name) -> None:
         tidy: list[Kept | None] = []
         for given in parts:
             part = Kept(given) if isinstance(given, str) else given
@@ -34,6 +36,7 @@ class Template:
                 # A word that a space follows is finished.
                 tidy.append(Kept(part.text.strip(), part.open and not part.text[-1].isspace()))
         object.__setattr__(self, "parts", tuple(tidy))
+        object.__setattr__(self, "rule", rule)
 
     @classmethod
     def from_wire(cls, wire: object) -> Self:
@@ -58,19 +61,23 @@ class Template:
     def blanks(self) -> int:
         return self.parts.count(None)
 
+    @property
+    def words(self) -> WordRule:
+        return WORD_RULES[self.rule]
+
     def prefix(self) -> "Template":
         """What a prefix system is sent: the text before the first blank, then a blank."""
         if not self.blanks:
             return self
         first_blank = self.parts.index(None)
-        return Template(self.parts[: first_blank + 1]) if first_blank else Template()
+        return Template(self.parts[: first_blank + 1] if first_blank else (), self.rule)
 
-    def matches(self, text: str, words: WordRule = RAW) -> bool:
+    def matches(self, text: str, words: WordRule | None = None) -> bool:
         return self.locate(text, words) is not None
 
-    def locate(self, text: str, words: WordRule = RAW) -> list[tuple[int, int]] | None:
+    def locate(self, text: str, words: WordRule | None = None) -> list[tuple[int, int]] | None:
         """The offsets of each kept part in `text`, leftmost, or None if `text` does not match."""
-        inner = words.inner_offsets(text)
+        inner = (words or self.words).inner_offsets(text)
         stretches = [list(group) for blank, group in groupby(self.parts, lambda part: part is None) if not blank]
         found: list[tuple[int, int]] = []
         position = 0

@@ -5,23 +5,46 @@ from random import Random
 
 import regex
 
+MAX_WORDS = 1000  # in a text that is scored: TER's search for shifts takes minutes on longer ones
+
 # The prolonged sound marks belong to no script, but are only written among kana.
 HAN_OR_KANA = r"[\p{Han}\p{Hiragana}\p{Katakana}ーｰ]"
-_RUN_CHARACTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{HAN_OR_KANA}]"
+# The other scripts that put no space between words. Most write vowels and tones as marks on a letter.
+THAI_AND_ALIKE = (
+    r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}\p{Tai_Le}\p{New_Tai_Lue}\p{Tai_Tham}\p{Tai_Viet}\p{Ahom}"
+    r"\p{Javanese}\p{Balinese}\p{Yi}]"
+)
+THAI_LETTER = rf"[{THAI_AND_ALIKE}&&[\p{{L}}\p{{M}}]]"  # or mark, of any of those
+# The soft hyphen, the word joiners and the marks of direction. They do not show, and are no part of a spelling.
+INVISIBLE = r"[\u00ad\u2060\ufeff\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]"
+
+_UNSPACED = rf"[{HAN_OR_KANA}{THAI_LETTER}]"
+# With the zero-width joiner and non-joiner, which Persian and Indic words are spelled with, and half-width voicing.
+_MARK = r"[\p{M}\u200c\u200d\uff9e\uff9f]"
+_INNER = rf"[{INVISIBLE}\u200c\u200d\u180e]"  # the last is Mongolian's vowel separator
+_RUN_CHARACTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]"
+_RUN = rf"{_RUN_CHARACTER}[{_RUN_CHARACTER}{_MARK}]*+"
+_RUN_1 = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{HAN_OR_KANA}]+"
 # Python's str.split() also splits at the four information separators.
 _NOT_SPACE = r"[^\s\x1c-\x1f]"
-_JOINERS = "-‐‑'’"
+_LINK = r"[\-‐‑'’]"
+_TAIL = 16  # characters: enough to tell how a text's last word ends
 
 _han_or_kana = regex.compile(HAN_OR_KANA)
+_unspaced_letter = regex.compile(rf"{_UNSPACED}{_MARK}*", regex.V1)
+_thai_letter = regex.compile(THAI_LETTER, regex.V1)
 _run_character = regex.compile(_RUN_CHARACTER, regex.V1)
+_continuation = regex.compile(rf"{_RUN_CHARACTER}|{_MARK}|{_INNER}|{_LINK}", regex.V1)
+_new_in_raw_2 = regex.compile(rf"[{THAI_LETTER}{_MARK}{_INNER}]", regex.V1)
 
 
 @dataclass(frozen=True)
 class WordRule:
-    """A way to find words in text. A run stores `name`, so a changed rule needs a new name."""
+    """A way to find words in text. A run stores `name` and keeps its rule, so a changed rule needs a new name."""
 
     name: str
     pattern: "regex.Pattern[str]"
+    unspaced_letter: "regex.Pattern[str]" = _han_or_kana  # what counts as a source word with no space round it
 
     def spans(self, text: str) -> list[tuple[int, int]]:
         return [found.span() for found in self.pattern.finditer(text)]
@@ -33,14 +56,46 @@ class WordRule:
         """The offsets that are not word boundaries."""
         return {offset for start, end in self.spans(text) for offset in range(start + 1, end)}
 
+    def may_grow(self, text: str) -> bool:
+        """Whether the last word of `text` could go on: with a letter or, in Thai and the like, with a mark."""
+        words = self.split(f"{text[-_TAIL:]}a")
+        return words[-1] != "a" or (bool(text[-1:].strip()) and bool(_thai_letter.match(words[-2])))
 
-RAW = WordRule("raw-1", regex.compile(rf"{_RUN_CHARACTER}+(?:[{_JOINERS}]{_RUN_CHARACTER}+)*|{_NOT_SPACE}", regex.V1))
+    def source_words(self, source: str) -> int:
+        """As translators count: what stands between spaces, punctuation aside, and each unspaced letter."""
+        return max(1, sum(any(map(str.isalnum, word)) for word in _spaced(self.unspaced_letter, source).split()))
+
+
+RAW = WordRule(
+    "raw-2",
+    regex.compile(rf"{_RUN}(?:{_INNER}*+{_LINK}?{_INNER}*+{_RUN})*|{_unspaced_letter.pattern}|{_NOT_SPACE}", regex.V1),
+    _unspaced_letter,
+)
+# Only stored runs have it. It takes a whole phrase of Thai for one word, and splits a word at an invisible character.
+RAW_1 = WordRule("raw-1", regex.compile(rf"{_RUN_1}(?:{_LINK}{_RUN_1})*|{_NOT_SPACE}", regex.V1))
 TOKENIZED = WordRule("spaces-1", regex.compile(rf"{_NOT_SPACE}+"))
-WORD_RULES = {rule.name: rule for rule in (RAW, TOKENIZED)}
+WORD_RULES = {rule.name: rule for rule in (RAW, RAW_1, TOKENIZED)}
 
 
 def word_rule(tokenized: bool) -> WordRule:
+    """For a new run."""
     return TOKENIZED if tokenized else RAW
+
+
+def raw_rules_agree(text: str) -> bool:
+    return not _new_in_raw_2.search(text) or RAW.spans(text) == RAW_1.spans(text)
+
+
+def is_too_long(text: str) -> bool:
+    """Whether it has over `MAX_WORDS`, or over twice as many if each punctuation mark counts."""
+    if len(text) <= MAX_WORDS:
+        return False
+    return len(letters_apart(text).split()) > MAX_WORDS or len(RAW.split(text)) > 2 * MAX_WORDS
+
+
+def letters_apart(text: str) -> str:
+    """With spaces round each letter of a script that has none. A letter keeps its marks."""
+    return _spaced(_unspaced_letter, text)
 
 
 def forms_runs(character: str) -> bool:
@@ -48,24 +103,19 @@ def forms_runs(character: str) -> bool:
     return bool(_run_character.match(character))
 
 
-def is_han_or_kana(character: str) -> bool:
-    return bool(_han_or_kana.match(character))
+def is_unspaced(character: str) -> bool:
+    """Whether it is a letter or mark of a script that puts no space between words."""
+    return bool(_unspaced_letter.match(character))
 
 
 def ends_in_run(text: str) -> bool:
-    """Whether a letter written against `text` would become part of its last word."""
-    stem = text[:-1] if text[-1:] in _JOINERS else text
-    return bool(stem) and forms_runs(stem[-1])
+    """Whether a letter or mark written against `text` might become part of its last word."""
+    return RAW.may_grow(text)
 
 
 def continues_run(text: str) -> bool:
     """Whether `text`, written against a letter, might become part of that word."""
-    return bool(text) and (forms_runs(text[0]) or text[0] in _JOINERS)
-
-
-def source_words(source: str) -> int:
-    """As translators count: what stands between spaces, punctuation aside, and each Han or kana character."""
-    return max(1, sum(any(map(str.isalnum, word)) for word in _han_or_kana.sub(r" \g<0> ", source).split()))
+    return bool(_continuation.match(text))
 
 
 def draw_stretches(words: int, count: int, longest: int, chance: Random) -> list[range]:
@@ -80,3 +130,7 @@ def draw_stretches(words: int, count: int, longest: int, chance: Random) -> list
                 taken.update(stretches[-1])
                 break
     return stretches
+
+
+def _spaced(letter: "regex.Pattern[str]", text: str) -> str:
+    return str(letter.sub(r" \g<0> ", text))

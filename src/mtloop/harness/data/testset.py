@@ -7,6 +7,7 @@ import tempfile
 import unicodedata
 import weakref
 from array import array
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -14,9 +15,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, overload
 
+import regex
+
 from mtloop.harness.core.dialogue import Segment
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.words import INVISIBLE, MAX_WORDS, is_too_long
 from mtloop.harness.data.dataset import DataFile, Dataset, Record, checked, listed
 from mtloop.harness.data.formats.registry import ROLES, format_of, read_records
 from mtloop.harness.data.lines import aligned, read_lines
@@ -24,10 +28,10 @@ from mtloop.harness.data.named_sets import open_named
 
 log = logging.getLogger(__name__)
 
-# TER's search for shifts takes minutes on longer texts.
-MAX_DRAFT_WORDS = 1000
 _MARKUP = ("<?xml ", "<srcset ", "<refset ", "<tstset ", "<tmx ", "<xliff ")
 _SEGMENTS_FOR_PAIR = 1000
+# With the zero-width space, and joiners where they are no part of a spelling.
+_invisible = regex.compile(rf"{INVISIBLE}|\u200b|(?<=[\p{{Latin}}\p{{Greek}}\p{{Cyrillic}}])[\u200c\u200d]")
 
 Text = str | os.PathLike[str] | Sequence[str]  # a file's path, or its lines
 Data = str | os.PathLike[str]  # a file's path, or a test set's name
@@ -60,7 +64,7 @@ def read_texts(source: Text, reference: Text, draft: Text | None, encoding: str,
     )
     if not any(segment.source for segment in found.segments):
         raise InputError(f"There is no text in {name_of(source, 'source')}: give one sentence a line.")
-    return _with_short_drafts(found, name_of(draft or (), "draft"))
+    return _with_short_texts(found, name_of(reference, "reference"), name_of(draft or (), "draft"))
 
 
 def read_data(
@@ -72,11 +76,13 @@ def read_data(
     tell_of_skipped(dataset)
     if not any(segment.source for segment in found.segments):
         raise InputError(f"There is no segment in {dataset.name}: `mtloop data show` says how it was read.")
+    scored = (" ".join([*one.references, one.draft or ""]) for one in found.segments)
+    deque(_warning_of_lookalikes(scored, dataset.name, "Segment"), maxlen=0)
     if draft is not None:
         drafts = lines_for(found, draft, "draft", encoding)
         found = replace(found, segments=Spool(replace(one, draft=drafts[one.position]) for one in found.segments))
     found = replace(found, tokenized=dataset.account.tokenized)
-    return _with_short_drafts(found, name_of(data if draft is None else draft, "draft"))
+    return _with_short_texts(found, dataset.name, name_of(data if draft is None else draft, "draft"))
 
 
 def names_of(data: Data | None, columns: Columns | None, **sides: Text | None) -> dict[str, Any]:
@@ -177,7 +183,7 @@ def lines_for(found: TestSet, text: Text, role: str, encoding: str) -> list[str]
 
 def side_by_side(sides: dict[str, Text], encoding: str) -> Iterator[tuple[str, ...]]:
     files = [(name_of(text, role), _lines(text, role, encoding)) for role, text in sides.items()]
-    return aligned([(name, _warning_if_decomposed(lines, name)) for name, lines in files])
+    return aligned([(name, _warning_of_lookalikes(lines, name)) for name, lines in files])
 
 
 def name_of(text: Text, role: str) -> str:
@@ -186,8 +192,12 @@ def name_of(text: Text, role: str) -> str:
 
 def refuse_long(lines: Iterable[str], name: str) -> None:
     for number, line in enumerate(lines, 1):
-        if len(line.split()) > MAX_DRAFT_WORDS:
-            raise InputError(f"Line {number} of {name} is over {MAX_DRAFT_WORDS:,} words: split it into sentences.")
+        if is_too_long(line):
+            raise InputError(f"Line {number} of {name} is over {MAX_WORDS:,} words: split it into sentences.")
+
+
+def refuse_long_references(segments: Iterable[Segment], name: str) -> None:
+    refuse_long((max(segment.references, key=is_too_long) for segment in segments), name)
 
 
 def _lines(text: Text, role: str, encoding: str) -> Iterator[str]:
@@ -207,18 +217,22 @@ def _lines(text: Text, role: str, encoding: str) -> Iterator[str]:
         yield line.strip()
 
 
-def _warning_if_decomposed(lines: Iterator[str], name: str) -> Iterator[str]:
-    """Normalizing instead would make our scores differ from sacrebleu's on the same files."""
+def _warning_of_lookalikes(lines: Iterable[str], name: str, unit: str = "Line") -> Iterator[str]:
+    """Once for each kind. Cleaning the text instead would make our scores differ from sacrebleu's on the same files."""
+    decomposed = invisible = False
     for number, line in enumerate(lines, 1):
         yield line
-        if not unicodedata.is_normalized("NFC", line):
+        if not decomposed and (decomposed := not unicodedata.is_normalized("NFC", line)):
             log.warning(
-                "Line %d of %s is not in Unicode's form NFC: letters that look alike may count as different.",
-                number,
-                name,
+                "%s %d of %s is not in Unicode's form NFC: letters that look alike may count as different.",
+                *(unit, number, name),
             )
-            break
-    yield from lines
+        if not invisible and (found := _invisible.search(line)):
+            invisible = True
+            log.warning(
+                "%s %d of %s has an invisible character, U+%04X (%s): words that look alike may count as different.",
+                *(unit, number, name, ord(found[0]), unicodedata.name(found[0]).lower()),
+            )
 
 
 def _gathered(records: Iterator[Record], limit: int | None) -> TestSet:
@@ -253,8 +267,10 @@ def _with_references(dataset: Dataset) -> Iterator[Record]:
         yield record
 
 
-def _with_short_drafts(found: TestSet, name: str) -> TestSet:
-    refuse_long((segment.draft or "" for segment in found.segments), name)
+def _with_short_texts(found: TestSet, reference: str, draft: str) -> TestSet:
+    """The arguments are what messages call those two."""
+    refuse_long((segment.draft or "" for segment in found.segments), draft)
+    refuse_long_references(found.segments, reference)
     return found
 
 

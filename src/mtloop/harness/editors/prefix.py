@@ -57,7 +57,7 @@ class Typist(LeftToRight):
         return min(after + 1, len(reference))
 
     def _is_open(self, turn: Turn, prefix: str) -> bool:
-        return len(prefix) in turn.words.inner_offsets(f"{prefix}a")
+        return turn.words.may_grow(prefix)
 
 
 def _shared(text: str, reference: str) -> int:

@@ -9,7 +9,6 @@ import numpy as np
 
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Fields
-from mtloop.harness.core.words import source_words
 from mtloop.harness.measures.correlation import (
     Ranking,
     SystemPair,
@@ -89,7 +88,7 @@ def agreement_of(our_side: Side, their_side: Side, given: Matches) -> Agreement:
     costs = [(_costs(our_side, match.ours), _costs(their_side, match.theirs)) for match in matches]
     if not (sources := sorted({source for left, right in costs for source in left.keys() & right.keys()})):
         raise InputError(f"Runs {ours.id} and {theirs.id} share no source sentence: simulate on the people's source.")
-    lengths = np.array([source_words(source) for source in sources], float)
+    lengths = np.array([ours.words.source_words(source) for source in sources], float)
     tables = np.array([_by_sentence(left, right, sources) for left, right in costs])
     rows = [_row(match, table, lengths, seed) for match, table in zip(matches, tables, strict=True)]
     used = [entry for match in matches for entry in (match.ours, match.theirs)]

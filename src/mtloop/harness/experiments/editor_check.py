@@ -15,7 +15,6 @@ from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
 from mtloop.harness.core.progress import progress_bar
 from mtloop.harness.core.revision import Revision
-from mtloop.harness.core.words import WORD_RULES
 from mtloop.harness.data.config import Checked
 from mtloop.harness.editors.editor import EditorAtWork, EditorSpec
 from mtloop.harness.editors.human_like.flaws import words_and_blanks
@@ -88,7 +87,7 @@ def check_against(
 
 
 def logs_of(store: Store, run: Run, person: str | None) -> list[Logged]:
-    words = WORD_RULES[run.provenance.words]
+    words = run.words
     logs = [Logged(arm.uses, words, list(store.dialogues(arm.id).values())) for arm in store.arms(run.id)]
     if person is not None and person not in people_in(logs):
         raise InputError(f"There is no {person} in run {run.id}: choose from {', '.join(people_in(logs)) or 'nobody'}.")

@@ -3,12 +3,14 @@
 import logging
 import shlex
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from mtloop.harness.core.dialogue import Segment
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
 from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.words import RAW, WordRule
 from mtloop.harness.data.formats import imtlab
 from mtloop.harness.data.testset import Text, name_of, read_texts
 from mtloop.harness.experiments.people import PeopleExperiment
@@ -42,8 +44,8 @@ from mtloop.harness.reports.report import Report, Results, Row
 from mtloop.harness.reports.rounds import Rounds, RoundsBySentence
 from mtloop.harness.reports.tables import AnyTable, Column, Table, count, number
 from mtloop.harness.store.database import Location, check_usable
-from mtloop.harness.store.logs import LogFile, store_logs
-from mtloop.harness.store.runs import Arm, Run, Store
+from mtloop.harness.store.logs import LogFile, run_to_join, store_logs
+from mtloop.harness.store.runs import Arm, Provenance, Run, Store
 
 _LAST_SHOWN = 5  # a few dialogues run to dozens of rounds
 _BY_HAND = (
@@ -100,12 +102,6 @@ class ImportedLogs(PeopleExperiment[ImportRow]):
         check_usable(db)
         segments = list(read_texts(source, reference, None, "utf-8").segments)
         names = {"source": name_of(source, "source"), "reference": name_of(reference, "reference")}
-        read = [_read(path, segments, pair, editor, names["reference"]) for path in paths]
-        logs, unsound = [file for file, _ in read], [(file.name, fault) for file, faults in read for fault in faults]
-        if not (sound := sum(len(file.dialogues) for file in logs)):
-            why = f" (in {unsound[0][0]}, {unsound[0][1]})" if unsound else ""
-            raise InputError(f"There is no sound dialogue to import{why}: check the files.")
-        imtlab.check_source([one.source for one in segments], [one.reference for one in segments], names["source"])
         settings: Json = {"experiment": self.name, "origin": imtlab.ORIGIN, "pair": str(pair), **names}
         settings |= {
             "draft": None,
@@ -113,8 +109,15 @@ class ImportedLogs(PeopleExperiment[ImportRow]):
             "seed": 0,
             **ReportSettings(cost=measures.cost.name).model_dump(),
         }
-        provenance = measures.noted_in(provenance_of(segments, pair, tokenized=False))
+        provenance = measures.noted_in(provenance_of(segments, pair, RAW))
         provenance.caveat = imtlab.CAVEAT
+        words = _words_for(db, settings, provenance)
+        read = [_read(path, segments, pair, editor, names["reference"], words) for path in paths]
+        logs, unsound = [file for file, _ in read], [(file.name, fault) for file, faults in read for fault in faults]
+        if not (sound := sum(len(file.dialogues) for file in logs)):
+            why = f" (in {unsound[0][0]}, {unsound[0][1]})" if unsound else ""
+            raise InputError(f"There is no sound dialogue to import{why}: check the files.")
+        imtlab.check_source([one.source for one in segments], [one.reference for one in segments], names["source"])
         with Store(db, create=True) as store:
             run, added = store_logs(store, logs, settings, provenance, segments)
             for name, fault in unsound:
@@ -216,13 +219,21 @@ class ImportedLogs(PeopleExperiment[ImportRow]):
                 yield f"{place}-{label[:80]}-{editor[:40]}", lines
 
 
+def _words_for(db: Location, settings: Json, provenance: Provenance) -> WordRule:
+    """Logs that join a stored run are read by its rule."""
+    with suppress(InputError), Store(db) as store:  # there may be no store yet
+        if run := run_to_join(store, settings, provenance):
+            return run.words
+    return RAW
+
+
 def _read(
-    path: Path, segments: Sequence[Segment], pair: Pair, editor: str | None, reference: str
+    path: Path, segments: Sequence[Segment], pair: Pair, editor: str | None, reference: str, words: WordRule
 ) -> tuple[LogFile, list[str]]:
     editor = (path.absolute().parent.resolve().name if editor is None else editor).strip()
     if not editor or not editor.isprintable():
         raise InputError(f"The person of {path} has no name that can be shown: give --editor one.")
-    found = imtlab.read_log(path, [one.source for one in segments], [one.reference for one in segments], editor)
+    found = imtlab.read_log(path, [one.source for one in segments], [one.reference for one in segments], editor, words)
     system, direction = imtlab.named_by(path)
     if direction not in (None, str(pair.without_varieties())):
         raise InputError(f"{path} is named as a log of {direction}, and --pair is {pair}: import each pair by itself.")

@@ -10,6 +10,7 @@ from mtloop.harness.core.errors import InputError, require, require_unix
 from mtloop.harness.core.fields import Json
 from mtloop.harness.core.protocol import System, expect_segments
 from mtloop.harness.core.tokenization import warn_if_tokenized
+from mtloop.harness.core.words import word_rule
 from mtloop.harness.data import testset
 from mtloop.harness.data.testset import Columns, Data, TestSet, Text, name_of
 from mtloop.harness.editors.editor import EditorSpec
@@ -20,6 +21,7 @@ from mtloop.harness.experiments.settings import Settings
 from mtloop.harness.experiments.workers.pool import started
 from mtloop.harness.experiments.workers.worker import Job, packed
 from mtloop.harness.measures.costs import DEFAULT_COST, CostChoice
+from mtloop.harness.measures.scores import SCRIPT_SAMPLE, Scoring, unspaced_script
 from mtloop.harness.plugins.metrics import Metrics
 from mtloop.harness.plugins.systems import Systems, SystemSpec
 from mtloop.harness.reports.comparison import check_baseline
@@ -56,7 +58,8 @@ class Plan:
                     self._check(arm)
             self._warn_of_odd_text()
             store = closing.enter_context(Store(self.db, create=True))
-            provenance = self.measures.noted_in(provenance_of(segments, settings.languages, settings.tokenized))
+            words = word_rule(settings.tokenized)
+            provenance = self.measures.noted_in(provenance_of(segments, settings.languages, words))
             run = carry_out(store, settings, provenance, executor, segments, self.resume)
             working.close()  # scoring needs no system
             return self.measures.first_report(self.experiment, store, run, settings.reporting())
@@ -143,6 +146,9 @@ def plan(
     given |= {"systems": [one.label for one in specs], "named": [one.text for one in specs]}
     settings = Settings.of(**given | {"tokenized": reading.tokenized or found.tokenized})
     check_baseline(settings.baseline, settings.systems)
+    if settings.ter == "pyter3":
+        script = unspaced_script(settings.languages.target, [one.reference for one in found.segments[:SCRIPT_SAMPLE]])
+        Scoring(settings.tokenized, script).refuse_long_for_pyter((one, ()) for one in found.segments)
     if settings.ray is not None:
         require("ray", "ray")
     elif settings.has_workers:

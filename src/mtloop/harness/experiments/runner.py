@@ -11,7 +11,7 @@ from mtloop.harness.core.errors import DiskFullError, InputError
 from mtloop.harness.core.loop import converse, warm_up
 from mtloop.harness.core.progress import progress_bar
 from mtloop.harness.core.protocol import System
-from mtloop.harness.core.words import word_rule
+from mtloop.harness.core.words import WORD_RULES
 from mtloop.harness.editors.editor import EditorAtWork, EditorSpec
 from mtloop.harness.experiments.automatic import AutomaticExperiment, arm_of
 from mtloop.harness.experiments.settings import Settings
@@ -32,6 +32,7 @@ class Task:
     segments: Sequence[Segment]
     name: str  # that of its dialogues begins so
     timed: bool
+    words: str  # the name of the run's word rule, which workers cannot know before a run is found to resume
 
 
 Deliver = Callable[[Task, Sequence[Dialogue]], None]
@@ -55,7 +56,7 @@ class LocalSystems:
         systems: Sequence[tuple[str, System]],
         editor: EditorSpec | None = None,
     ) -> None:
-        self._settings, self._pair, self._words = settings, settings.languages, word_rule(settings.tokenized)
+        self._settings, self._pair = settings, settings.languages
         self._assigned = [
             (system, assignment)
             for label, system in systems
@@ -72,8 +73,8 @@ class LocalSystems:
     def dialogues(self, task: Task) -> list[Dialogue]:
         self._warm_up()
         system, (arm, editor, name, rounds) = self._assigned[task.arm]
-        seed, tokenized = self._settings.seed, self._settings.tokenized
-        work = [(one, EditorAtWork(one, editor, name, self._words, arm.uses, rounds, seed)) for one in task.segments]
+        seed, tokenized, words = self._settings.seed, self._settings.tokenized, WORD_RULES[task.words]
+        work = [(one, EditorAtWork(one, editor, name, words, arm.uses, rounds, seed)) for one in task.segments]
         return converse(system, work, task.name, self._pair, tokenized, task.timed)
 
     def _warm_up(self) -> None:
@@ -117,7 +118,7 @@ def hold_dialogues(
     under_way: list[Task] = []
 
     def handed_out() -> Iterator[Task]:
-        for task in tasks_of(segments, run.settings.batch, done, timed):
+        for task in tasks_of(segments, run.settings.batch, done, timed, run.words.name):
             under_way.append(task)
             yield task
 
@@ -142,14 +143,16 @@ def hold_dialogues(
     return store.run(run.id)
 
 
-def tasks_of(segments: Sequence[Segment], size: int, done: Sequence[Container[int]], timed: bool) -> Iterator[Task]:
+def tasks_of(
+    segments: Sequence[Segment], size: int, done: Sequence[Container[int]], timed: bool, words: str
+) -> Iterator[Task]:
     """`done` has, for each arm, the positions of the segments that are stored already."""
     visit = uuid4().hex[:8]  # so that a system never meets one dialogue's name twice
     for turn, batch in enumerate(_batches(segments, size)):
         # The arms take turns to go first, so that drift and warm caches favour none.
         for arm in [(turn + offset) % len(done) for offset in range(len(done))]:
             if left := [segment for segment in batch if segment.position not in done[arm]]:
-                yield Task(arm, left, f"{visit}-{arm}", timed)
+                yield Task(arm, left, f"{visit}-{arm}", timed, words)
 
 
 def _batches(segments: Sequence[Segment], size: int) -> Iterator[Sequence[Segment]]:

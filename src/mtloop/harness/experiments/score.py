@@ -9,7 +9,7 @@ from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
 from mtloop.harness.core.tokenization import warn_if_tokenized
 from mtloop.harness.data import testset
-from mtloop.harness.data.testset import Columns, Data, Text, name_of, refuse_long, side_by_side
+from mtloop.harness.data.testset import Columns, Data, Text, name_of, refuse_long, refuse_long_references, side_by_side
 from mtloop.harness.experiments.settings import Reading
 from mtloop.harness.measures.scores import Scoring, count_references, ter_counts, unspaced_script
 from mtloop.harness.measures.statistics import Figure, mean, summed
@@ -65,12 +65,16 @@ def _scored(
             f"There are no lines in {names['hypothesis']} and {names['reference']}: give one sentence a line."
         )
     refuse_long(texts, names["hypothesis"])
+    refuse_long_references(segments, names["reference"])
     references = [segment.reference for segment in segments]
     if not reading.tokenized:
         warn_if_tokenized(references, names["reference"])
     script = unspaced_script(reading.languages.target, references)
     count = count_references(len(segment.references) for segment in segments)
-    scores = Scoring(reading.tokenized, script, reading.ter, reading.ignore_case, count).scores()
+    scoring = Scoring(reading.tokenized, script, reading.ter, reading.ignore_case, count)
+    if reading.ter == "pyter3":
+        scoring.refuse_long_for_pyter((one, [text]) for one, text in zip(segments, texts, strict=True))
+    scores = scoring.scores()
     places, figures = np.arange(len(texts), dtype=float), {}
     for name, score in scores.items():
         statistics = [score.statistics(text, *one.references) for text, one in zip(texts, segments, strict=True)]

@@ -18,10 +18,10 @@ import numpy as np
 from mtloop.harness.core.alignment import post_edit
 from mtloop.harness.core.dialogue import Dialogue, Segment, accepted_text, data_hash
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.core.loop import Conversation, ask, warm_up
-from mtloop.harness.core.protocol import Round, System, expect_segments, template_for, uses_of
+from mtloop.harness.core.loop import Conversation, ask, scorable, warm_up
+from mtloop.harness.core.protocol import Round, System, expect_segments, uses_of
 from mtloop.harness.core.template import Template
-from mtloop.harness.core.words import RAW
+from mtloop.harness.core.words import WORD_RULES
 from mtloop.harness.experiments.automatic import GIVEN_WORDS, ROLES, arm_of, command_line
 from mtloop.harness.experiments.people import PeopleExperiment
 from mtloop.harness.experiments.provenance import provenance_of
@@ -181,15 +181,15 @@ class _Sender:
             deliver(task, list(self._answered(self._systems[task.arm], task)))
 
     def _answered(self, system: System, task: Task) -> Iterator[Dialogue]:
-        uses, pair = uses_of(system), self._settings.languages
-        talks = [Conversation(f"{task.name}-{one.position}", one, pair, uses, RAW) for one in task.segments]
+        uses, pair, words = uses_of(system), self._settings.languages, WORD_RULES[task.words]
+        talks = [Conversation(f"{task.name}-{one.position}", one, pair, uses, words) for one in task.segments]
         requests = [
-            replace(talk.request(None), template=template_for(uses, prompt.template), history=prompt.history)
+            replace(talk.request(None), template=talk.as_sent(prompt.template), history=prompt.history)
             for talk, prompt in ((talk, self._prompts[talk.segment.position]) for talk in talks)
         ]
         for talk, request, answer in zip(talks, requests, ask(system, requests), strict=True):
-            talk.record(None, request.template, answer, task.timed)
-            yield talk.close("replayed", post_edit(talk.rounds[0].text or "", talk.segment.reference, RAW))
+            talk.record(None, request.template, scorable(answer), task.timed)
+            yield talk.close("replayed", post_edit(talk.rounds[0].text or "", talk.segment.reference, words))
 
 
 def _prompts_in(store: Store, run: Run, limit: int | None) -> list[_Prompt]:
@@ -226,7 +226,8 @@ def _check_systems(systems: Sequence[tuple[str, System]], origin: Run, segments:
 
 def _provenance(origin: Run, prompts: Sequence[_Prompt], settings: Settings) -> Provenance:
     segments, templates = [one.segment for one in prompts], json.dumps([one.template.to_wire() for one in prompts])
-    provenance = provenance_of(segments, settings.languages, tokenized=False)
+    # By another rule, a part that a person kept might end inside a word.
+    provenance = provenance_of(segments, settings.languages, origin.words)
     provenance.data_sha256 = hashlib.sha256((data_hash(segments) + templates).encode()).hexdigest()
     if origin.settings.origin:
         provenance.caveat = _CAVEAT.format(origin=origin.settings.origin)

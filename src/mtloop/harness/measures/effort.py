@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, NonNegativeFloat
 from mtloop.harness.core.dialogue import Dialogue
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.revision import Revision
-from mtloop.harness.core.words import WordRule, source_words
+from mtloop.harness.core.words import WordRule
 from mtloop.harness.data.config import ModelFile
 from mtloop.harness.measures.costs import paper_cost
 from mtloop.harness.measures.statistics import Floats, by_segment
@@ -61,7 +61,7 @@ class Counts:
 
     def closing(self, source: str, revision: Revision) -> Sequence[float]:
         """All there is to plain post-editing."""
-        return 1, source_words(source), *self._edits(revision), 0
+        return 1, self.words.source_words(source), *self._edits(revision), 0
 
     def _edits(self, revision: Revision) -> tuple[int, int, int]:
         touched = [span for span in revision.spans if span.op != "keep"]

@@ -14,8 +14,13 @@ from sacrebleu.metrics.chrf import CHRF
 from sacrebleu.metrics.ter import TER
 from sacrebleu.tokenizers.tokenizer_base import BaseTokenizer
 
-from mtloop.harness.core.dialogue import Dialogue
-from mtloop.harness.core.words import HAN_OR_KANA, source_words
+from mtloop.harness.core.dialogue import Dialogue, Segment
+from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.words import HAN_OR_KANA, RAW_1, THAI_LETTER, TOKENIZED, WordRule, letters_apart
+
+SCRIPT_SAMPLE = 1000  # the references that the script is told from
+MAX_PYTER_WORDS = 150  # pyter3 tries every shift, so twice the words take it about thirty times as long
+_WRITTEN_LIKE_THAI = {"th", "tha", "lo", "lao", "km", "khm", "my", "mya", "shn", "bo", "bod", "dz", "dzo"}
 
 
 class Score:
@@ -69,6 +74,25 @@ class JapaneseTer(TER):
         return f"{super().get_signature()}|kana:split"
 
 
+class LetterTer(TER):
+    """sacrebleu would take a whole phrase of Thai or Burmese for one word. Here a letter with its marks is one."""
+
+    def _preprocess_segment(self, sent: str) -> str:
+        return super()._preprocess_segment(letters_apart(sent))
+
+    def get_signature(self) -> Any:
+        return f"{super().get_signature()}|letters:split"
+
+
+# For each result of `unspaced_script`: BLEU's tokenizer, and the kind of TER.
+_BY_SCRIPT: dict[str | None, tuple[str, type[TER]]] = {
+    None: ("13a", TER),
+    "zh": ("zh", TER),
+    "ja": ("char", JapaneseTer),
+    "letters": ("char", LetterTer),
+}
+
+
 @dataclass(frozen=True)
 class Scoring:
     tokenized: bool = False
@@ -79,14 +103,26 @@ class Scoring:
 
     def scores(self) -> dict[str, Score]:
         script = None if self.tokenized else self.script
-        tokenize = "none" if self.tokenized else {"zh": "zh", "ja": "char", None: "13a"}[script]
-        kind = JapaneseTer if script == "ja" else TER
+        tokenize, kind = ("none", TER) if self.tokenized else _BY_SCRIPT[script]
         ter = kind(case_sensitive=not self.ignore_case, normalized=bool(script), asian_support=bool(script))
         return {
             "bleu": Score("BLEU", BLEU(tokenize=tokenize, force=True), self.references),
             "chrf": Score("chrF2", CHRF(), self.references),
             "ter": (PyterScore if self.ter == "pyter3" else Score)("TER", ter, self.references),
         }
+
+    def too_long_for_pyter(self, answered: Iterable[tuple[Segment, Iterable[str]]]) -> str | None:
+        """Names the first segment in which a reference, the draft or one of the hypotheses beside it is too long."""
+        ter = self.scores()["ter"]
+        for segment, hypotheses in answered:
+            texts = *segment.references, segment.draft or "", *hypotheses
+            if any(len(text) > MAX_PYTER_WORDS and len(ter.words(text)) > MAX_PYTER_WORDS for text in texts):
+                return f"Segment {segment.position + 1} has a text of over {MAX_PYTER_WORDS} words, too many for pyter3"
+        return None
+
+    def refuse_long_for_pyter(self, answered: Iterable[tuple[Segment, Iterable[str]]]) -> None:
+        if found := self.too_long_for_pyter(answered):
+            raise InputError(f"{found}: give --ter sacrebleu.")
 
 
 def ter_counts(edits: float, words: float) -> dict[str, float]:
@@ -100,10 +136,13 @@ def count_references(counts: Iterable[int]) -> int:
 
 
 def unspaced_script(language: str, references: Sequence[str]) -> str | None:
-    """ "zh" or "ja" if the language is one, or if the references are mostly written so, whatever --pair says."""
+    """ "zh", "ja", or "letters" for Thai and the like: by the language, or by most of the text whatever --pair says."""
+    sample = "".join(references[:SCRIPT_SAMPLE])
+    like_thai = len(regex.findall(THAI_LETTER, sample, regex.V1))
+    if like_thai and (language in _WRITTEN_LIKE_THAI or 2 * like_thai > len(regex.findall(r"[\p{L}\p{M}]", sample))):
+        return "letters"
     if language in ("zh", "ja"):
         return language
-    sample = "".join(references[:1000])
     han, kana, letters = (len(regex.findall(kind, sample)) for kind in (r"\p{Han}", r"[\p{Hira}\p{Kana}]", r"\p{L}"))
     if 2 * (han + kana) <= letters:
         return None
@@ -122,14 +161,17 @@ class Traits:
     """Beside round 0: the source's words, and TER's edits and words for the draft, or else for the first response."""
 
     ter: Score
+    words: WordRule
     width = 3
 
     @property
     def signature(self) -> str:
-        return f"traits|version:1|{self.ter.signature}"
+        # The first two rules count a source's words alike, and what is stored under them does not name them.
+        words = "" if self.words in (RAW_1, TOKENIZED) else f"words:{self.words.name}|"
+        return f"traits|{words}version:1|{self.ter.signature}"
 
     def of(self, dialogue: Dialogue) -> Iterator[Sequence[float]]:
         segment = dialogue.segment
         draft = (dialogue.rounds[0].text or "") if segment.draft is None else segment.draft
-        yield source_words(segment.source), *self.ter.statistics(draft, *segment.references)
+        yield self.words.source_words(segment.source), *self.ter.statistics(draft, *segment.references)
         yield from [(0, 0, 0)] * len(dialogue.rounds)

@@ -93,7 +93,7 @@ def segment_means(segments: Floats, values: Floats) -> tuple[Floats, Floats]:
 
 
 def _first_traits(rounds: Rounds) -> Floats:
-    return np.asarray(rounds.measure(Traits(rounds.comparison.scores["ter"]))[rounds.first])
+    return np.asarray(rounds.measure(Traits(rounds.comparison.scores["ter"], rounds.comparison.words))[rounds.first])
 
 
 def _unresampled(rounds: Rounds, metric: Metric) -> Figure:

@@ -4,7 +4,7 @@ import logging
 import os
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -13,12 +13,13 @@ import numpy as np
 
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
-from mtloop.harness.core.words import WORD_RULES
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.words import RAW_1, raw_rules_agree
 from mtloop.harness.data.config import Checked
 from mtloop.harness.measures.costs import COSTS, DEFAULT_COST, Cost, CostDefinition, cost_of_signature, no_such_cost
 from mtloop.harness.measures.effort import EffortModel
 from mtloop.harness.measures.measure import Measure
-from mtloop.harness.measures.scores import Scoring
+from mtloop.harness.measures.scores import SCRIPT_SAMPLE, Scoring, unspaced_script
 from mtloop.harness.measures.statistics import Floats
 from mtloop.harness.reports.report import Report, Row
 from mtloop.harness.store.cache import complete_signatures, measured
@@ -76,21 +77,18 @@ class Comparison:
         self, store: Store, runs: Sequence[Run], cost: str | CostDefinition | None = None, **changes: object
     ) -> None:
         self.store, self.runs, self.run, self.entries = store, runs, runs[0], _entries(store, runs)
-        stored, provenance = self.run.settings.json, self.run.provenance
-        self.words = WORD_RULES[provenance.words]
+        stored, self.words = self.run.settings.json, self.run.words
         self.runs_own_cost = isinstance(cost, CostDefinition) and cost.is_own
         self.cost = Cost(cost if isinstance(cost, CostDefinition) else self._stored_cost(cost), self.words)
 
         defaults = {key: stored[key] for key in ReportSettings.model_fields if key in stored}
         self.reporting = ReportSettings.of(**defaults | changes | {"cost": self.cost.definition.name})
+        scoring = self._scoring()
+        self.scores, self.reporting = scoring.scores(), self.reporting.model_copy(update={"ter": scoring.ter})
         systems = [name for run in runs for name in run.settings.systems]
         self.settings = RunSettings.of(stored | self.reporting.model_dump() | {"systems": systems})
         if self.reporting.baseline not in [entry.label for entry in self.entries]:
             check_baseline(self.reporting.baseline, [entry.arm.system for entry in self.entries])
-        ter, ignore_case = self.reporting.ter, self.reporting.ignore_case
-        self.scores = Scoring(
-            self.settings.tokenized, provenance.script, ter, ignore_case, provenance.references
-        ).scores()
 
     def group(self, name: str) -> list[Entry]:
         return [entry for entry in self.entries if entry.arm.group == name]
@@ -135,6 +133,23 @@ class Comparison:
             questionnaires=list(questionnaires),
         )
 
+    def _scoring(self) -> Scoring:
+        """A run that was made with pyter3 still has a report if a response proves too long for that."""
+        run, asked = self.run, self.reporting
+        script = _script_of(self.store, run)
+        scoring = Scoring(run.settings.tokenized, script, asked.ter, asked.ignore_case, run.provenance.references)
+        arms = [entry.arm.id for entry in self.entries]
+        if asked.ter != "pyter3" or scoring.scores()["ter"].signature in complete_signatures(self.store, arms):
+            return scoring
+        dialogues = (one for arm in arms for portion in self.store.portions(arm) for one in portion.values())
+        answered = ((one.segment, [*one.scored_texts(), one.closing.text]) for one in dialogues)
+        if run.settings.json.get("ter") != asked.ter:
+            scoring.refuse_long_for_pyter(answered)
+        elif found := scoring.too_long_for_pyter(answered):
+            log.warning("%s, so sacrebleu's TER is shown.", found)
+            return replace(scoring, ter="sacrebleu")
+        return scoring
+
     def _stored_cost(self, asked: str | None) -> CostDefinition:
         name = self.run.settings.cost if asked is None else asked
         if found := COSTS.get(name) or self.own_costs.get(name):
@@ -153,6 +168,21 @@ def check_baseline(baseline: str | None, systems: Sequence[str]) -> None:
         raise InputError(
             f"The baseline {baseline} is not in this run: choose from {', '.join(dict.fromkeys(systems))}."
         )
+
+
+def _script_of(store: Store, run: Run) -> str | None:
+    """Runs under raw-1 noted only Chinese and Japanese, so look for Thai and the like. Costs keep that rule."""
+    if run.words is not RAW_1:
+        return run.provenance.script
+    references = [segment.reference for segment in store.segments(run.id, most=SCRIPT_SAMPLE)]
+    if differing := sum(not raw_rules_agree(reference) for reference in references):
+        log.warning(
+            "Run %d keeps the word rule raw-1 for its costs, which miscounts the words of %d of its references: "
+            "a new run counts them rightly.",
+            *(run.id, differing),
+        )
+    script = unspaced_script(Pair.parse(run.settings.pair).target, references)
+    return script if script == "letters" else run.provenance.script
 
 
 def _entries(store: Store, runs: Sequence[Run]) -> list[Entry]:

@@ -100,7 +100,7 @@ class Experiment(ABC, Generic[ItsRow]):
         arms: list[_MeasuredArm] = []
         with progress_bar("Scoring", len(entries)) as advance:
             for entry in entries:
-                traits = [Traits(comparison.scores["ter"])] if entry is entries[0] else []
+                traits = [Traits(comparison.scores["ter"], comparison.words)] if entry is entries[0] else []
                 measure_ahead(comparison.store, entry.arm.id, [*self.measures(comparison), *traits])
                 row, rounds = self.row_type.of(entry.identity), self.rounds(comparison, entry)
                 self.count(row, rounds)
@@ -233,7 +233,11 @@ class Experiment(ABC, Generic[ItsRow]):
             return "their editor's code or model differs"
         if ours.provenance.data_sha256 != theirs.provenance.data_sha256:
             return "their data differs"
-        return "they split words differently" if ours.provenance.words != theirs.provenance.words else None
+        our_rules, their_rules = ({run.provenance.words, *run.provenance.same_words} for run in (ours, theirs))
+        if our_rules.isdisjoint(their_rules):
+            older = min(ours, theirs, key=lambda run: run.provenance.words)
+            return f"they split this text into words differently (a repeat of run {older.id} would use today's rule)"
+        return None
 
     @abstractmethod
     def command(self, run: Run) -> str | None:

@@ -31,7 +31,7 @@ def store_logs(
 ) -> tuple[int, int]:
     """All or nothing. Returns the run's id, and how many dialogues were new."""
     with store.database.writing() as connection:  # writers take turns, so what is read here stays true
-        run = next((run for run in store.runs() if _is_on(run, settings, provenance)), None)
+        run = run_to_join(store, settings, provenance)
         held = _held(store, run) if run else {}
         fresh = [(file, new) for file in files if (new := _new_in(file, held))]
         if run is None:
@@ -49,6 +49,10 @@ def store_logs(
             update = schema.runs.update().where(schema.runs.c.id == run.id)
             connection.execute(update.values(settings=run.settings.json | listed, finished=now()))
     return run.id, sum(len(new) for _, new in fresh)
+
+
+def run_to_join(store: Store, settings: dict[str, Any], provenance: Provenance) -> Run | None:
+    return next((run for run in store.runs() if _is_on(run, settings, provenance)), None)
 
 
 def _is_on(run: Run, settings: dict[str, Any], provenance: Provenance) -> bool:

@@ -16,6 +16,7 @@ from mtloop.harness.core.fields import Fields, Json
 from mtloop.harness.core.protocol import Round, Uses
 from mtloop.harness.core.revision import Revision
 from mtloop.harness.core.template import Template
+from mtloop.harness.core.words import WORD_RULES, WordRule
 from mtloop.harness.measures.measure import Facts
 from mtloop.harness.store.database import Database, Location
 from mtloop.harness.store.schema import arms, dialogues, measures, reports, rounds, runs, segments
@@ -61,6 +62,7 @@ class Provenance(Fields):
     hardware: Json
     data_sha256: str
     words: str  # the name of the word rule
+    same_words: Sequence[str] = ()  # older rules that find the same words in all of its data
     script: str | None  # see unspaced_script
     references: int = 1  # see count_references
     caveat: str = ""  # what must be said wherever its figures are shown
@@ -79,6 +81,11 @@ class Run:
     settings: RunSettings
     provenance: Provenance
     name: str | None = None
+
+    @property
+    def words(self) -> WordRule:
+        """The rule that it began with, which also holds for all that is added to it."""
+        return WORD_RULES[self.provenance.words]
 
 
 @dataclass(frozen=True, kw_only=True)

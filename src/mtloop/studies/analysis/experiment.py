@@ -11,7 +11,6 @@ import numpy as np
 
 from mtloop.harness.core.dialogue import Dialogue
 from mtloop.harness.core.fields import Json
-from mtloop.harness.core.words import source_words
 from mtloop.harness.measures.statistics import Floats, summed
 from mtloop.harness.reports.breakdown import SegmentTraits, segment_means
 from mtloop.harness.reports.columns import (
@@ -217,7 +216,9 @@ class StudyExperiment(Experiment[StudyRow]):
         known = dict(zip(*segment_means(drafted, 100 * edits / np.maximum(lengths, 1)), strict=True))
         study = Study.open(comparison.store, comparison.run.id)
         positions = [position for block in study.design.blocks for position in block]
-        columns = [(at, source_words(study.segments[at].source), known.get(at, np.nan)) for at in positions]
+        columns = [
+            (at, study.run.words.source_words(study.segments[at].source), known.get(at, np.nan)) for at in positions
+        ]
         return SegmentTraits(*np.array(columns, float).T)
 
     def draft_note(self, comparison: Comparison) -> str:

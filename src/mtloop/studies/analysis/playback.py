@@ -12,7 +12,7 @@ from mtloop.studies.events.transcript import transcripts
 def playback(store: Store, run: int, dialogue: Dialogue, interactive: bool) -> list[Json]:
     """Each frame has its time with breaks left out, what happened, and the text or selection if that changed."""
     log = from_stored(events_of_dialogue(store, run, dialogue))
-    states = transcripts(shown := on_one_line(dialogue.rounds[0].text or ""), log, interactive)
+    states = transcripts(shown := on_one_line(dialogue.rounds[0].text or ""), log, interactive, store.run(run).words)
     frames: list[Json] = [{"ms": 0, "what": "", "text": next(states).text, "selection": [0, 0]}]
     clock, running = 0.0, False
     for event, transcript in zip(log, states, strict=True):

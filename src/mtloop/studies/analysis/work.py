@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from mtloop.harness.core.dialogue import Dialogue
-from mtloop.harness.core.words import source_words
 from mtloop.harness.measures.scores import Score
 from mtloop.harness.measures.statistics import Floats
 from mtloop.harness.reports.comparison import Comparison, Entry
@@ -59,7 +58,7 @@ class Work(Rounds):
         stored, efforts = comparison.store.dialogues(entry.arm.id), efforts_of(comparison.store, entry.arm.id)
         self.dialogues = [stored[identity] for identity in self.identities]
         self.efforts = [efforts[identity] for identity in self.identities]
-        self.words = np.array([source_words(one.segment.source) for one in self.dialogues], float)
+        self.words = np.array([comparison.words.source_words(one.segment.source) for one in self.dialogues], float)
         self.people = np.array([int(one.editor[1:]) for one in self.dialogues], np.intp)  # codes are P01, P02, …
 
     @property

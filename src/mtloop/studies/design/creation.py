@@ -37,7 +37,7 @@ def create_study(file: Path, db: Location, device: str) -> tuple[int, Tokens]:
         # Conditions that share a system start from the same text.
         firsts = {name: _first_responses(name, system, given, pair) for name, system in systems.items()}
     with Store(db, create=True) as store, StudyTransaction.writing(store) as transaction:
-        provenance = provenance_of(segments, pair, tokenized=False)
+        provenance = provenance_of(segments, pair, RAW)
         by_arm = [firsts[condition.system] if condition.system else {} for condition in design.conditions]
         run = transaction.add_study(design.model_dump(mode="json"), provenance, arms, segments, by_arm)
         return run, enrol(transaction, run, design, design.participants)

@@ -14,7 +14,7 @@ import regex
 
 from mtloop.harness.core.spacing import join
 from mtloop.harness.core.template import Template
-from mtloop.harness.core.words import RAW, forms_runs
+from mtloop.harness.core.words import WordRule, forms_runs
 from mtloop.studies.events.events import MAX_HOLES, Filling, Hole, Shown
 
 BLANK = "▢"  # as the editor's field shows one
@@ -60,7 +60,7 @@ def splices_for(
     response = on_one_line(response)
     theirs = template.locate(response) or []
     ours = [found.span() for found in _kept_part.finditer(sent)][: len(theirs)]
-    offsets = _holes_in(response, details or {})
+    offsets = _holes_in(response, details or {}, template.words)
     half_typed = {end for part, (_, end) in zip(template.kept, theirs, strict=False) if part.open}
     splices = []
     for (start, end), (new_start, new_end) in zip(_gaps(ours, len(sent)), _gaps(theirs, len(response)), strict=True):
@@ -84,7 +84,7 @@ def _gaps(spans: list[tuple[int, int]], length: int) -> list[tuple[int, int]]:
     return [(before[1], after[0]) for before, after in pairwise([(0, 0), *spans, (length, length)])]
 
 
-def _holes_in(response: str, details: Mapping[str, Any]) -> list[int]:
+def _holes_in(response: str, details: Mapping[str, Any], words: WordRule) -> list[int]:
     """Where the system says that it has left words out, in order.
 
     An outside system may send anything, so only the start of the text and the ends of words count.
@@ -92,7 +92,7 @@ def _holes_in(response: str, details: Mapping[str, Any]) -> list[int]:
     holes = details.get("holes")
     if not isinstance(holes, list) or len(holes) > MAX_HOLES:
         return []
-    places = {0, *(end for _, end in RAW.spans(response))}
+    places = {0, *(end for _, end in words.spans(response))}
     return sorted(places.intersection(hole for hole in holes if type(hole) is int))
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from mtloop.harness.core.alignment import common_words, post_edit, revise_towards
 from mtloop.harness.core.revision import Revision, Span
-from mtloop.harness.core.words import RAW, ends_in_run
+from mtloop.harness.core.words import RAW, WordRule
 from mtloop.studies.events.events import Edit, Event, Fill, RefusalError, Restore
 from mtloop.studies.events.text_field import BLANK, HOLE, Cell, cells_of, filled_cells, text_of
 
@@ -28,6 +28,7 @@ class Turn:
 class Transcript:
     cells: list[Cell]
     given: list[Cell]  # the last response as the person got it or, if none came, what they last sent
+    words: WordRule
     turns: list[Turn] = field(default_factory=list)
 
     @property
@@ -36,18 +37,20 @@ class Transcript:
 
     @property
     def revision(self) -> Revision:
-        return _net_change(self.given, self.cells)
+        return _net_change(self.given, self.cells, self.words)
 
 
-def replay(first_response: str, events: Sequence[Event], interactive: bool) -> Transcript:
-    *_, transcript = transcripts(first_response, events, interactive)
+def replay(first_response: str, events: Sequence[Event], interactive: bool, words: WordRule = RAW) -> Transcript:
+    *_, transcript = transcripts(first_response, events, interactive, words)
     return transcript
 
 
-def transcripts(first_response: str, events: Sequence[Event], interactive: bool) -> Iterator[Transcript]:
+def transcripts(
+    first_response: str, events: Sequence[Event], interactive: bool, words: WordRule = RAW
+) -> Iterator[Transcript]:
     """One transcript, as it stands at first and after each event."""
     first = cells_of(first_response)
-    yield (transcript := Transcript(first, first))
+    yield (transcript := Transcript(first, first, words))
     wanted = {event.to for event in events if isinstance(event, Restore)}
     versions = {-1: first}
     for event in events:
@@ -84,14 +87,14 @@ def _spliced(cells: list[Cell], at: int, remove: int, written: list[Cell]) -> li
     return result
 
 
-def _net_change(given: Sequence[Cell], sent: Sequence[Cell]) -> Revision:
+def _net_change(given: Sequence[Cell], sent: Sequence[Cell], words: WordRule) -> Revision:
     """A person's revision: the net change from the text that they were given to the text that they send.
 
     Characters that survive are kept. So are words that were deleted and typed again in the same place.
     """
     # Spaces are no anchors: which of two spaces a person deleted must not change the cost.
     offsets = {cell: offset for offset, cell in enumerate(given) if cell.character.strip() and cell.character != HOLE}
-    inner = RAW.inner_offsets(text_of(given))
+    inner = words.inner_offsets(text_of(given))
     spans: list[Span] = []
     old_start = new_start = 0
     anchors = [(offsets[cell], offset) for offset, cell in enumerate(sent) if cell in offsets]
@@ -105,13 +108,13 @@ def _net_change(given: Sequence[Cell], sent: Sequence[Cell]) -> Revision:
         if any(cell.is_left_blank for cell in (*before, *after)):
             # A blank's space that is left over at either end of the text is no part of the translation.
             stray = [cell for cell in (*sent[:1], *sent[-1:]) if cell.shown and not cell.is_left_blank]
-            change = _as_simulated(old, text_of([cell for cell in after if cell not in stray]))
+            change = _as_simulated(old, text_of([cell for cell in after if cell not in stray]), words)
             closed = _after_finished_words(new, after_whole_word)
         else:
-            change, closed = _between_anchors(old, new), iter([after_whole_word])
+            change, closed = _between_anchors(old, new, words), iter([after_whole_word])
         for span in change:
             if span.op == "blank" and not next(closed, False):
-                _leave_open(spans)
+                _leave_open(spans, words)
             spans += [span] if span.op == "blank" or span.old or span.new else []
         kept = text_of(sent[new_end : new_end + 1])
         spans += [Span("keep", kept, kept)] if kept else []
@@ -132,11 +135,11 @@ def _without_blanks(cells: Sequence[Cell]) -> str:
     return "".join(characters).replace(HOLE, "")
 
 
-def _as_simulated(old: str, new: str) -> Iterator[Span]:
+def _as_simulated(old: str, new: str, words: WordRule) -> Iterator[Span]:
     """Where a system left a blank, the spaces round blanks are not the person's, so none is charged as typed."""
-    wanted = RAW.split(new)
+    wanted = words.split(new)
     typed = {index for index, word in enumerate(wanted) if word != HOLE}
-    yield from revise_towards(old, new, RAW, common_words(RAW.split(old), wanted), typed).spans
+    yield from revise_towards(old, new, words, common_words(words.split(old), wanted), typed).spans
 
 
 def _after_finished_words(new: str, after_whole_word: bool) -> Iterator[bool]:
@@ -144,11 +147,11 @@ def _after_finished_words(new: str, after_whole_word: bool) -> Iterator[bool]:
     return (bool(found[1]) or (after_whole_word and not found.start()) for found in _blanks.finditer(new))
 
 
-def _between_anchors(old: str, new: str) -> Iterator[Span]:
+def _between_anchors(old: str, new: str, words: WordRule) -> Iterator[Span]:
     if old == new:
         yield Span("keep", old, new)
         return
-    for span in post_edit(old, new, RAW).spans:
+    for span in post_edit(old, new, words).spans:
         if HOLE not in span.new:
             yield span
             continue
@@ -159,7 +162,7 @@ def _between_anchors(old: str, new: str) -> Iterator[Span]:
             yield Span("insert", "", typed)
 
 
-def _leave_open(spans: list[Span]) -> None:
+def _leave_open(spans: list[Span], words: WordRule) -> None:
     written = [index for index in range(len(spans)) if spans[index].new or spans[index].op == "blank"][-2:]
-    if written and spans[written[-1]].new and ends_in_run("".join(spans[index].new for index in written)):
+    if written and spans[written[-1]].new and words.may_grow("".join(spans[index].new for index in written)):
         spans[written[-1]] = replace(spans[written[-1]], open=True)

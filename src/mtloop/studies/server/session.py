@@ -10,7 +10,6 @@ from mtloop.harness.core.fields import Json
 from mtloop.harness.core.loop import Answer, Conversation
 from mtloop.harness.core.protocol import Response, Round, template_for
 from mtloop.harness.core.template import Template
-from mtloop.harness.core.words import RAW
 from mtloop.harness.store.runs import Arm
 from mtloop.harness.store.studies import Participant, Step, StoredEffort, StoredRefill, StudyTransaction
 from mtloop.studies.design.design import Condition
@@ -49,12 +48,12 @@ class ParticipantSession:
         return from_stored(self.transaction.events_of_step(self.person, self.person.step))
 
     def transcript(self, log: list[Event]) -> Transcript:
-        return replay(self._first.response.text, log, self.condition.task == "interactive")
+        return replay(self._first.response.text, log, self.condition.task == "interactive", self.study.run.words)
 
     def conversation(self, turns: list[Turn], waits: dict[int, float]) -> Conversation:
         """The first response and `turns`, as the rounds that a simulated editor would have left."""
         name = f"{self.study.run.id}-{self.person.code}-{self._segment.position}"
-        talk = Conversation(name, self._segment, self.study.pair, self.arm.uses, RAW)
+        talk = Conversation(name, self._segment, self.study.pair, self.arm.uses, self.study.run.words)
         talk.record(None, Template(), self._first)
         refills = self.transaction.refills_from(self.person, turns[0].request) if turns else {}
         for turn in turns:

@@ -106,7 +106,7 @@ class BlankRule(Rule[FillState]):
 
     def written(self, fills: Iterable[Sequence[str | None]]) -> TextBuilder:
         """Each fill is pieces of text, with None where words are left out."""
-        builder, coming, after_open = TextBuilder(), iter(fills), False
+        builder, coming, after_open = TextBuilder(self.template.words), iter(fills), False
         for part in self.template:
             if part:
                 builder.keep(part)

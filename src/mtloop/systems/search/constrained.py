@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from mtloop.harness.core.spacing import join
 from mtloop.harness.core.template import Kept, Template
-from mtloop.harness.core.words import continues_run, ends_in_run, is_han_or_kana
+from mtloop.harness.core.words import continues_run, ends_in_run, is_unspaced
 from mtloop.systems.model.vocabulary import Vocabulary
 from mtloop.systems.search.kept_text import Spelling, TextBuilder, spell, with_neighbours_joined
 from mtloop.systems.search.rule import Allowed, Hypothesis, Rule, within_word
@@ -49,7 +49,7 @@ class ConstrainedRule(Rule[ConstraintState]):
     start = ConstraintState()
 
     def __init__(self, vocabulary: Vocabulary, template: Template, limit: int, ordered: bool) -> None:
-        self.vocabulary, self.limit, self.ordered = vocabulary, limit, ordered
+        self.vocabulary, self.limit, self.ordered, self.words = vocabulary, limit, ordered, template.words
         template = with_neighbours_joined(template)
         loose = Template([*(piece for part in template.kept for piece in (None, part)), None])
         self.constraints = list(_constraints(vocabulary, template if ordered else loose))
@@ -97,7 +97,7 @@ class ConstrainedRule(Rule[ConstraintState]):
         return _allocate(candidates, [candidate.state.bank for candidate in candidates], width)
 
     def text(self, hypothesis: Hypothesis) -> str:
-        builder, done = TextBuilder(), 0
+        builder, done = TextBuilder(self.words), 0
         for match in hypothesis.state.met:
             between = self.vocabulary.decode(hypothesis.tokens[done : match.start], hypothesis.tokens[:done])
             builder.write(between)
@@ -141,8 +141,8 @@ class ConstrainedRule(Rule[ConstraintState]):
             part, spellings, _ = self.constraints[index]
             leans = bool(part and join(state.tail, part.text) == state.tail + part.text) or state.tail[-1:] in '"“ '
             may_glue = bool(part and state.length and leans and not (in_word and continues_run(part.text)))
-            # Or the search would force a space into Chinese or Japanese.
-            unspaced = part and all(map(is_han_or_kana, (state.tail[-1:], part.text[0])))
+            # Or the search would force a space into Chinese or Thai.
+            unspaced = part and all(map(is_unspaced, (state.tail[-1:], part.text[0])))
             wanted = [one for one in spellings if one.glued] if unspaced else []
             wanted = wanted or [one for one in spellings if may_glue or not one.glued]
             starts += [Match(index, one, state.length) for one in wanted]

@@ -1,12 +1,11 @@
 """A template's kept text in a search: the tokens that count as it, and how it is joined with the model's text."""
 
 import re
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from mtloop.harness.core.spacing import join, separate
 from mtloop.harness.core.template import Kept, Template
-from mtloop.harness.core.words import ends_in_run, is_han_or_kana
+from mtloop.harness.core.words import RAW, WordRule, ends_in_run, is_unspaced
 from mtloop.systems.model.vocabulary import Vocabulary
 
 
@@ -19,39 +18,42 @@ class Spelling(NamedTuple):
 def spell(vocabulary: Vocabulary, part: Kept, glued: bool, before_blank: bool = False) -> list[Spelling]:
     """The usual spelling first. A half-typed word may also be the start of a longer token.
 
-    So may Chinese or Japanese before a blank: its words are characters, and one token often holds several.
+    So may a script without spaces before a blank: its words are letters, and one token often holds several.
     """
     tokens = tuple(vocabulary.encode(part.text, glued) or [vocabulary.unknown])
-    may_go_on = (part.open and ends_in_run(part.text)) or (before_blank and is_han_or_kana(part.text[-1]))
+    may_go_on = (part.open and ends_in_run(part.text)) or (before_blank and is_unspaced(part.text[-1]))
     longer = vocabulary.longer_spellings(vocabulary.encode_half_typed(part.text, glued)) if may_go_on else ()
-    return [Spelling(tokens, glued), *(Spelling(others, glued, extra) for others, extra in longer)]
+    last = part.text[-1]
+    allowed = ((others, extra) for others, extra in longer if part.open or RAW.split(last + extra)[0] == last)
+    return [Spelling(tokens, glued), *(Spelling(others, glued, extra) for others, extra in allowed)]
 
 
-def with_neighbours_joined(parts: Iterable[Kept | None]) -> Template:
+def with_neighbours_joined(template: Template) -> Template:
     """Kept parts with no blank between them become one, unless a word is still to be completed there."""
     joined: list[Kept | None] = []
-    for part in parts:
+    for part in template:
         if part and joined and (last := joined[-1]) and not last.open:
             together = join(last.text, part.text)
-            if not Template([last, part]).matches(together):
+            if not Template([last, part]).matches(together, template.words):
                 together = f"{last.text} {part.text}"
             joined[-1] = Kept(together, part.open)
         else:
             joined.append(part)
-    return Template(joined)
+    return Template(joined, template.rule)
 
 
 class TextBuilder:
     """Puts a response together from the model's text and the kept text, which never passes through the vocabulary."""
 
-    def __init__(self) -> None:
+    def __init__(self, words: WordRule = RAW) -> None:
+        self._words = words
         self._text = ""
         self._boundaries: list[int] = []  # offsets that must not lie inside a word
         self._holes: list[int] = []  # for each, how many characters other than spaces stand before it
 
     def write(self, text: str) -> None:
-        # A model may open a fill as it opens a sentence, with a space, which Chinese and Japanese do not take.
-        unspaced = is_han_or_kana(self._text[-1:]) and is_han_or_kana(text.lstrip()[:1])
+        # A model may open a fill as it opens a sentence, with a space, which Chinese or Thai does not take.
+        unspaced = is_unspaced(self._text[-1:]) and is_unspaced(text.lstrip()[:1])
         self._text += re.sub(" +", " ", text.lstrip() if unspaced else text)
 
     def keep(self, part: Kept, glued: bool | None = None) -> None:
@@ -67,7 +69,7 @@ class TextBuilder:
         self._holes.append(len("".join(self._text.split())))
 
     def finish(self) -> str:
-        return separate(self._text, self._boundaries).strip()
+        return separate(self._text, self._boundaries, self._words).strip()
 
     def holes(self) -> list[int]:
         """Their offsets in the finished text, each at the end of the word before it."""

@@ -34,6 +34,6 @@ class Erratic:
 @pytest.mark.parametrize("seed", range(20))
 def test_each_task_is_delivered_once_and_in_order(seed):
     delivered = []
-    tasks = (Task(0, [number], "", timed=False) for number in range(400))
+    tasks = (Task(0, [number], "", timed=False, words="raw-2") for number in range(400))
     Pool(Erratic(Random(seed)), "1").work(tasks, lambda _, result: delivered.extend(result))
     assert delivered == list(range(400))

@@ -21,7 +21,7 @@ from mtloop.harness.core.errors import InputError, explain
 from mtloop.harness.core.protocol import Round, Uses
 from mtloop.harness.core.revision import Operation, Revision, Span
 from mtloop.harness.core.template import Kept, Template
-from mtloop.harness.core.words import RAW, ends_in_run
+from mtloop.harness.core.words import RAW, WordRule
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +66,9 @@ class Log:
     unsound: list[str] = field(default_factory=list)  # each names a dialogue and its fault
 
 
-def read_log(path: str | os.PathLike[str], sources: Sequence[str], references: Sequence[str], editor: str) -> Log:
+def read_log(
+    path: str | os.PathLike[str], sources: Sequence[str], references: Sequence[str], editor: str, words: WordRule = RAW
+) -> Log:
     found, seen = Log(), set[int]()
     for number, given in enumerate(_entries(Path(path)), 1):
         try:
@@ -80,7 +82,7 @@ def read_log(path: str | os.PathLike[str], sources: Sequence[str], references: S
             seen.add(entry.id)
             _warn_of_shifted_tags(entry, path)
             segment = Segment(entry.id, sources[entry.id], references[entry.id])
-            found.dialogues.append(_dialogue(entry, segment, editor, uses_by(Path(path))))
+            found.dialogues.append(_dialogue(entry, segment, editor, uses_by(Path(path)), words))
     return found
 
 
@@ -146,25 +148,27 @@ def _warn_of_shifted_tags(entry: _Entry, path: str | os.PathLike[str]) -> None:
         )
 
 
-def _dialogue(entry: _Entry, segment: Segment, editor: str, uses: Uses) -> Dialogue:
+def _dialogue(entry: _Entry, segment: Segment, editor: str, uses: Uses, words: WordRule) -> Dialogue:
     """A step's revision asks for the next step's hypothesis. The one response time is no round's latency."""
     *steps, last = entry.process
-    closing = _revision_from(last.revised, last.tags, last.hypothesis)
+    closing = _revision_from(last.revised, last.tags, last.hypothesis, words)
     rounds = [Round(text=entry.process[0].hypothesis)]
     for step, text in zip(steps, (step.hypothesis for step in entry.process[1:]), strict=True):
-        revision = _revision_from(step.revised, step.tags, step.hypothesis, closing.text)
-        template = _prefix_from(revision, closing.text) if uses == "prefix" else revision.template
-        matched = template.matches(text) if template and text is not None else None
+        revision = _revision_from(step.revised, step.tags, step.hypothesis, words, closing.text)
+        template = _prefix_from(revision, closing.text, words) if uses == "prefix" else revision.template
+        matched = template.matches(text, words) if template and text is not None else None
         rounds.append(Round(revision=revision, template=template, text=text, matched=matched))
     rounds[-1] = replace(rounds[-1], details={LOGGED: entry.model_dump(exclude={"id", "process"}, exclude_none=True)})
     return Dialogue(segment, editor, tuple(rounds), closing)
 
 
-def _revision_from(revised: str, tags: Sequence[int], shown: str | None, accepted: str = "") -> Revision:
+def _revision_from(
+    revised: str, tags: Sequence[int], shown: str | None, words: WordRule, accepted: str = ""
+) -> Revision:
     """One span for each run of equal tags. Characters past the last tag count as kept, which costs nothing."""
     runs = groupby(zip(revised, chain(tags, repeat(_KEPT)), strict=False), key=lambda tagged: tagged[1])
     spans = [_span(OPERATIONS[tag], "".join(character for character, _ in run)) for tag, run in runs]
-    return Revision(_with_open_words(spans if shown is None else _with_replaced_text(spans, shown), accepted))
+    return Revision(_with_open_words(spans if shown is None else _with_replaced_text(spans, shown), accepted, words))
 
 
 def _span(op: Operation, text: str) -> Span:
@@ -201,11 +205,11 @@ def _between(known: list[str], shown: str, shortest: int) -> list[str]:
     return [*gaps, shown[start:end]] if start + shortest <= end else []
 
 
-def _with_open_words(spans: list[Span], accepted: str) -> list[Span]:
+def _with_open_words(spans: list[Span], accepted: str, words: WordRule) -> list[Span]:
     marked, part, last = list(spans), "", 0
     for index, span in enumerate(spans):
         if span.op == "blank":
-            if _is_half_typed(part, accepted):
+            if _is_half_typed(part, accepted, words):
                 marked[last] = replace(spans[last], open=True)
             part = ""
         elif span.new:
@@ -213,21 +217,21 @@ def _with_open_words(spans: list[Span], accepted: str) -> list[Span]:
     return marked
 
 
-def _is_half_typed(part: str, accepted: str) -> bool:
+def _is_half_typed(part: str, accepted: str, words: WordRule) -> bool:
     """People set blanks right against finished words too, so only the text that they ended with can tell."""
-    if not ends_in_run(part):
+    if not words.may_grow(part):
         return False
-    for start, _ in RAW.spans(part)[-2:]:  # with the word before it, and failing that alone
+    for start, _ in words.spans(part)[-2:]:  # with the word before it, and failing that alone
         for is_open in (False, True):
-            if Template([None, Kept(part[start:], is_open), None]).matches(accepted):
+            if Template([None, Kept(part[start:], is_open), None]).matches(accepted, words):
                 return is_open
     return False
 
 
-def _prefix_from(revision: Revision, accepted: str) -> Template:
+def _prefix_from(revision: Revision, accepted: str, words: WordRule) -> Template:
     """IMTLab's prefix system continues all the text that is left, so people delete the rest or cover it."""
     text = "".join(span.new for span in revision.spans)
-    return Template([Kept(text, _is_half_typed(text, accepted)), None]).prefix()
+    return Template([Kept(text, _is_half_typed(text, accepted, words)), None]).prefix()
 
 
 def check_reference(dialogues: Sequence[Dialogue], name: str, reference: str) -> None:

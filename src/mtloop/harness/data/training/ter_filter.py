@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.progress import progress_bar
-from mtloop.harness.core.words import RAW
-from mtloop.harness.data.testset import MAX_DRAFT_WORDS
+from mtloop.harness.core.words import MAX_WORDS, RAW
 from mtloop.harness.data.training.corpus import Corpus, Row
 
 MAX_REAL_TRIPLETS = 100_000
@@ -38,7 +37,7 @@ def filter_triplets(
 def _statistics(reference: str, draft: str, count_edits: CountEdits) -> list[float]:
     """The reference's length, TER's four kinds of edit, and TER. Tokenized and raw text give the same."""
     ours, theirs = RAW.split(draft), RAW.split(reference)
-    if not (0 < len(ours) <= MAX_DRAFT_WORDS and 0 < len(theirs) <= MAX_DRAFT_WORDS):
+    if not (0 < len(ours) <= MAX_WORDS and 0 < len(theirs) <= MAX_WORDS):
         return [np.nan] * 6
     edits = count_edits(ours, theirs)
     return [len(theirs), *edits, sum(edits) / len(theirs)]

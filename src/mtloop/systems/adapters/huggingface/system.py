@@ -9,7 +9,7 @@ from typing import Any, Literal
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.protocol import Request, Response
 from mtloop.harness.core.template import Kept, Template
-from mtloop.harness.core.words import RAW, ends_in_run
+from mtloop.harness.core.words import RAW, WordRule
 from mtloop.systems.adapters.huggingface.snapshot import Snapshot
 from mtloop.systems.adapters.huggingface.tokenizer import Direction, TokenCodec, settle
 from mtloop.systems.builtin.neural import HYPOTHESES_AT_ONCE, INPUT_TOKENS_AT_ONCE, MAX_TEMPLATE_TOKENS
@@ -26,11 +26,12 @@ class Job:
     limit: int  # how many tokens may follow them, the end aside
     kept: Kept | None = None
     blank: bool = True  # without one, only the half-typed word is finished
+    words: WordRule = RAW
     cramped: bool = False  # the limit is where the model's positions end
 
     @property
     def word_is_finished(self) -> bool:
-        return bool(self.kept and not self.kept.open and ends_in_run(self.kept.text))
+        return bool(self.kept and not self.kept.open and self.words.may_grow(self.kept.text))
 
 
 class HuggingFaceSystem(ABC):
@@ -76,7 +77,7 @@ class HuggingFaceSystem(ABC):
         if request.pair != self.pair:
             return Response(error=f"The system was loaded for {self.pair}, not for {request.pair}.")
         template = request.template.prefix() if self.uses == "prefix" else Template()
-        kept = _as_one(template.kept)
+        kept = _as_one(template)
         if kept and not kept.open and not template.blanks:
             return Response(kept.text)
         source, forced = self.tokens.of_source(request.source), self.tokens.of_kept(kept.text) if kept else []
@@ -85,19 +86,20 @@ class HuggingFaceSystem(ABC):
         for name, tokens, most in ("source", source, self.tokens.most), ("prefix", forced, room or MAX_TEMPLATE_TOKENS):
             if len(tokens) > most:
                 return Response(error=f"The {name} has {len(tokens):,} tokens, and the model takes {most:,}.")
-        job = Job(source, forced, length_limit(self.tokens.count(request.source)), kept, bool(template.blanks))
+        limit = length_limit(self.tokens.count(request.source))
+        job = Job(source, forced, limit, kept, bool(template.blanks), template.words)
         return replace(job, limit=room - len(forced), cramped=True) if room and room < len(forced) + job.limit else job
 
     def _answer(self, job: Job, written: list[int]) -> Response:
         if job.cramped and len(written) >= job.limit:
             return Response(error=f"The translation outgrew the {self.tokens.positions:,} tokens that the model takes.")
-        builder = TextBuilder()
+        builder = TextBuilder(job.words)
         if job.kept:
             builder.keep(job.kept)
         builder.write(self.tokens.text(written))
         text = builder.finish()
         if job.kept and not job.blank:
-            text = text[: next(end for _, end in RAW.spans(text) if end >= len(job.kept.text))]
+            text = text[: next(end for _, end in job.words.spans(text) if end >= len(job.kept.text))]
         return Response(text, {"tokens": len(job.forced) + len(written) + 1})
 
     def _portions(self, jobs: dict[int, Job]) -> Iterator[list[int]]:
@@ -115,13 +117,14 @@ class HuggingFaceSystem(ABC):
 
 
 def _without_half_word(request: Request) -> Request:
-    template = request.template.prefix()
-    if not (template.blanks and (kept := _as_one(template.kept)) and kept.open and ends_in_run(kept.text)):
+    template, words = request.template.prefix(), request.template.words
+    if not (template.blanks and (kept := _as_one(template)) and kept.open and words.may_grow(kept.text)):
         return request
-    return replace(request, template=Template([kept.text[: RAW.spans(kept.text)[-1][0]], None]))
+    return replace(request, template=Template([kept.text[: words.spans(kept.text)[-1][0]], None], template.rule))
 
 
-def _as_one(parts: Sequence[Kept]) -> Kept | None:
-    if not parts:
+def _as_one(template: Template) -> Kept | None:
+    if not (parts := template.kept):
         return None
-    return with_neighbours_joined([*(Kept(part.text) for part in parts[:-1]), parts[-1]]).kept[0]
+    closed = (Kept(part.text) for part in parts[:-1])
+    return with_neighbours_joined(Template([*closed, parts[-1]], template.rule)).kept[0]
