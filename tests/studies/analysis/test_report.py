@@ -83,3 +83,14 @@ def test_ratings_go_out_blind_and_come_back_to_their_conditions(finished, comman
         (4.5, 16),
     ]
     assert "Imported: fluency" in command("report").out
+
+
+@pytest.mark.slow
+def test_a_users_cost_and_metric_judge_the_accepted_texts_and_are_stored(finished, command, write):
+    code = "def once(revision): return 1", "class Length:", " def score(self, _, texts, __): return map(len, texts)"
+    write("mine.py", code)
+    first = command("report --cost mine.py:once --metric mine.py:Length --json").rows
+    Path("mine.py").unlink()
+    assert command("report --cost once --json").rows == first
+    assert [(row["cost"], row["score_length"]) for row in first] == [(1, len(TEXTS[row["task"]])) for row in first]
+    assert {row["cost_once"] for row in table(command("study export --cost once").out)} == {"1.0"}

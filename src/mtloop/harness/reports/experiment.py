@@ -66,6 +66,9 @@ class Experiment(ABC, Generic[ItsRow]):
     # The figures.
 
     def report(self, comparison: Comparison) -> Report:
+        if comparison.runs_own_cost:
+            for entry in comparison.entries:
+                measure_ahead(comparison.store, entry.arm.id, [comparison.cost])
         report = self.make_report(comparison) if comparison.runs_own_cost else self._cached_report(comparison)
         return made_from(report, comparison.store.database.location)
 
@@ -84,8 +87,7 @@ class Experiment(ABC, Generic[ItsRow]):
 
     def measures(self, comparison: Comparison) -> list[Measure]:
         """All that a report or a page will ask of each arm, so that its dialogues are read once."""
-        others = [Cost(one, comparison.words) for one in COSTS.values() if one != comparison.cost.definition]
-        return [Facts(), *comparison.scores.values(), comparison.cost, *others]
+        return [Facts(), *comparison.scores.values(), *(Cost(one, comparison.words) for one in COSTS.values())]
 
     @abstractmethod
     def metrics(self, comparison: Comparison) -> list[Metric]:
