@@ -3,7 +3,7 @@ from support.scripted import stored_dialogues
 
 import mtloop
 from mtloop.harness.core.dialogue import Dialogue, Segment
-from mtloop.harness.store.runs import Arm, Store, insert_run
+from mtloop.harness.store.runs import Arm, Provenance, Store, insert_run
 
 
 @pytest.mark.also_on_postgresql
@@ -18,6 +18,6 @@ def test_a_dialogue_comes_back_whole():
     with Store("mtloop.db", create=True) as store:
         with store.database.writing() as connection:
             arm = Arm(system=text, uses="template")
-            run = insert_run(connection, {"experiment": "simulate"}, {}, [arm], [dialogue.segment])
+            run = insert_run(connection, {"experiment": "simulate"}, Provenance(), [arm], [dialogue.segment])
         store.add_dialogues(store.arms(run.id)[0].id, [dialogue])
     assert stored_dialogues() == [[dialogue]]
