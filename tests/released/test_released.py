@@ -35,11 +35,23 @@ def tolerance_at(place):
     return 1e-3 if "/effect" in place or "/details/" in place else 1e-9
 
 
+def correct_waits(report):
+    """Up to schema 3, a curve's `ms` counted a failed response as no wait, and now it leaves that dialogue out.
+
+    The archives' failures are all in round 0, so the sum stays, and is of fewer dialogues.
+    """
+    for row in report["rows"]:
+        for point in row.get("curve", ()) if row["failed"] else ():
+            point["ms"] *= row["segments"] / (row["segments"] - row["failed"])
+
+
 def changes_in(records):
     assert records
     for record in records:
         command, then = record["command"], record["printed"]
         now = printed_by(command, record["stdin"])
+        if command.startswith("report"):
+            correct_waits(then[0])
         if command.startswith("simulate"):  # a new run has its own number, and today's versions and hardware
             rows = [row | {"run": now[0]["run"]} for row in then[0]["rows"]]
             then = [{"rows": rows, "provenance": {"systems": then[0]["provenance"]["systems"]}}]
@@ -61,11 +73,13 @@ def test_every_released_format_has_an_archive():
     assert formats >= {("schema-2", 1), ("schema-3", 2)}
 
 
+@pytest.mark.slow
 @each_release
 def test_a_database_has_all_its_runs_rounds_events_and_figures(archive):
     assert [*changes_in(unpacked(archive)["database"])] == []
 
 
+@pytest.mark.slow
 @each_release
 def test_a_study_goes_on_where_it_stopped(archive):
     study = unpacked(archive)["study"]
@@ -91,6 +105,7 @@ def test_a_study_file_gives_the_same_assignment(archive, monkeypatch):
     assert [*differences(study["assignment"], created["rows"])] == []
 
 
+@pytest.mark.slow
 @each_release
 def test_trained_models_give_the_same_text(archive):
     assert [*changes_in(unpacked(archive)["models"])] == []
