@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from support.toy import TINY, options, pairs, written
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("loaded_model")]
 
 
 def lines(name):

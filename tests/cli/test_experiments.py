@@ -15,6 +15,8 @@ def timeless(rows):
     return [{key: value for key, value in row.items() if key not in VARYING} for row in rows]
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("loaded_model")
 def test_demo_compares_five_systems_and_says_what_next(command):
     outcome = command("demo --limit 2")
     assert outcome.status == 0
@@ -24,6 +26,8 @@ def test_demo_compares_five_systems_and_says_what_next(command):
     assert [(row["run"], row["finished"], row["dialogues"]) for row in command("runs --json").rows] == [(1, True, 10)]
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("loaded_model")
 def test_constraints(command):
     rows = command(
         "constraints --system transformer --system lcd --system bitiimt --limit 3 --batch 3 --json", *FILES
@@ -35,6 +39,8 @@ def test_constraints(command):
     assert found["bitiimt", 5]["bleu"] > found["bitiimt", 0]["bleu"]
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("loaded_model")
 def test_simulate_gives_the_same_rows_from_python_in_a_batch_and_in_a_report(command):
     printed = command("simulate --system transformer --system bitiimt --limit 3 --rounds 2 --json", *FILES).json
     systems = ["transformer", "bitiimt"]
@@ -56,6 +62,8 @@ def triplets(write):
     )
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("loaded_model")
 def test_replay_says_what_each_system_was_given(command, triplets):
     rows = command("replay --system ape --system bitiimt --json", *triplets).rows
     assert [(row["system"], row["given"]) for row in rows] == [
@@ -68,12 +76,16 @@ def test_replay_says_what_each_system_was_given(command, triplets):
     assert "typed words" in command("report").out
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("loaded_model")
 def test_simulate_puts_drafts_on_the_same_scale(command, triplets):
     rows = command("simulate --system ape --system lcd --json", *triplets).rows
     assert [row["system"] for row in rows] == ["ape", "lcd", "draft"]
     assert rows[2]["cost"] == (1 + len("alt")) / 2
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("loaded_model")
 @pytest.mark.data
 def test_the_shipped_post_editor_hands_back_tokenized_drafts_untouched_past_its_margin(command, data):
     dev = data / "ape/wiki21-en-de/dev"
@@ -82,6 +94,8 @@ def test_the_shipped_post_editor_hands_back_tokenized_drafts_untouched_past_its_
     assert (ape["modified"], ape["ter"], ape["bleu"]) == (0, draft["ter"], draft["bleu"])
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("loaded_model")
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

@@ -7,6 +7,8 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pytest
+
 from mtloop.api.experiments import SAMPLE
 
 
@@ -20,6 +22,7 @@ def test_help_imports_nothing_heavy():
     assert not [name for name in ("torch", "sqlalchemy", "sacrebleu", "numpy", "pydantic") if f" {name}\n" in imported]
 
 
+@pytest.mark.slow
 def test_a_model_that_cannot_be_downloaded_gets_one_sentence(tmp_path):
     done = python("-m", "mtloop", "demo", "--json", HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path))
     assert (done.returncode, done.stdout) == (2, "")
@@ -28,6 +31,7 @@ def test_a_model_that_cannot_be_downloaded_gets_one_sentence(tmp_path):
     assert not Path("mtloop.db").exists()
 
 
+@pytest.mark.slow
 def test_the_wheel_holds_all_that_the_demo_needs(root, tmp_path):
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=root, check=True)
     [wheel] = tmp_path.glob("*.whl")

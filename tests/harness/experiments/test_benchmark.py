@@ -15,6 +15,7 @@ def shares(dialogues, rounds):
     return [past.details["share_ms"] for dialogue in dialogues for past in dialogue.rounds[rounds]]
 
 
+@pytest.mark.slow
 def test_every_figure_follows_from_the_stored_rounds(command, write):
     files = f"--source {write('en', SOURCES)} --reference {write('de', REFERENCES)}"
     printed = command(f"bench --system prefix --peer generate --peer ctranslate2-int8 --beam 2 {files} --json").json
@@ -36,6 +37,7 @@ def test_every_figure_follows_from_the_stored_rounds(command, write):
     assert "÷ ctranslate2-int8" in command("bench --run 1").out
 
 
+@pytest.mark.slow
 def test_every_peer_runs_beside_the_fast_setting():
     fast = {"precision": "int8", "shortlist": "shipped"}
     report = mtloop.bench("transformer", SOURCES[:1], REFERENCES[:1], beam=1, **fast)

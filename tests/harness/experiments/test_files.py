@@ -104,6 +104,7 @@ def test_a_missing_file_is_called_that(command):
     assert "absent.toml (No such file or directory): check the path" in command("run absent.toml").refusal
 
 
+@pytest.mark.slow
 def test_a_model_is_trained_once_and_then_used():
     toy.written(toy.pairs(100))
     settings = "\n".join(f"{key} = {value!r}" for key, value in toy.TINY.items())
@@ -119,6 +120,7 @@ def test_a_model_is_trained_once_and_then_used():
     assert first.rows[0]["cost"] == second.rows[0]["cost"] > 0
 
 
+@pytest.mark.slow
 @pytest.mark.data
 def test_every_table_is_a_sound_file(root, data, monkeypatch):
     """The trainings take hours, so each is only checked here, and no system is loaded."""

@@ -38,6 +38,7 @@ def test_any_definition_applies_to_a_stored_run():
     assert costs == {"paper": 2 + 5, "imtlab": (1 + 5) + 1, "ksmr": pytest.approx(((5 + 1) + 2 + 1) / 26)}
 
 
+@pytest.mark.slow
 @pytest.mark.data
 def test_imtlab_cost_is_the_one_that_imtlab_logged(data):
     operations, checked = ("delete", "keep", "insert", "replace", "blank"), 0

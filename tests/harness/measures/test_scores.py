@@ -68,6 +68,7 @@ def test_one_segment_has_no_interval():
     assert scored("a b c d", "a b c d e")["intervals"] == {}
 
 
+@pytest.mark.slow
 @pytest.mark.data
 @pytest.mark.parametrize(
     ("name", "ter", "bleu"),

@@ -13,6 +13,7 @@ SOURCES = [f"das ist {'noch ' * number}ein Satz" for number in range(12)]
 REFERENCES = [f"das ist {'noch ' * number}kein Satz" for number in range(12)]
 
 
+@pytest.mark.slow
 @pytest.mark.data
 def test_intervals_agree_with_sacrebleus_bootstrap(data):
     drafts, references = (
@@ -54,6 +55,6 @@ def test_other_runs_are_never_mixed(changes, reason):
 
 
 def test_two_systems_of_one_name_keep_their_own_latency_history():
-    mtloop.constraints([Filler(), Filler()], SOURCES, REFERENCES)
+    mtloop.constraints([Filler(), Filler()], SOURCES, REFERENCES, limit=4)
     with compared(1, "mtloop.db") as comparison:
         assert [waits.label for waits in history_of(Constraints(), comparison).waits] == ["filler", "filler #2"]

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pytest
@@ -8,9 +9,22 @@ import mtloop
 CLEAN = "segment,system,score\n1,a,0.5\n2,a,1.5\n1,b,4\n2,b,\n"
 
 
+def simulate(db):
+    mtloop.simulate([Filler(name="a"), Filler(name="b")], ["One.", "Two."], ["Eins.", "Zwei."], db=db)
+
+
+@pytest.fixture(scope="module")
+def database(tmp_path_factory):
+    simulate(path := tmp_path_factory.mktemp("scored") / "mtloop.db")
+    return path
+
+
 @pytest.fixture(autouse=True)
-def run(in_scratch_folder):
-    mtloop.simulate([Filler(name="a"), Filler(name="b")], ["One.", "Two."], ["Eins.", "Zwei."])
+def run(in_scratch_folder, kind_of_store, database, request):
+    if "postgresql" in request.node.name:
+        simulate("mtloop.db")
+    else:
+        shutil.copy(database, "mtloop.db")
 
 
 def imported():

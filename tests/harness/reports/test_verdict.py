@@ -76,5 +76,5 @@ def test_a_system_that_fails_is_no_yardstick():
 
 def test_the_sentence_is_about_the_most_constraints_that_two_systems_have():
     for systems, group in (([Listed("a", SOURCES), Filler()], 0), ([Listed("a", SOURCES), Filler(), Filler("y")], 5)):
-        report = mtloop.constraints(systems, SOURCES, REFERENCES)
+        report = mtloop.constraints(systems, SOURCES, REFERENCES, limit=4)
         assert Constraints().headline(report).startswith(f"With {group} constraints")
