@@ -11,6 +11,15 @@ FILES = ("--source", SAMPLE / "sample.en", "--reference", SAMPLE / "sample.de")
 VARYING = {"run", "ms_median", "ms_p95", "ms_first", "curve", "intervals", "p"}
 
 
+def narrow(*kinds):
+    """A beam of 2 is searched as any other is, in less time. The demo has the default."""
+    return [f"{kind}:beam=2,name={kind}" for kind in kinds]
+
+
+def as_options(systems):
+    return [f"--system={system}" for system in systems]
+
+
 def timeless(rows):
     return [{key: value for key, value in row.items() if key not in VARYING} for row in rows]
 
@@ -29,9 +38,8 @@ def test_demo_compares_five_systems_and_says_what_next(command):
 @pytest.mark.slow
 @pytest.mark.usefixtures("loaded_model")
 def test_constraints(command):
-    rows = command(
-        "constraints --system transformer --system lcd --system bitiimt --limit 3 --batch 3 --json", *FILES
-    ).rows
+    systems = narrow("transformer", "lcd", "bitiimt")
+    rows = command("constraints --limit 3 --batch 3 --json", *as_options(systems), *FILES).rows
     found = {(row["system"], row["constraints"]): row for row in rows}
     assert list(found) == [("transformer", 0), *((kind, count) for kind in ("lcd", "bitiimt") for count in range(6))]
     assert {(row["kept"], row["failed"], row["segments"], row["ms_median"]) for row in rows} == {(1, 0, 3, None)}
@@ -42,8 +50,8 @@ def test_constraints(command):
 @pytest.mark.slow
 @pytest.mark.usefixtures("loaded_model")
 def test_simulate_gives_the_same_rows_from_python_in_a_batch_and_in_a_report(command):
-    printed = command("simulate --system transformer --system bitiimt --limit 3 --rounds 2 --json", *FILES).json
-    systems = ["transformer", "bitiimt"]
+    systems = narrow("transformer", "bitiimt")
+    printed = command("simulate --limit 3 --rounds 2 --json", *as_options(systems), *FILES).json
     called = mtloop.simulate(systems, SAMPLE / "sample.en", SAMPLE / "sample.de", limit=3, rounds=2, batch=3)
     assert timeless(called.rows) == timeless(printed["rows"])
     assert command("report 1 --json").json == printed
