@@ -52,7 +52,7 @@ def multiply(connection, run, copies):
     execute = connection.execute
     execute("UPDATE runs SET segments = segments * ? WHERE id = ?", (copies, run))
     for copy in range(1, copies):
-        columns = "run_id, position + ?, source, reference, draft"
+        columns = "run_id, position + ?, source, reference, draft, document, other_references"
         execute(
             f"INSERT INTO segments SELECT {columns} FROM segments WHERE run_id = ? AND position < ?",
             (copy * SEGMENTS, run, SEGMENTS),
