@@ -7,9 +7,9 @@ import mtloop
 @pytest.mark.parametrize(
     "words",
     [
-        "score --hypothesis a --reference b --reference c",
+        "effort fit --reference b --reference c",
         "score --hypothesis a --hypothesis=b --reference c",
-        "simulate --system lcd --source a --reference b --reference c",
+        "simulate --system lcd --source a --source b --reference c",
         "train ape --output out --source a --source b --reference c",
         "data synthesize --output out --source a --reference b --reference c",
     ],

@@ -1,5 +1,6 @@
 """Writes a test set, and reads it as --data does."""
 
+import re
 from dataclasses import astuple
 from pathlib import Path
 
@@ -20,6 +21,7 @@ class Read:
         self.records = list(dataset.records)
         self.pairs = [astuple(one)[:2] for one in self.records]
         self.triples = [astuple(one)[:3] for one in self.records]
+        self.dropped_codes = dataset.account.dropped_codes[0]
         self.skipped, self.notes = dataset.account.skipped, " ".join(dataset.account.notes)
 
 
@@ -28,6 +30,10 @@ def refusal(name, *arguments, **options):
         Read(name, *arguments, **options)
     assert "\n" not in str(caught.value)
     return str(caught.value)
+
+
+def advised_pairs(message):
+    return re.findall(r"--pair ([\w-]+)", message)
 
 
 def tmx(*units, srclang="en", before=""):

@@ -13,7 +13,7 @@ from mtloop.catalogue import check_of_people
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
 from mtloop.harness.core.protocol import Precision
-from mtloop.harness.data.testset import Columns, Data, Text
+from mtloop.harness.data.testset import Columns, Data, References, Text
 from mtloop.harness.editors.editor import Editor
 from mtloop.harness.experiments import files
 from mtloop.harness.experiments.automatic import ROLES
@@ -48,7 +48,7 @@ def _refusal_for(experiment: str) -> Callable[[str], InputError | str]:
 def simulate(
     systems: Systems,
     source: Text | None = None,
-    reference: Text | None = None,
+    reference: References | None = None,
     *,
     draft: Text | None = None,
     editor: str | Editor = "oracle",
@@ -80,7 +80,8 @@ def simulate(
     Args:
         systems: Names such as "lcd:beam=10" or "mine.py:MySystem", or objects with a method `respond`.
         source: A file with one sentence a line, or a list of sentences.
-        reference: Their human translations, in the same form.
+        reference: Their human translations, in the same form. For several, give a list of `Path` objects, or a
+            list of lines for each. All count in BLEU, chrF and TER, and the editor works towards the first.
         draft: Their machine translations, for systems that post-edit.
         editor: A name from `mtloop editors`, or an object with a method `revise`.
         rounds: Revisions before the editor finishes by hand. By default the editor's own number.
@@ -116,7 +117,7 @@ def simulate(
 def constraints(
     systems: Systems,
     source: Text | None = None,
-    reference: Text | None = None,
+    reference: References | None = None,
     *,
     draft: None = None,
     data: Data | None = None,
@@ -152,7 +153,7 @@ def constraints(
 def replay(
     systems: Systems,
     source: Text | None = None,
-    reference: Text | None = None,
+    reference: References | None = None,
     *,
     draft: Text | None = None,
     keep: Keep | None = None,
@@ -212,7 +213,7 @@ def _replay_templates(
 def bench(
     systems: str | Sequence[str] = (),
     source: Text | None = None,
-    reference: Text | None = None,
+    reference: References | None = None,
     *,
     peers: Sequence[str] = tuple(PEERS),
     model: str | None = None,
@@ -271,7 +272,7 @@ def run(
     experiment: str = _AS_IN_FILE,
     systems: Systems = _AS_IN_FILE,
     source: Text = _AS_IN_FILE,
-    reference: Text = _AS_IN_FILE,
+    reference: References = _AS_IN_FILE,
     draft: Text | None = _AS_IN_FILE,
     editor: str | Editor = _AS_IN_FILE,
     rounds: Rounds = _AS_IN_FILE,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mtloop.harness.core.fields import Json
 from mtloop.harness.core.languages import Pair
-from mtloop.harness.data.testset import Text
+from mtloop.harness.data.testset import References, Text
 from mtloop.harness.experiments.imported_logs import ImportedLogs
 from mtloop.harness.measures.costs import CostChoice
 from mtloop.harness.reports.imported_scores import ScoreFile, import_scores
@@ -21,7 +21,7 @@ File = str | os.PathLike[str]
 def import_imtlab(
     files: File | Sequence[File],
     source: Text,
-    reference: Text,
+    reference: References,
     *,
     pair: str,
     editor: str | None = None,

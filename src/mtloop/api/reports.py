@@ -13,7 +13,7 @@ from mtloop.catalogue import check_comparable, experiment_of, summary_of
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
 from mtloop.harness.data.export import Bilingual, document, make_folder, new_file, respelled
-from mtloop.harness.data.testset import Columns, Data, Text
+from mtloop.harness.data.testset import Columns, Data, References, Text
 from mtloop.harness.experiments.agreement import Matches, Side, agreement_of
 from mtloop.harness.experiments.score import score_texts
 from mtloop.harness.experiments.settings import Reading
@@ -45,7 +45,7 @@ def _cannot_change(key: str) -> str:
 @checked_keywords()
 def score(
     hypothesis: Text,
-    reference: Text | None = None,
+    reference: References | None = None,
     *,
     data: Data | None = None,
     columns: Columns | None = None,

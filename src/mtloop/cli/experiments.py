@@ -19,7 +19,7 @@ def _shared(
     *,
     systems: options.Systems,
     source: options.MaybeSource = None,
-    reference: options.MaybeReference = None,
+    reference: options.MaybeReferences = None,
     data: options.Data = None,
     columns: options.Columns = None,
     pair: options.Pair = "en-de",
@@ -194,7 +194,7 @@ def bench(
         list[str] | None, Option("--peer", metavar="NAME", help=f"Of {', '.join(_PEERS)}, or none. By default all.")
     ] = None,
     source: options.MaybeSource = None,
-    reference: options.MaybeReference = None,
+    reference: options.MaybeReferences = None,
     draft: options.MaybeDraft = None,
     data: options.Data = None,
     columns: options.Columns = None,

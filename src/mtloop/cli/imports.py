@@ -44,7 +44,7 @@ def scores(
 def imtlab(
     files: Annotated[list[Path], Argument(metavar="FILE…", help="Logs named SYSTEM_PAIR.json, plain or .gz.")],
     source: options.Source,
-    reference: options.Reference,
+    reference: options.References,
     pair: options.Pair,
     editor: Annotated[str | None, Option(metavar="NAME", help="The person; by default each file's folder.")] = None,
     cost: options.Cost = "paper",

@@ -22,6 +22,9 @@ Draft = Annotated[Path, Option(metavar="FILE", help="Their machine translations.
 MaybeDraft = Annotated[Path | None, Option(metavar="FILE", help="Their machine translations, for post-editors.")]
 MaybeSource = Annotated[Path | None, Option(metavar="FILE", help="Source sentences, one a line, plain or .gz.")]
 MaybeReference = Annotated[Path | None, Option(metavar="FILE", help="Their human translations or post-edits.")]
+_REFERENCES = "Their human translations or post-edits. Repeat it for further ones, which count in BLEU, chrF and TER."
+References = Annotated[list[Path], Option(metavar="FILE", help=_REFERENCES)]
+MaybeReferences = Annotated[list[Path] | None, Option(metavar="FILE", help=_REFERENCES)]
 Data = Annotated[
     str | None,
     Option(metavar="NAME_OR_FILE", help="In place of those: a table, TMX, XLIFF or WMT file, or a set such as wmt14."),
@@ -67,9 +70,9 @@ Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 class Command(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """The parser would use the last of two references, and the score would pass for one against both."""
+        """The parser would use the last of two files, and the result would pass for that of both."""
         _, _, given = self.make_parser(ctx).parse_args(list(args))
         for option, count in Counter(given).items():
-            if count > 1 and option.metavar in ("FILE", "NAME_OR_FILE"):
+            if count > 1 and not option.multiple and option.metavar in ("FILE", "NAME_OR_FILE"):
                 raise InputError(f"{option.opts[0]} takes one file, and was given {count}: leave out the others.")
         return super().parse_args(ctx, args)

@@ -148,7 +148,7 @@ def _check_output(output: Path, form: Format | None) -> None:
 
 def score(
     hypothesis: Annotated[Path, Option(metavar="FILE", help="The translations to score, one a line.")],
-    reference: options.MaybeReference = None,
+    reference: options.MaybeReferences = None,
     data: options.Data = None,
     columns: options.Columns = None,
     pair: options.Pair = "en-de",

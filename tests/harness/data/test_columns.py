@@ -105,3 +105,45 @@ def test_sources_alone_have_no_reference():
 )
 def test_what_is_ambiguous_or_wrong_is_refused_with_its_cause(content, columns, said):
     assert said in refusal("a.csv", content, **columns)
+
+
+@pytest.mark.parametrize(
+    ("pair", "heading"),
+    [
+        ("en-th", "tha_Thai"),
+        ("en-fa", "pes_Arab"),
+        ("en-prs", "prs_Arab"),
+        ("en-my", "sentence_mya_Mymr"),
+        ("en-mt", "mlt_Latn"),
+        ("en-ti", "tir_Ethi"),
+        ("en-sat", "sat_Olck"),
+        ("en-ar", "arb_Arab"),
+        ("en-ary", "ary_Arab"),
+        ("en-zh-TW", "zho_Hant"),
+        ("en-zh-Hans", "Chinese (Simplified)"),
+        ("en-pt-BR", "Portuguese (Brazil)"),
+        ("en-pt-PT", "pt_PT"),
+        ("en-ceb", "Cebuano"),
+        ("en-gd", "Scottish Gaelic"),
+        ("en-uk", "Українська"),
+        ("en-fr", "Französisch"),
+    ],
+)
+def test_a_column_is_found_among_many_by_any_code_or_name_of_its_language(pair, heading):
+    others = (
+        "tha_Thai,pes_Arab,prs_Arab,arb_Arab,ary_Arab,zho_Hant,Chinese (Simplified),Portuguese (Brazil),pt_PT,label"
+    )
+    headings = ["eng_Latn", *dict.fromkeys([*others.split(","), heading])]
+    content = f"{','.join(headings)}\n{','.join(f'in {one}' for one in headings)}\n"
+    assert Read("a.csv", content, pair).pairs == [("in eng_Latn", f"in {heading}")]
+
+
+def test_columns_of_one_language_are_told_apart_by_their_regions(command):
+    assert Read("a.csv", "en-US,en-GB\ncolor,colour\n", "en-GB-en-US").pairs == [("colour", "color")]
+    assert command("data show a.csv --json").json["settings"]["pair"] == "en-US-en-GB"
+    assert Read("a.csv", "en,note\na,b\n", "en-en").pairs == [("a", None)]
+
+
+def test_rows_marked_as_bad_are_warned_of(caplog):
+    Read("a.jsonl", '{"source": "a", "is_bad_source": false}\n{"source": "b", "is_bad_source": true}')
+    assert "is_bad_source, which are read all the same: 1, the first at line 2" in caplog.text

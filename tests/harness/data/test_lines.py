@@ -50,3 +50,12 @@ def test_a_damaged_gzip_file_is_refused(content):
 def test_an_endless_line_is_refused(write):
     with pytest.raises(InputError, match="Line 2 of f "):
         list(read_lines(Path(write("f", ["a", "b" * (MAX_LINE_CHARACTERS + 1)]))))
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le"])
+@pytest.mark.parametrize("words", ["data show a.txt", "score --hypothesis a.txt --reference a.txt"])
+def test_a_byte_order_mark_gives_advice_that_works(command, words, encoding):
+    Path("a.txt").write_bytes("\ufeffsource\treference\r\nDoor\tTür\r\n".encode(encoding))
+    advice = command(words).refusal.partition("give ")[2].strip(".\n")
+    assert advice == f"--encoding {encoding[:6]}"
+    assert command(words, advice, "--json").rows

@@ -3,8 +3,11 @@ import shlex
 from pathlib import Path
 from random import Random
 
+import numpy as np
+import pandas as pd
 import pytest
 import sacrebleu
+from support.data_files import Read, tmx, unit, xliff
 from support.scripted import Filler, stored_dialogues
 from support.studying import SCRATCH, study_file
 
@@ -162,7 +165,98 @@ def test_decomposed_accents_are_kept_and_warned_of_once(side, caplog):
     assert f"Line 2 of the {('source', 'reference', 'draft')[side]} " in warning
 
 
-@pytest.mark.parametrize("reference", [[["nested"]], [float("nan")], [None], [b"bytes"], None, 7])
+@pytest.mark.parametrize(
+    "reference", [[[["nested"]]], ["one", ["two"]], {"one": 1}, {"one"}, [float("nan")], [None], [b"bytes"], None, 7]
+)
 def test_lines_that_are_not_text_are_refused(reference):
     with pytest.raises(InputError, match="reference"):
         read_segments(["one"], reference, None, "utf-8")
+
+
+WRITTEN = ["Der Hund bellt heute sehr laut.", "Die Katze schläft auf dem Sofa."]
+FIRST = ["Der Hund bellt heute laut.", "Eine Katze liegt auf der Couch."]
+SECOND = ["Heute bellt der Köter sehr laut.", "Die Katze schläft auf dem Sofa."]
+
+
+def assert_scored_as_by_sacrebleu(row, *references):
+    metrics = {"bleu": sacrebleu.BLEU(), "chrf": sacrebleu.CHRF(), "ter": sacrebleu.TER(case_sensitive=True)}
+    for name, metric in metrics.items():
+        assert row[name] == pytest.approx(metric.corpus_score(WRITTEN, references).score, abs=0.01)
+
+
+@pytest.fixture
+def two_references(write):
+    for name, lines in {"src": ["Dog.", "Cat."], "hyp": WRITTEN, "one": FIRST, "two": SECOND}.items():
+        write(name, lines)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "score --hypothesis hyp",
+        "replay --system draft --source src --draft hyp",
+        "simulate --system outputs:file=hyp --source src",
+        "constraints --system outputs:file=hyp --source src",
+    ],
+)
+def test_every_reference_file_counts(command, two_references, words):
+    result = command(words, "--reference one --reference two --json").json
+    assert result["settings"]["reference"] == "one and two"
+    assert_scored_as_by_sacrebleu(result["rows"][0], FIRST, SECOND)
+
+
+@pytest.mark.parametrize("given", [[FIRST, SECOND], (Path("one"), Path("two")), [Path("one"), pd.Series(SECOND)]])
+def test_several_references_from_python(two_references, given):
+    assert_scored_as_by_sacrebleu(mtloop.score(WRITTEN, given).rows[0], FIRST, SECOND)
+
+
+def test_an_experiment_files_references_are_files_beside_it(command, two_references, monkeypatch):
+    Path("a.toml").write_text(
+        'experiment = "replay"\nsystems = ["draft"]\nsource = "src"\ndraft = "hyp"\nreference = ["one", "two"]'
+    )
+    Path("elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    assert_scored_as_by_sacrebleu(command("run ../a.toml --json").rows[0], FIRST, SECOND)
+
+
+def test_a_short_second_reference_is_named():
+    with pytest.raises(InputError, match="the reference 2 has 1"):
+        mtloop.score(WRITTEN, [FIRST, SECOND[:1]])
+
+
+@pytest.mark.parametrize("kind", [np.array, tuple, iter, lambda lines: pd.Series(lines, index=[7, 3], dtype="string")])
+def test_lines_may_be_a_column_or_an_array(kind):
+    assert_scored_as_by_sacrebleu(mtloop.score(kind(WRITTEN), kind(FIRST)).rows[0], FIRST)
+    sides = {"source": ["Dog.", "Cat."], "reference": FIRST, "draft": WRITTEN}
+    for experiment in (mtloop.replay, mtloop.simulate):
+        report = experiment("draft", **{role: kind(lines) for role, lines in sides.items()})
+        assert_scored_as_by_sacrebleu(report.rows[0], FIRST)
+
+
+@pytest.mark.parametrize("table", [pd.DataFrame({"a": FIRST, "b": SECOND}), np.array([FIRST, SECOND])])
+def test_a_whole_table_is_not_taken_for_lines(table):
+    with pytest.raises(InputError, match="give a path or a list of lines"):
+        mtloop.score(WRITTEN, table)
+
+
+@pytest.mark.parametrize("own_line", [[], ["CANARY GUID 1"]])
+def test_a_canary_is_not_scored_whether_or_not_it_was_translated(command, write, own_line):
+    rows = zip(["CANARY GUID 1", "Dog.", "Cat."], ["CANARY GUID 1", *FIRST], strict=True)
+    write("a.jsonl", [json.dumps({"source": source, "target": target}) for source, target in rows])
+    write("hyp", own_line + WRITTEN)
+    assert_scored_as_by_sacrebleu(command("score --hypothesis hyp --data a.jsonl --json").rows[0], FIRST)
+
+
+def test_dropped_codes_and_canaries_are_counted_by_data_show_and_study_create(command):
+    Path("a.xlf").write_text(
+        xliff(unit("canary GUID 1", "x") + unit('Hi <x id="1"/>, <g>you</g>', 'Hallo <x id="1"/>'))
+    )
+    shown = command("data show a.xlf").out
+    assert "Skipped 1 holding a canary string" in shown
+    assert "Left out 3 inline codes" in shown
+    assert command("data show a.xlf --json").json["settings"]["dropped_codes"] == 3
+    created = command("study create", study_file([SCRATCH], 2, tables=[("texts", {"data": "a.xlf"})]))
+    assert created.status == 0, created.err
+    assert "canary string (1, " in created.err
+    assert "placeholders (3, the first at unit 2" in created.err
+    assert Read("a.tmx", tmx([("en", "<hi>a</hi>"), ("de", "b<ph/>"), ("fr", "c<ph/>")])).dropped_codes == 2

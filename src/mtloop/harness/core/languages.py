@@ -29,7 +29,7 @@ class Pair:
     @classmethod
     def parse(cls, text: str) -> Self:
         """From en-de, en-pt-BR, en-US-en-GB or eng_Latn-srp_Cyrl."""
-        readings = [cls.of(*sides) for sides in _readings(text.strip())]
+        readings = cls.readings(text)
         if not readings:
             raise InputError(
                 f"{text!r:.60} is not a language pair: write two language codes, such as en-de or en-pt-BR."
@@ -37,6 +37,11 @@ class Pair:
         if len(readings) > 1:
             raise InputError(f"{text!r} may mean two pairs: write {readings[0]} or {readings[1]}, in just that case.")
         return readings[0]
+
+    @classmethod
+    def readings(cls, text: str) -> list[Self]:
+        """All that it may mean: none if it is no pair, and two for en-fr-ca."""
+        return [cls.of(*sides) for sides in _cuts(text.strip())]
 
     @classmethod
     def of(cls, source_tag: str, target_tag: str) -> Self:
@@ -134,20 +139,21 @@ def english_name(tag: str) -> str | None:
     from langcodes import Language
 
     found = Tag.parse(tag)
-    if not _is_known(found.language):
+    if not is_known(found.language):
         return None
     language = Language.make(standard_code(found.language), script=found.script or None, territory=found.region or None)
     name = language.display_name()
     return None if name.startswith("Unknown language") else name
 
 
-def _is_known(tag: str) -> bool:
+def is_known(tag: str) -> bool:
+    """Whether its language, script and region are all registered."""
     from langcodes import tag_is_valid
 
     return tag_is_valid(tag)
 
 
-def _readings(text: str) -> list[tuple[str, str]]:
+def _cuts(text: str) -> list[tuple[str, str]]:
     """The ways to cut a pair in two. In en-fr-ca the middle may be a language or a region, so capitals decide."""
     joints = re.finditer("[-_]", text if len(text) <= _LONGEST_PAIR else "")
     cuts = [(text[: joint.start()], text[joint.end() :]) for joint in joints]
@@ -155,12 +161,12 @@ def _readings(text: str) -> list[tuple[str, str]]:
     cuts = [
         sides
         for sides in cuts
-        if all(not tag.variety or _is_known(f"und-{tag.variety}") for tag in map(Tag.parse, sides))
+        if all(not tag.variety or is_known(f"und-{tag.variety}") for tag in map(Tag.parse, sides))
     ]
     for is_likelier in (
         lambda side: side[:2].islower(),
         lambda side: "-" not in side,
-        lambda side: _is_known(Tag.parse(side).language),
+        lambda side: is_known(Tag.parse(side).language),
     ):
         if len(cuts) > 1:
             cuts = [sides for sides in cuts if all(map(is_likelier, sides))] or cuts

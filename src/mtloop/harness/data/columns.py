@@ -7,9 +7,9 @@ from functools import lru_cache
 from typing import Any
 
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.core.languages import standard_code
-from mtloop.harness.data.dataset import DataFile, Languages, Placed, Record, listed
-from mtloop.harness.data.language_tags import known_language, language_of, pair_of
+from mtloop.harness.core.languages import closest_tags, is_known, standard_code
+from mtloop.harness.data.dataset import DataFile, Languages, Placed, Record, is_canary, listed
+from mtloop.harness.data.language_tags import is_script, known_language, language_of, pair_of, tag_of, with_variety
 from mtloop.harness.data.table import Row, Table
 
 _TEXTS = ("source", "reference", "draft")
@@ -29,9 +29,11 @@ _ROLE_WORDS = {
     rf"{_TEXT_WORDS}(?P<letter>[a-d])?\b",
 }
 _PATTERNS = {role: re.compile(pattern) for role, pattern in _ROLE_WORDS.items()}
-_FILLERS = {"text", "sentence", "segment", "simplified", "traditional"}
-_REGION_OR_SCRIPT = re.compile(r"[a-z]{2}|419|latn|cyrl|arab|deva|hans|hant|jpan|hang|grek|hebr")
-_SELDOM_LANGUAGES = {"id", "no", "mt", "is", "cat", "est", "ind"}  # these count only if --pair has them
+_FILLERS = {"text", "sentence", "segment"}
+_SCRIPT_NAMES = {"simplified", "traditional"}
+_REGION = re.compile(r"[a-z]{2}|419")
+# These count only if --pair has them.
+_SELDOM_LANGUAGES = {"id", "no", "mt", "is", "to", "ts", "os", "or", "as", "cat", "est", "ind", "run", "ori", "div"}
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class _Heading:
     """What a heading says of its column: `Source (en-US)`, `ref2`, `German`, `MT output`."""
 
     role: str | None = None
-    language: str | None = None
+    language: str | None = None  # a tag
     rank: str = ""  # orders references; empty for one that has no number or letter
 
 
@@ -59,13 +61,13 @@ class _Layout:
     def languages_of(self, cells: Sequence[str | None], file: DataFile, place: str) -> Languages:
         if not self.places.keys() & _LANGUAGES:
             return self.languages
-        pair = pair_of(written := (self._cell("pair", cells) or "").strip())
+        pair = pair_of(written := (self._cell("pair", cells) or "").strip(), file.wanted)
         if written and not pair:
             file.doubt("rows whose language pair is not written like en-de, which are read all the same", place)
         source, target = pair or (None, None)
         return (
-            language_of(self._cell("source language", cells) or source) or self.languages[0],
-            language_of(self._cell("target language", cells) or target) or self.languages[1],
+            tag_of(self._cell("source language", cells) or source) or self.languages[0],
+            tag_of(self._cell("target language", cells) or target) or self.languages[1],
         )
 
     def _cell(self, role: str, cells: Sequence[str | None]) -> str | None:
@@ -74,6 +76,7 @@ class _Layout:
 
 def records_of(table: Table, file: DataFile) -> Placed:
     file.account.notes += table.notes
+    file.account.references_remedy = "name their column with --column reference=NAME"
     return _keyed_records(table, file) if table.keyed else _records_below_header(table, file)
 
 
@@ -147,7 +150,10 @@ def _keyed_records(table: Table, file: DataFile) -> Placed:
         if not (layout := layout_of(tuple(row.keys))):
             file.account.skip("in other languages", place)
         elif file.admits(layout.languages_of(texts, file, place), place):
-            yield place, _keyed_record(row, layout, file, place)
+            record = _keyed_record(row, layout, file, place)
+            if "is_bad_source" in row.keys and row.values[row.keys.index("is_bad_source")] and not is_canary(record):
+                file.doubt("rows marked is_bad_source, which are read all the same", place)
+            yield place, record
 
 
 def _keyed_record(row: Row, layout: _Layout, file: DataFile, place: str) -> Record:
@@ -170,9 +176,9 @@ def _lay_out(names: Sequence[str], file: DataFile, place: str) -> _Layout | None
     """None if the headings are those of other languages, which the file then declares."""
     headings = [_parse_heading(name, file.wanted) for name in names]
     places = _chosen(names, file, place)
-    free = {column: heading for column, heading in enumerate(headings) if column not in places.values()}
     others: list[int] = []
     for role in _ROLES:
+        free = {column: heading for column, heading in enumerate(headings) if column not in places.values()}
         found = sorted(_candidates(role, free, file), key=lambda column: headings[column].rank)
         if role == "reference" and (role in places or _in_order([headings[one].rank for one in found])):
             first = [] if role in places else found[:1]
@@ -221,11 +227,12 @@ def _named(role: str, names: Sequence[str], file: DataFile, place: str) -> int:
 
 
 def _candidates(role: str, free: dict[int, _Heading], file: DataFile) -> list[int]:
-    language = {"source": file.wanted[0], "reference": file.wanted[1], "draft": file.wanted[1]}.get(role)
     by_role = [column for column, one in free.items() if one.role == role]
-    found = [column for column in by_role if free[column].language in (None, language)]
-    if role in ("source", "reference"):
-        found += [column for column, one in free.items() if not one.role and one.language == language]
+    by_language = [column for column, one in free.items() if not one.role and one.language]
+    found = by_role + by_language if role in ("source", "reference") else by_role
+    tags = [tag for column in found if (tag := free[column].language)]
+    closest = closest_tags(tags, file.wanted_tags[role != "source"]) if role in _TEXTS else []
+    found = [column for column in found if free[column].language in (None, *closest)]
     return found or by_role[:1]  # one in another language is there to contradict --pair
 
 
@@ -241,8 +248,8 @@ def _languages(places: dict[str, int], headings: Sequence[_Heading]) -> Language
     for role in ("source", "reference"):
         if role not in found and spare:
             found[role] = spare.pop(0)
-    targets = {found.get("reference"), found.get("draft")} - {None}
-    return found.get("source"), found.get("draft") if len(targets) > 1 else next(iter(targets), None)
+    reference, draft = found.get("reference"), found.get("draft")
+    return found.get("source"), reference if language_of(draft) in (None, language_of(reference)) else draft
 
 
 def _pairs_from_the_left(headings: Sequence[_Heading], file: DataFile) -> list[Languages]:
@@ -252,7 +259,8 @@ def _pairs_from_the_left(headings: Sequence[_Heading], file: DataFile) -> list[L
     ):
         return []
     languages = list(dict.fromkeys(one.language for one in headings if one.language))
-    return [(languages[0], target) for target in languages[1:]]
+    targets = [one for one in languages if language_of(one) != language_of(languages[0])] or languages[1:]
+    return [(languages[0], target) for target in targets]
 
 
 def _tell(places: dict[str, int], others: list[int], names: Sequence[str], file: DataFile) -> None:
@@ -272,8 +280,8 @@ def _called(column: int, names: Sequence[str]) -> str:
 def _parse_heading(heading: str, wanted: Collection[str]) -> _Heading:
     """Every word must be known, so that `source_url` and `mt_score` are no texts."""
     words = " ".join(re.findall(r"[^\W\d_]+|\d+", heading.lower())) if len(heading) < 100 else ""
-    if words == "mt" and "mt" in wanted:
-        return _Heading(language="mt")
+    if language := _bare_code([word for word in words.split() if word not in _FILLERS], wanted):
+        return _Heading(language=language)
     role, rank = None, ""
     for one, pattern in _PATTERNS.items():
         if found := pattern.search(words):
@@ -289,10 +297,26 @@ def _parse_heading(heading: str, wanted: Collection[str]) -> _Heading:
     return _Heading(role, language, rank) if language else _Heading()
 
 
+def _bare_code(words: list[str], wanted: Collection[str]) -> str | None:
+    """A code that is asked for, or any code with a script, as in FLORES. So `mt` and `pes_Arab` name no role."""
+    if not words or not re.fullmatch("[a-z]{2,3}", words[0]):
+        return None
+    code = standard_code(words[0])
+    with_script = len(words) == 2 and is_script(words[1]) and (code in wanted or is_known(code))
+    return with_variety(code, words[1:]) if with_script or (len(words) == 1 and code in wanted) else None
+
+
 def _language(words: list[str], heading: str, wanted: Collection[str]) -> str | None:
+    scripts = [word for word in words if word in _SCRIPT_NAMES]
+    words = [word for word in words if word not in scripts]
+    if len(words) > 1 and (code := _bare_code(words, wanted) or known_language(" ".join(words), wanted)):
+        return code
+    if not words or not (code := known_language(words[0], wanted)):
+        return None
     first, *others = words
-    code = known_language(first) or standard_code(first)
-    if code not in wanted and (not known_language(first) or first in _SELDOM_LANGUAGES):
+    if first in _SELDOM_LANGUAGES and code not in wanted:
         return None
     country_in_brackets = len(first) > 3 and re.search(rf"{re.escape(first)}\s*\(", heading.lower())
-    return code if country_in_brackets or all(map(_REGION_OR_SCRIPT.fullmatch, others)) else None
+    if country_in_brackets or all(_REGION.fullmatch(word) or is_script(word) for word in others):
+        return with_variety(code, others + scripts)
+    return None

@@ -6,19 +6,20 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 
 from mtloop.harness.core.dialogue import MAX_LINE_CHARACTERS
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.core.languages import Pair, standard_code
+from mtloop.harness.core.languages import Pair, Tag, standard_code
 
 log = logging.getLogger(__name__)
 
 _MOST_LISTED = 12
 _MOST_PAIRS = 1000
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_CANARY = re.compile(r"\bcanary guid\b", re.IGNORECASE)  # marks a set, so that it can be found in training data
 _UNTRANSLATED = "without a translation"
 
 
@@ -52,10 +53,17 @@ class Account:
     notes: list[str] = field(default_factory=list)  # sentences, such as which column is the source
     skipped: dict[str, tuple[int, str]] = field(default_factory=dict)  # by reason: how many, and the first's place
     tokenized: bool = False  # known only of a named set
+    dropped_codes: tuple[int, str] = (0, "")  # how many inline codes the texts lost, and the first's place
+    canaries: list[int] = field(default_factory=list)  # where they would stand among the records, from 0
+    references_remedy: str = "give a file with translations"  # if it has none
 
     def skip(self, reason: str, place: str) -> None:
         count, first = self.skipped.get(reason, (0, place))
         self.skipped[reason] = count + 1, first
+
+    def drop_codes(self, count: int, place: str) -> None:
+        if count:
+            self.dropped_codes = self.dropped_codes[0] + count, self.dropped_codes[1] or place
 
 
 @dataclass(frozen=True)
@@ -66,7 +74,9 @@ class Dataset:
 
 
 Placed = Iterator[tuple[str, Record]]  # what a reader gives: each record with its place, such as "line 7"
-Languages = tuple[str | None, str | None]  # of source and target; None where the file does not say
+Languages = tuple[
+    str | None, str | None
+]  # the tags of source and target, such as pt-BR; None where the file does not say
 
 
 @dataclass
@@ -79,34 +89,85 @@ class DataFile:
     columns: Mapping[str, str]
     account: Account = field(default_factory=lambda: Account(""))
     declared: dict[Languages, None] = field(default_factory=dict)  # in the order met
+    marked: tuple[bool, bool] = (False, False)  # whether the file names the variety that is asked for, on each side
     doubts: Counter[str] = field(default_factory=Counter)
     _first_doubted: dict[str, str] = field(default_factory=dict)
+    _varieties: tuple[list[str], list[str]] = field(default_factory=lambda: ([], []))  # the tags read on each side
 
     @cached_property
     def wanted(self) -> tuple[str, str]:
         return standard_code(self.pair.source), standard_code(self.pair.target)
+
+    @cached_property
+    def wanted_tags(self) -> tuple[str, str]:
+        return self.pair.source_tag, self.pair.target_tag
 
     def declare(self, languages: Languages) -> None:
         if any(languages) and len(self.declared) < _MOST_PAIRS:
             self.declared[languages] = None
 
     def fits(self, languages: Languages) -> bool:
-        return languages[0] in (None, self.wanted[0]) and languages[1] in (None, self.wanted[1])
+        return self.fits_side(0, languages[0]) and self.fits_side(1, languages[1])
+
+    def fits_side(self, side: int, tag: str | None) -> bool:
+        """A plain pt will do for pt-BR, unless the file tells the two apart."""
+        return tag is None or (_agree(tag, self.wanted_tags[side]) and ("-" in tag or not self.marked[side]))
 
     def admits(self, languages: Languages, place: str) -> bool:
         """Whether a segment in these languages is to be read. One that is not is counted."""
         self.declare(languages)
-        if not (fits := self.fits(languages)):
+        if fits := self.fits(languages):
+            self.keep_apart(languages, place)
+        else:
             self.account.skip("in other languages", place)
         return fits
+
+    def keep_apart(self, languages: Languages, place: str) -> None:
+        """Refuses two scripts of one language, and two regions of the target: no system writes both at once."""
+        for side, tag in enumerate(languages):
+            met = self._varieties[side]
+            if tag is None or (met and tag == met[0]):
+                continue
+            if tag not in met:
+                for other in met:
+                    self._refuse_if_unlike(side, Tag.parse(other), Tag.parse(tag), place)
+                met.append(tag)
+            if tag != met[0] and (side or not _agree(tag, met[0])):
+                self.doubt(f"segments in {tag}, which are read together with those in {met[0]}", place)
+
+    def _refuse_if_unlike(self, side: int, earlier: Tag, tag: Tag, place: str) -> None:
+        if earlier.likely_script == tag.likely_script and (not side or earlier.agrees_with(tag)):
+            return
+        choices = []
+        for one in (earlier, tag):
+            tags = list(self.wanted_tags)
+            tags[side] = str(one if one.variety else Tag(one.language, one.likely_script))
+            choices.append(Pair.of(*tags))
+        raise InputError(
+            f"{self.path} has {earlier} and, at {place}, {tag}: give --pair {choices[0]} or --pair {choices[1]}."
+        )
 
     def pairs(self) -> list[Languages]:
         """Those that it declares, less the half-known ones if there are others."""
         return [one for one in self.declared if all(one)] or list(self.declared)
 
     def other_languages(self) -> InputError:
-        pairs = ["-".join(code or "XX" for code in one) for one in self.pairs()]
+        pairs = list(dict.fromkeys("-".join(tag or "XX" for tag in self._shortest(one)) for one in self.pairs()))
         return InputError(f"{self.path} is declared as {listed(pairs)}, and not {self.pair}: give --pair {pairs[0]}.")
+
+    def _shortest(self, languages: Languages) -> Languages:
+        """A variety is named only where it tells this pair from another, or the two sides from each other."""
+        plain = without_varieties(languages)
+        if plain[0] == plain[1]:
+            return languages
+        rivals = [one for one in self.pairs() if without_varieties(one) == plain]
+        source, target = (
+            tag
+            if any(one[side] != tag for one in rivals) or (plain == self.wanted and not self.fits_side(side, tag))
+            else plain[side]
+            for side, tag in enumerate(languages)
+        )
+        return source, target
 
     def doubt(self, what: str, place: str) -> None:
         """For a segment that is read, though the user might not want it to be."""
@@ -124,6 +185,20 @@ class DataFile:
             self.account.notes.append(sentence)
 
 
+def without_varieties(languages: Languages) -> Languages:
+    source, target = (tag and tag.partition("-")[0] for tag in languages)
+    return source, target
+
+
+def is_canary(record: Record) -> bool:
+    return bool(_CANARY.search(record.source))
+
+
+@lru_cache(maxsize=256)
+def _agree(tag: str, other: str) -> bool:
+    return Tag.parse(tag).agrees_with(Tag.parse(other))
+
+
 def listed(names: Iterable[str]) -> str:
     names = [" ".join(name.split())[:60] for name in names]
     if len(names) > _MOST_LISTED:
@@ -134,7 +209,11 @@ def listed(names: Iterable[str]) -> str:
 def checked(placed: Placed, file: DataFile) -> Iterator[Record]:
     """A reader's records, held to the limits. Its doubts become warnings at the end."""
     any_text = False
-    for place, record in _translated_if_any(_within_limits(placed, file), file):
+    for position, (place, record) in enumerate(_translated_if_any(_within_limits(placed, file), file)):
+        if is_canary(record):
+            file.account.skip("holding a canary string", place)
+            file.account.canaries.append(position)
+            continue
         any_text = any_text or bool(record.source)
         if record.source and record.reference == "":
             file.doubt("empty references", place)

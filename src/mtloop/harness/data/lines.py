@@ -1,5 +1,6 @@
 """Text files, plain or gzipped, read as a stream of lines: one file, or several side by side."""
 
+import codecs
 import gzip
 import io
 import zlib
@@ -13,6 +14,11 @@ from mtloop.harness.core.dialogue import MAX_LINE_CHARACTERS
 from mtloop.harness.core.errors import InputError
 
 MAX_ROW_CHARACTERS = 1_000_000
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",  # first, as it begins like the next
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
 
 
 def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
@@ -23,11 +29,10 @@ def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
 
 def lines_of(file: TextIO, name: str) -> Iterator[str]:
     """As `read_lines`, for a file that was opened with line feeds as its only line end."""
-    wrong_encoding = _wrong_encoding(name, file.encoding)
     try:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
             if "\0" in line:
-                raise wrong_encoding
+                raise _wrong_encoding(name, file.encoding)
             if len(line) > MAX_LINE_CHARACTERS:
                 raise InputError(
                     f"Line {number} of {name} is over {MAX_LINE_CHARACTERS:,} characters: "
@@ -39,8 +44,8 @@ def lines_of(file: TextIO, name: str) -> Iterator[str]:
                 yield from (piece.strip() for piece in line.removesuffix("\r").split("\r"))
             else:
                 yield line.strip()
-    except UnicodeError:
-        raise wrong_encoding from None
+    except UnicodeError as error:
+        raise _wrong_encoding(name, file.encoding, error) from None
 
 
 def read_aligned(paths: Sequence[Path], encoding: str = "utf-8") -> Iterator[tuple[str, ...]]:
@@ -70,7 +75,9 @@ def whole_lines(path: Path, encoding: str) -> Iterator[str]:
     with opened_text(path, encoding, None if "\r" in start.rstrip("\r\n") else "\n") as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_ROW_CHARACTERS + 1), ""), 1):
             if "\0" in line:
-                raise InputError(f"Line {number} of {path} has a NUL: remove it, or give --encoding, such as utf-16.")
+                raise InputError(
+                    f"Line {number} of {path} has a NUL: remove it, or give --encoding, such as utf-16 or utf-16-le."
+                )
             if len(line) > MAX_ROW_CHARACTERS:
                 raise InputError(f"Line {number} of {path} is over {MAX_ROW_CHARACTERS:,} characters: split it.")
             yield line.removeprefix("\ufeff")
@@ -94,13 +101,17 @@ def opened_text(path: Path, encoding: str, newline: str | None = "\n") -> Iterat
             yield io.TextIOWrapper(file, encoding, newline=newline)
         except LookupError:
             raise no_such_encoding(encoding) from None
-        except UnicodeError:
-            raise _wrong_encoding(str(path), encoding) from None
+        except UnicodeError as error:
+            raise _wrong_encoding(str(path), encoding, error) from None
 
 
 def no_such_encoding(encoding: str) -> InputError:
     return InputError(f"There is no text encoding {encoding!r}: give --encoding a name such as cp1252.")
 
 
-def _wrong_encoding(name: str, encoding: str) -> InputError:
+def _wrong_encoding(name: str, encoding: str, error: UnicodeError | None = None) -> InputError:
+    start = error.object[:4] if isinstance(error, UnicodeDecodeError) else b""
+    marked = next((named for mark, named in _BYTE_ORDER_MARKS.items() if start.startswith(mark)), None)
+    if marked and codecs.lookup(encoding).name != marked:
+        return InputError(f"{name} is not {encoding} text, and begins as {marked} does: give --encoding {marked}.")
     return InputError(f"{name} is not {encoding} text: name its encoding with --encoding.")

@@ -1,6 +1,7 @@
 """Test sets that are asked for by name: sacrebleu's and MLQE-PE, and which of them the shipped weights have seen."""
 
 import hashlib
+import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -11,6 +12,8 @@ from mtloop.harness.core.languages import Pair
 from mtloop.harness.data.dataset import Account, Dataset, Record
 from mtloop.harness.data.downloads import cache_folder, download, staging, unpack
 from mtloop.harness.data.lines import read_aligned, read_lines
+
+log = logging.getLogger(__name__)
 
 _NOTES = {"wmt14": "This is the filtered set of the WMT14 evaluation, and wmt14/full is the whole."}
 
@@ -57,8 +60,13 @@ def open_named(name: str, pair: Pair) -> Dataset | None:
     """The set, which is downloaded unless it is cached, or None if no set has this name."""
     if not re.fullmatch(r"(wmt|iwslt|mtedx|multi30k|mtnt|mlqe-pe)[\w./-]*", name, re.IGNORECASE):
         return None
-    pair = pair.without_varieties()
-    return _open_mlqe(name.lower(), pair) or _open_sacrebleu(name.lower(), pair)
+    plain = pair.without_varieties()
+    dataset = _open_mlqe(name.lower(), plain) or _open_sacrebleu(name.lower(), plain)
+    if dataset and plain != pair:
+        log.warning(
+            "The set %s is in %s, and names no region or script: make sure that it suits %s.", name, plain, pair
+        )
+    return dataset
 
 
 def seen_in_training(name: str, pair: Pair, provenance: Mapping[str, Any]) -> str | None:

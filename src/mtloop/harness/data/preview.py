@@ -38,6 +38,12 @@ class Preview:
             f"Skipped {count:,} {reason}, the first at {first}."
             for reason, (count, first) in self._account.skipped.items()
         ]
+        count, first = self._account.dropped_codes
+        if count:
+            skipped.append(
+                f"Left out {count:,} inline code{'s' * (count > 1)}, such as tags and placeholders, "
+                f"the first at {first}."
+            )
         return [
             f"{self._dataset.name} is read as {self._account.format}, {self._pair}: "
             f"{self._segments:,} segment{'s' * (self._segments != 1)}, "
@@ -63,4 +69,5 @@ class Preview:
                 {"reason": reason, "count": count, "first": first}
                 for reason, (count, first) in self._account.skipped.items()
             ],
+            "dropped_codes": self._account.dropped_codes[0],
         }

@@ -30,7 +30,7 @@ class TableFile:
 
 @dataclass(slots=True)
 class Row:
-    number: int  # of its first line, or in its sheet, from 1
+    number: int  # of its first line, or in its sheet or array, from 1
     cells: list[str]  # without outer spaces
     # A row of JSON Lines has headings of its own, and values that need not be text.
     keys: Sequence[str] = ()
@@ -46,6 +46,7 @@ class Table:
     notes: list[str] = field(default_factory=list)  # sentences on how it was read
     in_sheet: bool = False
     keyed: bool = False  # there is no header, and each row has keys
+    in_array: bool = False
 
     @property
     def headings(self) -> list[str]:
@@ -53,7 +54,7 @@ class Table:
         return [cell.lower() for cell in self.header.cells] if self.header else []
 
     def place(self, row: Row) -> str:
-        return f"{'row' if self.in_sheet else 'line'} {row.number}"
+        return f"{'row' if self.in_sheet or self.in_array else 'line'} {row.number}"
 
     def by_heading(self, row: Row) -> dict[str, str]:
         """The cells under their lower-case headings. Those that a short row lacks are empty."""
@@ -86,12 +87,9 @@ def find_header(top: Sequence[Row], weigh: Weigh) -> Row | None:
     return None
 
 
-def number_in(cell: str, lenient: bool = False) -> float:
-    """NaN if there is none. A comma is a decimal comma, unless it might mark thousands.
-
-    `lenient` also takes 1_000, and a signed +1,500 as 1.5.
-    """
-    if _MAYBE_THOUSANDS.fullmatch(cell if lenient else cell.lstrip("+-")) or ("_" in cell and not lenient):
+def number_in(cell: str) -> float:
+    """NaN if there is none. A comma is a decimal comma, unless it might mark thousands."""
+    if _MAYBE_THOUSANDS.fullmatch(cell.lstrip("+-")) or "_" in cell:
         return nan
     try:
         return float(cell.replace(",", "."))

@@ -8,20 +8,20 @@ import unicodedata
 import weakref
 from array import array
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, overload
+from typing import Any, TypeGuard, cast, overload
 
 import regex
 
 from mtloop.harness.core.dialogue import Segment
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.languages import Pair, Tag
 from mtloop.harness.core.words import INVISIBLE, MAX_WORDS, is_too_long
-from mtloop.harness.data.dataset import DataFile, Dataset, Record, checked, listed
+from mtloop.harness.data.dataset import DataFile, Dataset, Record, checked, listed, without_varieties
 from mtloop.harness.data.formats.registry import ROLES, format_of, read_records
 from mtloop.harness.data.lines import aligned, read_lines
 from mtloop.harness.data.named_sets import open_named
@@ -33,7 +33,9 @@ _SEGMENTS_FOR_PAIR = 1000
 # With the zero-width space, and joiners where they are no part of a spelling.
 _invisible = regex.compile(rf"{INVISIBLE}|\u200b|(?<=[\p{{Latin}}\p{{Greek}}\p{{Cyrillic}}])[\u200c\u200d]")
 
-Text = str | os.PathLike[str] | Sequence[str]  # a file's path, or its lines
+Text = str | os.PathLike[str] | Iterable[str]  # a file's path, or its lines
+# Several are a list of Path objects, or of lists of lines as in sacrebleu. A list of strings is one text's lines.
+References = Text | Sequence[Text]
 Data = str | os.PathLike[str]  # a file's path, or a test set's name
 Columns = Mapping[str, str | int] | Sequence[str]  # roles and their columns, or ROLE=NAME for each
 
@@ -43,6 +45,7 @@ class TestSet:
     segments: Sequence[Segment]
     total: int  # whatever the limit
     tokenized: bool = False  # known only of a named set
+    canaries: Sequence[int] = ()  # the data's rows that were left out as such, from 0
 
     def without_draft(self) -> Iterator[Segment]:
         return (segment for segment in self.segments if segment.draft is None)
@@ -57,14 +60,19 @@ class TestSet:
         return replace(self, segments=Spool(replace(segment, draft=None) for segment in self.segments))
 
 
-def read_texts(source: Text, reference: Text, draft: Text | None, encoding: str, limit: int | None = None) -> TestSet:
-    sides = {"source": source, "reference": reference} | ({} if draft is None else {"draft": draft})
-    found = _gathered(
-        (Record(row[0], row[1], row[2] if draft is not None else None) for row in side_by_side(sides, encoding)), limit
+def read_texts(
+    source: Text, reference: References, draft: Text | None, encoding: str, limit: int | None = None
+) -> TestSet:
+    references = reference_sides(reference)
+    sides = {"source": source} | references | ({} if draft is None else {"draft": draft})
+    records = (
+        Record(row[0], row[1], None if draft is None else row[-1], None, row[2 : 1 + len(references)])
+        for row in side_by_side(sides, encoding)
     )
+    found = _gathered(records, limit)
     if not any(segment.source for segment in found.segments):
         raise InputError(f"There is no text in {name_of(source, 'source')}: give one sentence a line.")
-    return _with_short_texts(found, name_of(reference, "reference"), name_of(draft or (), "draft"))
+    return _with_short_texts(found, name_of(reference, "reference"), name_of(draft, "draft"))
 
 
 def read_data(
@@ -72,7 +80,7 @@ def read_data(
 ) -> TestSet:
     """A `draft` takes the place of the data's own."""
     dataset = opened(data, columns, pair, encoding)
-    found = _gathered(_with_references(dataset), limit)
+    found = replace(_gathered(_with_references(dataset), limit), canaries=dataset.account.canaries)
     tell_of_skipped(dataset)
     if not any(segment.source for segment in found.segments):
         raise InputError(f"There is no segment in {dataset.name}: `mtloop data show` says how it was read.")
@@ -85,7 +93,22 @@ def read_data(
     return _with_short_texts(found, dataset.name, name_of(data if draft is None else draft, "draft"))
 
 
-def names_of(data: Data | None, columns: Columns | None, **sides: Text | None) -> dict[str, Any]:
+def reference_sides(reference: References) -> dict[str, Text]:
+    """Each reference under its role: reference, reference 2, and so on."""
+    if not _holds_texts(reference):
+        return {"reference": cast(Text, reference)}
+    return {f"reference {number}" if number > 1 else "reference": text for number, text in enumerate(reference, 1)}
+
+
+def _holds_texts(given: object) -> TypeGuard[Sequence[Text]]:
+    return (
+        isinstance(given, list | tuple)
+        and bool(given)
+        and all(isinstance(one, os.PathLike | Iterable) and not isinstance(one, str | bytes) for one in given)
+    )
+
+
+def names_of(data: Data | None, columns: Columns | None, **sides: References | None) -> dict[str, Any]:
     """The settings that say where the text is from. It must come as all of `sides`, or as `data`."""
     options = " and ".join(f"--{role}" for role in sides)
     if data is None:
@@ -93,7 +116,7 @@ def names_of(data: Data | None, columns: Columns | None, **sides: Text | None) -
             raise InputError(f"There is no {missing[0]}: give {options}, or --data.")
         if columns:
             raise InputError("--column names a column of --data: give that, or leave it out.")
-        return {role: name_of(text or (), role) for role, text in sides.items()}
+        return {role: name_of(text, role) for role, text in sides.items()}
     if any(text is not None for text in sides.values()):
         raise InputError(f"--data stands in place of {options}: give one or the other.")
     return dict.fromkeys([*sides, "data"], name_of(data, "data")) | {"columns": column_roles(columns)}
@@ -121,6 +144,8 @@ def open_data(
     name, columns = os.fspath(name), _known_roles(columns or {})
     if os.path.isfile(name):
         file = DataFile(Path(name), pair, encoding, columns)
+        if pair != pair.without_varieties():
+            file.marked = _marked_sides(DataFile(file.path, pair, encoding, columns))
         return Dataset(name, file.account, checked(read_records(file, format_of(file.path)), file))
     if named := open_named(name, pair):
         if columns:
@@ -140,10 +165,29 @@ def own_pair(
         with suppress(InputError):  # `open_data` will say what is wrong
             for _ in islice(read_records(file, format_of(file.path)), _SEGMENTS_FOR_PAIR):
                 pass
-    if len(pairs := file.pairs()) != 1 or file.fits(pairs[0]):
+    pairs = file.pairs()
+    if len({without_varieties(one) for one in pairs}) != 1 or file.fits(pairs[0]):
         return default
-    source, target = pairs[0]
-    return Pair(source or ("de" if target == "en" else "en"), target or ("de" if source == "en" else "en"))
+    source, target = without_varieties(pairs[0])
+    if source == target and len(pairs) == 1:
+        source, target = pairs[0]
+    return Pair.of(source or ("de" if target == "en" else "en"), target or ("de" if source == "en" else "en"))
+
+
+def _marked_sides(file: DataFile) -> tuple[bool, bool]:
+    """For each side, whether the file has a tag with the variety that is asked for. It is read until that is known."""
+    asked = [bool(Tag.parse(tag).variety) for tag in file.wanted_tags]
+
+    def marked() -> list[bool]:
+        fitting = list(filter(file.fits, file.declared))
+        return [asked[side] and any("-" in (one[side] or "") for one in fitting) for side in (0, 1)]
+
+    with suppress(InputError):  # the real reading will say what is wrong
+        for number, _ in enumerate(read_records(file, format_of(file.path))):
+            if number % _SEGMENTS_FOR_PAIR == 0 and marked() == asked:
+                break
+    source, target = marked()
+    return source, target
 
 
 def parse_columns(options: Iterable[str] | None) -> dict[str, str]:
@@ -168,11 +212,21 @@ def _known_roles(columns: Mapping[str, str]) -> dict[str, str]:
 def tell_of_skipped(dataset: Dataset) -> None:
     for reason, (count, first) in dataset.account.skipped.items():
         log.warning("Skipped in %s: %s (%s, the first at %s).", dataset.name, reason, f"{count:,}", first)
+    count, first = dataset.account.dropped_codes
+    if count:
+        log.warning(
+            "Left out of the texts of %s: inline codes, such as tags and placeholders (%s, the first at %s).",
+            dataset.name,
+            f"{count:,}",
+            first,
+        )
 
 
 def lines_for(found: TestSet, text: Text, role: str, encoding: str) -> list[str]:
-    """A text that must have a line for each segment."""
+    """A text that must have a line for each segment. It may have one for each canary too."""
     lines = [line for (line,) in side_by_side({role: text}, encoding)]
+    if len(lines) >= found.total + len(found.canaries) and any(lines[found.total :]):
+        lines = [line for position, line in enumerate(lines) if position not in found.canaries]
     if len(lines) < found.total or any(lines[found.total :]):
         raise InputError(
             f"{name_of(text, role)} has {len(lines):,} lines, and the data {found.total:,} segments: "
@@ -186,7 +240,9 @@ def side_by_side(sides: dict[str, Text], encoding: str) -> Iterator[tuple[str, .
     return aligned([(name, _warning_of_lookalikes(lines, name)) for name, lines in files])
 
 
-def name_of(text: Text, role: str) -> str:
+def name_of(text: References | None, role: str) -> str:
+    if _holds_texts(text) and all(isinstance(one, os.PathLike) for one in text):
+        return " and ".join(name_of(one, role) for one in text)
     return os.fspath(text) if isinstance(text, str | os.PathLike) else f"the {role}"
 
 
@@ -209,12 +265,14 @@ def _lines(text: Text, role: str, encoding: str) -> Iterator[str]:
             yield first
         yield from lines
         return
-    if not isinstance(text, Iterable):
-        raise InputError(f"The {role} is {text!r:.40}: give a path or a list of lines.")
+    # A table or a mapping would give its headings or keys, and a set has no order.
+    if not isinstance(text, Iterable) or isinstance(text, Mapping | Set) or getattr(text, "ndim", 1) != 1:
+        given = f"a {type(text).__name__}" if isinstance(text, Iterable) else f"{text!r:.40}"
+        raise InputError(f"The {role} is {given}: give a path or a list of lines.")
     for number, line in enumerate(text, 1):
         if not isinstance(line, str):
             raise InputError(f"Line {number} of the {role} is {line!r:.40}: give one string for each segment.")
-        yield line.strip()
+        yield str(line).strip()
 
 
 def _warning_of_lookalikes(lines: Iterable[str], name: str, unit: str = "Line") -> Iterator[str]:
@@ -263,7 +321,7 @@ def segment_of(record: Record, position: int) -> Segment:
 def _with_references(dataset: Dataset) -> Iterator[Record]:
     for record in dataset.records:
         if record.reference is None:
-            raise InputError(f"{dataset.name} has no references: name their column with --column reference=NAME.")
+            raise InputError(f"{dataset.name} has no references: {dataset.account.references_remedy}.")
         yield record
 
 

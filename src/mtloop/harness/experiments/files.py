@@ -6,7 +6,7 @@ import string
 from collections.abc import Callable, Iterator, Mapping
 from itertools import permutations
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
@@ -78,7 +78,7 @@ def _plan(settings: Json) -> Plan:
         if isinstance(settings.get(key), bool) and field.annotation is not bool:  # true would be read as 1
             raise InputError(f"The setting {key} is not a switch: give it a value other than true or false.")
     for key in _PATHS:
-        if not isinstance(settings.get(key, ""), str):
+        if not isinstance(settings.get(key, ""), str) and not (key == "reference" and _is_path_list(settings[key])):
             raise InputError(f"Give {key} as one path, in quotes.")
     ready = plan(experiment, systems, **_found_from_here(settings))
     _check_outputs(ready)
@@ -95,9 +95,18 @@ def _overlaid(defaults: Json, own: Json) -> Json:
 def _found_from_here(settings: Json) -> Json:
     """What names no file stays as it is, as it may be a named set or a URL."""
     paths = {key: os.fspath(one) for key in _PATHS if isinstance(one := settings.get(key), str | os.PathLike)}
-    return settings | {
-        key: _absolute(one) if one and os.path.exists(_absolute(one)) else one for key, one in paths.items()
-    }
+    found: Json = {key: _if_found(one) for key, one in paths.items()}
+    if _is_path_list(references := settings.get("reference")):  # as strings, they would be taken for lines
+        found["reference"] = [Path(_if_found(os.fspath(one))) for one in references]
+    return settings | found
+
+
+def _if_found(path: str) -> str:
+    return _absolute(path) if path and os.path.exists(_absolute(path)) else path
+
+
+def _is_path_list(given: object) -> TypeGuard[list[str | os.PathLike[str]]]:
+    return isinstance(given, list) and bool(given) and all(isinstance(one, str | os.PathLike) for one in given)
 
 
 def _check_outputs(ready: Plan) -> None:

@@ -12,7 +12,7 @@ from mtloop.harness.core.fields import Json
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.words import RAW, WordRule
 from mtloop.harness.data.formats import imtlab
-from mtloop.harness.data.testset import Text, name_of, read_texts
+from mtloop.harness.data.testset import References, Text, name_of, read_texts
 from mtloop.harness.experiments.people import PeopleExperiment
 from mtloop.harness.experiments.provenance import provenance_of
 from mtloop.harness.measures.consistency import Consistency
@@ -92,7 +92,7 @@ class ImportedLogs(PeopleExperiment[ImportRow]):
         self,
         paths: Sequence[Path],
         source: Text,
-        reference: Text,
+        reference: References,
         pair: Pair,
         editor: str | None,
         measures: OwnMeasures,

@@ -12,7 +12,7 @@ from mtloop.harness.core.protocol import System, expect_segments
 from mtloop.harness.core.tokenization import warn_if_tokenized
 from mtloop.harness.core.words import word_rule
 from mtloop.harness.data import testset
-from mtloop.harness.data.testset import Columns, Data, TestSet, Text, name_of
+from mtloop.harness.data.testset import Columns, Data, References, TestSet, Text, name_of
 from mtloop.harness.editors.editor import EditorSpec
 from mtloop.harness.experiments.automatic import AutomaticExperiment
 from mtloop.harness.experiments.provenance import provenance_of
@@ -111,7 +111,7 @@ def plan(
     /,
     systems: Systems,
     source: Text | None = None,
-    reference: Text | None = None,
+    reference: References | None = None,
     draft: Text | None = None,
     data: Data | None = None,
     columns: Columns | None = None,

@@ -9,7 +9,17 @@ from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
 from mtloop.harness.core.tokenization import warn_if_tokenized
 from mtloop.harness.data import testset
-from mtloop.harness.data.testset import Columns, Data, Text, name_of, refuse_long, refuse_long_references, side_by_side
+from mtloop.harness.data.dataset import Record
+from mtloop.harness.data.testset import (
+    Columns,
+    Data,
+    References,
+    Text,
+    name_of,
+    refuse_long,
+    refuse_long_references,
+    side_by_side,
+)
 from mtloop.harness.experiments.settings import Reading
 from mtloop.harness.measures.scores import Scoring, count_references, ter_counts, unspaced_script
 from mtloop.harness.measures.statistics import Figure, mean, summed
@@ -27,7 +37,7 @@ class ScoreRow(Row):
 
 def score_texts(
     hypothesis: Text,
-    reference: Text | None,
+    reference: References | None,
     data: Data | None,
     columns: Columns | None,
     reading: Reading,
@@ -36,11 +46,13 @@ def score_texts(
     names = {"hypothesis": name_of(hypothesis, "hypothesis")} | testset.names_of(data, columns, reference=reference)
     if data is None:
         assert reference is not None
-        lines = list(side_by_side({"hypothesis": hypothesis, "reference": reference}, reading.encoding))[
-            : reading.limit
+        sides = {"hypothesis": hypothesis} | testset.reference_sides(reference)
+        rows = list(side_by_side(sides, reading.encoding))[: reading.limit]
+        segments = [
+            testset.segment_of(Record("", row[1], other_references=row[2:]), position)
+            for position, row in enumerate(rows)
         ]
-        segments = [Segment(position, "", its_reference) for position, (_, its_reference) in enumerate(lines)]
-        return _scored([text for text, _ in lines], segments, names, reading, metrics)
+        return _scored([row[0] for row in rows], segments, names, reading, metrics)
     found = testset.read_data(data, columns or (), None, reading.languages, reading.encoding, reading.limit)
     texts = testset.lines_for(found, hypothesis, "hypothesis", reading.encoding)
     reading = reading.model_copy(update={"tokenized": reading.tokenized or found.tokenized})

@@ -1,5 +1,6 @@
 """Reads a study file and its texts, cuts the texts into blocks, and finds all the file's mistakes in one go."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -30,6 +31,7 @@ from mtloop.studies.design.design import (
 )
 
 _TABLES = ("texts", "conditions", "practice", "questions")
+_KEYS = {"encoding": "the key encoding", "column": "the key columns:", "pair": "the key pair"}  # for the options
 
 _Entry = TypeVar("_Entry", bound=BaseModel)
 _Mistake = tuple[str, str]  # a key, and what is wrong with it
@@ -131,7 +133,7 @@ def _unread_texts(written: Json, folder: Path, texts: _Texts) -> Iterator[_Mista
             texts.add(files, folder)
             unread -= 1
         except InputError as error:
-            yield key, str(error).replace("--encoding", "the key encoding").replace("--column", "the key columns:")
+            yield key, re.sub("--(encoding|column|pair)", lambda found: _KEYS[found[1]], str(error))
     if not unread and 0 < len(texts.blocks) < (conditions := len(_entries(written, "conditions"))):
         yield "texts", f"{conditions} conditions need as many blocks, not {len(texts.blocks)}, so lower block_size"
 

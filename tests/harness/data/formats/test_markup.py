@@ -64,3 +64,22 @@ def test_a_large_embedded_original_is_passed_over():
 
 def test_other_xml_is_refused():
     assert "root <html>" in refusal("a.xml", "<html/>")
+
+
+@pytest.mark.parametrize("units", [1, 1000])
+def test_a_namespace_that_is_no_uri_is_harmless_and_hides_no_fault(units):
+    content = xliff(unit("a", "b") * units, namespaces='xmlns:v="NOTE: see the manual"')
+    assert Read("a.xlf", content).pairs == [("a", "b")] * units
+    for broken in (content[:-5], content.replace("</body>", "</bod>"), content.replace("</body>", "<w:a/></body>")):
+        assert "not well-formed" in refusal("a.xlf", broken)
+
+
+@pytest.mark.parametrize("written", ["&#x1E;", "&#30;", "\x1e"])
+def test_a_control_character_is_named_with_its_unit_and_the_advice_works(written):
+    contents = {
+        "a.tmx": tmx(*[PAIR] * 999, [("en", f"E{written}mail"), ("de", "b")]),
+        "a.xlf": xliff(unit("a", "b") * 999 + unit(f"E{written}mail", "b")),
+    }
+    for name, content in contents.items():
+        assert "U+001E in unit 1000, on line 1, and XML forbids it: remove it" in refusal(name, content)
+        assert Read(name, content.replace(written, "")).pairs[-1] == ("Email", "b")

@@ -27,14 +27,14 @@ EXPECTED = {
     ),
     "tmx/header_with_prop_and_note.tmx": ("en-fr", 1, 0, 1, "Click to start.", "Cliquez pour commencer."),
     "tmx/html_test.tmx": ("en-fr", 11, 0, 10, "Before After.", "Fore efter."),
-    "vendor-xliff/segment-states.sdlxliff": ("it-en", 7, 24, 7, "Segmento 7", "Segment 7"),
+    "vendor-xliff/segment-states.sdlxliff": ("it-en", 5, 26, 5, "Segmento 7", "Segment 7"),
     "vendor-xliff/test.mxliff": (
         "en-ja",
-        1,
-        1,
-        1,
+        2,
+        0,
+        2,
         "This library wraps Memsoruce API for Python.",
-        "このライブラリはMemsourceのAPIをPython用にラップしています。",
+        None,  # a memory's match that nobody has confirmed
     ),
     "vendor-xliff/test1.docx.sdlxliff": ("en-fr", 6, 0, 4, "And more.", "Et plus."),
     "xliff12/Manual-12-AltTrans.xlf": ("en-fr", 2, 5, 1, "Text number 2", "Texte numéro 2."),
@@ -100,3 +100,10 @@ def test_wmt_sgml(command, formats, given):
     for role, name in WMT_SGML.items():
         texts = [text.strip() for text in re.findall(r"<seg.*?>(.*)</seg>", (formats / name).read_text("utf-8"))]
         assert [row[role] for row in rows] == (texts if role != "draft" or given == role else [None] * 75)
+
+
+def test_a_real_phrase_jobs_pre_translations_can_be_chosen_as_drafts(command, data):
+    path = data / "timed" / "phrase-job-1.mxliff"
+    offered = ElementTree.parse(path).iterfind(".//{*}alt-trans[@origin='memsource-tm']/{*}target")
+    rows = command("data show --json --column draft=memsource-tm", path).rows
+    assert [row["draft"] for row in rows] == [one.text and one.text.strip() for one in offered]

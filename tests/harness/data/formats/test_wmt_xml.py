@@ -30,3 +30,12 @@ def test_xml_translators_and_systems_are_chosen_by_name():
 def test_xml_ids_that_do_not_match_up_are_refused():
     assert "segment 3 of document d, which the source lacks" in refusal("a.xml", XML.replace('2">B2', '3">B2'))
     assert "segment 1 of document d twice" in refusal("a.xml", XML.replace('2">b', '1">b'))
+
+
+def test_an_output_whose_tag_is_no_language_is_read_with_a_warning(caplog):
+    assert Read("a.xml", XML.replace('"de" system="one"', '"dr" system="one"'), draft="one").records[0].draft == "x1"
+    assert 'lang="dr"' in caplog.text
+
+
+def test_an_output_tagged_as_another_language_is_refused_with_that_tag():
+    assert 'lang="da"' in refusal("a.xml", XML.replace('"de" system="one"', '"da" system="one"'), draft="one")

@@ -3,9 +3,11 @@
 Nothing that a file points to is ever loaded.
 """
 
+import html
 import re
 import sys
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
@@ -29,9 +31,17 @@ _CHUNK_BYTES = 32_768
 _CODE, _BREAK = "\udc00", "\udc01"
 
 _NATIVE_CODES = {"bpt", "ept", "ph", "it", "ut", "x", "bx", "ex", "sc", "ec"}
+_ENCLOSING_CODES = {"g", "pc", "hi"}
 _DELETED = {"x-sdl-deleted", "x-sdl-feedback-deleted"}  # tracked changes in Trados
+_MEMOQ_CHANGE = "{MQXliff}tctype"
+# memoQ wraps a special character, or what the original had in a tag's place, in a code of its own.
+_MEMOQ_CODE = re.compile(r'<mq:(ch|rxt)\b[^<>]*?\sval="([^"]*)"[^<>]*>')
 _BREAK_TYPES = {"lb", "pb", "xlf:lb", "xlf:pb", "x-br", "x-lb", "x-tab"}
-_BREAK_CODE = re.compile(r"(\s|\\[nrt]|\\(tab|line|par)\b|<(w:)?(br|tab)\b[^<>]*>)++", re.IGNORECASE)
+_BREAK_CODE = re.compile(
+    r"(\s|\\(tab|line|par)\b|\\[nrt]|</?(\w+:)?(br|cr|tab|line-break|p|div|li|t[dhr]|h[1-6])(?![\w-])[^<>]*>)++",
+    re.IGNORECASE,
+)
+_CONTROL_CHARACTER = re.compile(r"invalid (?:xml)?Char value (\d+)")  # in libxml2's messages
 _GAP = re.compile(f"(?<! )( *+)([{_CODE}{_BREAK}][{_CODE}{_BREAK} ]*+)")
 
 FORBIDDEN = re.compile(r"([\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff])")  # in XML 1.0, even if escaped
@@ -74,10 +84,15 @@ def elements(path: Path, units: Collection[str]) -> Iterator[tuple[str, Element]
     """Each element outside the units as it opens, with attributes only, and each unit whole. Their ancestors stay."""
     root_of(path)
     parser, depth, unit_depth, held = _parser(huge=True), 0, 0, 0
+    begun: Counter[str] = Counter()
+
+    def inside() -> str:
+        return f" in unit {begun[name]}" if unit_depth else ""
+
     with opened(path) as file:
         while True:
             chunk = file.read(_CHUNK_BYTES)
-            for event, element in _events(parser, chunk, path):
+            for event, element in _events(parser, chunk, path, inside):
                 if event == "start":
                     if (depth := depth + 1) > MAX_DEPTH:
                         raise _over(f"elements nested over {MAX_DEPTH} deep", element, path)
@@ -85,6 +100,7 @@ def elements(path: Path, units: Collection[str]) -> Iterator[tuple[str, Element]
                         held = 0
                         if (name := name_of(element)) in units:
                             unit_depth = depth
+                            begun[name] += 1
                         else:
                             yield name, element
                     continue
@@ -113,15 +129,25 @@ def _parser(huge: bool) -> Any:
     )
 
 
-def _events(parser: Any, chunk: bytes, path: Path) -> Iterator[tuple[str, Element]]:
+def _events(parser: Any, chunk: bytes, path: Path, inside: Callable[[], str] = str) -> Iterator[tuple[str, Element]]:
     """What was parsed before a fault comes first, as it may show a plainer cause."""
     try:
         parser.feed(chunk) if chunk else parser.close()
         # lxml stops at an undefined entity without raising.
         faults = [f"{one.message}, line {one.line}" for one in parser.feed_error_log.filter_from_fatals()]
     except etree.XMLSyntaxError as error:
-        faults = [error.msg]
+        # A namespace's name that is no URI harms nothing. lxml raises for it only once all is parsed.
+        logged = parser.feed_error_log.filter_from_errors()
+        others = [one for one in logged if one.type != etree.ErrorTypes.WAR_NS_URI]
+        harmless_first = len(logged) > len(others)
+        faults = [f"{one.message}, line {one.line}" for one in others] if harmless_first else [error.msg]
     yield from parser.read_events()
+    if faults and (control := _CONTROL_CHARACTER.search(faults[0])):
+        number, line = int(control[1]), faults[0].partition("line ")[2].partition(",")[0]
+        raise InputError(
+            f"{path} has the control character U+{number:04X}{inside()}, on line {line}, and XML forbids it: "
+            f"remove it everywhere, also where it is written &#x{number:X}; or &#{number};."
+        )
     if faults:
         cause = " ".join(faults[0].split())[:200]
         raise InputError(f"{path} is not well-formed XML ({cause}): mend that place, or export it again.")
@@ -143,7 +169,7 @@ def _local(tag: str) -> str:
 
 
 def text_of(element: Element, path: Path, codes: Mapping[str, str] | None = None) -> str:
-    """`codes` are the native codes that an XLIFF 2 unit keeps apart, by their ids."""
+    """`codes` are the native codes that an XLIFF 2 unit or a Trados file keeps apart, by their ids."""
     if not len(element):
         return str(element.text or "").strip()
     return joined(_pieces(element, path, codes or {}))
@@ -160,7 +186,22 @@ def joined(pieces: Iterable[str]) -> str:
 
 
 def stand_in(code: str) -> str:
-    return _BREAK if _BREAK_CODE.fullmatch(code) else _CODE
+    if wrapped := _MEMOQ_CODE.fullmatch(code):
+        code = html.unescape(wrapped[2])
+        if wrapped[1] == "ch" and (code == "\xa0" or not is_break(code)) and len(code) == 1:
+            return code
+    return _BREAK if is_break(code) else _CODE
+
+
+def is_break(code: str) -> bool:
+    return bool(_BREAK_CODE.fullmatch(code))
+
+
+def count_codes(element: Element | None) -> int:
+    """How many inline codes `text_of` leaves out."""
+    if element is None or not len(element):
+        return 0
+    return sum(name_of(inner) in _NATIVE_CODES or name_of(inner) in _ENCLOSING_CODES for inner in element.iter())
 
 
 def _pieces(element: Element, path: Path, codes: Mapping[str, str]) -> Iterator[str]:
@@ -172,12 +213,13 @@ def _pieces(element: Element, path: Path, codes: Mapping[str, str]) -> Iterator[
                 f"{path} uses the undefined {inner.text:.40} near line {element.sourceline}: write its text."
             )
         if name in _NATIVE_CODES:
-            code = inner.text or codes.get(inner.get("dataRef")) or inner.get("equiv-text") or inner.get("equiv", "")
+            kept_apart = codes.get(inner.get("id" if name == "x" else "dataRef"))
+            code = inner.text or kept_apart or inner.get("equiv-text") or inner.get("equiv", "")
             typed = _BREAK_TYPES.intersection(map(inner.get, ("ctype", "type", "subType")))
             yield _BREAK if typed else stand_in(code)
         elif name == "cp":
             yield _character(inner, path)
-        elif inner.get("mtype") in _DELETED:
+        elif inner.get("mtype") in _DELETED or inner.get(_MEMOQ_CHANGE) == "del":
             yield _CODE
         else:
             yield from _pieces(inner, path, codes)

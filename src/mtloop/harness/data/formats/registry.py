@@ -67,8 +67,9 @@ FORMATS = {
     ),
     "xliff": FileFormat(  # reads every version, and writes 1.2
         "XLIFF",
+        roles=("reference", "draft"),
         start=rb"<xliff\b",
-        suffixes=(".xlf", ".xliff", ".sdlxliff", ".mxliff"),
+        suffixes=(".xlf", ".xliff", ".sdlxliff", ".mxliff", ".mqxliff"),
         xml_root="xliff",
         read_records=xliff.read,
         write_translations=xliff.write_v1,
@@ -78,7 +79,7 @@ FORMATS = {
     "jsonl": FileFormat(
         "JSON Lines",
         roles=(*_SIDES, "document"),
-        start=rb'\{"',
+        start=rb'(\[\s*)?\{\s*"',
         suffixes=(".jsonl", ".ndjson", ".json"),
         read_table=jsonl.read_table,
         write_rows=jsonl.write_rows,
@@ -93,7 +94,19 @@ FORMATS = {
         output_encoding="utf-8-sig",  # Excel reads CSV as UTF-8 only after a byte-order mark
     ),
 }
-_UNREAD = {b"\xd0\xcf\x11\xe0": "an old or encrypted Office file", b"PAR1": "Parquet", b"%PDF-": "PDF"}
+_AS_TABLE = "save it as xlsx, CSV or JSON Lines"
+# How files begin that would pass for a table, what they are, and the remedy.
+_UNREAD = {
+    rb"\xd0\xcf\x11\xe0": ("an old or encrypted Office file", _AS_TABLE),
+    rb"PAR1": ("Parquet", _AS_TABLE),
+    rb"%PDF-": ("PDF", _AS_TABLE),
+    rb"SQLite format 3": ("a database, such as a Trados memory", "export it as TMX"),
+    rb'(#.*\n\s*+)*+msg(id|ctxt) "': (
+        "gettext PO",
+        "convert it to TMX, as translate-toolkit's `po2tmx --language CODE IN.po OUT.tmx` does",
+    ),
+    rb"WEBVTT|\d+\r?\n[\d:,]+ --> ": ("subtitles", "save one segment a line, and give --source and --reference"),
+}
 
 
 def read_table(file: TableFile, name: str | None = None) -> AbstractContextManager[Table]:
@@ -141,7 +154,7 @@ def _start_of(path: Path) -> bytes:
         raise InputError(f"{path} is empty: give a file with segments.")
     if start.startswith(b"\x1f\x8b"):
         raise InputError(f"{path} is gzipped: unpack it, or end its name with .gz.")
-    for signature, kind in _UNREAD.items():
-        if start.startswith(signature):
-            raise InputError(f"{path} is {kind}, which mtloop does not read: save it as xlsx, CSV or JSON Lines.")
+    for signature, (kind, remedy) in _UNREAD.items():
+        if re.match(signature, start):
+            raise InputError(f"{path} is {kind}, which mtloop does not read: {remedy}.")
     return start

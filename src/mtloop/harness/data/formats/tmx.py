@@ -6,20 +6,28 @@ from importlib.metadata import version
 from lxml import etree
 
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.languages import Pair, closest_tags
 from mtloop.harness.data.dataset import DataFile, Placed, Record, Translation, listed
-from mtloop.harness.data.formats.markup import XML_LANG, Element, add_child, children, elements, serialized, text_of
-from mtloop.harness.data.language_tags import language_of
+from mtloop.harness.data.formats.confirmation import UNCONFIRMED, Standing
+from mtloop.harness.data.formats.markup import (
+    XML_LANG,
+    Element,
+    add_child,
+    children,
+    count_codes,
+    elements,
+    serialized,
+    text_of,
+)
+from mtloop.harness.data.language_tags import language_of, tag_of
 
+_ROLES = ("source", "reference")
 _DOCUMENT_PROPERTIES = {"x-document", "x-doc", "x-docid", "x-filename", "document", "file", "txt::filename"}
 
 _Variants = dict[str, list[Element]]  # the <seg> elements of each language tag, in lower case
 
 
 def read(file: DataFile) -> Placed:
-    for role, wanted in zip(("source", "reference"), file.wanted, strict=True):
-        if language_of(tag := file.columns.get(role, wanted)) != wanted:
-            raise InputError(f"--column {role}={tag} is no variant of {wanted}: choose languages with --pair.")
     usual, number = "", 0
     for name, element in elements(file.path, ("tu",)):
         if name == "header":
@@ -37,14 +45,14 @@ def write(translations: Sequence[Translation], pair: Pair) -> str:
     add_child(
         root,
         "header",
-        tool | {"segtype": "sentence", "adminlang": "en", "srclang": pair.source, "datatype": "plaintext"},
+        tool | {"segtype": "sentence", "adminlang": "en", "srclang": pair.source_tag, "datatype": "plaintext"},
     )
     body = add_child(root, "body")
     for one in translations:
         unit = add_child(body, "tu", {"tuid": one.id})
         for name, value in one.properties.items():
             add_child(unit, "prop", {"type": f"x-{name}"}, value)
-        for language, text in ((pair.source, one.source), (pair.target, one.target)):
+        for language, text in ((pair.source_tag, one.source), (pair.target_tag, one.target)):
             add_child(add_child(unit, "tuv", {XML_LANG: language}), "seg", text=text)
     return serialized(root)
 
@@ -55,43 +63,83 @@ def _record(unit: Element, original: str, file: DataFile, place: str) -> Record 
         if not (tag := _tag(variant.get(XML_LANG) or variant.get("lang", ""))):  # TMX 1.1 has lang
             raise InputError(f"A variant in {place} of {file.path} has no language: give it an xml:lang.")
         variants.setdefault(tag, []).extend(children(variant, "seg"))
-    languages = list(dict.fromkeys(map(language_of, variants)))
-    _declare(languages, language_of(original), file)
-    if variants and (file.wanted[0] not in languages or (len(languages) > 1 and file.wanted[1] not in languages)):
-        only_target = languages == [file.wanted[1]]
-        file.account.skip("without source text" if only_target else "in other languages", place)
+    _declare(list(dict.fromkeys(map(tag_of, variants))), tag_of(original), file)
+    for role, wanted in zip(_ROLES, file.wanted, strict=True):
+        if language_of(tag := file.columns.get(role, wanted)) != wanted:
+            raise InputError(f"--column {role}={tag} is no variant of {wanted}: choose languages with --pair.")
+    sources, targets = (
+        [tag for tag in variants if tag_of(tag) and file.fits_side(side, tag_of(tag))] for side in (0, 1)
+    )
+    other_languages = {language_of(tag) for tag in variants} - {file.wanted[0]}
+    if variants and (not sources or (other_languages and not targets)):
+        file.account.skip("without source text" if len(targets) == len(variants) else "in other languages", place)
         return None
-    sources = _texts("source", variants, original, file, place)
-    if not sources:
+    reserved = _tag(file.columns.get("reference", ""))
+    source = _chosen(0, [tag for tag in sources if tag != reserved] or sources, original, file, place)
+    if not (texts := _texts(variants.get(source, []), file)):
         file.account.skip("without source text", place)
         return None
-    references = _texts("reference", variants, original, file, place)
-    if language_of(original) == file.wanted[1]:
+    target = _chosen(1, [tag for tag in targets if tag != source], original, file, place)
+    # A language that is repeated gives further references, and so does the source's if it is the target's too.
+    references = _texts(variants[target], file) if target else texts[1:] * (source in targets)
+    file.keep_apart((tag_of(source), tag_of(target)), place)
+    file.account.drop_codes(sum(count_codes(one) for tag in (source, target) for one in variants.get(tag, [])), place)
+    if language_of(original) == file.wanted[1] and (file.wanted[0] != file.wanted[1] or original == target):
         file.doubt("units that were translated the other way", place)
-    return Record(sources[0], references[0] if references else None, None, _document(unit), tuple(references[1:]))
+    if references and (standing := _standing(unit, variants[target or source][0].getparent())).is_unconfirmed:
+        file.doubt(UNCONFIRMED, place)
+        return Record(texts[0], None, references[0] if standing.by_machine else None, _document(unit))
+    return Record(texts[0], references[0] if references else None, None, _document(unit), tuple(references[1:]))
 
 
-def _declare(languages: list[str | None], original: str | None, file: DataFile) -> None:
+def _declare(tags: list[str | None], original: str | None, file: DataFile) -> None:
     """With no source language stated, any variant may be the source."""
-    if original not in languages:
-        original = file.wanted[0] if file.wanted[0] in languages else next(iter(languages), None)
-    for target in [language for language in languages if language != original] or [None]:
+    if original not in tags:
+        languages = language_of(original), file.wanted[0]
+        likely = (tag for language in languages for tag in tags if language_of(tag) == language)
+        original = next(likely, next(iter(tags), None))
+    others = [tag for tag in tags if tag != original]
+    for target in [tag for tag in others if language_of(tag) != language_of(original)] or others or [None]:
         file.declare((original, target))
 
 
-def _texts(role: str, variants: _Variants, original: str, file: DataFile, place: str) -> list[str]:
-    tags = [tag for tag in variants if language_of(tag) == file.wanted[role != "source"]]
+def _chosen(side: int, tags: list[str], original: str, file: DataFile, place: str) -> str:
+    """The tag of the source's or the reference's variant. Empty if there is none."""
+    role = _ROLES[side]
     if role in file.columns:
         if tags and _tag(file.columns[role]) not in tags:
             file.note(f"Units whose {role} is {listed(tags)}, and not {file.columns[role]}, count as having none.")
         tags = [tag for tag in tags if tag == _tag(file.columns[role])]
-    elif original in tags:
-        tags = [original]
+    elif len(tags) > 1:
+        tags = closest_tags(tags, file.wanted_tags[side]) or tags
+        tags = [original] if original in tags else tags
     if len(tags) > 1:
-        raise InputError(f"{file.path} has {listed(tags)} in {place}: choose one, as with --column {role}={tags[0]}.")
+        raise InputError(f"{file.path} has {listed(tags)} in {place}: choose one, as with {_choice(side, tags, file)}.")
     for tag in tags:
         file.note(f"The {role} is the variant {tag:.40}.")
-    return [text for tag in tags for segment in variants[tag] if (text := text_of(segment, file.path))]
+    return tags[0] if tags else ""
+
+
+def _choice(side: int, tags: list[str], file: DataFile) -> str:
+    """Options that choose one of the tags. Those that differ in neither script nor region need --column."""
+    standard = [tag_of(tag) or "" for tag in tags]
+    for tag in standard:
+        if len(closest_tags(tags, tag)) == 1:
+            sides = (tag, file.wanted_tags[1]) if side == 0 else (file.wanted_tags[0], tag)
+            return f"--pair {Pair.of(*sides)}"
+    return f"--pair {file.pair} --column {_ROLES[side]}={tags[0]}"
+
+
+def _texts(segments: list[Element], file: DataFile) -> list[str]:
+    return [text for segment in segments if (text := text_of(segment, file.path))]
+
+
+def _standing(unit: Element, variant: Element) -> Standing:
+    """Trados notes both as properties. By an older custom, the author MT! is a machine."""
+    noted = {one.get("type", "").lower(): (one.text or "").strip() for one in children(unit, "prop")}
+    authors = (holder.get(key) for key in ("changeid", "creationid") for holder in (variant, unit))
+    origin = "mt" if next(filter(None, authors), "") == "MT!" else noted.get("x-origin", "")
+    return Standing(origin, noted.get("x-confirmationlevel", ""))
 
 
 def _document(unit: Element) -> str | None:

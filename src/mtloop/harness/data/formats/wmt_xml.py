@@ -10,9 +10,10 @@ from itertools import groupby
 from typing import NamedTuple
 
 from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import is_known
 from mtloop.harness.data.dataset import DataFile, Placed, Record, listed
 from mtloop.harness.data.formats.markup import elements, name_of, text_of
-from mtloop.harness.data.language_tags import language_of
+from mtloop.harness.data.language_tags import tag_of
 
 _SIDES = {"src": ("source", ""), "ref": ("reference", "translator"), "hyp": ("draft", "system")}
 
@@ -45,6 +46,8 @@ def read(file: DataFile) -> Placed:
 
 
 def _texts(file: DataFile) -> Iterator[SegmentText]:
+    left_out: dict[tuple[str, str], str] = {}  # the language of each role and author that is not read
+    kept: set[tuple[str, str]] = set()
     number, document, source, side, count = 0, "", None, None, 0
     role, author, fits = "", "", False
     for name, element in elements(file.path, ("seg",)):
@@ -53,11 +56,18 @@ def _texts(file: DataFile) -> Iterator[SegmentText]:
         elif name in _SIDES and name_of(element.getparent()) == "doc":
             side, count, (role, attribute) = element, 0, _SIDES[name]
             author = element.get(attribute, "") if attribute else ""
-            language = language_of(element.get("lang") or element.get("language"))
+            language = tag_of(element.get("lang") or element.get("language"))
+            if role == "draft" and language and not file.fits_side(1, language) and not is_known(language):
+                file.doubt(f'outputs tagged lang="{language:.20}", which is no language', f"document {document:.60}")
+                language = None
             source = language if role == "source" else source
             languages = source, None if role == "source" else language
             file.declare(languages)
-            fits = file.fits(languages)
+            if fits := file.fits(languages):
+                file.keep_apart(languages, f"document {document:.60}")
+                kept.add((role, author.lower()))
+            elif language and author and file.fits_side(0, source):
+                left_out[role, author.lower()] = language
         elif name == "seg" and side in element.iterancestors():
             count += 1
             if fits:
@@ -67,6 +77,12 @@ def _texts(file: DataFile) -> Iterator[SegmentText]:
                 file.account.skip("in other languages", f"document {document:.60}")
     if not number:
         raise InputError(f"{file.path} has no <doc>, so it is not WMT XML: give TMX, XLIFF or WMT XML.")
+    for role, author in file.columns.items():
+        if (key := (role, author.lower())) in left_out and key not in kept and any(map(file.fits, file.pairs())):
+            raise InputError(
+                f'The {role} by {author:.40} in {file.path} is tagged lang="{left_out[key]}", and not '
+                f"{file.pair.target_tag}: correct the tag, or choose another with --column {role}=NAME."
+            )
 
 
 def matched(texts: Iterable[SegmentText], file: DataFile, authors: dict[str, str], complete: bool) -> Placed:

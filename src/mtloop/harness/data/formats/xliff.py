@@ -1,17 +1,19 @@
-"""XLIFF 1.2, with what Trados and Phrase add to it, and XLIFF 2.
+"""XLIFF 1.2, with what Trados, Phrase and memoQ add to it, and XLIFF 2.
 
 A segment is a sentence where the file marks sentences, and else a unit.
 """
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field
 from itertools import groupby
 
 from lxml import etree
 
+from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair
-from mtloop.harness.data.dataset import DataFile, Languages, Placed, Record, Translation
+from mtloop.harness.data.dataset import DataFile, Languages, Placed, Record, Translation, without_varieties
+from mtloop.harness.data.formats.confirmation import UNCONFIRMED, DraftChoice, Proposal, Standing, is_machine
 from mtloop.harness.data.formats.markup import (
     FORBIDDEN,
     XML_LANG,
@@ -20,53 +22,71 @@ from mtloop.harness.data.formats.markup import (
     add_child,
     child,
     children,
+    count_codes,
     elements,
+    is_break,
     joined,
+    name_of,
     serialized,
     stand_in,
     text_of,
 )
-from mtloop.harness.data.language_tags import language_of
+from mtloop.harness.data.language_tags import language_of, tag_of
 
 _TRADOS = "http://sdl.com/FileTypes/SdlXliff/1.0"
 _PHRASE = "http://www.memsource.com/mxlf/2.0"
-_DIALECTS = {_TRADOS: " from Trados", _PHRASE: " from Phrase"}
+_MEMOQ = "MQXliff"
+_DIALECTS = {_TRADOS: " from Trados", _PHRASE: " from Phrase", _MEMOQ: " from memoQ"}
 
-_MACHINE = re.compile(r"(x-|leveraged-)?(n?mt|machine|automated-translation|adaptive-machine)(?![a-z])", re.IGNORECASE)
-_ACCEPTED = {"translated", "signed-off", "final", "Translated", "ApprovedTranslation", "ApprovedSignOff"}
-_REJECTED = {"RejectedTranslation", "RejectedSignOff"}
+_EVERY_TARGET = "target"  # as --column reference=, it makes references of unconfirmed translations too
+# The values of state-qualifier which say that a memory filled the target.
+_LEVERAGED = re.compile(r"(x-)?(fuzzy|leveraged|exact-match|id-match|tm-suggestion)")
 # Phrase writes its tags into the text: {1}, {2>…<2}, {b>…<b}, and {j} where segments were joined.
 _PHRASE_TAG = re.compile(r"\{([1-9]\d*|j)\}|\{(?:\d+|[biu_^]{1,4})>|<(?:\d+|[biu_^]{1,4})\}")
 _PRESERVE = {XML_SPACE: "preserve"}
 
 
+@dataclass(frozen=True)
+class _Segment:
+    source: str
+    target: str
+    standing: Standing
+    proposals: list[Proposal]
+    codes: int  # how many its source and target have lost
+
+
+@dataclass
+class _Document:
+    """A <file>."""
+
+    name: str | None = None
+    languages: Languages = (None, None)
+    breaks: dict[str, str] = field(default_factory=dict)  # Trados's codes for line breaks and tabs, by their ids
+
+
 def read(file: DataFile) -> Placed:
-    stated: Languages = None, None
-    document, number = None, 0
-    for name, element in elements(file.path, ("trans-unit", "unit")):
-        if name == "xliff":
-            dialect = next((_DIALECTS[one] for one in element.nsmap.values() if one in _DIALECTS), "")
-            file.account.format = f"XLIFF {element.get('version', ''):.5}".strip() + dialect
-            stated = language_of(element.get("srcLang")), language_of(element.get("trgLang"))
-        elif name == "file":
-            document = (element.get("original") or element.get("id", "")).strip() or None
-            if "source-language" in element.attrib:
-                stated = language_of(element.get("source-language")), language_of(element.get("target-language"))
-        elif name in ("trans-unit", "unit"):
-            place = f"unit {(number := number + 1)} (id {element.get('id', 'missing'):.40})"
-            if not _to_translate(element):
-                file.account.skip('marked translate="no"', place)
-            elif file.admits(_languages(element, stated, file, place), place):
-                for record in _segments_v2(element, file) if name == "unit" else _segments_v1(element, file, place):
-                    if record.source:
-                        yield place, replace(record, document=document)
-                    else:
-                        file.account.skip("without source text", place)
+    if file.columns.get("reference", _EVERY_TARGET).lower() != _EVERY_TARGET:
+        raise InputError(f"{file.path} is XLIFF: drop --column reference, or give it as reference={_EVERY_TARGET}.")
+    drafts = DraftChoice(file)
+    for place, unit, document in _units(file):
+        is_v2 = name_of(unit) == "unit"
+        for segment in _segments_v2(unit, file) if is_v2 else _segments_v1(unit, document, file, place):
+            if not segment.source:
+                file.account.skip("without source text", place)
+                continue
+            file.account.drop_codes(segment.codes, place)
+            reference, proposals = _reference(segment, file, place), segment.proposals
+            offered = any(one.by_machine for one in proposals) and "draft" not in file.columns
+            if segment.target and not reference and segment.standing.by_machine and not offered:
+                proposals = [*proposals, Proposal(segment.standing.origin or "mt", segment.target, True)]
+            yield place, Record(segment.source, reference, drafts.among(proposals, place), document.name)
+    if not file.declared or any(map(file.fits, file.pairs())):  # otherwise the pair is the fault to name
+        drafts.tell()
 
 
 def write_v1(translations: Sequence[Translation], pair: Pair) -> str:
     root = _root("1.2")
-    languages = {"source-language": pair.source, "target-language": pair.target}
+    languages = {"source-language": pair.source_tag, "target-language": pair.target_tag}
     for file, members in groupby(translations, lambda one: one.file):
         body = add_child(add_child(root, "file", {"original": file, "datatype": "plaintext"} | languages), "body")
         for one in members:
@@ -79,7 +99,7 @@ def write_v1(translations: Sequence[Translation], pair: Pair) -> str:
 
 
 def write_v2(translations: Sequence[Translation], pair: Pair) -> str:
-    root = _root("2.0", srcLang=pair.source, trgLang=pair.target)
+    root = _root("2.0", srcLang=pair.source_tag, trgLang=pair.target_tag)
     for file, members in groupby(translations, lambda one: one.file):
         body = add_child(root, "file", {"id": file, "original": file})
         for one in members:
@@ -93,6 +113,45 @@ def write_v2(translations: Sequence[Translation], pair: Pair) -> str:
     return serialized(root)
 
 
+def _units(file: DataFile) -> Iterator[tuple[str, Element, _Document]]:
+    """Those that are to be translated, in the pair's languages, each with its place."""
+    document, number = _Document(), 0
+    for name, element in elements(file.path, ("trans-unit", "unit", "tag")):
+        if name == "xliff":
+            dialect = next((_DIALECTS[one] for one in element.nsmap.values() if one in _DIALECTS), "")
+            file.account.format = f"XLIFF {element.get('version', ''):.5}".strip() + dialect
+            document.languages = tag_of(element.get("srcLang")), tag_of(element.get("trgLang"))
+        elif name == "file":
+            document = _Document((element.get("original") or element.get("id", "")).strip() or None, document.languages)
+            if "source-language" in element.attrib:
+                document.languages = tag_of(element.get("source-language")), tag_of(element.get("target-language"))
+        elif name == "tag" and is_break(code := element.findtext(f"{{{_TRADOS}}}ph", "")):
+            document.breaks[element.get("id")] = code
+        elif name in ("trans-unit", "unit"):
+            place = f"unit {(number := number + 1)} (id {element.get('id', 'missing'):.40})"
+            if not _to_translate(element):
+                file.account.skip('marked translate="no"', place)
+            elif file.admits(_languages(element, document.languages, file, place), place):
+                yield place, element, document
+
+
+def _reference(segment: _Segment, file: DataFile, place: str) -> str | None:
+    standing = segment.standing
+    if not segment.target or "reference" in file.columns:
+        return segment.target or None
+    if standing.is_unconfirmed:
+        file.doubt(UNCONFIRMED, place)
+        file.account.references_remedy = (
+            f"confirm its translations, or give --column reference={_EVERY_TARGET} to take them as they are"
+        )
+        return None
+    if standing.is_rejected:
+        file.doubt("references that a reviewer rejected", place)
+    elif standing.by_machine and standing.state == "translated":  # which some engines write by themselves
+        file.doubt('machine translations in the state "translated", which are read as references', place)
+    return segment.target
+
+
 def _to_translate(element: Element) -> bool:
     """The nearest element that says decides."""
     while element is not None and element.get("translate") is None:
@@ -104,37 +163,38 @@ def _languages(unit: Element, stated: Languages, file: DataFile, place: str) -> 
     """A text's own tag counts before the file's."""
     holder = unit if (segment := child(unit, "segment")) is None else segment
     sides = child(holder, "source"), child(holder, "target")
-    source, target = (None if side is None else language_of(side.get(XML_LANG)) for side in sides)
-    if source and target and not {source, target} & set(stated) and all(stated):
+    source, target = (None if side is None else tag_of(side.get(XML_LANG)) for side in sides)
+    own, outer = without_varieties((source, target)), without_varieties(stated)
+    if all(own) and all(outer) and not set(own) & set(outer):
         # The file contradicts itself, and no text can be taken for the other side's, so --pair settles it.
-        file.doubt(f"units tagged as other languages than their file's {stated[0]:.9}-{stated[1]:.9}", place)
+        file.doubt(f"units tagged as other languages than their file's {outer[0]:.9}-{outer[1]:.9}", place)
         if file.fits(stated):
             return stated
-    return source or stated[0], target or stated[1]
+    # A plain pt inside a file of pt-BR adds nothing.
+    return stated[0] if source in (None, outer[0]) else source, stated[1] if target in (None, outer[1]) else target
 
 
-def _segments_v1(unit: Element, file: DataFile, place: str) -> Iterator[Record]:
+def _segments_v1(unit: Element, document: _Document, file: DataFile, place: str) -> Iterator[_Segment]:
+    def text(*parts: Element | None) -> str:
+        return " ".join(filter(None, (_text(part, unit, document, file) for part in parts)))
+
     target = child(unit, "target")
     sources, targets = _marked(child(unit, "seg-source")), _marked(target)
-    if not sources or (not targets and _text(target, unit, file)):
+    if not sources or (not targets and text(target)):
         sources, targets = {None: [child(unit, "source")]}, {None: [target]}
     trados = {one.get("id", "").replace(" ", "_x0020_"): one for one in unit.iter(f"{{{_TRADOS}}}seg")}
     for mark, parts in sources.items():
-        source, text = (
-            " ".join(filter(None, (_text(part, unit, file) for part in side)))
-            for side in (parts, targets.get(mark, []))
-        )
-        origin, state = _standing(unit, target, trados.get(mark))
-        draft = _alt_trans(unit, mark, source, len(sources) == 1, file)
-        if text and _MACHINE.match(origin) and state not in _ACCEPTED:
-            file.note("Machine translations that nobody has confirmed are drafts, and not references.")
-            draft, text = draft or text, ""
-        elif text == source and state in ("new", "needs-translation"):
-            text = ""
-        elif text and state in _REJECTED:
-            file.doubt("references that a reviewer rejected", place)
-        yield Record(source, text or None, draft)
-    if any(_text(part, unit, file) for mark in targets if mark not in sources for part in targets[mark]):
+        source, translated = text(*parts), targets.get(mark, [])
+        proposals = [
+            Proposal(origin, proposed, by_machine)
+            for other, origin, by_machine in _alternatives(unit, file)
+            if (len(sources) == 1 or other.get("mid") == mark)
+            and text(child(other, "source")) in ("", source)
+            and (proposed := text(child(other, "target")))
+        ]
+        codes = sum(count_codes(part) + _count_phrase_tags(part, unit) for part in (*parts, *translated))
+        yield _Segment(source, text(*translated), _standing(unit, target, trados.get(mark)), proposals, codes)
+    if any(text(*parts) for mark, parts in targets.items() if mark not in sources):
         file.doubt("translated segments that match no source segment and are left out", place)
 
 
@@ -146,8 +206,8 @@ def _marked(side: Element | None) -> dict[str | None, list[Element]]:
     return marked
 
 
-def _text(side: Element | None, unit: Element, file: DataFile) -> str:
-    text = "" if side is None else text_of(side, file.path)
+def _text(side: Element | None, unit: Element, document: _Document, file: DataFile) -> str:
+    text = "" if side is None else text_of(side, file.path, document.breaks)
     if "}" not in text or _PHRASE not in unit.nsmap.values():
         return text
     codes = {mark.get("id"): mark.findtext(f"{{{_PHRASE}}}content", "") for mark in unit.iter(f"{{{_PHRASE}}}mark")}
@@ -155,57 +215,64 @@ def _text(side: Element | None, unit: Element, file: DataFile) -> str:
     return joined([_PHRASE_TAG.sub(lambda found: stand_in(codes.get(found[1], "")), text)])
 
 
-def _standing(unit: Element, target: Element | None, trados: Element | None) -> tuple[str, str]:
-    """Where the target came from, and how far it has got."""
+def _count_phrase_tags(side: Element | None, unit: Element) -> int:
+    text = "" if side is None else side.text or ""
+    return len(_PHRASE_TAG.findall(text)) if "}" in text and _PHRASE in unit.nsmap.values() else 0
+
+
+def _standing(unit: Element, target: Element | None, trados: Element | None) -> Standing:
     if trados is not None:
-        return trados.get("origin", ""), trados.get("conf", "")
-    if (origin := unit.get(f"{{{_PHRASE}}}trans-origin")) is not None:
-        return origin, "" if unit.get(f"{{{_PHRASE}}}confirmed", "0") in ("0", "false") else "translated"
+        return Standing(trados.get("origin", ""), trados.get("conf", "Unspecified"))
+    if (status := unit.get(f"{{{_MEMOQ}}}status")) is not None:
+        return Standing(state=status)
+    origin, confirmed = (unit.get(f"{{{_PHRASE}}}{key}") for key in ("trans-origin", "confirmed"))
+    if origin is not None or confirmed is not None:
+        return Standing(origin or "", "draft" if confirmed in (None, "0", "false") else "final")
     if target is None:
-        return "", ""
-    return target.get("state-qualifier", ""), "final" if unit.get("approved") == "yes" else target.get("state", "")
+        return Standing()
+    origin = target.get("state-qualifier", "")
+    unfinished = _LEVERAGED.match(origin) or unit.get("approved") == "no"
+    return Standing(
+        origin, "final" if unit.get("approved") == "yes" else target.get("state", "draft" * bool(unfinished))
+    )
 
 
-def _alt_trans(unit: Element, mark: str | None, source: str, alone: bool, file: DataFile) -> str | None:
-    """The first <alt-trans> that a machine made for this very source. Memory matches are no drafts."""
-    for other in children(unit, "alt-trans"):
-        if (target := child(other, "target")) is None or not (alone or other.get("mid") == mark):
+def _alternatives(unit: Element, file: DataFile) -> Iterator[tuple[Element, str, bool]]:
+    """Each <alt-trans>, or match that memoQ inserted, in the target language: its origin, and if that is a machine."""
+    for other in (*children(unit, "alt-trans"), *unit.iterchildren(f"{{{_MEMOQ}}}insertedmatch")):
+        target = child(other, "target")
+        if target is None or language_of(target.get(XML_LANG) or other.get(XML_LANG)) not in (None, file.wanted[1]):
             continue
-        signs = other.get("origin", ""), other.get("extype", ""), target.get("state-qualifier", "")
-        if (
-            any(map(_MACHINE.match, signs))
-            and _text(child(other, "source"), unit, file) in ("", source)
-            and language_of(target.get(XML_LANG) or other.get(XML_LANG)) in (None, file.wanted[1])
-            and (text := _text(target, unit, file))
-        ):
-            file.note("The drafts are the machine translations in <alt-trans>.")
-            return text
-    return None
+        if name_of(other) == "insertedmatch":
+            origin = other.get("source", "").strip()
+            yield other, origin or "insertedmatch", origin.partition("/")[0].strip() == "MT"
+        else:
+            signs = [other.get(key, "").strip() for key in ("origin", "tool-id", "tool", "extype")]
+            signs.append(target.get("state-qualifier", ""))
+            yield other, next(filter(None, signs), "alt-trans"), any(map(is_machine, signs))
 
 
-def _segments_v2(unit: Element, file: DataFile) -> Iterator[Record]:
+def _segments_v2(unit: Element, file: DataFile) -> Iterator[_Segment]:
     """A target's `order` says where it stands in the document; it still translates the source beside it."""
-    proposals = _matches(unit, file)
-    codes = _codes(unit)
+    matches, codes = _matches(unit, file), _codes(unit)
     for segment in children(unit, "segment"):
         source, target = _sides(segment, codes, file)
-        if target == source and segment.get("state") == "initial":
-            target = ""
-        offered = proposals.get(source, {})
-        own = (offered[one.get("id")] for one in segment.iter("{*}*") if one.get("id") in offered)
-        if draft := next(own, None) or next(iter(offered.values()), None):
-            file.note('The drafts are the matches of type="mt".')
-        yield Record(source, target or None, draft)
+        offered, ids = matches.get(source, []), {one.get("id") for one in segment.iter("{*}*")}
+        proposals = [one for ref, one in offered if ref in ids] or [one for _, one in offered]
+        standing = Standing(segment.get("subState", ""), segment.get("state", ""))
+        yield _Segment(source, target, standing, proposals, count_codes(segment))
 
 
-def _matches(unit: Element, file: DataFile) -> dict[str, dict[str, str]]:
-    """Machine translations by their source, and then by the id that they refer to."""
-    proposals: dict[str, dict[str, str]] = {}
+def _matches(unit: Element, file: DataFile) -> dict[str, list[tuple[str, Proposal]]]:
+    """By their source, each with the id that it refers to."""
+    found: dict[str, list[tuple[str, Proposal]]] = {}
     for match in (match for matches in children(unit, "matches") for match in children(matches, "match")):
         source, target = _sides(match, _codes(match), file)
-        if match.get("type") == "mt" and target:
-            proposals.setdefault(source, {}).setdefault(match.get("ref", "").lstrip("#").rpartition("/")[2], target)
-    return proposals
+        if target:
+            kind = match.get("type", "tm")
+            proposal = Proposal(match.get("origin", "").strip() or kind, target, kind == "mt")
+            found.setdefault(source, []).append((match.get("ref", "").lstrip("#").rpartition("/")[2], proposal))
+    return found
 
 
 def _codes(holder: Element) -> dict[str, str]:
