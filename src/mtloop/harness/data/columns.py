@@ -176,6 +176,10 @@ def _lay_out(names: Sequence[str], file: DataFile, place: str) -> _Layout | None
     """None if the headings are those of other languages, which the file then declares."""
     headings = [_parse_heading(name, file.wanted) for name in names]
     places = _chosen(names, file, place)
+    if not places and file.wanted[0] != file.wanted[1] and (pairs := _pairs_within_a_language(headings)):
+        for languages in pairs:
+            file.declare(languages)
+        return None
     others: list[int] = []
     for role in _ROLES:
         free = {column: heading for column, heading in enumerate(headings) if column not in places.values()}
@@ -252,6 +256,14 @@ def _languages(places: dict[str, int], headings: Sequence[_Heading]) -> Language
     return found.get("source"), reference if language_of(draft) in (None, language_of(reference)) else draft
 
 
+def _pairs_within_a_language(headings: Sequence[_Heading]) -> list[Languages]:
+    """Those of a table that has only varieties of one language, such as en-US and en-GB."""
+    tags = list(dict.fromkeys(one.language for one in headings if one.language))
+    if len(set(map(language_of, tags))) != 1 or any(one.role in _TEXTS for one in headings):
+        return []
+    return [(tags[0], target) for target in tags[1:]]
+
+
 def _pairs_from_the_left(headings: Sequence[_Heading], file: DataFile) -> list[Languages]:
     """Where only languages name the columns, the first is the likeliest source."""
     if "source" in file.columns or any(
@@ -259,7 +271,7 @@ def _pairs_from_the_left(headings: Sequence[_Heading], file: DataFile) -> list[L
     ):
         return []
     languages = list(dict.fromkeys(one.language for one in headings if one.language))
-    targets = [one for one in languages if language_of(one) != language_of(languages[0])] or languages[1:]
+    targets = [one for one in languages if language_of(one) != language_of(languages[0])]
     return [(languages[0], target) for target in targets]
 
 

@@ -70,8 +70,7 @@ def _record(unit: Element, original: str, file: DataFile, place: str) -> Record 
     sources, targets = (
         [tag for tag in variants if tag_of(tag) and file.fits_side(side, tag_of(tag))] for side in (0, 1)
     )
-    other_languages = {language_of(tag) for tag in variants} - {file.wanted[0]}
-    if variants and (not sources or (other_languages and not targets)):
+    if variants and (not sources or (len(variants) > 1 and not targets)):
         file.account.skip("without source text" if len(targets) == len(variants) else "in other languages", place)
         return None
     reserved = _tag(file.columns.get("reference", ""))
