@@ -28,6 +28,11 @@ def says(page, text):
     expect(page.locator(".message")).to_contain_text(text)
 
 
+def offers(page):
+    """The texts that the page says were not saved."""
+    return page.locator(".offer blockquote")
+
+
 def start(page, label="Start"):
     expect(page.get_by_role("button", name=label)).to_be_focused()
     page.keyboard.press("Enter")

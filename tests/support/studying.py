@@ -27,6 +27,7 @@ POST_EDIT = {"name": "post-editing", "task": "post-edit", "system": "made-up"}
 SCRATCH = {"name": "scratch", "task": "scratch"}
 
 _NO_STUDY = PlainTextResponse("No study is shown.", 503)
+_NO_SERVER = PlainTextResponse("The server does not answer.", 502)
 
 
 class MadeUp:
@@ -76,11 +77,15 @@ def application(system, patience=30):
 
 
 class ServerThread:
-    """A server that shows one study after another, which is quicker than a new server for each."""
+    """A server that shows one study after another, which is quicker than a new server for each.
+
+    In the `outage` "down" no request reaches the study. In "mute" all do, and their answers are lost.
+    """
 
     def __init__(self, port=0):
         self._listener, self._app = listen("127.0.0.1", port), _NO_STUDY
         self._requests, self._changed = 0, threading.Condition()
+        self.outage = None
         self.port = self._listener.getsockname()[1]
         self.address = f"http://127.0.0.1:{self.port}"
 
@@ -103,7 +108,7 @@ class ServerThread:
             finally:
                 system.gate.set()
                 with self._changed:
-                    self._app = _NO_STUDY
+                    self._app, self.outage = _NO_STUDY, None
                     assert self._changed.wait_for(lambda: not self._requests, 60)
 
     async def __call__(self, scope, receive, send):
@@ -112,11 +117,17 @@ class ServerThread:
         with self._changed:
             app, self._requests = self._app, self._requests + 1
         try:
-            await app(scope, receive, send)
+            if (outage := self.outage) == "mute":
+                await app(scope, receive, _drop)
+            await (_NO_SERVER if outage else app)(scope, receive, send)
         finally:
             with self._changed:
                 self._requests -= 1
                 self._changed.notify_all()
+
+
+async def _drop(_):
+    pass
 
 
 class ServerProcess:

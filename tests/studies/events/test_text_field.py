@@ -9,7 +9,7 @@ from mtloop.harness.core.alignment import post_edit, revise_towards
 from mtloop.harness.core.words import RAW
 from mtloop.harness.measures.costs import COSTS
 from mtloop.studies.events.events import Batch
-from mtloop.studies.events.text_field import HOLE, splices_for, text_of
+from mtloop.studies.events.text_field import HOLE, splices_for, text_of, word_rests
 from mtloop.studies.events.transcript import replay
 
 RESPONSE = "Der Hund laut."
@@ -37,7 +37,12 @@ class Work:
             self.entries.append({"kind": "failure", "request": request})
             return self
         details = {"holes": list(holes) if isinstance(holes, tuple) else holes}
-        splices = splices_for(text_of(now.cells), now.turns[-1].revision.template, response, details)
+        splices = splices_for(
+            text_of(now.cells), now.turns[-1].revision.template, response, details, word_rests(now.cells)
+        )
+        if splices is None:
+            self.entries.append({"kind": "failure", "request": request})
+            return self
         self.entries.append(
             {"kind": "fill", "request": request, "splices": [one.model_dump() for one in splices[::-1]]}
         )
@@ -65,7 +70,7 @@ def old_text(revision):
         ("Er ▢", "Er „ruft“", [8], "Er „ruft ▢“", ["Er „ruft", None, "“"]),
         ("犬▢。", "犬が。", [2], "犬が▢。", ["犬が", None, "。"]),
         ("😀 ▢", "😀 ▢ 𝒳 a", [5], "😀 ▢ 𝒳 ▢ a", ["😀 ▢ 𝒳", None, "a"]),
-        ("Die ▢", RESPONSE, [3], "Der ▢ Hund laut.", ["Der", None, "Hund laut."]),
+        ("▢", RESPONSE, [3], "Der ▢ Hund laut.", ["Der", None, "Hund laut."]),
     ],
 )
 def test_a_hole_is_shown_and_goes_into_the_next_template(sent, response, holes, shown, template):
@@ -125,6 +130,33 @@ def test_a_blanks_space_is_text_once_a_later_response_has_it():
     assert (now.text, old_text(now.revision)) == ("ju▢ Hund", "ju Hund")
 
 
+@pytest.mark.parametrize(
+    ("text", "edits", "response", "shown"),
+    [
+        ("Der Stadtrat tagt", [(4, 5, "▢")], "Der Gemeinde rat tagt", "Der Gemeinderat tagt"),
+        ("Der Stadtrat tagt", [(4, 5, ""), (4, 0, "▢")], "Der Gemeinde rat tagt", "Der Gemeinderat tagt"),
+        ("Der Stadtrat tagt", [(4, 5, "Ge▢")], "Der Gemeinde rat tagt", "Der Gemeinderat tagt"),
+        ("Der Stadtrat tagt", [(0, 9, "▢")], "Ein Gemeinde rat tagt", "Ein Gemeinderat tagt"),
+        ("Der Stadtrat tagt", [(4, 5, "▢")], "Der rat tagt", "Der rat tagt"),
+        ("Der tagt", [(4, 0, "Stadtrat "), (4, 5, "▢")], "Der Gemeinde rat tagt", "Der Gemeinderat tagt"),
+        ("Die Post-Adresse", [(4, 4, "▢")], "Die Mail -Adresse", "Die Mail-Adresse"),
+        ("Der Stadtrat tagt", [(4, 5, "▢ ")], "Der Gemeinde rat tagt", "Der Gemeinde rat tagt"),
+        ("Der Hund", [(4, 0, "▢")], "Der junge Hund", "Der junge Hund"),
+        ("Der Hund", [(4, 0, "ju"), (6, 0, "▢")], "Der junge Hund", "Der junge Hund"),
+        ("Der", [(3, 0, " ▢"), (5, 0, "Hund")], "Der junge Hund", "Der junge Hund"),
+    ],
+)
+@pytest.mark.parametrize("failures", [0, 1])
+def test_a_fill_joins_the_rest_of_a_word_and_no_whole_word(text, edits, response, shown, failures):
+    work = Work("▢").refill(text, None)
+    for edit in edits:
+        work.edit(*edit)
+    for _ in range(failures):
+        work.refill(None)
+    now = work.refill(response, None).now
+    assert (now.text, costs(now.revision)["paper"]) == (shown, 0)
+
+
 words = st.lists(st.sampled_from(["a", "bc", " ", " ", ".", "(", "語", "😀", "-"]), max_size=6).map("".join)
 
 
@@ -150,7 +182,12 @@ def test_splices_turn_what_was_sent_into_the_response(parts, fill, prefix_only, 
     template = Template([piece for part in parts for piece in (part, None)][:-1])
     template = template.prefix() if prefix_only else template
     response = fill if breach else " ".join(part.text if part else fill for part in template)
-    for splice in reversed(splices_for(sent, template, response)):
+    splices = splices_for(sent, template, response)
+    wipes_all = "".join(parts).strip() and not response.strip()
+    assert (splices is None) == bool(wipes_all or (template and not template.matches(response)))
+    if splices is None:
+        return
+    for splice in reversed(splices):
         assert HOLE in sent[splice.at : splice.at + splice.remove]
         sent = sent[: splice.at] + splice.text + sent[splice.at + splice.remove :]
     assert sent.strip() == response.strip()

@@ -62,6 +62,72 @@ def test_an_oversized_or_malformed_request_is_refused_and_stores_nothing(person)
     assert post(event % (1, "a")) == 200
 
 
+@pytest.mark.parametrize(
+    "changes",
+    [
+        [("edit", {"at": 0, "remove": 0, "text": "a" * 30_000})],
+        [("edit", {"at": 0, "remove": 0, "text": "a" * 9000})] * 3,
+        [("refill", {}), ("fill", {"request": 4, "splices": [{"at": 0, "remove": 0, "text": "a" * 19_990}]})],
+    ],
+)
+def test_a_change_that_makes_the_text_too_long_is_refused_when_it_comes(person, changes):
+    statuses = []
+    for kind, data in changes:
+        person.log(kind, **data)
+        statuses.append(person.post().status_code)
+    assert statuses == [200] * (len(changes) - 1) + [413]
+    person.unsent = []
+    person.look()
+    person.log("start")
+    for text in ("b" * 15_000, "c" * 15_000, "Gut."):  # much is written, and the text is never too long
+        person.log("edit", 1000, at=0, remove=20_000, text=text)
+    assert person.finish("accept", text="Gut.")["position"] == 2
+
+
+def test_a_step_whose_stored_log_has_a_text_too_long_can_be_finished(person, monkeypatch):
+    person.log("edit", at=0, remove=0, text="a" * 30_000)
+    with monkeypatch.context() as earlier_version:
+        earlier_version.setattr("mtloop.studies.server.session.MAX_CHARACTERS", 10**6)
+        person.post().raise_for_status()
+    person.log("edit", at=0, remove=30_000, text="Oh! ")
+    assert person.finish("accept", text=f"Oh! {FIRST}")["position"] == 2
+
+
+@pytest.mark.parametrize(
+    ("uses", "blank_at", "response", "kept"),
+    [
+        ("template", 14, "", 0),
+        ("template", 14, "Eine Katze miaut.", 0),
+        ("prefix", 0, " ", 1),
+    ],
+)
+def test_a_response_that_would_cost_the_text_is_not_used_and_counts(
+    links, system, monkeypatch, uses, blank_at, response, kept
+):
+    monkeypatch.setattr(type(system), "uses", uses)
+    person = Script(links([INTERACTIVE])[0])
+    person.to_editor()
+    system.respond = lambda _: [response]
+    person.log("start")
+    person.log("edit", at=blank_at, remove=0, text="▢")
+    request = person.log("refill")
+    assert person.post("refill", request=request).json() == {"failed": True, "breach": True}
+    person.log("failure", request=request)
+    person.log("edit", at=blank_at, remove=1, text="")
+    person.finish("accept", text=FIRST)
+    [[dialogue]], [row] = stored_dialogues(), mtloop.report().rows
+    assert (dialogue.rounds[1].details["unused"], row["kept"], row["cost"]) == (response, kept, 0)
+
+
+@pytest.mark.parametrize(
+    ("target", "direction"),
+    [*((code, "rtl") for code in ("arb", "pes", "pus", "yid", "ar", "ks-Arab")), ("ks-Deva", "ltr"), ("de", "ltr")],
+)
+def test_the_page_is_told_which_way_each_language_runs(links, target, direction):
+    state = Script(links([SCRATCH], pair=f"en-{target}")[0]).to_editor()
+    assert (state["languages"], state["directions"]) == (["en", target], ["ltr", direction])
+
+
 @pytest.mark.also_on_postgresql
 def test_a_flood_is_slowed_down(person, monkeypatch):
     monkeypatch.setattr("mtloop.studies.server.app.monotonic", lambda: 1e12)

@@ -276,7 +276,7 @@ def test_a_screen_reader_finds_a_name_for_everything_and_hears_of_fills(page, ed
     expect(page.get_by_role("status").filter(has_text="Filled in")).to_have_text("Filled in: bellt sehr laut")
     nodes = page.context.new_cdp_session(page).send("Accessibility.getFullAXTree")["nodes"]
     controls = [node for node in nodes if node["role"]["value"] in ("button", "textbox", "progressbar")]
-    assert len(controls) == 8
+    assert len(controls) == 10
     assert all(node["name"]["value"] for node in controls)
     expect(field(page)).to_have_accessible_description(re.compile(r"dog number 1.*Ctrl\+B"))
 
@@ -389,3 +389,97 @@ def test_pause_and_accept_work_outside_the_field_and_a_fill_in_a_pause_moves_the
     page.locator("#source").click()
     accept(page)
     assert only_dialogue().closing.text == "Der alte Hund bellt sehr laut.!"
+
+
+@pytest.mark.parametrize("response", ["", "Eine Katze miaut."])
+def test_a_response_that_breaks_the_template_leaves_the_text(page, editor, system, response):
+    keys = editor()
+    system.respond = lambda _: [response]
+    keys.type("Oh! ")
+    refill_bark(page, keys)
+    says(page, "The suggestion did not keep your text")
+    expect(field(page)).to_have_value("Oh! Der alte Hund ▢.")
+
+
+def test_a_blank_on_the_first_half_of_a_compound_leaves_it_one_word(page, editor, system):
+    keys = editor("Der Stadtrat tagt.")
+    system.respond = lambda _: ["Der Gemeinde rat tagt."]
+    select(page, "Stadt")
+    keys.press("Control+b")
+    keys.press("Enter")
+    expect(field(page)).to_have_value("Der Gemeinderat tagt.")
+    accept(page)
+    assert (only_dialogue().closing.text, mtloop.report().rows[0]["cost"]) == ("Der Gemeinderat tagt.", 1)
+
+
+def test_the_mouse_removes_a_blank_and_redoes(page, editor):
+    editor()
+    select(page, "alte ")
+    without = "Der Hund schreit."
+    for label, text in (
+        ("Mark blank", "Der ▢Hund schreit."),
+        ("Remove blank", without),
+        ("Undo", "Der ▢Hund schreit."),
+    ):
+        page.get_by_role("button", name=label).click()
+        expect(field(page)).to_have_value(text)
+    page.get_by_role("button", name="Redo").click()
+    accept(page)
+    assert only_dialogue().closing.text == without
+
+
+def test_text_that_is_too_long_is_never_cut_silently(page, editor):
+    question = {"id": "comment", "when": "block", "text": "?", "type": "text"}
+    keys = editor(block_size=1, tables=[("questions", question)])
+    keys.insert_text("a " * 5000)
+    says(page, "a translation may have 10,000 characters")
+    expect(field(page)).to_have_value(FIRST)
+    keys.type("Oh! ")
+    accept(page)
+    assert only_dialogue().closing.text == f"Oh! {FIRST}"
+    page.get_by_role("textbox").focus()
+    keys.insert_text("😀" * 2001)
+    page.get_by_role("button", name="Continue").click()
+    expect(page.locator(".warning")).to_have_text("This has 2,001 characters. Please shorten it to 2,000.")
+    page.get_by_role("textbox").press("Backspace")
+    page.get_by_role("button", name="Continue").click()
+    heading(page, "Sentence 2 of 2")
+
+
+def test_a_double_click_passes_one_screen_and_the_tutorial_ticks_off_only_what_was_done(page, links):
+    page.goto(links([INTERACTIVE])[0])
+    page.get_by_role("button", name="I agree").click()
+    heading(page, "Instructions")
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    assert page.get_by_role("button", name="Continue").evaluate("one => one.matches(':hover:enabled')")
+    heading(page, "Instructions")
+    page.get_by_role("button", name="Continue").click()
+    field(page).focus()
+    for word, key, done in (("big", "x", 0), ("dog", "Control+b", 0), ("x", "small", 1), ("kitchen", "Control+b", 2)):
+        select(page, word)
+        page.keyboard.press(key) if "+" in key else page.keyboard.type(key)
+        assert page.get_by_text("✓ Done").count() == done
+
+
+@pytest.mark.parametrize("path", ["/p/wrong", "/", "/p/wrong/and/deep"])
+def test_a_wrong_link_gets_a_page_like_the_others(page, links, study_server, path):
+    links([POST_EDIT])
+    assert page.goto(study_server.address + path).status == 404
+    expect(page.get_by_role("main")).to_contain_text("This link does not work")
+    expect(page.get_by_role("main")).to_have_css("max-width", "864px")
+    assert page.get_by_role("button").count() == 0
+
+
+@pytest.mark.own_tab
+def test_on_a_phone_the_offline_banner_covers_no_button(page, editor, study_server):
+    page.set_viewport_size({"width": 360, "height": 640})
+    keys = editor()
+    study_server.outage = "down"
+    keys.type("a")
+    expect(page.locator("#connection")).to_contain_text("No connection")
+    banner = page.locator("#connection").bounding_box()
+    for control in (field(page), *page.get_by_role("button").all()):
+        control.scroll_into_view_if_needed()
+        assert control.bounding_box()["y"] >= banner["y"] + banner["height"]
+    assert page.evaluate("document.documentElement.scrollWidth") == 360

@@ -106,6 +106,8 @@ def test_an_input_method_writes_over_a_blank_and_keeps_its_tab(page, keys):
 
 def test_deleting_a_blank_takes_its_space_and_is_free(page, keys, system):
     system.answers = [("Ein Hund laut.", [0, 3, 8, 13])]
+    select(page, "Der ▢")
+    keys.press("Control+b")
     refill(page, "▢ Ein ▢ Hund ▢ laut ▢.")
     for key in ("Delete", "Tab", "Backspace", "Tab", "ArrowRight", "ArrowRight", "Backspace", "Backspace", "Tab"):
         keys.press(key)

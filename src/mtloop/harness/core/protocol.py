@@ -24,7 +24,7 @@ class Round:
     text: str | None = None  # None if the system failed
     error: str | None = None
     ms: float | None = None
-    matched: bool | None = None  # None with no template or no text
+    matched: bool | None = None  # None with no template or no response
     details: Mapping[str, Any] = field(default_factory=dict)
 
 

@@ -9,6 +9,7 @@ from mtloop.harness.store.studies import StoredEvent
 from mtloop.studies.design.design import MAX_ANSWER_CHARACTERS
 
 MAX_EVENTS_AT_ONCE = 500
+MAX_CHARACTERS = 20_000  # in a text: twice what the field lets a person type
 MAX_HOLES = 100  # in one response
 
 Count = Annotated[int, Field(ge=0, lt=2**31)]
@@ -124,6 +125,13 @@ def from_stored(events: Iterable[StoredEvent]) -> list[Event]:
         _adapter.validate_python(one.data | {"number": one.number, "step": one.step, "ms": one.ms, "kind": one.kind})
         for one in events
     ]
+
+
+def characters_written(event: Event) -> int:
+    """The most by which it can make the text longer than it has ever been."""
+    if isinstance(event, Fill):
+        return sum(len(splice.text) + sum(len(hole.shown) for hole in splice.holes) for splice in event.splices)
+    return len(event.text) if isinstance(event, Edit) else 0
 
 
 class RefusalError(Exception):

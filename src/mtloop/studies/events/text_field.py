@@ -5,7 +5,7 @@ A response arrives as splices: the smallest changes to the text that was sent, s
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -28,6 +28,7 @@ _kept_part = re.compile(rf"[^\s{HOLE}](?:[^{HOLE}]*[^\s{HOLE}])?")
 class Cell:
     character: str
     shown: str = ""  # on a blank that a system left, and on the space that came with it: the two as they appeared
+    rest: "Cell | None" = None  # on a blank that stands for the start of a word: the letter with which that goes on
 
     @property
     def is_left_blank(self) -> bool:
@@ -53,12 +54,23 @@ def text_of(cells: Sequence[Cell]) -> str:
     return "".join(cell.character for cell in cells)
 
 
+def word_rests(cells: Sequence[Cell]) -> set[int]:
+    """The offsets at which a word goes on after a blank, such as that of "rat" in "Der ▢rat"."""
+    return {offset for offset, (before, cell) in enumerate(pairwise(cells), 1) if before.rest is cell}
+
+
 def splices_for(
-    sent: str, template: Template, response: str, details: Mapping[str, Any] | None = None
-) -> list[Filling]:
-    """All in the offsets of `sent`. Each covers a blank, or everything if the response breaks its template."""
+    sent: str, template: Template, response: str, details: Mapping[str, Any] | None = None, rests: Collection[int] = ()
+) -> list[Filling] | None:
+    """Each covers a blank, in the offsets of `sent`. None if the response would cost the person text that they kept.
+
+    A system takes each of `rests` for a word of its own, so the space that it writes before one is left out.
+    """
     response = on_one_line(response)
-    theirs = template.locate(response) or []
+    # With no template, as when a prefix system is asked from the first word on, any response but none will do.
+    theirs = template.locate(response) if template else []
+    if theirs is None or (_kept_part.search(sent) and not response.strip()):
+        return None
     ours = [found.span() for found in _kept_part.finditer(sent)][: len(theirs)]
     offsets = _holes_in(response, details or {}, template.words)
     half_typed = {end for part, (_, end) in zip(template.kept, theirs, strict=False) if part.open}
@@ -71,6 +83,8 @@ def splices_for(
             start, new_start, old, new = start + 1, new_start + 1, old[1:], new[1:]
         if old.endswith(" ") and new.endswith(" "):
             old, new = old[:-1], new[:-1]
+        elif end in rests and forms_runs(new.rstrip()[-1:]) and new_start + len(new.rstrip()) not in offsets:
+            new = new.rstrip()
         holes = tuple(
             Hole(at=offset - new_start, shown="▢" if offset in half_typed else _shown_at(response, offset))
             for offset in offsets

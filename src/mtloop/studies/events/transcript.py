@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from mtloop.harness.core.alignment import common_words, post_edit, revise_towards
 from mtloop.harness.core.revision import Revision, Span
 from mtloop.harness.core.words import RAW, WordRule
-from mtloop.studies.events.events import Edit, Event, Fill, RefusalError, Restore
+from mtloop.studies.events.events import Edit, Event, Fill, Restore
 from mtloop.studies.events.text_field import BLANK, HOLE, Cell, cells_of, filled_cells, text_of
-
-MAX_CHARACTERS = 20_000  # twice what the field lets a person type
 
 _blanks = re.compile(rf"(\s?){HOLE}[\s{HOLE}]*")
 
@@ -30,6 +29,7 @@ class Transcript:
     given: list[Cell]  # the last response as the person got it or, if none came, what they last sent
     words: WordRule
     turns: list[Turn] = field(default_factory=list)
+    open_blanks: set[Cell] = field(default_factory=set)  # those that were sent with no finished word before them
 
     @property
     def text(self) -> str:
@@ -37,7 +37,7 @@ class Transcript:
 
     @property
     def revision(self) -> Revision:
-        return _net_change(self.given, self.cells, self.words)
+        return _net_change(self.given, self.cells, self.words, self.open_blanks)
 
 
 def replay(first_response: str, events: Sequence[Event], interactive: bool, words: WordRule = RAW) -> Transcript:
@@ -55,17 +55,38 @@ def transcripts(
     versions = {-1: first}
     for event in events:
         if isinstance(event, Edit):
-            transcript.cells = _spliced(transcript.cells, event.at, event.remove, cells_of(event.text, interactive))
+            written = cells_of(event.text, interactive)
+            if written and written[-1].character == HOLE:
+                written[-1] = Cell(HOLE, rest=_rest_of_word(transcript, event.at + event.remove))
+            transcript.cells = _spliced(transcript.cells, event.at, event.remove, written)
         elif isinstance(event, Restore):
             transcript.cells = versions.get(event.to, transcript.cells)
         elif event.kind == "refill":
             transcript.turns.append(Turn(event.number, transcript.revision))
+            transcript.open_blanks |= _open_blanks(transcript)
             transcript.given = transcript.cells
         elif isinstance(event, Fill):
             _answer(transcript, event)
         if event.number in wanted:
             versions[event.number] = transcript.cells
         yield transcript
+
+
+def _open_blanks(transcript: Transcript) -> set[Cell]:
+    """If no response comes, the text that was sent no longer tells a half-typed word from a whole one."""
+    word_ends = {transcript.given[end - 1] for _, end in transcript.words.spans(text_of(transcript.given))}
+    return {cell for before, cell in pairwise(transcript.cells) if cell.character == HOLE and before not in word_ends}
+
+
+def _rest_of_word(transcript: Transcript, offset: int) -> Cell | None:
+    """The cell at `offset`, if it is inside a word: of the response or, if the person typed it, of the text."""
+    if offset >= len(transcript.cells):
+        return None
+    cell = transcript.cells[offset]
+    cells = transcript.given if cell in transcript.given else transcript.cells
+    at = cells.index(cell)
+    was_rest = at > 0 and cells[at - 1].rest is cell
+    return cell if was_rest or at in transcript.words.inner_offsets(text_of(cells)) else None
 
 
 def _answer(transcript: Transcript, event: Fill) -> None:
@@ -81,13 +102,10 @@ def _answer(transcript: Transcript, event: Fill) -> None:
 
 
 def _spliced(cells: list[Cell], at: int, remove: int, written: list[Cell]) -> list[Cell]:
-    result = cells[:at] + written + cells[at + remove :]
-    if len(result) > MAX_CHARACTERS:
-        raise RefusalError(413, f"The text is over {MAX_CHARACTERS:,} characters.")
-    return result
+    return cells[:at] + written + cells[at + remove :]
 
 
-def _net_change(given: Sequence[Cell], sent: Sequence[Cell], words: WordRule) -> Revision:
+def _net_change(given: Sequence[Cell], sent: Sequence[Cell], words: WordRule, open_blanks: set[Cell]) -> Revision:
     """A person's revision: the net change from the text that they were given to the text that they send.
 
     Characters that survive are kept. So are words that were deleted and typed again in the same place.
@@ -102,9 +120,9 @@ def _net_change(given: Sequence[Cell], sent: Sequence[Cell], words: WordRule) ->
         before, after = given[old_start:old_end], sent[new_start:new_end]
         old, new = _without_blanks(before), text_of(after)
         # A blank that stands against a whole word of the response does not ask for that word to grow,
-        # unless the system left it there because the word is half typed.
+        # unless it was left or sent there because the word is half typed.
         after_whole_word = new.startswith(HOLE) and old_start not in inner
-        after_whole_word &= not (before and before[0].shown == BLANK)
+        after_whole_word &= not (before and (before[0].shown == BLANK or before[0] in open_blanks))
         if any(cell.is_left_blank for cell in (*before, *after)):
             # A blank's space that is left over at either end of the text is no part of the translation.
             stray = [cell for cell in (*sent[:1], *sent[-1:]) if cell.shown and not cell.is_left_blank]

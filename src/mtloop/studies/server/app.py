@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 from starlette.applications import Starlette
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
+from starlette.responses import FileResponse, HTMLResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from mtloop.harness.core.errors import InputError
@@ -105,7 +105,9 @@ class _Routes:
             self._in_line.remove(token)
         if answer.response is None:  # the error's words might name the system
             return JSONResponse({"failed": True}, headers=_HEADERS)
-        splices = splices_for(job.sent, job.request.template, answer.response, answer.details)
+        splices = splices_for(job.sent, job.request.template, answer.response, answer.details, job.rests)
+        if splices is None:
+            return JSONResponse({"failed": True, "breach": True}, headers=_HEADERS)
         return JSONResponse(
             {"splices": [splice.model_dump(exclude_defaults=True) for splice in splices]}, headers=_HEADERS
         )
@@ -136,9 +138,14 @@ async def _body(request: Request, kind: type[_Body]) -> _Body:
         raise RefusalError(422, "The request is not a batch of events.") from None
 
 
-def _refuse(_: Request, error: Exception) -> Response:
+def _refuse(request: Request, error: Exception) -> Response:
     if isinstance(error, InputError):  # the database is locked or full; browsers keep their events and try again
         log.warning("%s", error)
         error = RefusalError(503, "The server cannot save at the moment.")
     refusal = error if isinstance(error, RefusalError) else no_such_link()
-    return PlainTextResponse(str(refusal), refusal.status, _HEADERS | {"Mtloop-Refusal": "1"})
+    headers = _HEADERS | {"Mtloop-Refusal": "1"}
+    if "text/html" not in request.headers.get("accept", ""):
+        return PlainTextResponse(str(refusal), refusal.status, headers)
+    # The page asks again, tells the person, and offers back any text that it still holds for this link.
+    to_root = "../" * (request.url.path.count("/") - 1)
+    return HTMLResponse((_PAGE / "index.html").read_text("utf-8").replace("../", to_root), refusal.status, headers)

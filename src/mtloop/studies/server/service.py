@@ -10,7 +10,7 @@ from mtloop.harness.store.runs import Store
 from mtloop.harness.store.studies import StoredRefill, StudyTransaction
 from mtloop.studies.design.participants import hashed
 from mtloop.studies.events.events import Event, RefusalError, from_stored, no_such_link, out_of_step
-from mtloop.studies.events.text_field import text_of
+from mtloop.studies.events.text_field import text_of, word_rests
 from mtloop.studies.server.session import ParticipantSession
 from mtloop.studies.study import Study
 
@@ -20,6 +20,7 @@ class RefillJob:
     arm: int
     request: Request
     sent: str  # the field's text, with holes for blanks
+    rests: set[int]  # where in it a word goes on after a blank
     answer: StoredRefill | None  # if it was asked before
 
 
@@ -56,7 +57,7 @@ class StudyService:
                 raise RefusalError(422, "A refill needs a blank.")
             request = session.conversation(earlier, {}).request(turn.revision)
             answer = transaction.refill(session.person, number)
-            return RefillJob(session.arm.id, request, text_of(transcript.cells), answer)
+            return RefillJob(session.arm.id, request, text_of(transcript.cells), word_rests(transcript.cells), answer)
 
     def keep_refill(self, token: str, number: int, answer: StoredRefill) -> StoredRefill:
         """Returns the answer that stands: the first that was stored, as the store gives it back."""

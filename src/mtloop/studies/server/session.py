@@ -4,9 +4,11 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import chain, islice, pairwise
 
 from mtloop.harness.core.dialogue import Segment
 from mtloop.harness.core.fields import Json
+from mtloop.harness.core.languages import is_right_to_left
 from mtloop.harness.core.loop import Answer, Conversation
 from mtloop.harness.core.protocol import Response, Round, template_for
 from mtloop.harness.core.template import Template
@@ -14,9 +16,19 @@ from mtloop.harness.store.runs import Arm
 from mtloop.harness.store.studies import Participant, Step, StoredEffort, StoredRefill, StudyTransaction
 from mtloop.studies.design.design import Condition
 from mtloop.studies.events.activity import effort_of
-from mtloop.studies.events.events import Accept, Event, RefusalError, Submit, from_stored, out_of_step, to_stored
+from mtloop.studies.events.events import (
+    MAX_CHARACTERS,
+    Accept,
+    Event,
+    RefusalError,
+    Submit,
+    characters_written,
+    from_stored,
+    out_of_step,
+    to_stored,
+)
 from mtloop.studies.events.text_field import on_one_line
-from mtloop.studies.events.transcript import Transcript, Turn, replay
+from mtloop.studies.events.transcript import Transcript, Turn, replay, transcripts
 from mtloop.studies.study import Study
 
 MAX_STEP_BYTES = 20_000_000
@@ -88,6 +100,8 @@ class ParticipantSession:
             raise out_of_step()
         if not step.is_editing and any(event.kind != "submit" for event in new):
             raise RefusalError(422, "Only segments are logged.")
+        if any(map(characters_written, new)) and self._makes_text_too_long(new, size):
+            raise RefusalError(413, f"The text is over {MAX_CHARACTERS:,} characters.")
         self.transaction.add_events(person, to_stored(new))
         if isinstance(last, Accept | Submit):
             self._end_step(step, last)
@@ -112,14 +126,32 @@ class ParticipantSession:
             return Answer(Response(""))
         return Answer(Response(stored.response or "", stored.details or {}, stored.error), stored.ms)
 
+    def _makes_text_too_long(self, new: Sequence[Event], step_bytes: int) -> bool:
+        """Every participant asks this every second, so the log is played only if two cheaper bounds do not tell."""
+        first, person = self._first.response.text, self.person
+        if len(first) + step_bytes <= MAX_CHARACTERS:
+            return False
+        if max(map(characters_written, new)) > MAX_CHARACTERS:
+            return True
+        changes = (self.transaction.events_of_step(person, person.step, kind) for kind in ("edit", "fill"))
+        if len(first) + sum(map(characters_written, chain(*map(from_stored, changes), new))) <= MAX_CHARACTERS:
+            return False
+        log = self.events()
+        states = transcripts(first, [*log, *new], self.condition.task == "interactive", self.study.run.words)
+        lengths = (len(state.cells) for state in islice(states, len(log), None))
+        # A text that is too long already, as an earlier version could store one, may still be shortened.
+        return any(after > max(before, MAX_CHARACTERS) for before, after in pairwise(lengths))
+
     def _editor_view(self, step: Step) -> Json:
         study, number = self.study, self.person.step
         before, after = self._source_beside(step, number - 1), self._source_beside(step, number + 1)
+        languages = [study.pair.source_tag, study.pair.target_tag]
         return {
             "kind": step.kind,
             "task": self.condition.task,
             "prefix_only": self.arm.uses == "prefix" and self.condition.task == "interactive",
-            "languages": [study.pair.source, study.pair.target],
+            "languages": languages,
+            "directions": ["rtl" if is_right_to_left(tag) else "ltr" for tag in languages],
             "position": step.position or -self._segment.position,
             "positions": sum(map(len, study.design.blocks)) if step.position else len(study.design.practice),
             "source": self._segment.source,
@@ -174,18 +206,27 @@ class ParticipantSession:
 
 
 def _record(talk: Conversation, turn: Turn, refill: StoredRefill | None, waiting_ms: float | None) -> None:
-    """A refill that failed, never came or was not used is a round with no text."""
+    """A refill that failed, never came or was not used is a round with no text. A breach counts all the same."""
     template = template_for(talk.uses, turn.revision.template)
     details: Json = {"waiting_ms": waiting_ms}
     if refill is None:
         talk.rounds.append(Round(revision=turn.revision, template=template, details=details))
         return
     details |= {**(refill.details or {}), "queue_ms": refill.queue_ms}
+    matched = None
     if refill.response is not None:
         if turn.used:
             talk.record(turn.revision, template, Answer(Response(refill.response, details), refill.ms))
             return
         details["unused"] = refill.response
+        matched = template.matches(refill.response, talk.words) if template else None
     talk.rounds.append(
-        Round(revision=turn.revision, template=template, error=refill.error, ms=refill.ms, details=details)
+        Round(
+            revision=turn.revision,
+            template=template,
+            error=refill.error,
+            ms=refill.ms,
+            matched=matched,
+            details=details,
+        )
     )

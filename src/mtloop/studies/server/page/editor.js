@@ -1,10 +1,11 @@
 // The translation field with its commands. It knows nothing of clocks or servers, so the tutorial can use it too.
 
 import { button, element } from "./dom.js";
-import { Field } from "./field.js";
+import { Field, wellFormed } from "./field.js";
 import { KEYS, commandOf, modifiersOf } from "./keys.js";
 import { BLANK, Text } from "./text.js";
 
+const MAX_CHARACTERS = 10_000;
 const SLOW_AFTER_MS = 3000;
 const DOUBLE_PRESS_MS = 700;
 const LEGEND = { kept: "kept", typed: "typed by you", filled: "just filled", blank: `${BLANK} blank` };
@@ -17,11 +18,14 @@ export class Editor {
   #closed = false;
   #appearedAt = -Infinity; // when new text last appeared, unless the person has edited since
 
-  /** `options` has first, language, interactive, prefixOnly, record(kind, data), refill(request, sent), onAccept and onPause. */
+  /**
+   * `options` has first, writing (lang and dir), interactive, prefixOnly, record(kind, data), refill(request, sent),
+   * onChange(event), which follows each change of the text, onAccept and onPause.
+   */
   constructor(options) {
     this.#options = options;
     this.text = new Text(options.first, options.interactive);
-    this.field = new Field(options.language, {
+    this.field = new Field(options.writing, {
       edit: (splice, how) => this.#edit(splice, how),
       history: (kind) => this[kind](),
       caret: (start, end) => this.#noteCaret(start, end),
@@ -52,6 +56,17 @@ export class Editor {
     if (!this.#options.interactive) return;
     this.#do("edit", { at: start, remove: end - start, text: BLANK, how: "blank" }, [start + 1, start + 1]);
     this.say("Blank marked.");
+  }
+
+  /** The one that is selected or touches the caret, or else the next. */
+  removeBlank() {
+    const [[start, end], { blanks }] = [this.field.selection, this.text];
+    const touched = blanks.findLast((at) => at === start || (at === start - 1 && start === end));
+    const at = touched ?? this.#blankTowards("nextBlank");
+    if (at === undefined) return this.say("There is no blank.");
+    const splice = this.text.widened({ at, remove: 1, text: "" });
+    this.#do("edit", { ...splice, how: "unblank" }, [splice.at, splice.at]);
+    this.say("Blank removed.");
   }
 
   nextBlank() {
@@ -85,7 +100,8 @@ export class Editor {
     const hasWaited = this.text.cells === sent && String(this.field.selection) === selection;
     if (answer.splices) return this.#fill(request, this.text.rebased(sent, answer.splices), hasWaited);
     this.#record("failure", { request });
-    this.say("No suggestion came. Ask again, undo the blank, or fill it yourself.");
+    const trouble = answer.breach ? "The suggestion did not keep your text, so it was left out." : "No suggestion came.";
+    this.say(`${trouble} Ask again, undo the blank, or fill it yourself.`);
   }
 
   undo() {
@@ -106,7 +122,7 @@ export class Editor {
       this.say("This is a new sentence. Please read it first.");
     } else if (this.#options.mayAccept?.() ?? true) {
       this.#record("accept", { text: this.text.value });
-      this.#closed = this.field.area.readOnly = true;
+      this.close();
       this.say("Saving…");
       this.#options.onAccept();
     }
@@ -114,6 +130,11 @@ export class Editor {
 
   pause() {
     this.#options.onPause?.();
+  }
+
+  /** Nothing is typed, filled in or recorded afterwards. */
+  close() {
+    this.#closed = this.field.area.readOnly = true;
   }
 
   #isDoublePress() {
@@ -137,6 +158,11 @@ export class Editor {
   }
 
   #edit(typed, how) {
+    const growth = [...typed.text].length - typed.remove;
+    if (growth > 0 && this.text.cells.length + growth > MAX_CHARACTERS) {
+      this.field.render(this.text, [typed.at, typed.at + typed.remove]);
+      return this.say(`That was not put in: a translation may have ${MAX_CHARACTERS.toLocaleString("en")} characters.`);
+    }
     const splice = how.startsWith("deleteContent") && !this.field.composing ? this.text.widened(typed) : typed;
     this.#do("edit", { ...splice, how }, splice === typed ? undefined : [splice.at, splice.at]);
   }
@@ -156,7 +182,7 @@ export class Editor {
     if (!left && !fills.length) return this.say("Nothing was suggested there.");
     const several = `${left} blanks were left open. ${KEYS.nextBlank} goes to the next. `;
     this.say(["", "1 blank was left open. "][left] ?? several);
-    const filled = element("bdi", { lang: this.#options.language }, fills.join(" … "));
+    const filled = element("bdi", { lang: this.#options.writing.lang }, fills.join(" … "));
     if (fills.length) this.message.append("Filled in: ", filled);
   }
 
@@ -173,7 +199,10 @@ export class Editor {
   }
 
   #do(kind, data, selection) {
-    this.text.apply(this.#record(kind, data));
+    if (this.#closed) return;
+    const event = this.#record(kind, data);
+    this.text.apply(event);
+    this.#options.onChange(event);
     this.field.render(this.text, selection);
     if (kind !== "fill") this.#appearedAt = -Infinity;
     if (kind === "edit" && this.#awaited === null) this.say("");
@@ -194,7 +223,7 @@ export class Editor {
     if (command) event.preventDefault();
     // A key that is held down must not reach into the next segment.
     if (event.repeat && command && command !== "undo" && command !== "redo") return;
-    this.#record("key", { key: event.key ?? "", modifiers: modifiersOf(event) }, event.timeStamp);
+    this.#record("key", { key: wellFormed(event.key ?? ""), modifiers: modifiersOf(event) }, event.timeStamp);
     if (command) this.#run(command);
   }
 
@@ -210,8 +239,8 @@ export class Editor {
 
   #buttons() {
     const { interactive, onPause } = this.#options;
-    const forBlanks = interactive ? { blank: "Mark blank", nextBlank: "Next blank", refill: "Refill" } : {};
-    const labels = { ...forBlanks, undo: "Undo" };
+    const forBlanks = { blank: "Mark blank", nextBlank: "Next blank", removeBlank: "Remove blank", refill: "Refill" };
+    const labels = { ...(interactive && forBlanks), undo: "Undo", redo: "Redo" };
     const offered = Object.entries({ ...labels, pause: onPause && "Pause", accept: "Accept" }).filter(([, label]) => label);
     const press = (command) => () => {
       this.field.area.focus();

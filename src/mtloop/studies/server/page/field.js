@@ -3,26 +3,25 @@
 
 import { element } from "./dom.js";
 
-const MAX_CHARACTERS = 10_000;
-const RIGHT_TO_LEFT = new Set(["ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi", "ara", "fas", "heb", "urd"]);
 const UNWRITABLE = /[\p{Cc}\u2028\u2029]/gu;
 const HALF_A_PAIR = /\p{Cs}/gu;
 
-export const direction = (language) => (RIGHT_TO_LEFT.has(language) ? "rtl" : "ltr");
+export const wellFormed = (text) => text.replace(HALF_A_PAIR, "\ufffd");
 
 export class Field {
   #selectionBefore = [0, 0];
   #known = "";
   composing = false;
 
-  /** `handlers` has edit(splice, how), history(kind), caret(start, end), key(event), paste() and composed(). */
-  constructor(language, handlers) {
-    const writing = { lang: language, dir: direction(language) };
+  /**
+   * `writing` has the attributes lang and dir.
+   * `handlers` has edit(splice, how), history(kind), caret(start, end), key(event), paste() and composed().
+   */
+  constructor(writing, handlers) {
     this.marks = element("div", { class: "marks", "aria-hidden": "true", ...writing });
     this.area = element("textarea", {
       ...writing,
       id: "translation",
-      maxlength: MAX_CHARACTERS,
       autocomplete: "off",
       spellcheck: "false", // a checker would be one more system, and not the same for everyone
       "aria-describedby": "source keys",
@@ -69,7 +68,7 @@ export class Field {
   /** The selection says which of two like characters is the new one. */
   #input(event, handlers) {
     const before = [...this.#known];
-    const after = [...this.area.value.replace(UNWRITABLE, " ").replace(HALF_A_PAIR, "\ufffd")];
+    const after = [...wellFormed(this.area.value.replace(UNWRITABLE, " "))];
     const [start, end] = this.#selectionBefore;
     const longestTail = Math.min(before.length - end, after.length - this.selection[1]);
     let [head, tail] = [0, 0];

@@ -20,10 +20,15 @@ export function instructions(state) {
   });
 }
 
-export function questions(state) {
+export function questions(state, log) {
   return new Promise((resolve) => {
+    function keep() {
+      const typed = [...form.querySelectorAll("textarea")].map(({ value }) => value).filter(Boolean);
+      log.keepAnswers(Object.fromEntries(new FormData(form)), typed.join("\n\n"));
+    }
     function onsubmit(event) {
       event.preventDefault();
+      keep();
       const given = new FormData(event.target);
       const answers = state.questions.map((question, index) => [question.id, answerTo(question, given.get(index))]);
       const missing = answers.findIndex(([, answer], index) => answer === "" && state.questions[index].required);
@@ -32,7 +37,9 @@ export function questions(state) {
       event.target.reportValidity();
     }
     const next = element("div", { class: "buttons" }, element("button", { class: "primary" }, "Continue"));
-    show(HEADINGS[state.when], element("form", { onsubmit }, state.questions.map(fieldFor), next));
+    const fields = state.questions.map((question, index) => fieldFor(question, index, log.draft[index]));
+    const form = element("form", { onsubmit, oninput: keep }, fields, next);
+    show(HEADINGS[state.when], form);
   });
 }
 
@@ -43,15 +50,26 @@ function answerTo(question, value) {
   return question.type === "scale" ? Number(value) + 1 : question.choices[value];
 }
 
-function fieldFor(question, name) {
+function fieldFor(question, name, given) {
   const { type, required, points, low, high } = question;
   const legend = element("legend", { id: `question-${name}`, dir: "auto" }, question.text, !required && " (optional)");
-  if (type === "text") {
-    const attributes = { name, required, rows: 4, dir: "auto", maxlength: MAX_ANSWER_CHARACTERS };
-    return element("fieldset", {}, legend, element("textarea", { ...attributes, "aria-labelledby": legend.id }));
-  }
+  if (type === "text") return element("fieldset", {}, legend, textBox({ name, required, "aria-labelledby": legend.id }, given));
   const point = (_, index) => `${index + 1} ${index === 0 ? low : index === points - 1 ? high : ""}`.trim();
   const labels = type === "choice" ? question.choices : Array.from({ length: points }, point);
-  const option = (label, value) => element("label", {}, element("input", { type: "radio", name, value, required }), label);
+  const radio = (value) => element("input", { type: "radio", name, value, required, checked: given === String(value) });
+  const option = (label, value) => element("label", { dir: "auto" }, radio(value), label);
   return element("fieldset", { class: type }, legend, labels.map(option));
+}
+
+/** An answer that is too long is not cut. It stays, and the form waits until it is shorter. */
+function textBox(attributes, given) {
+  const area = element("textarea", { ...attributes, rows: 4, dir: "auto", oninput: checkLength }, given);
+  const warning = element("p", { class: "warning", role: "status" });
+  function checkLength() {
+    const [length, most] = [[...area.value].length, MAX_ANSWER_CHARACTERS];
+    const counts = `This has ${length.toLocaleString("en")} characters. Please shorten it to ${most.toLocaleString("en")}.`;
+    area.setCustomValidity((warning.textContent = length > most ? counts : ""));
+  }
+  checkLength();
+  return [area, warning];
 }

@@ -9,6 +9,7 @@ export const KEYS = {
   refill: "Enter",
   accept: `${COMMAND}+Enter`,
   undo: `${COMMAND}+Z`,
+  redo: `${COMMAND}+${IS_APPLE ? "Shift+Z" : "Y"}`,
   pause: "Esc",
 };
 

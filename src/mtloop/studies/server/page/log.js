@@ -1,123 +1,192 @@
-// Numbers events, and keeps them in this browser's storage until the server has acknowledged them.
+// Numbers events and brings them to the server, which owns the log: of two events with one number, it takes the first.
+// Typing leaves this browser's storage only when the server has it, or when the person discards it.
+
+import { Backups } from "./backups.js";
+import { Refused, batchOf, call, insist, sendUnanswered } from "./connection.js";
 
 const SEND_AFTER_MS = 1000;
-const RETRY_AFTER_MS = 1000;
-const GIVE_UP_AFTER_MS = 15_000;
+const CHECK_PATIENCE_MS = 2000;
 const REFILL_PATIENCE_MS = 70_000; // a little over the server's
-const EVENTS_AT_ONCE = 200;
-const CHARACTERS_AT_ONCE = 200_000;
+const OTHER_WRITER = "This link has been used in another window.";
 
-/** The server will never take these events, so trying again is of no use. */
-export class Refused extends Error {}
-
-const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+const isTyping = ({ kind }) => ["edit", "undo", "redo", "submit"].includes(kind);
 
 export class Log {
-  #link = location.pathname;
-  #key = `mtloop:${location.pathname}`;
-  #unsent = [];
+  #backups = new Backups(() => this.#stop(new Refused(OTHER_WRITER)));
+  #own = { events: [] }; // this page's backup
+  #draft = null; // the backup from which the current questionnaire was filled in
   #next = 0;
   #step = 0;
   #sending = null;
   #timer = null;
-  #stopped = false;
+  #stopping = new AbortController();
+  #isDeadLink = false;
+  isOnline = true;
+  isKept = true; // whether storage has taken this page's backup
 
-  constructor({ onConnection, onRefused }) {
-    Object.assign(this, { onConnection, onRefused });
-    try {
-      this.#unsent = JSON.parse(localStorage.getItem(this.#key)) ?? [];
-    } catch {
-      // Storage is switched off. Events are then kept in memory alone.
-    }
+  /** `onChange` is called when `isOnline`, `isKept` or `unsaved()` may have changed. */
+  constructor(onChange) {
+    this.onChange = onChange;
+    document.addEventListener("visibilitychange", () => document.hidden && this.sendBeforeClosing());
+    addEventListener("beforeunload", (event) => !this.isKept && this.#own.text && event.preventDefault());
+  }
+
+  /** Aborted, with a Refused as its reason, once this page may log no more. */
+  get stopped() {
+    return this.#stopping.signal;
+  }
+
+  /** The answers that an earlier page was given to the current questionnaire, and did not send. */
+  get draft() {
+    return this.#draft?.answers ?? {};
   }
 
   add(kind, ms, data = {}) {
     const event = { number: this.#next++, step: this.#step, ms: Math.round(ms * 10) / 10, kind, ...data };
-    this.#unsent.push(event);
+    if (this.stopped.aborted) return event;
+    if (kind === "start" || kind === "submit") this.#backups.claim();
+    this.#own.events.push(event);
     this.#save();
     this.#timer ??= setTimeout(() => {
       this.#timer = null;
-      this.flush().catch(() => {}); // onRefused has been told
+      this.#flush();
     }, SEND_AFTER_MS);
     return event;
   }
 
-  /** The current step, once the server has every event. */
+  /** The field's text after the last event. */
+  keepText(text) {
+    if (!this.stopped.aborted) this.#save({ ...this.#own, text });
+  }
+
+  /** A questionnaire as it stands, and the text that is typed in it. */
+  keepAnswers(answers, text) {
+    if (this.stopped.aborted) return;
+    this.#backups.claim();
+    this.#save({ ...this.#own, answers, text, step: this.#step });
+    if (this.#draft && this.isKept) this.#backups.replace(this.#draft, {});
+  }
+
+  /** The current step, once the server has taken or refused every event in this browser. */
   async state() {
-    await this.flush();
-    const state = await this.#insist("state");
-    [this.#next, this.#step] = [state.next_event, state.step];
-    return state;
+    await this.#flush();
+    this.stopped.throwIfAborted();
+    try {
+      for (const other of this.#undelivered()) await this.#deliver(other);
+      const state = await this.#insist("state");
+      this.stopped.throwIfAborted();
+      [this.#next, this.#step] = [state.next_event, state.step];
+      this.#draft = this.#backups.others().find(({ answers, step }) => answers && step === state.step);
+      this.onChange();
+      return state;
+    } catch (error) {
+      if (error instanceof Refused) this.#stop(error);
+      throw error;
+    }
+  }
+
+  /** Whether another page is known to have logged something since `state`. */
+  async isBehind() {
+    const state = await call("state", undefined, CHECK_PATIENCE_MS).catch(() => null);
+    return state?.next_event > this.#next || this.#undelivered().length > 0;
   }
 
   /** One try. The unsent events travel with the request, which saves a round trip. */
   async refill(request) {
-    if (this.#batch().length < this.#unsent.length) await this.flush();
-    return this.#call("refill", { request, events: this.#batch() }, REFILL_PATIENCE_MS);
+    if (batchOf(this.#own.events).length < this.#own.events.length) await this.#flush();
+    return call("refill", { request, events: batchOf(this.#own.events) }, REFILL_PATIENCE_MS);
   }
 
-  flush() {
-    this.#sending ??= this.#sendAll().finally(() => (this.#sending = null));
+  /** The backup stays, since no answer comes. To send an event twice does no harm. */
+  sendBeforeClosing() {
+    sendUnanswered(this.#own.events);
+  }
+
+  /** The typing that will not reach the server, each with a way to forget it. */
+  unsaved() {
+    const isPassedOver = ({ key, step }) => !this.stopped.aborted && step <= this.#step && key && key !== this.#draft?.key;
+    const isUnsaved = (backup) =>
+      this.#isDeadLink
+        ? backup.answers || !backup.events.length || backup.events.some(isTyping)
+        : !backup.events.length && (!backup.answers || isPassedOver(backup));
+    const discard = (backup) => {
+      if (backup.key) this.#backups.replace(backup, {});
+      else this.#save({ events: [] });
+      this.onChange();
+    };
+    const backups = [this.#own, ...this.#backups.others()].filter((backup) => backup.text?.trim() && isUnsaved(backup));
+    return backups.map((backup) => ({ text: backup.text, discard: () => discard(backup) }));
+  }
+
+  /** Those with typing come first, so that a page which was only closed does not take their numbers. */
+  #undelivered() {
+    const others = this.#backups.others().filter(({ events }) => events.length);
+    return others.sort((one, other) => other.events.some(isTyping) - one.events.some(isTyping));
+  }
+
+  async #deliver(other) {
+    const events = [...other.events];
+    const isLost = await this.#send(events).then(
+      () => false,
+      (refusal) => this.#losesTyping(events, refusal),
+    );
+    this.#backups.replace(other, isLost ? { text: other.text } : {});
+  }
+
+  /** Resolves when this page has no event left, or has stopped. */
+  #flush() {
+    this.#sending ??= this.#sendOwn().finally(() => (this.#sending = null));
     return this.#sending;
   }
 
-  async #sendAll() {
-    while (this.#unsent.length) {
-      const events = this.#batch();
-      await this.#insist("events", { events });
-      this.#unsent.splice(0, events.length);
-      this.#save();
-    }
-  }
-
-  #batch() {
-    let size = 0;
-    const fits = (event, index) => (size += JSON.stringify(event).length) <= CHARACTERS_AT_ONCE || index === 0;
-    return this.#unsent.slice(0, EVENTS_AT_ONCE).filter(fits);
-  }
-
-  async #insist(route, body) {
-    for (;;) {
-      try {
-        const answer = await this.#call(route, body, GIVE_UP_AFTER_MS);
-        this.onConnection(true);
-        return answer;
-      } catch (error) {
-        if (error instanceof Refused) throw this.#stop(error);
-        this.onConnection(false);
-        await sleep(RETRY_AFTER_MS);
-      }
-    }
-  }
-
-  async #call(route, body, patience) {
-    const sending = body && { method: "POST", body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
-    const response = await fetch(`${this.#link}/${route}`, { ...sending, signal: AbortSignal.timeout(patience) });
-    if (response.ok) return response.json();
-    // A proxy that has lost its server may say 404 too.
-    if ([404, 409, 413, 422].includes(response.status) && response.headers.has("Mtloop-Refusal")) {
-      throw new Refused(await response.text(), { cause: response.status });
-    }
-    throw new Error(`Status ${response.status}`);
-  }
-
-  #stop(error) {
-    if (!this.#stopped) {
-      if (error.cause !== 404) this.#unsent = []; // a server on the wrong database must not cost the events
-      this.#save();
-      this.#stopped = true;
-      this.onRefused(error.message);
-    }
-    return error;
-  }
-
-  #save() {
-    if (this.#stopped) return;
+  async #sendOwn() {
+    const { events } = this.#own;
     try {
-      if (this.#unsent.length) localStorage.setItem(this.#key, JSON.stringify(this.#unsent));
-      else localStorage.removeItem(this.#key);
-    } catch {
-      // Storage is full or switched off. An older copy that stays is sent again harmlessly.
+      await this.#send(events, () => this.#save(events.some(isTyping) ? this.#own : { events }));
+    } catch (refusal) {
+      this.#stop(refusal);
+      const isLost = await this.#losesTyping(events, refusal).catch(() => null);
+      if (isLost !== null) this.#save({ events: [], text: isLost ? this.#own.text : undefined });
+      this.onChange();
     }
+  }
+
+  /** Takes from `events` those that the server acknowledges. */
+  async #send(events, onAcknowledged) {
+    while (events.length) {
+      const batch = batchOf(events);
+      await this.#insist("events", { events: batch });
+      events.splice(0, batch.length);
+      onAcknowledged?.();
+    }
+  }
+
+  /**
+   * The server may have the typing already, and object only to what followed it.
+   * A dead link is thrown again: a server on the wrong database must not cost the events.
+   */
+  async #losesTyping(events, refusal) {
+    if (refusal.isDeadLink) throw refusal;
+    return this.#send(events.slice(0, events.findLastIndex(isTyping) + 1)).then(
+      () => false,
+      () => true,
+    );
+  }
+
+  #insist(route, body) {
+    return insist(route, body, (isOnline) => {
+      if (this.isOnline !== (this.isOnline = isOnline)) this.onChange();
+    });
+  }
+
+  #stop(refusal) {
+    this.#isDeadLink ||= refusal.isDeadLink;
+    this.#stopping.abort(refusal);
+    this.onChange();
+  }
+
+  #save(backup = this.#own) {
+    this.#own = backup;
+    if (this.isKept !== (this.isKept = this.#backups.save(backup))) this.onChange();
   }
 }

@@ -2,7 +2,6 @@
 
 import { button, element, paragraphs, show } from "./dom.js";
 import { Editor } from "./editor.js";
-import { direction } from "./field.js";
 import { KEYS } from "./keys.js";
 
 function taskOf(state) {
@@ -14,7 +13,10 @@ function taskOf(state) {
   return `Correct the suggested translation. To get new words, mark blanks with ${KEYS.blank} and press ${KEYS.refill}.`;
 }
 
-/** Resolves when the person accepts. With `atOnce` it starts unasked, as the segment before has just ended. */
+/**
+ * Resolves with "accepted" or "stopped", or with "behind" if the person wants to go on and `state` is out of date.
+ * With `atOnce` it starts unasked, as the person has just accepted or asked to go on.
+ */
 export function editSegment(state, log, atOnce) {
   return new Promise((resolve) => new Segment(state, log, resolve).open(atOnce));
 }
@@ -25,23 +27,21 @@ class Segment {
   #crashed = false;
 
   constructor(state, log, done) {
-    Object.assign(this, { state, log });
+    Object.assign(this, { state, log, done });
     // The clock goes on from the last event, whichever page logged that.
     this.latest = state.events.at(-1)?.ms ?? 0;
     this.offset = this.latest - performance.now();
     this.heading = `${state.kind === "practice" ? "Practice" : "Sentence"} ${state.position} of ${state.positions}`;
     this.editor = new Editor({
       first: state.first,
-      language: state.languages[1],
+      writing: this.#writing(1),
       interactive: state.task === "interactive",
       prefixOnly: state.prefix_only,
       record: (kind, data, stamp) => this.#record(kind, data, stamp),
       refill: (request) => log.refill(request),
       onPause: () => this.#pause(),
-      onAccept: () => {
-        this.#listening.abort();
-        done();
-      },
+      onChange: () => log.keepText(this.editor.text.value),
+      onAccept: () => this.#end("accepted"),
     });
   }
 
@@ -54,10 +54,35 @@ class Segment {
     const options = { signal: this.#listening.signal };
     for (const kind of ["focus", "blur"]) addEventListener(kind, () => this.#running && this.#record(kind), options);
     addEventListener("keydown", (event) => this.#running && this.editor.onKeyElsewhere(event), options);
-    addEventListener("pagehide", () => this.#pause(), options);
+    addEventListener("pagehide", () => this.#leave(), options);
+    this.log.stopped.addEventListener("abort", () => this.#end("stopped"), options);
     if (this.state.first_failed) this.editor.say("There is no suggestion for this sentence. Please translate it yourself.");
-    if (atOnce && !events.length) this.#start();
+    if (atOnce) this.#start();
     else this.#showCover(events.length ? "Continue" : "Start");
+  }
+
+  /** Side 0 is the source, and 1 the target. */
+  #writing(side) {
+    return { lang: this.state.languages[side], dir: this.state.directions[side] };
+  }
+
+  #end(outcome) {
+    this.#listening.abort();
+    this.editor.close();
+    this.done(outcome);
+  }
+
+  #leave() {
+    this.#pause();
+    this.log.sendBeforeClosing();
+  }
+
+  /** A page may have stood here for days, while the person worked in another. */
+  async #goOn() {
+    const isBehind = await this.log.isBehind();
+    if (this.#running || this.#listening.signal.aborted) return;
+    if (isBehind) this.#end("behind");
+    else this.#start();
   }
 
   #record(kind, data, stamp = performance.now()) {
@@ -67,16 +92,15 @@ class Segment {
   }
 
   #start() {
-    const { before, after, source, languages } = this.state;
-    const line = (text, language, attributes) =>
-      element("p", { lang: language, dir: direction(language), ...attributes }, text);
+    const { before, after, source } = this.state;
+    const line = (text, side, attributes) => element("p", { ...this.#writing(side), ...attributes }, text);
     const context = (label, ...lines) => element("section", { class: "context", "aria-label": label }, lines);
     show(
       this.heading,
       element("p", { class: "task" }, taskOf(this.state)),
-      before && context("The sentence before", line(before.source, languages[0]), line(before.text, languages[1])),
-      element("section", { class: "card" }, line(source, languages[0], { id: "source" }), this.editor.node),
-      after && context("The next sentence", line(after, languages[0])),
+      before && context("The sentence before", line(before.source, 0), line(before.text, 1)),
+      element("section", { class: "card" }, line(source, 0, { id: "source" }), this.editor.node),
+      after && context("The next sentence", line(after, 0)),
     );
     // A page that crashed could not say so, and its time ends with its last event. It may only seem to have crashed,
     // and be open in another window, so nothing is logged until the person goes on here.
@@ -95,11 +119,11 @@ class Segment {
   }
 
   #showCover(label) {
-    const start = button(label, () => this.#start(), { primary: true });
+    const start = button(label, () => this.#goOn(), { primary: true });
     show(
       this.heading,
       element("p", {}, taskOf(this.state)),
-      element("p", {}, `The clock is stopped, and the text stays hidden until you press ${label}.`),
+      element("p", { class: "paused" }, `The clock is stopped, and the text stays hidden until you press ${label}.`),
       element("div", { class: "buttons" }, start),
       element("details", {}, element("summary", {}, "Instructions"), paragraphs(this.state.instructions)),
     );

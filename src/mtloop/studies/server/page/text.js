@@ -1,4 +1,4 @@
-// The text of a segment, which changes only through events. logs/replay.py must give the same text from them.
+// The text of a segment, which changes only through events. events/transcript.py must give the same text from them.
 
 export const BLANK = "▢";
 const ONE_BURST_MS = 1500;
@@ -17,6 +17,13 @@ function filledCells({ text, holes = [] }, fill) {
   const cellsFor = (shown) =>
     cellsOf(shown, -1, true).map((cell) => (cell.origin === "blank" ? { ...cell, shown, fill } : cell));
   return holes.reduceRight((cells, { at, shown }) => spliced(cells, at, 0, cellsFor(shown)), cellsOf(text, fill));
+}
+
+/** What can be told of a person's text from its latest events alone: all of it if it was accepted, or else the keys. */
+export function textIn(events) {
+  const accepted = events.find(({ kind }) => kind === "accept");
+  const typed = ({ text = "", answers = {} }) => text + Object.values(answers).join("\n");
+  return accepted?.text ?? events.map(typed).join("");
 }
 
 export class Text {

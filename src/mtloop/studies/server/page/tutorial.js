@@ -8,9 +8,15 @@ const SOURCE = "Le petit chien dort dans le jardin.";
 const FIRST = "The big dog sleeps in the kitchen.";
 const FILL = "garden";
 
+// An exercise is done by a change of its kind, after which the text matches `gives`.
 const EXERCISES = [
-  { kind: "edit", text: "Replace “big” with “small”, as you would in any text field." },
-  { kind: "blank", interactive: true, text: `Select “kitchen”, and press ${KEYS.blank} to mark it as a blank.` },
+  { kind: "edit", text: "Replace “big” with “small”, as you would in any text field.", gives: /^(?!.*big).*small/i },
+  {
+    kind: "blank",
+    interactive: true,
+    text: `Select “kitchen”, and press ${KEYS.blank} to mark it as a blank.`,
+    gives: /^(?!.*kitchen)/,
+  },
   {
     kind: "fill",
     interactive: true,
@@ -26,11 +32,13 @@ export function tutorial({ interactive }) {
   const list = element("ol", { class: "exercises", "aria-live": "polite" }, [...items.values()]);
   let number = 0;
 
-  function record(kind, data) {
-    const done = data?.how === "blank" ? "blank" : kind;
+  const record = (kind, data) => ({ kind, number: number++, ms: performance.now(), ...data });
+
+  function tickOff(event, text) {
+    const done = event.how === "blank" ? "blank" : event.kind;
+    if (exercises.find(({ kind }) => kind === done)?.gives?.test(text) === false) return;
     items.get(done)?.append(element("strong", {}, " ✓ Done"));
     items.delete(done);
-    return { kind, number: number++, ms: performance.now(), ...data };
   }
 
   async function refill(_, sent) {
@@ -42,7 +50,9 @@ export function tutorial({ interactive }) {
       if (items.size > 1) editor.say(`First try this: ${[...items.values()][0].textContent}`);
       return items.size === 1;
     }
-    const editor = new Editor({ first: FIRST, language: "en", interactive, record, refill, mayAccept, onAccept });
+    const onChange = (event) => tickOff(event, editor.text.value);
+    const writing = { lang: "en", dir: "ltr" };
+    const editor = new Editor({ first: FIRST, writing, interactive, record, refill, mayAccept, onChange, onAccept });
     const card = element("section", { class: "card" }, element("p", { id: "source", lang: "fr" }, SOURCE), editor.node);
     const note = "This is only an exercise: it is not recorded, and its suggestion is always the same.";
     show("Try the editor", element("p", { class: "task" }, note), list, card);
