@@ -6,7 +6,7 @@ from mtloop.harness.core.languages import Pair
 from mtloop.harness.data.training import moore_lewis, ter_filter, triplets
 from mtloop.harness.data.training.corpus import TRIPLET, Corpus, WrittenCorpus, write_rows
 from mtloop.harness.experiments.settings import Reading
-from mtloop.harness.measures.post_editing import operations
+from mtloop.harness.measures.ter_search import operations
 
 
 def synthesize(

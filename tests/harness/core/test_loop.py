@@ -71,3 +71,27 @@ def test_resuming_with_other_settings_says_which(caplog):
     mtloop.simulate(Filler(), ["a"], ["a"])
     assert mtloop.simulate(Filler(), ["a"], ["a"], batch=2, resume=True).run == 2
     assert "Run 1 differs in: batch." in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("response", "said"),
+    [
+        ("Wort " * 1001, "over 1,000 words"),
+        ("字" * 1001, "over 1,000 words"),
+        ("ที่" * 1001, "over 1,000 words"),
+        ("!" * 2001, "over 1,000 words"),
+        (mtloop.Response(FIRST, {"log": "x" * 1_000_000}), "details are over 1,000,000 characters"),
+    ],
+)
+def test_a_response_past_a_limit_is_a_recorded_failure(response, said):
+    (row,) = mtloop.simulate(Scripted(response), ["source"], [REFERENCE]).rows
+    [past] = stored_dialogues()[0][0].rounds
+    assert (row["failed"], past.text, past.details) == (1, None, {})
+    assert said in past.error
+
+
+def test_a_response_at_the_limits_is_kept():
+    response = mtloop.Response("ที่" * 1000, {"log": "ท" * 900_000})
+    (row,) = mtloop.simulate(Scripted(response, uses="source"), ["source"], [REFERENCE]).rows
+    assert row["failed"] == 0
+    assert stored_dialogues()[0][0].rounds[0].details == response.details

@@ -1,14 +1,18 @@
+import json
+from pathlib import Path
+
 import pytest
 import sacrebleu
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 from sacrebleu.tokenizers.tokenizer_ter import TercomTokenizer
-from support.scripted import Filler
+from support.scripted import Filler, Scripted
 
 import mtloop
 from mtloop.harness.data.lines import read_lines
-from mtloop.harness.measures.post_editing import operations
+from mtloop.harness.measures import scores
+from mtloop.harness.measures.ter_search import operations
 
 both_libraries = pytest.mark.parametrize("ter", ["sacrebleu", "pyter3"])
 
@@ -110,3 +114,50 @@ LINES = [f"Satz {number}" for number in range(12)]
 def test_scoring_leaves_no_text_in_sacrebleus_caches():
     mtloop.simulate(Filler(), LINES, LINES)
     assert [kind.__call__.cache_info().currsize for kind in (Tokenizer13a, TercomTokenizer)] == [0, 0]
+
+
+@pytest.mark.parametrize("long", ["Wort " * 1001, "字" * 1001, "ที่" * 1001])
+def test_a_long_reference_is_refused_at_once(long):
+    with pytest.raises(mtloop.InputError, match="Line 2 of the reference is over 1,000 words"):
+        mtloop.score(["a", "b"], ["a", long])
+    with pytest.raises(mtloop.InputError, match="Line 2 of the reference is over 1,000 words"):
+        mtloop.simulate(Filler(), ["a", "b"], ["a", long])
+    Path("rows.jsonl").write_text(json.dumps({"source": "a", "reference": long}))
+    with pytest.raises(mtloop.InputError, match=r"1 of rows\.jsonl is over 1,000 words"):
+        mtloop.simulate(Filler(), data="rows.jsonl")
+    assert not Path("mtloop.db").exists()
+
+
+@pytest.mark.parametrize("long", ["Wort " * 151, "字" * 151, "ที่" * 151])
+def test_pyter3_refuses_a_long_text_at_once(long):
+    refusal = "Segment 1 has a text of over 150 words, too many for pyter3: give --ter sacrebleu"
+    with pytest.raises(mtloop.InputError, match=refusal):
+        mtloop.score([long], [long[:3]], ter="pyter3")
+    with pytest.raises(mtloop.InputError, match=refusal):
+        mtloop.simulate(Filler(), ["a"], [long], ter="pyter3")
+    assert not Path("mtloop.db").exists()
+    assert mtloop.simulate(Scripted(long), ["a"], [long]).rows[0]["ter"] == 0
+    with pytest.raises(mtloop.InputError, match=refusal):
+        mtloop.report(ter="pyter3")
+
+
+def test_a_run_made_with_pyter3_has_a_report_whatever_the_responses(caplog, monkeypatch):
+    def run():
+        return mtloop.simulate(Scripted("a " * 151, uses="source"), ["a"], ["b"], ter="pyter3")
+
+    for report in run(), mtloop.report():
+        assert (report.rows[0]["ter"], report.settings["ter"]) == (15100, "sacrebleu")
+        assert "pyter3" not in report.signatures["ter"]
+    assert "too many for pyter3, so sacrebleu's TER is shown" in caplog.text
+    with monkeypatch.context() as patch:  # as before there was a limit
+        patch.setattr(scores, "MAX_PYTER_WORDS", 1000)
+        run()
+    assert "pyter3" in mtloop.report().signatures["ter"]
+
+
+@pytest.mark.data
+def test_the_longest_paragraphs_of_wmt24_are_scored(data):
+    texts = (read_lines(data / "paragraphs" / name, "utf-8") for name in ("GPT-4.de.gz", "en-de.refA.txt.gz"))
+    hypothesis, reference = max(zip(*texts, strict=True), key=lambda pair: len(pair[1]))
+    assert len(reference.split()) > scores.MAX_PYTER_WORDS
+    assert 0 < scored(hypothesis, reference)["ter"] < 100

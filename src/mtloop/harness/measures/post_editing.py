@@ -3,26 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from sacrebleu.metrics import lib_ter
-
 from mtloop.harness.core.dialogue import Dialogue
 from mtloop.harness.measures.scores import Score
+from mtloop.harness.measures.ter_search import Edits, operations
 
-OPERATIONS = ("insertions", "deletions", "substitutions", "shifts")
-
-
-def operations(start: list[str], goal: list[str]) -> tuple[int, int, int, int]:
-    """TER's edits from `start` to `goal`, by kind. sacrebleu returns only their sum, so this walks its search."""
-    if not goal:
-        return 0, len(start), 0, 0
-    distance = lib_ter.BeamEditDistance(goal)
-    shifts = candidates = 0
-    while True:
-        gain, shifted, candidates = lib_ter._shift(start, goal, distance, candidates)
-        if gain <= 0 or candidates >= lib_ter._MAX_SHIFT_CANDIDATES:
-            _, trace = distance(start)
-            return trace.count("i"), trace.count("d"), trace.count("s"), shifts
-        start, shifts = shifted, shifts + 1
+OPERATIONS = Edits._fields
 
 
 @dataclass(frozen=True)

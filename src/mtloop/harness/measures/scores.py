@@ -17,6 +17,7 @@ from sacrebleu.tokenizers.tokenizer_base import BaseTokenizer
 from mtloop.harness.core.dialogue import Dialogue, Segment
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.words import HAN_OR_KANA, RAW_1, THAI_LETTER, TOKENIZED, WordRule, letters_apart
+from mtloop.harness.measures.ter_search import operations
 
 SCRIPT_SAMPLE = 1000  # the references that the script is told from
 MAX_PYTER_WORDS = 150  # pyter3 tries every shift, so twice the words take it about thirty times as long
@@ -79,6 +80,10 @@ class LetterTer(TER):
 
     def _preprocess_segment(self, sent: str) -> str:
         return super()._preprocess_segment(letters_apart(sent))
+
+    def _compute_segment_statistics(self, hypothesis: str, ref_kwargs: dict[str, Any]) -> list[float]:
+        references = ref_kwargs["ref_words"]
+        return [min(sum(operations(hypothesis.split(), one)) for one in references), fmean(map(len, references))]
 
     def get_signature(self) -> Any:
         return f"{super().get_signature()}|letters:split"

@@ -14,7 +14,7 @@ import numpy as np
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
 from mtloop.harness.core.languages import Pair
-from mtloop.harness.core.words import RAW_1, raw_rules_agree
+from mtloop.harness.core.words import RAW, RAW_1, raw_rules_agree
 from mtloop.harness.data.config import Checked
 from mtloop.harness.measures.costs import COSTS, DEFAULT_COST, Cost, CostDefinition, cost_of_signature, no_such_cost
 from mtloop.harness.measures.effort import EffortModel
@@ -83,6 +83,8 @@ class Comparison:
 
         defaults = {key: stored[key] for key in ReportSettings.model_fields if key in stored}
         self.reporting = ReportSettings.of(**defaults | changes | {"cost": self.cost.definition.name})
+        if self.reporting.effort:
+            _warn_of_other_words(self.reporting.effort, store, self.run)
         scoring = self._scoring()
         self.scores, self.reporting = scoring.scores(), self.reporting.model_copy(update={"ter": scoring.ter})
         systems = [name for run in runs for name in run.settings.systems]
@@ -177,12 +179,26 @@ def _script_of(store: Store, run: Run) -> str | None:
     references = [segment.reference for segment in store.segments(run.id, most=SCRIPT_SAMPLE)]
     if differing := sum(not raw_rules_agree(reference) for reference in references):
         log.warning(
-            "Run %d keeps the word rule raw-1 for its costs, which miscounts the words of %d of its references: "
-            "a new run counts them rightly.",
+            "Run %d keeps the older word rule raw-1, which miscounts the words of at least %d of its references: "
+            "their costs differ from those by today's rule.",
             *(run.id, differing),
         )
     script = unspaced_script(Pair.parse(run.settings.pair).target, references)
     return script if script == "letters" else run.provenance.script
+
+
+def _warn_of_other_words(effort: EffortModel, store: Store, run: Run) -> None:
+    """Seconds for each phrase of Thai say nothing of the seconds for each letter."""
+    fitted = effort.fitted_on.get("words")
+    if {fitted, run.words.name} != {RAW.name, RAW_1.name}:
+        return
+    texts = [text for one in store.segments(run.id, most=SCRIPT_SAMPLE) for text in (one.source, one.reference)]
+    if 10 * sum(not raw_rules_agree(text) for text in texts) > len(texts):  # a stray soft hyphen changes little
+        log.warning(
+            "The model of effort counts words by the rule %s, and run %d by %s, which differ on this text: "
+            "its predicted seconds are wrong until model and run share a rule.",
+            *(fitted, run.id, run.words.name),
+        )
 
 
 def _entries(store: Store, runs: Sequence[Run]) -> list[Entry]:

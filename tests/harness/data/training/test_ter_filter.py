@@ -1,7 +1,7 @@
 import numpy as np
 
 from mtloop.harness.data.training import ter_filter
-from mtloop.harness.measures.post_editing import operations
+from mtloop.harness.measures.ter_search import operations
 
 
 def edited(length, changes):
