@@ -126,7 +126,7 @@ def test_a_study_keeps_the_rule_that_it_began_with(earlier, command, old, cost, 
         person.to_editor()
         person.write(RIGHT)
     [row] = map(json.loads, command("study export --by segment --format jsonl").out.splitlines())
-    assert (mtloop.report().rows[0]["cost"], row["words"]) == (cost, words)
+    assert (row["cost_paper"], row["words"]) == (cost, words)
 
 
 def test_a_model_of_effort_that_counts_other_words_is_warned_of(caplog):

@@ -77,6 +77,7 @@ def answer(system, **fields):
 @example(template=Template([Kept("Haus😀", open=True)]))
 @example(template=Template([None, Kept("Haus,", open=True)]))
 @example(template=Template([Kept("HausSee", open=True)]))
+@example(template=Template([Kept("ท", open=True)]))
 def test_any_template_is_honoured(load, kind, beam, template):
     assert template.matches(answer(load(kind, f",beam={beam}"), template=template))
 

@@ -109,8 +109,8 @@ def is_unspaced(character: str) -> bool:
 
 
 def ends_in_run(text: str) -> bool:
-    """Whether a letter or mark written against `text` might become part of its last word."""
-    return RAW.may_grow(text)
+    """Whether a letter written against `text` would become part of its last word."""
+    return RAW.split(f"{text[-_TAIL:]}a")[-1] != "a"
 
 
 def continues_run(text: str) -> bool:

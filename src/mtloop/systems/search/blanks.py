@@ -70,7 +70,7 @@ class BlankRule(Rule[FillState]):
         allowed = blank.allowed
         if length >= self.limit:
             allowed = Allowed.NOTHING
-        elif not fill and blank.after and ends_in_run(blank.after.text):
+        elif not fill and blank.after and RAW.may_grow(blank.after.text):
             allowed = Allowed.NEW_WORD
         elif fill and fill[-1] in self.vocabulary.unfinished and allowed != Allowed.NOTHING:
             return within_word(allowed), ()

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from mtloop.harness.core.spacing import join
 from mtloop.harness.core.template import Kept, Template
-from mtloop.harness.core.words import continues_run, ends_in_run, is_unspaced
+from mtloop.harness.core.words import RAW, continues_run, ends_in_run, is_unspaced
 from mtloop.systems.model.vocabulary import Vocabulary
 from mtloop.systems.search.kept_text import Spelling, TextBuilder, spell, with_neighbours_joined
 from mtloop.systems.search.rule import Allowed, Hypothesis, Rule, within_word
@@ -85,7 +85,7 @@ class ConstrainedRule(Rule[ConstraintState]):
             met=(*state.met, whole),
             met_tokens=state.met_tokens + len(spellings[0].tokens),
             begun=(),
-            if_word_goes_on=unmet if part and not part.open and ends_in_run(part.text) else None,
+            if_word_goes_on=unmet if part and not part.open and RAW.may_grow(part.text) else None,
             unfinished=unfinished and bool(part and part.open),
             ended=token == self.vocabulary.end,
         )
