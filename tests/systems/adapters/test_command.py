@@ -1,4 +1,6 @@
 import json
+import platform
+import runpy
 import subprocess
 import sys
 import time
@@ -11,6 +13,7 @@ from support.outside import named
 
 import mtloop
 from mtloop.harness.core.loop import ask
+from mtloop.systems.adapters import program
 from mtloop.systems.adapters.command import ProgramSystem
 
 PAIR = mtloop.Pair("en", "de")
@@ -173,3 +176,18 @@ def test_a_script_that_cannot_run_by_itself_is_told_from_a_wrong_path(mode):
     Path("script.py").chmod(mode)
     with pytest.raises(mtloop.InputError, match="put its interpreter first"):
         mtloop.load_system("command:run=./script.py")
+
+
+@pytest.mark.parametrize(
+    "line", ["translate --system command:run=cat", "translate --system fairseq:model=absent", "fairseq install there"]
+)
+def test_windows_is_refused_plainly(line, command, monkeypatch):
+    monkeypatch.setattr(platform, "system", lambda: "Windows")
+    assert "does not work on Windows" in command(line).refusal
+    assert not Path("there").exists()
+
+
+def test_the_kinds_can_be_imported_without_the_modules_that_windows_lacks(monkeypatch):
+    for name in ("fcntl", "termios"):
+        monkeypatch.setitem(sys.modules, name, None)
+    assert "Program" in runpy.run_path(program.__file__)

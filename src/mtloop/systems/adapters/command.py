@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.errors import InputError, require_unix
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.protocol import UNTIMED, Request, Response, Uses
 from mtloop.systems.adapters.external import NoAnswer, Seconds, opening_request
@@ -99,6 +99,7 @@ class Command(ProgramSystem):
         cwd: Path | None = None,
         raw_text: bool = False,
     ) -> None:
+        require_unix("The kind command", "serve the system and use the kind http")
         arguments = _split(run)
         self.needs_raw_text = raw_text
         self.provenance: dict[str, Any] = {"run": arguments, "cwd": cwd and str(cwd), "raw_text": raw_text}

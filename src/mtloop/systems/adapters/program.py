@@ -1,12 +1,10 @@
 """A user's program that answers the wire form over its pipes."""
 
-import fcntl
 import os
 import selectors
 import signal
 import subprocess
 import sys
-import termios
 import threading
 import time
 import weakref
@@ -57,6 +55,9 @@ class Program:
 
     @property
     def has_read_all(self) -> bool:
+        import fcntl  # Windows lacks these two, and must still list the kinds that it refuses
+        import termios
+
         waiting = fcntl.ioctl(self._input, termios.FIONREAD, bytes(4))
         return not self._unsent and not int.from_bytes(waiting, sys.byteorder)
 

@@ -9,7 +9,7 @@ import sys
 from importlib import metadata
 from pathlib import Path
 
-from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.errors import InputError, require_unix
 from mtloop.harness.data.downloads import cache_folder
 
 RELEASE = "0.12.2"
@@ -23,12 +23,16 @@ _PROLOGUE, _EPILOGUE = "from . import mending\nmending.before_import()\n", "\nme
 log = logging.getLogger(__name__)
 
 
+def require_platform() -> None:
+    require_unix("The kind fairseq", "give the checkpoint to a built-in kind, as in lcd:model=FOLDER")
+
+
 def default_folder() -> Path:
     return Path(os.environ.get(VARIABLE) or cache_folder() / "fairseq").expanduser().absolute()
 
 
 def program(folder: Path, name: str) -> Path:
-    return folder / ("Scripts" if os.name == "nt" else "bin") / name
+    return folder / "bin" / name
 
 
 def is_built(folder: Path) -> bool:
@@ -38,6 +42,7 @@ def is_built(folder: Path) -> bool:
 
 def build(folder: Path) -> None:
     """Does nothing if it is built already, and goes on with a build that was interrupted."""
+    require_platform()
     if is_built(folder):
         return
     try:
@@ -53,7 +58,7 @@ def build(folder: Path) -> None:
     _run(folder, f"Installing {torch}", [*install, torch, *_REQUIREMENTS.split()], "check pip's connection")
     compiler = "install a C++ compiler and Python's headers"
     _run(folder, f"Compiling fairseq {RELEASE}", [*install, "--no-deps", f"fairseq=={RELEASE}"], compiler)
-    _mend(next(folder.glob("[Ll]ib/**/site-packages/fairseq")))
+    _mend(next(folder.glob("lib/**/site-packages/fairseq")))
     _run(folder, "Importing fairseq", [python, "-I", "-c", "import fairseq"], "build it with Python 3.11")
     (folder / _MARK).write_text(_fingerprint())
 

@@ -14,7 +14,14 @@ from mtloop.harness.core.template import Kept, Template
 from mtloop.harness.core.tokenization import respace
 from mtloop.systems.adapters.command import ProgramSystem
 from mtloop.systems.adapters.external import Seconds
-from mtloop.systems.adapters.fairseq.environment import INSIDE, RELEASE, default_folder, is_built, program
+from mtloop.systems.adapters.fairseq.environment import (
+    INSIDE,
+    RELEASE,
+    default_folder,
+    is_built,
+    program,
+    require_platform,
+)
 from mtloop.systems.builtin.neural import Beam, LengthPenalty
 from mtloop.systems.model.backend import choose_device, describe_device
 from mtloop.systems.model.dictionary import DictionaryVocabulary
@@ -44,6 +51,7 @@ class Fairseq(ProgramSystem):
         environment: Path | None = None,
         timeout: Seconds = 60,
     ) -> None:
+        require_platform()
         if (path := find_checkpoint(model)) is None:
             raise InputError(f"{model} is no fairseq checkpoint: give a .pt file, or a folder that holds one.")
         checkpoint = read_checkpoint(path)  # so one that names code never reaches fairseq
