@@ -6,6 +6,7 @@ A decoder step spends its time reading weights, so their layout and size decide 
 import platform
 import warnings
 from collections.abc import Callable
+from functools import cache
 
 import torch
 from torch import Tensor
@@ -20,6 +21,7 @@ _USUAL_ROWS = 5
 _INT8_KERNEL = "linear_with_input_q_dq_qweight_dq_output_fp32"
 # Inputs take 7 bits, because without VNNI the sum of two products of 8 bits overflows. So products agree on any CPU.
 _INPUT_STEP, _INPUT_ZERO = 1 / 63, 64
+_INT8_ERROR = 0.1  # in a sum of eight products of numbers up to 1
 
 
 def choose_device(name: str) -> torch.device:
@@ -44,8 +46,11 @@ def check_precision(precision: Precision, device: torch.device) -> None:
         return
     if device.type != "cpu":
         raise InputError("--precision int8 is for a CPU: use bf16 on a GPU, or add --device cpu.")
-    if torch.backends.quantized.engine not in ("x86", "fbgemm") or not hasattr(torch.ops.quantized, _INT8_KERNEL):
-        raise InputError("--precision int8 needs an x86 CPU and a torch with FBGEMM, such as 2.13: use fp32 here.")
+    if not _works(_in_int8):
+        raise InputError(
+            "--precision int8 needs an x86 CPU and a torch that has FBGEMM's quantized operators, such as 2.13: "
+            f"use fp32 with this CPU and torch {torch.__version__}."
+        )
 
 
 def product(weight: Tensor, bias: Tensor | None, precision: Precision, gain: Tensor | None = None) -> Product:
@@ -55,9 +60,20 @@ def product(weight: Tensor, bias: Tensor | None, precision: Precision, gain: Ten
     weight = weight if gain is None else weight * gain
     if precision == "bf16":
         return _in_bf16(weight.bfloat16(), bias if bias is None else bias.bfloat16())
-    if weight.is_cpu and platform.machine().lower() in ("x86_64", "amd64") and torch.backends.mkldnn.is_available():
+    if weight.is_cpu and platform.machine().lower() in ("x86_64", "amd64") and _works(_packed):
         return _packed(weight, bias)
     return lambda rows: functional.linear(rows, weight, bias)
+
+
+@cache
+def _works(make: Callable[[Tensor, Tensor], Product]) -> bool:
+    """Tries a product once. Its operators are private or deprecated, so a torch may lack them or have changed them."""
+    numbers = torch.arange(64, dtype=torch.float32, device="cpu").cos()
+    weight, bias, rows = numbers.view(8, 8), numbers[:8], numbers[-24:].view(1, 3, 8)
+    try:
+        return torch.allclose(make(weight, bias)(rows), functional.linear(rows, weight, bias), atol=_INT8_ERROR)
+    except (AttributeError, RuntimeError, TypeError):
+        return False
 
 
 def _in_bf16(weight: Tensor, bias: Tensor | None) -> Product:
@@ -71,11 +87,13 @@ def _packed(weight: Tensor, bias: Tensor | None) -> Product:
     return lambda rows: multiply(rows, packed, bias, "none", [], "")
 
 
-def _in_int8(weight: Tensor, bias: Tensor | None, gain: Tensor | None) -> Product:
+def _in_int8(weight: Tensor, bias: Tensor | None, gain: Tensor | None = None) -> Product:
     """Each row has a scale of its own, so an answer does not depend on what else is in the batch.
 
     T5's columns differ a hundredfold in size. Moving that to the input evens out both (Xiao et al. 2023, SmoothQuant).
     """
+    if torch.backends.quantized.engine not in ("x86", "fbgemm"):
+        raise RuntimeError("only FBGEMM has the kernel")
     sizes = functional.normalize(weight, dim=1).norm(dim=0).clamp(min=1e-12)
     even, columns = weight / sizes, sizes if gain is None else sizes * gain
     steps = (even.abs().amax(dim=1) / 127).clamp(min=1e-30).double()

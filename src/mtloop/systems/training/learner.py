@@ -110,4 +110,5 @@ def _has_bf16(device: torch.device) -> bool:
     """Whether the hardware has it: emulated, it is slower than fp32."""
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
+    is_supported = getattr(torch.cpu, "_is_avx512_bf16_supported", None)  # private, so a later torch may lack it
+    return bool(device.type == "cpu" and is_supported and is_supported())
