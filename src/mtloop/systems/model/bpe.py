@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise, takewhile
 from operator import eq
@@ -12,7 +12,8 @@ from mtloop.harness.core.words import RAW
 from mtloop.systems.model.dictionary import Dictionaries, DictionaryVocabulary, Side
 
 GOES_ON = "@@"
-_END = "</w>"
+LEAST_COVERAGE = 0.9  # of a dictionary, by the subword model that it was made with
+WORD_END = "</w>"
 
 _HYPHEN = "@-@"
 _ELIDING = ("fr", "it", "ga")  # the languages in which Moses writes l' against the next word
@@ -48,8 +49,8 @@ class MosesPieces(DictionaryVocabulary):
             return ""
         before, whole = (self._join([self._symbol(one) for one in some]) for some in (after, [*after, *tokens]))
         if after and after[-1] in self.unfinished:
-            return whole[_length_of(before, whole) :].lstrip()
-        return whole[_length_of(before, whole) :] if after else f" {whole}"
+            return whole[length_of(before, whole) :].lstrip()
+        return whole[length_of(before, whole) :] if after else f" {whole}"
 
     def mask(self, text: str) -> tuple[list[int], list[str]]:
         """Whole words are hidden, as an <unk> does not say whether its word goes on."""
@@ -128,15 +129,21 @@ class BytePairs:
         return {_marked(left + right) for left, right in self._ranks}
 
     def split(self, word: str) -> list[str]:
-        symbols = [*word, _END] if self._end_apart else [*word[:-1], word[-1] + _END]
+        symbols = [*word, WORD_END] if self._end_apart else [*word[:-1], word[-1] + WORD_END]
         while known := [pair for pair in pairwise(symbols) if pair in self._ranks]:
             symbols = _merge(symbols, min(known, key=self._ranks.__getitem__))
-        *first, last = symbols[:-1] if symbols[-1] == _END else symbols
-        return [*(symbol + GOES_ON for symbol in first), last.removesuffix(_END)]
+        *first, last = symbols[:-1] if symbols[-1] == WORD_END else symbols
+        return [*(symbol + GOES_ON for symbol in first), last.removesuffix(WORD_END)]
+
+
+def coverage(symbols: Iterable[str], made: set[str]) -> tuple[int, int]:
+    """How many of a dictionary's pieces of several characters a subword model makes, and how many there are."""
+    longer = {symbol for symbol in symbols if len(symbol.removesuffix(GOES_ON)) > 1}
+    return len(longer & made), len(longer)
 
 
 def _marked(symbol: str) -> str:
-    return symbol.removesuffix(_END) if symbol.endswith(_END) else symbol + GOES_ON
+    return symbol.removesuffix(WORD_END) if symbol.endswith(WORD_END) else symbol + GOES_ON
 
 
 def _merge(symbols: list[str], pair: tuple[str, str]) -> list[str]:
@@ -162,7 +169,7 @@ def _goes_on(symbol: str, language: str) -> bool:
     return symbol.endswith(GOES_ON) or symbol == _HYPHEN or bool(elided)
 
 
-def _length_of(before: str, whole: str) -> int:
+def length_of(before: str, whole: str) -> int:
     """Where `before` ends in `whole`. What follows may have changed its spaces, or completed an escape."""
     shared = sum(takewhile(bool, map(eq, "".join(before.split()), "".join(whole.split()))))
     return [0, *(found.end() for found in re.finditer(r"\S", whole))][shared]

@@ -10,6 +10,7 @@ from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.protocol import Request, Response
 from mtloop.harness.core.template import Kept, Template
 from mtloop.harness.core.words import RAW, WordRule
+from mtloop.systems.adapters.huggingface.fsmt import FsmtCodec
 from mtloop.systems.adapters.huggingface.snapshot import Snapshot
 from mtloop.systems.adapters.huggingface.tokenizer import Direction, TokenCodec, settle
 from mtloop.systems.builtin.neural import HYPOTHESES_AT_ONCE, INPUT_TOKENS_AT_ONCE, MAX_TEMPLATE_TOKENS
@@ -44,7 +45,8 @@ class HuggingFaceSystem(ABC):
         self.pair, self.uses, self.beam = pair, uses, beam
         tokenizer = text.tokenizer()
         direction = settle(given, pair, text.name, tokenizer, config)
-        self.tokens = TokenCodec(tokenizer, config, direction)
+        codec = FsmtCodec if type(tokenizer).__name__ == "FSMTTokenizer" else TokenCodec
+        self.tokens = codec(tokenizer, config, direction)
         self.continuing = self.tokens.continuing_words() if uses == "prefix" else set()
         self.provenance: dict[str, Any] = {"transformers": version("transformers"), "beam": beam, **asdict(direction)}
 
@@ -80,7 +82,8 @@ class HuggingFaceSystem(ABC):
         kept = _as_one(template)
         if kept and not kept.open and not template.blanks:
             return Response(kept.text)
-        source, forced = self.tokens.of_source(request.source), self.tokens.of_kept(kept.text) if kept else []
+        source = self.tokens.of_source(request.source)
+        forced = self.tokens.of_kept(kept.text, kept.open and template.words.may_grow(kept.text)) if kept else []
         # The start, a language's code and the end take a position each.
         room = self.tokens.positions - 3 if self.tokens.positions else None
         for name, tokens, most in ("source", source, self.tokens.most), ("prefix", forced, room or MAX_TEMPLATE_TOKENS):
@@ -96,7 +99,7 @@ class HuggingFaceSystem(ABC):
         builder = TextBuilder(job.words)
         if job.kept:
             builder.keep(job.kept)
-        builder.write(self.tokens.text(written))
+        builder.write(self.tokens.text(written, job.forced))
         text = builder.finish()
         if job.kept and not job.blank:
             text = text[: next(end for _, end in job.words.spans(text) if end >= len(job.kept.text))]

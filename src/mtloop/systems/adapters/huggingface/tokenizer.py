@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from mtloop.harness.core.errors import InputError
@@ -28,7 +29,8 @@ class Direction:
 class TokenCodec:
     def __init__(self, tokenizer: Any, config: Any, direction: Direction) -> None:
         self.tokenizer, self._prompt = tokenizer, direction.prompt or ""
-        self.end: int = tokenizer.eos_token_id
+        self.end: int = tokenizer.sep_token_id if tokenizer.eos_token_id is None else tokenizer.eos_token_id
+        self.size = len(tokenizer)  # of the target's vocabulary
         codes = _language_codes(tokenizer)
         # What the model must write first: the target's code, or what its settings force.
         first = codes.get(direction.target_code or "", getattr(config, "forced_bos_token_id", None))
@@ -44,9 +46,6 @@ class TokenCodec:
         self.positions: int | None = getattr(config, "max_position_embeddings", None)
         limits = (self.positions, getattr(config, "n_positions", None), tokenizer.model_max_length)
         self.most: int = min((one for one in limits if one and one < _MEANS_NO_LIMIT), default=_USUAL_MOST_TOKENS)
-        # Decoders drop the space before a text's first word, so tokens are read after a word of no importance.
-        self._anchor = self.of_kept("a")
-        self._anchor_length = len(self._decode(self._anchor))
 
     def of_source(self, text: str) -> list[int]:
         """All that the encoder reads."""
@@ -55,11 +54,11 @@ class TokenCodec:
     def count(self, source: str) -> int:
         return len(self.tokenizer(self._defused(source), add_special_tokens=False, verbose=False)["input_ids"])
 
-    def of_kept(self, text: str) -> list[int]:
+    def of_kept(self, text: str, half_typed: bool = False) -> list[int]:
         found = self.tokenizer(text_target=self._defused(text), add_special_tokens=False, verbose=False)["input_ids"]
         return [self.tokenizer.unk_token_id if token in self.control else token for token in found]
 
-    def text(self, tokens: Sequence[int]) -> str:
+    def text(self, tokens: Sequence[int], after: Sequence[int] = ()) -> str:
         """With the space before the first token if it has one."""
         written = [token for token in tokens if token not in self.control]
         return self._decode([*self._anchor, *written])[self._anchor_length :]
@@ -72,9 +71,18 @@ class TokenCodec:
         anchor, join = self.names(self._anchor), self.tokenizer.convert_tokens_to_string
         return {
             token
-            for token, name in enumerate(self.names(range(len(self.tokenizer))))
+            for token, name in enumerate(self.names(range(self.size)))
             if name and token not in self.control and continues_run(join([*anchor, name])[self._anchor_length :])
         }
+
+    @cached_property
+    def _anchor(self) -> list[int]:
+        """Decoders drop the space before a text's first word, so tokens are read after a word of no importance."""
+        return self.of_kept("a")
+
+    @cached_property
+    def _anchor_length(self) -> int:
+        return len(self._decode(self._anchor))
 
     def _decode(self, tokens: list[int]) -> str:
         return str(self.tokenizer.decode(tokens, clean_up_tokenization_spaces=False))
@@ -100,7 +108,9 @@ def settle(given: Direction, pair: Pair, name: str, tokenizer: Any, config: Any)
         return given
     if (task := (getattr(config, "task_specific_params", None) or {}).get(_task_name(pair))) is not None:
         return Direction(task.get("prefix", ""))
-    if getattr(config, "langs", None) == [pair.source, pair.target]:
+    if config is not None and config.model_type == "fsmt":
+        _check_declared(config.langs[0], pair.source, "source", name)
+        _check_declared(config.langs[1], pair.target, "target", name)
         return Direction("")
     example = f"translate {english_name(pair.source) or pair.source} to {english_name(pair.target) or pair.target}: "
     raise InputError(

@@ -49,6 +49,8 @@ class Transformers(HuggingFaceSystem):
         self.network = snapshot.network(_DTYPES[chosen]).to(self.device)
         super().__init__(pair, uses, beam, snapshot, config, Direction(prompt, source_code, target_code))
         self.start = self._start_tokens(config, model)
+        # With its cache on, FSMT lets the tokens of one pass see those after them. So it gets one at a time.
+        self._reads_prefix_at_once = config.model_type != "fsmt"
         # A model's own settings may sample, or forbid repeats and short answers. Only the options count here.
         self.network.generation_config = GenerationConfig(  # type: ignore[no-untyped-call]
             decoder_start_token_id=self.start[0],
@@ -58,7 +60,7 @@ class Transformers(HuggingFaceSystem):
             **({"length_penalty": length_penalty} if beam > 1 else {}),
         )
         size = self.network.get_output_embeddings().weight.size(0)
-        unnamed = range(len(self.tokens.tokenizer), size)
+        unnamed = range(self.tokens.size, size)
         self._never = self._tensor(sorted({*unnamed, *self.tokens.control} & set(range(size)) - {self.tokens.end}))
         self._continuing = self._tensor(sorted(token for token in self.continuing if token < size))
         self.provenance |= {
@@ -79,14 +81,22 @@ class Transformers(HuggingFaceSystem):
     @torch.inference_mode()
     def _generate(self, jobs: Sequence[Job]) -> list[list[int]]:
         longest, end = max(len(job.source) for job in jobs), self.tokens.end
-        given = self._tensor([[*self.start, *job.forced] for job in jobs])
+        wanted = self._tensor([[*self.start, *job.forced] for job in jobs])
+        given, length = wanted if self._reads_prefix_at_once else wanted[:, : len(self.start)], wanted.size(1)
+
+        def restricted(so_far: Tensor, scores: Tensor) -> Tensor:
+            if (place := so_far.size(1)) >= length:
+                return self._restrict(jobs, place - length, scores)
+            forced = wanted[:, place, None].repeat_interleave(self.beam, dim=0)
+            return torch.full_like(scores, -torch.inf).scatter_(1, forced, scores.gather(1, forced))
+
         rows: list[list[int]] = self.network.generate(
             input_ids=self._tensor([job.source + [end] * (longest - len(job.source)) for job in jobs]),
             attention_mask=self._tensor([[place < len(job.source) for place in range(longest)] for job in jobs]),
             decoder_input_ids=given,
-            max_new_tokens=max(job.limit for job in jobs) + 1,
-            logits_processor=[lambda so_far, scores: self._restrict(jobs, so_far.size(1) - given.size(1), scores)],
-        )[:, given.size(1) :].tolist()
+            max_new_tokens=length - given.size(1) + max(job.limit for job in jobs) + 1,
+            logits_processor=[restricted],
+        )[:, length:].tolist()
         return [row[: row.index(end)] if end in row else row for row in rows]
 
     def _restrict(self, jobs: Sequence[Job], step: int, scores: Tensor) -> Tensor:
