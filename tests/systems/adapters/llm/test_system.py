@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.chat_server import ChatServer, completion
+from support.chat_server import ChatServer, complaint, completion
 from support.scripted import stored_dialogues
 from support.studying import INTERACTIVE, Script, ServerProcess, create, study_file
 
@@ -164,3 +164,81 @@ def test_a_participant_gets_a_refill(server):
         person.log("edit", at=4, remove=4, text="▢")
         refill = person.post("refill", request=person.log("refill")).json()
     assert refill == {"splices": [{"at": 4, "remove": 1, "text": "laut"}]}
+
+
+def reply_with(**fields):
+    return 200, {"choices": [{"message": fields, "finish_reason": "stop"}]}, {}
+
+
+def test_content_may_be_a_list_of_chunks(server):
+    thought = {"type": "thinking", "thinking": [{"type": "text", "text": "Dog is Hund."}]}
+    chunks = [thought, {"type": "text", "text": "Der Hund"}, {"type": "text", "text": " bellt."}]
+    assert answer(server, request(), reply_with(content=chunks)).text == "Der Hund bellt."
+    assert "no whole reply" in answer(server, request(), reply_with(content=[thought])).error
+
+
+@pytest.mark.parametrize(
+    ("reply", "error"),
+    [
+        (reply_with(content=None, refusal="I cannot."), "The model refused. It wrote: 'I cannot.'"),
+        (reply_with(content="", refusal="I cannot."), "The model refused. It wrote: 'I cannot.'"),
+        (reply_with(content=[{"type": "refusal", "refusal": "I cannot."}]), "The model refused. It wrote: 'I cannot.'"),
+        (completion("Der junge", "length"), "The reply was cut off (max_tokens=1024). It wrote: 'Der junge'"),
+        (completion("a" * 5000, "length"), f"The reply was cut off (max_tokens=1024). It wrote: '{'a' * 799}…"),
+    ],
+    ids=["refusal", "refusal and empty text", "refusal as a chunk", "cut off", "long"],
+)
+def test_what_came_in_place_of_a_translation_is_stored(server, reply, error):
+    server.otherwise = lambda _: reply
+    [row] = mtloop.simulate(server.system, *DATA, rounds=0).rows
+    assert (row["failed"], stored_dialogues()[0][0].rounds[0].error) == (1, error)
+
+
+def test_options_for_reasoning_are_sent_and_stored_only_if_given(server):
+    mtloop.load_system(server.system)
+    assert server.requests[-1].keys() == {"model", "temperature", "max_tokens", "messages", "path", "key"}
+    arguments = "".join(f",chat_template_kwargs={one}" for one in ("enable_thinking=False", "budget=9", "mode=a=b"))
+    system = mtloop.load_system(f"{server.system},reasoning_effort=low{arguments}")
+    expected = {"enable_thinking": False, "budget": 9, "mode": "a=b"}
+    for settings in (server.requests[-1], system.provenance):
+        assert (settings["reasoning_effort"], settings["chat_template_kwargs"]) == ("low", expected)
+    with pytest.raises(mtloop.InputError, match="as in chat_template_kwargs=enable_thinking=false"):
+        mtloop.load_system(f"{server.system},chat_template_kwargs=off")
+
+
+@pytest.mark.parametrize(
+    ("refused", "said", "advice", "followed"),
+    [
+        ("temperature", "'temperature' does not support 0 with this model.", "temperature=none", ""),
+        ("max_tokens", "'max_tokens' is not supported. Use 'max_completion_tokens'.", "max_completion_tokens=", "99"),
+    ],
+)
+def test_a_setting_that_a_model_refuses_gets_advice_that_works(server, refused, said, advice, followed):
+    server.otherwise = lambda _: complaint(400, said) if refused in server.requests[-1] else completion("Ja.")
+    with pytest.raises(mtloop.InputError, match=advice):
+        mtloop.load_system(server.system)
+    assert answer(server, request(), options=f",{advice}{followed}").text == "Ja."
+
+
+@pytest.mark.parametrize(
+    ("source", "reply", "text"),
+    [
+        ("Yes.", "<think>\nGerman, then.\n</think>\n\nJa.", "Ja."),
+        ("Yes.", "German, then.</think>Ja.", "Ja."),
+        ("Yes.", "<think>German, then", ""),
+        ("Yes.", "<think>German, then.</think>", ""),
+        ("End with </think>.", "Ende mit </think>.", "Ende mit </think>."),
+        ("End with </think>.", "<think>A tag.</think>Ende mit </think>.", "Ende mit </think>."),
+    ],
+)
+def test_thoughts_can_be_dropped(server, source, reply, text):
+    response = answer(server, request(source=source), completion(reply), options=",thinking=drop")
+    assert (response.text, response.error is None) == (text, bool(text))
+
+
+@pytest.mark.parametrize(("options", "warnings"), [("", 1), (",thinking=score", 0)])
+def test_thoughts_are_not_scored_without_a_word(server, caplog, options, warnings):
+    server.otherwise = lambda _: completion("<think>So.</think>Ja.")
+    system = mtloop.load_system(server.system + options)
+    assert [system.respond([request()])[0].text for _ in range(2)] == ["<think>So.</think>Ja."] * 2
+    assert caplog.text.count("thinking=drop") == warnings

@@ -61,8 +61,28 @@ class Endpoint:
         return self.key is not None and len(self.key) > _TELLING_LENGTH and self.key in text
 
 
+class Chunk(BaseModel):
+    type: str = "text"
+    text: str | None = None
+    refusal: str | None = None
+
+
 class Message(BaseModel):
-    content: str | None = None
+    content: str | list[Chunk] | None = None
+    refusal: str | None = None
+
+    @property
+    def text(self) -> str | None:
+        """Chunks of other types, such as Mistral's thinking, are no part of the answer."""
+        if not isinstance(self.content, list):
+            return self.content
+        texts = [chunk.text for chunk in self.content if chunk.type == "text" and chunk.text is not None]
+        return "".join(texts) if texts else None
+
+    @property
+    def why_refused(self) -> str:
+        chunks = self.content if isinstance(self.content, list) else []
+        return self.refusal or " ".join(chunk.refusal for chunk in chunks if chunk.refusal)
 
 
 class Choice(BaseModel):

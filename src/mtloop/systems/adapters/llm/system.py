@@ -1,10 +1,12 @@
 """The kind `llm`: a language model that is prompted to translate, fill blanks or post-edit."""
 
+import json
 import logging
+import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -23,6 +25,10 @@ _TASKS: dict[Uses, tuple[Task, ...]] = {
     "template": ("translate", "infill"),
     "draft": ("post_edit",),
 }
+
+_QUOTED_CHARACTERS = 800  # so that the stored message, which holds 1,000, has its end
+# A chat template may have opened the thought itself, in the prompt.
+_THOUGHT = re.compile(r".*?</think>|\s*<think>.*", re.DOTALL)
 
 log = logging.getLogger(__name__)
 
@@ -45,12 +51,15 @@ class Llm:
         post_edit_prompt: Path | None = None,
         source_language: str | None = None,
         target_language: str | None = None,
-        temperature: Annotated[float, Field(ge=0, le=2)] = 0,
+        temperature: Annotated[float, Field(ge=0, le=2)] | Literal["none"] = 0,
         max_tokens: TokenLimit = 1024,
         max_completion_tokens: TokenLimit | None = None,
         timeout: Annotated[float, Field(gt=0, le=3600)] = 60,
         retries: Annotated[int, Field(ge=0, le=20)] = 6,
         concurrency: Annotated[int, Field(ge=1, le=64)] = 4,
+        reasoning_effort: str | None = None,
+        chat_template_kwargs: Sequence[str] = (),
+        thinking: Literal["score", "drop"] | None = None,
     ) -> None:
         self.pair, self.uses, self._concurrency = pair, uses, concurrency
         self._endpoint = Endpoint.of(url, key_variable)
@@ -62,11 +71,21 @@ class Llm:
         self._languages |= self._name("target", pair.target_tag, target_language)
         self._limit_key = "max_completion_tokens" if max_completion_tokens else "max_tokens"
         self._limit = max_completion_tokens or max_tokens
-        self._settings = {"model": model, "temperature": temperature, self._limit_key: self._limit}
+        settings = {
+            "model": model,
+            "temperature": None if temperature == "none" else temperature,
+            self._limit_key: self._limit,
+            "reasoning_effort": reasoning_effort,
+            "chat_template_kwargs": dict(map(_template_argument, chat_template_kwargs)) or None,
+        }
+        self._settings = {key: setting for key, setting in settings.items() if setting is not None}
+        self._drops_thoughts, self._warns_of_thoughts = thinking == "drop", thinking is None
         self._chat = Chat(self._endpoint, timeout, retries)
         self._try_server(model)
         prompts = {task: prompt.text for task, prompt in self._prompts.items()}
         self.provenance = {"url": str(self._endpoint.url), **self._settings, **self._languages, "prompts": prompts}
+        if self._drops_thoughts:
+            self.provenance["thinking"] = "drop"
 
     def respond(self, requests: Sequence[Request]) -> list[Response]:
         if len(requests) == 1:
@@ -87,30 +106,43 @@ class Llm:
         if template and not template.blanks and not any(part.open for part in template.kept):
             return Response(template.kept[0].text)
         task: Task = "post_edit" if self.uses == "draft" else "infill" if template.kept else "translate"
+        prompt = self._prompts[task].filled(request, self._languages)
         try:
-            return self._response(
-                *self._chat.complete(self._body(self._prompts[task].filled(request, self._languages)))
-            )
+            return self._response(prompt, *self._chat.complete(self._body(prompt)))
         except Fault as fault:
             tries = f", after {fault.retries + 1} tries" if fault.retries else ""
             return Response(details={"retries": fault.retries}, error=f"The server {fault.reason}{tries}.")
 
-    def _response(self, completion: Completion, retries: int) -> Response:
+    def _response(self, prompt: str, completion: Completion, retries: int) -> Response:
         """The reply as it came. Whether it honours the template is for the harness to count."""
-        choice, counts = (
-            completion.choices[0],
-            completion.usage.model_dump(exclude_none=True) if completion.usage else {},
-        )
+        choice, text = completion.choices[0], completion.choices[0].message.text
+        counts = completion.usage.model_dump(exclude_none=True) if completion.usage else {}
         details = {**counts, "retries": retries} | ({UNTIMED: True} if retries else {})
-        if self._endpoint.shows_key(completion.model_dump_json()):
+        if self._endpoint.shows_key(f"{completion.model_dump_json()} {text} {choice.message.why_refused}"):
             return Response(details=details, error="The reply holds the key, so it is not kept.")
         details |= {"model": completion.model[:200]} if completion.model else {}
+        if refusal := choice.message.why_refused:
+            return Response(details=details, error=f"The model refused.{_quoted(refusal)}")
         # Some servers say "stop" whatever the reason.
         if choice.finish_reason == "length" or counts.get("completion_tokens", 0) >= self._limit:
-            return Response(details=details, error=f"The reply was cut off ({self._limit_key}={self._limit}).")
-        if choice.finish_reason in ("content_filter", "error", "abort") or choice.message.content is None:
-            return Response(details=details, error=f"The server gave no whole reply ({choice.finish_reason!s:.40}).")
-        return Response(choice.message.content.strip(), details)
+            return Response(
+                details=details, error=f"The reply was cut off ({self._limit_key}={self._limit}).{_quoted(text)}"
+            )
+        if choice.finish_reason in ("content_filter", "error", "abort") or text is None:
+            return Response(
+                details=details, error=f"The server gave no whole reply ({choice.finish_reason!s:.40}).{_quoted(text)}"
+            )
+        if (thought := self._thought_to_drop(prompt, text)) and not text.removeprefix(thought).strip():
+            return Response(details=details, error=f"The model thought, and gave no answer.{_quoted(text)}")
+        return Response(text.removeprefix(thought).strip(), details)
+
+    def _thought_to_drop(self, prompt: str, text: str) -> str:
+        is_copied = "think>" in prompt and not text.lstrip().startswith("<think>")  # from the user's own text
+        thought = "" if is_copied or not (found := _THOUGHT.match(text)) else found[0]
+        if thought and self._warns_of_thoughts:
+            self._warns_of_thoughts = False
+            log.warning("The model's <think> text is scored as translation: add thinking=drop to leave it out.")
+        return thought if self._drops_thoughts else ""
 
     def _body(self, prompt: str) -> dict[str, Any]:
         return self._settings | {"messages": [{"role": "user", "content": prompt}]}
@@ -133,7 +165,32 @@ class Llm:
             log.warning("The server at %s answers as the model %.200r, not %r.", self._endpoint.url, served, model)
 
 
+def _template_argument(given: str) -> tuple[str, Any]:
+    """The value is JSON, such as false, or else text."""
+    if not (found := re.fullmatch(r"(\w+)=(.*)", given, re.DOTALL)):
+        raise InputError(
+            f"Cannot read chat_template_kwargs={given}: write it once for each argument, "
+            "as in chat_template_kwargs=enable_thinking=false."
+        )
+    value = found[2].lower() if found[2] in ("True", "False") else found[2]  # as text, False would count as true
+    try:
+        return found[1], json.loads(value, parse_constant=str)
+    except (ValueError, RecursionError):
+        return found[1], value
+
+
+def _quoted(text: str | None) -> str:
+    """What came, to follow the message of a failure. That message is all that is stored of one."""
+    if not text:
+        return ""
+    return f" It wrote: {repr(text)[:_QUOTED_CHARACTERS]}{'…' * (len(repr(text)) > _QUOTED_CHARACTERS)}"
+
+
 def _remedy(fault: Fault) -> str:
+    if fault.status in (400, 422) and "temperature" in fault.reason:
+        return "add temperature=none, which leaves it to the model"
+    if fault.status in (400, 422) and "max_tokens" in fault.reason and "max_completion_tokens" in fault.reason:
+        return "give the limit as max_completion_tokens="
     if fault.status in (401, 403):
         return "check the key, and name the environment variable that holds it with key_variable="
     if fault.status is None:
