@@ -86,12 +86,13 @@ def test_a_killed_process_leaves_a_model_that_loads():
 
 
 def test_two_processes_make_the_same_update_as_one():
-    settings = SHORT | written(pairs(200)) | {"batches_per_update": 3, "updates": 2}
+    settings = SHORT | written(pairs(30)) | {"batches_per_update": 3, "updates": 4}
     torchrun = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--rdzv-backend=c10d"]
     assert in_a_process(*torchrun, "--rdzv-endpoint=127.0.0.1:0", output="two", **settings).wait() == 0
     one = mtloop.train("bitiimt", "one", device="cpu", **settings)["training"]
     two = layout.read_manifest(Path("two")).training
     assert (two["processes"], two["examples"]) == (2, one["examples"])
+    assert two["examples"] > 30, "the second process built no shard that was learned from"
     assert two["best_loss"] == pytest.approx(one["best_loss"], abs=1e-5)
     # A key's bias has no true gradient, and Adam makes whole steps of its rounding noise.
     ours, theirs = (torch.cat([tensor.flatten() for tensor in weights(name).values()]) for name in ("one", "two"))

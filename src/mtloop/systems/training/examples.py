@@ -10,6 +10,7 @@ from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.template import Template
 from mtloop.systems.model.inputs import MaskedText, infilling_input, infilling_output, post_editing_inputs
 from mtloop.systems.model.model import Model
+from mtloop.systems.training.processes import Processes
 from mtloop.systems.training.recipe import Recipe
 from mtloop.systems.training.shards import Row, read_shard
 from mtloop.systems.training.templates import draw_template, half_typed, template_after
@@ -42,23 +43,34 @@ def as_they_are(rows: Sequence[Row], chance: Random) -> Sequence[Row]:
 
 
 def stream(
-    folder: Path, shards: int, model: Model, recipe: Recipe, start: Position, prepared: RowPreparation = as_they_are
+    folder: Path,
+    shards: int,
+    model: Model,
+    recipe: Recipe,
+    start: Position,
+    processes: Processes,
+    prepared: RowPreparation = as_they_are,
 ) -> Iterator[tuple[Batch, Position]]:
-    """Each batch from `start` on, with the position after it."""
-    fruitless = 0
-    for epoch in count(start.epoch):
+    """Each batch from `start` on, with the position after it.
+
+    A shard's batches depend on its place alone, so it makes no difference which process builds them.
+    """
+
+    def build(place: tuple[int, int]) -> tuple[list[Batch], int]:
+        epoch, index = place
         order = Random(f"{recipe.seed} {epoch}").sample(range(shards), shards)
-        found = False
-        for index in range(start.shard, shards):
-            chance = Random(f"{recipe.seed} {epoch} {index}")
-            rows = prepared(read_shard(folder, order[index]), chance)
-            batches = make_batches(rows, model, recipe, chance)
-            found = found or bool(batches)
-            fruitless = 0 if batches else fruitless + max(1, len(rows))
-            for number in range(start.batch, len(batches)):
-                yield batches[number], Position(epoch, index, number + 1)
-            start = Position()
-        if not found and fruitless >= _FRUITLESS_ROWS:
+        chance = Random(f"{recipe.seed} {epoch} {index}")
+        rows = prepared(read_shard(folder, order[index]), chance)
+        return make_batches(rows, model, recipe, chance), len(rows)
+
+    places = (divmod(number, shards) for number in count(start.epoch * shards + start.shard))
+    done, fruitless, fruitful_epoch = start.batch, 0, None
+    for (epoch, index), (batches, rows) in processes.share_out(build, places):
+        for number in range(done, len(batches)):
+            yield batches[number], Position(epoch, index, number + 1)
+        done = 0
+        fruitless, fruitful_epoch = (0, epoch) if batches else (fruitless + max(1, rows), fruitful_epoch)
+        if index == shards - 1 and fruitful_epoch != epoch and fruitless >= _FRUITLESS_ROWS:
             raise nothing_usable("training")
 
 

@@ -1,10 +1,12 @@
 """The processes that torchrun started, or the only one."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import islice
+from typing import TypeVar
 
 import torch
 from torch import Tensor, distributed
@@ -13,6 +15,9 @@ from mtloop.harness.core.errors import InputError
 from mtloop.systems.model.backend import choose_device
 
 _PATIENCE = timedelta(hours=12)  # the others wait while the first shuffles the data
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,20 @@ class Processes:
     def wait_for_all(self) -> None:
         if self.count > 1:
             distributed.barrier()
+
+    def share_out(self, work: Callable[[Task], Result], tasks: Iterator[Task]) -> Iterator[tuple[Task, Result]]:
+        """Endless tasks with their results, in order. Each is done by one process, which sends the others its result.
+
+        All must draw on it in step. They work at the same time, so `count` tasks take as long as one.
+        """
+        while True:
+            dealt = list(islice(tasks, self.count))
+            own = work(dealt[self.rank])
+            for rank, task in enumerate(dealt):
+                parcel = [own]
+                if self.count > 1:
+                    distributed.broadcast_object_list(parcel, rank)
+                yield task, parcel[0]
 
     def add_up(self, tensors: Sequence[Tensor]) -> None:
         """Replace each tensor by its sum over the processes."""

@@ -82,7 +82,9 @@ class Trainer:
             validation = make_batches(rows, model, recipe.model_copy(update={"examples": "raw"}), Random(0))
         if not validation:
             raise nothing_usable("validation")
-        batches = stream(self.folder / _SHARDS, found.shards, model, recipe, progress.position, prepared)
+        batches = stream(
+            self.folder / _SHARDS, found.shards, model, recipe, progress.position, self.learner.processes, prepared
+        )
         upcoming = list(islice(batches, recipe.batches_per_update))
         self._begin(model)
         with progress_bar(f"Training {recipe.kind}", recipe.updates, progress.update, shown=self.writes) as advance:
@@ -99,7 +101,8 @@ class Trainer:
                 elif time.monotonic() - self.saved_at > _CHECKPOINT_SECONDS:
                     self._save_progress()
                 advance(1)
-                upcoming = list(islice(batches, recipe.batches_per_update))
+                if progress.update < recipe.updates:  # or one process may read a shard that the first is removing
+                    upcoming = list(islice(batches, recipe.batches_per_update))
         self._save_progress()
 
     def _begin(self, model: Model) -> None:
@@ -158,9 +161,10 @@ def _progress_so_far(recipe: Recipe, found: Survey, folder: Path, resume: bool) 
     if not resume:
         raise InputError(f"{folder} already holds a training: add --resume to go on, or choose another folder.")
     earlier = checkpoint.read_progress(folder)
-    changed = [key for key, value in earlier.recipe.items() if fresh.recipe.get(key) != value]
+    began = {"target_code": None} | earlier.recipe  # it is stored only where it was given
+    changed = [key for key, value in began.items() if fresh.recipe.get(key) != value]
     if changed or earlier.data_sha256 != fresh.data_sha256:
-        what = f"{changed[0]} = {earlier.recipe[changed[0]]}" if changed else "other text"
+        what = f"{changed[0]} = {began[changed[0]]}" if changed else "other text"
         raise InputError(f"The training in {folder} began with {what}: resume it as it was, or use another folder.")
     return earlier
 
