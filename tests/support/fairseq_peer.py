@@ -100,6 +100,25 @@ def record(folder, cut):
         }
 
 
+@torch.no_grad()
+def record_ensemble(folder, cut):
+    """The second member is the first with noise in its weights."""
+    state = torch.load(folder / "checkpoint_best.pt")
+    torch.manual_seed(0)
+    for name, tensor in state["model"].items():
+        if name.startswith("decoder.layers"):
+            tensor += 0.15 * torch.randn_like(tensor)
+    torch.save(state, folder / "noisy.pt")
+    loaded = hub_utils.from_pretrained(str(folder.resolve()), "checkpoint_best.pt:noisy.pt")
+    task, models = loaded["task"], [model.eval() for model in loaded["models"]]
+    greedy = task.build_generator(models, Namespace(beam=1, max_len_a=2, max_len_b=8, unnormalized=True))
+    for source in lines("test.en")[:-1]:
+        tokens = task.src_dict.encode_line(cut["en"][0](source), add_if_not_exist=False).long()[None]
+        inputs = {"src_tokens": tokens, "src_lengths": torch.tensor([tokens.size(1)])}
+        best = greedy.generate(models, {"net_input": inputs})[0][0]
+        yield cut["de"][1](task.tgt_dict.string(best["tokens"])), best["score"].item()
+
+
 for name, (subwords, preparing, training) in MODELS.items():
     (folder := Path(name)).mkdir()
     cut = cutters(subwords, folder)
@@ -113,3 +132,5 @@ for name, (subwords, preparing, training) in MODELS.items():
     for dictionary in Path(f"{name}-bin").glob("dict.*"):
         shutil.copy(dictionary, folder)
     (folder / "expected.json").write_text(json.dumps(list(record(folder, cut))))
+    if name == "wmt":
+        (folder / "ensemble.json").write_text(json.dumps(list(record_ensemble(folder, cut))))

@@ -84,11 +84,11 @@ def fairseq_with_codes(folder, **settings):
         sizes.append(4 + len(counts))
     options = {"arch": "transformer", "source_lang": "en", "target_lang": "de", "task": "translation"}
     options |= {"encoder_attention_heads": 2, "decoder_attention_heads": 2}
-    torch.save({"args": Namespace(**options | settings), "model": _fairseq_weights(*sizes)}, folder / "model.pt")
+    torch.save({"args": Namespace(**options | settings), "model": fairseq_weights(*sizes)}, folder / "model.pt")
     return folder
 
 
-def _fairseq_weights(source, target, width=16):
+def fairseq_weights(source, target, width=16):
     shapes = {"encoder.embed_tokens.weight": (source, width), "decoder.embed_tokens.weight": (target, width)}
     shapes["decoder.output_projection.weight"] = (target, width)
     for stack, attentions in (("encoder", ["self_attn"]), ("decoder", ["self_attn", "encoder_attn"])):

@@ -36,6 +36,7 @@ def train(
     pair: str | None = None,
     method: Literal["adapter", "full", "scratch"] | None = None,
     model: str | None = None,
+    target_code: str | None = None,
     rank: int | None = None,
     warm_start: str | EllipsisType | None = ...,
     seed: int | None = None,
@@ -97,6 +98,7 @@ def train(
         pair: The languages, such as `en-de`.
         method: Train a small `adapter` on `model`, the `full` model, or a new one from `scratch`.
         model: The pretrained model or trained folder to start from.
+        target_code: The tag of a Marian model with several target languages, such as `pob`.
         rank: The rank of an adapter.
         warm_start: An adapter of that rank to go on from. None sets aside the one in `recipe`.
         seed: Of every random draw.

@@ -24,8 +24,9 @@ class Lcd(NeuralSystem):
         length_penalty: LengthPenalty = 1,
         order: Literal["template", "free"] = "template",
         numerics: Numerics = EXACT,
+        target_code: str | None = None,
     ) -> None:
-        super().__init__(pair, device, model, beam, length_penalty, numerics)
+        super().__init__(pair, device, model, beam, length_penalty, numerics, target_code)
         self.ordered = order == "template"
 
     def plan(self, request: Request) -> Job | Response:

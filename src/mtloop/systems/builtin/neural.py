@@ -54,16 +54,20 @@ class NeuralSystem(ABC):
         beam: Beam = 5,
         length_penalty: LengthPenalty = 1,
         numerics: Numerics = EXACT,
+        target_code: str | None = None,
     ) -> None:
         self.device = choose_device(device)
         names: Sequence[str | None] = [model] if isinstance(model, str) else model or [None]
-        self.members = [load_for_decoding(name, self.trained_as, pair, self.device, numerics) for name in names]
+        self.members = [
+            load_for_decoding(name, self.trained_as, pair, self.device, numerics, target_code) for name in names
+        ]
         self.encodings = [EncoderCache(member.engine) for member in self.members]
         self.most_at_once = max(1, HYPOTHESES_AT_ONCE // beam)
         self.models = [member.model for member in self.members]
         self.model = first = self.models[0]
         if any(_interface(other, pair) != _interface(first, pair) for other in self.models):
             raise InputError("The models of an ensemble must share one vocabulary: train them from one model.")
+        self.averages_probabilities = len(self.models) > 1 and all(one.is_from_fairseq for one in self.models)
         masks = mask_table(first.vocabulary, first.network.shape.vocabulary, self.device)
         self.search = BeamSearch(masks, first.vocabulary.start, beam, length_penalty)
         self.provenance: dict[str, Any] = {
@@ -73,6 +77,10 @@ class NeuralSystem(ABC):
             "device": describe_device(self.device),
             "precision": numerics.precision,
         } | ({"shortlist": self.members[0].shortlist} if numerics.shortlist else {})
+        if self.averages_probabilities:
+            self.provenance["averages"] = "probabilities"
+        if target_code:
+            self.provenance["target_code"] = target_code
 
     @abstractmethod
     def plan(self, request: Request) -> Job | Response: ...
@@ -161,7 +169,7 @@ class NeuralSystem(ABC):
             EngineStepper(one.engine, [one.of(source, side, turns) for source, side in enumerate(sides)], wanted)
             for one in self.encodings
         ]
-        return members[0] if len(members) == 1 else EnsembleStepper(members)
+        return members[0] if len(members) == 1 else EnsembleStepper(members, self.averages_probabilities)
 
 
 def best_as(text: Callable[[Hypothesis], str]) -> Callable[[list[Hypothesis]], Response]:

@@ -19,6 +19,12 @@ CONTROL_ROWS = 1 + BLANK_NUMBERS
 LANGUAGE_TAG = re.compile(r">>(\w+)<<")
 
 
+def code_in(tag: str) -> str | None:
+    """deu for >>deu<<, and None for any other text."""
+    found = LANGUAGE_TAG.fullmatch(tag)
+    return found[1] if found else None
+
+
 class Side(BaseModel):
     model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
 

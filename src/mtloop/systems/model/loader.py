@@ -18,6 +18,7 @@ from mtloop.harness.core.protocol import Numerics
 from mtloop.systems.model import folder as layout
 from mtloop.systems.model import lora
 from mtloop.systems.model.backend import check_precision
+from mtloop.systems.model.dictionary import DictionaryVocabulary, code_in
 from mtloop.systems.model.engine import Engine
 from mtloop.systems.model.files import DEFAULT_MODEL, Unsupported, fetch, file_hash
 from mtloop.systems.model.folder import read_vocabulary
@@ -42,20 +43,24 @@ class LoadedModel:
 
 
 # The systems of a run that name the same model on the hub share its weights.
-_shared: WeakValueDictionary[tuple[str, str, Pair, torch.device, Numerics], LoadedModel] = WeakValueDictionary()
+_shared: WeakValueDictionary[tuple[object, ...], LoadedModel] = WeakValueDictionary()
 
 
-def load_for_decoding(name: str | None, kind: str, pair: Pair, device: torch.device, numerics: Numerics) -> LoadedModel:
+def load_for_decoding(
+    name: str | None, kind: str, pair: Pair, device: torch.device, numerics: Numerics, target_code: str | None = None
+) -> LoadedModel:
     check_precision(numerics.precision, device)
     if name and Path(name).expanduser().exists():  # it may have been trained further since
-        return _built(name, kind, pair, device, numerics)
-    key = name or DEFAULT_MODEL, kind, pair, device, numerics
+        return _built(name, kind, pair, device, numerics, target_code)
+    key = name or DEFAULT_MODEL, kind, pair, device, numerics, target_code
     return _shared.setdefault(key, _shared.get(key) or _built(*key))
 
 
-def _built(name: str | None, kind: str, pair: Pair, device: torch.device, numerics: Numerics) -> LoadedModel:
+def _built(
+    name: str | None, kind: str, pair: Pair, device: torch.device, numerics: Numerics, target_code: str | None
+) -> LoadedModel:
     with torch.device("cpu"):  # whatever default the caller has set
-        model = load_model(name, kind, str(pair), device)
+        model = load_model(name, kind, str(pair), device, target_code)
     vocabulary, tokens, identity = model.vocabulary, None, None
     if numerics.shortlist is not None:
         listed = read_shortlist(numerics.shortlist, vocabulary, pair.target)
@@ -67,7 +72,7 @@ def _built(name: str | None, kind: str, pair: Pair, device: torch.device, numeri
     return LoadedModel(model, engine, identity)
 
 
-def load_model(name: str | None, kind: str, pair: str, device: torch.device) -> Model:
+def load_model(name: str | None, kind: str, pair: str, device: torch.device, target_code: str | None = None) -> Model:
     """The model that a system of `kind` means by `name`. `kind` is a trainable one."""
     name = name or DEFAULT_MODEL
     if (Path(name).expanduser() / layout.MANIFEST).is_file():
@@ -75,21 +80,35 @@ def load_model(name: str | None, kind: str, pair: str, device: torch.device) -> 
     elif kind != "transformer":
         model = read_folder(_shipped(name, kind, pair), kind)
     else:
-        model = read_pretrained(name, pair)
+        model = read_pretrained(name, pair, target_code=target_code)
     model = _for_variety(model, pair)
     if pair not in model.prompts:
         offered = ", ".join(model.prompts) or "no pair that its config.json names"
-        raise InputError(f"Model {name} does not translate {pair}, only {offered}: change --pair or model=.")
+        remedy = "change --pair or model="
+        if isinstance(model.vocabulary, DictionaryVocabulary) and any(
+            map(code_in, model.vocabulary.dictionaries.source.symbols)
+        ):
+            remedy += ", or choose one of its tags with target_code="
+        raise InputError(f"Model {name} does not translate {pair}, only {offered}: {remedy}.")
+    check_target_code(model, name, pair, target_code)
     model.network.to(device).eval().requires_grad_(False)
     return model
 
 
-def read_base(name: str, kind: str, pair: str, revision: str | None = None) -> Model:
+def check_target_code(model: Model, name: str, pair: str, target_code: str | None) -> None:
+    if target_code and code_in(model.prompts.get(pair, "")) != target_code.strip("<>"):
+        raise InputError(
+            f"Model {name} cannot be told to write {target_code}: leave out target_code, "
+            "which chooses among the tags of a Marian model that has not been trained further."
+        )
+
+
+def read_base(name: str, kind: str, pair: str, revision: str | None = None, target_code: str | None = None) -> Model:
     """A model that one of `kind` can be trained from."""
     folder = Path(name).expanduser()
     if (folder / layout.MANIFEST).is_file():
         return read_folder(folder, kind, "transformer", *(["bitiimt"] if kind == "infill" else []))
-    base = read_pretrained(name, pair, revision)
+    base = read_pretrained(name, pair, revision, target_code)
     open_control_tokens(base.network)
     return base
 
@@ -128,7 +147,7 @@ def read_folder(folder: Path, *kinds: str) -> Model:
     return Model(network, vocabulary, prompts, provenance, manifest.margin, manifest.confidence, manifest.first)
 
 
-def read_pretrained(name: str, pair: str, revision: str | None = None) -> Model:
+def read_pretrained(name: str, pair: str, revision: str | None = None, target_code: str | None = None) -> Model:
     """The model has a prompt for `pair` unless its files say that it is for another."""
     checkpoint = find_checkpoint(name)
     try:
@@ -137,7 +156,7 @@ def read_pretrained(name: str, pair: str, revision: str | None = None) -> Model:
         [path], version = fetch(name, ["config.json"], revision)
         config, revision = json.loads(path.read_bytes()), version.get("revision")
         if config["model_type"] == "marian":
-            return read_marian(name, config, Pair.parse(pair), revision)
+            return read_marian(name, config, Pair.parse(pair), revision, target_code)
         return _for_variety(read_t5(name, revision), pair)
     except InputError:
         raise

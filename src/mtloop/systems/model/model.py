@@ -54,6 +54,7 @@ class Model:
     margin: float = 0.0  # of a post-editor; see builtin/ape.py
     confidence: Confidence | None = None  # of infill
     first: str | None = None  # the model that makes infill's plain translations
+    is_from_fairseq: bool = False  # a checkpoint as fairseq wrote it
 
     def source_tokens(self, source: str, pair: str) -> list[int]:
         return self.vocabulary.encode_source(source, self.prompts[pair])

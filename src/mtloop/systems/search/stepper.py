@@ -3,6 +3,7 @@
 In shapes, B is the batch, W the beam's width, T a length and V the vocabulary.
 """
 
+import math
 from collections.abc import Collection, Sequence
 from typing import NamedTuple, Protocol
 
@@ -97,25 +98,29 @@ class EngineStepper:
 
 
 class EnsembleStepper:
-    """Several networks with one vocabulary, their log-probabilities averaged."""
+    """Several networks with one vocabulary. Marian averages their log-probabilities, fairseq their probabilities."""
 
-    def __init__(self, members: Sequence[Stepper]) -> None:
-        self.members = members
+    def __init__(self, members: Sequence[Stepper], averages_probabilities: bool = False) -> None:
+        self.members, self.averages_probabilities = members, averages_probabilities
 
     def read(self, texts: Padded, start: int) -> Reading:
         readings = [member.read(texts, start) for member in self.members]
-        return Reading(*(torch.stack(side).mean(dim=0) for side in zip(*readings, strict=True)))
+        return Reading(*(self._mean(side) for side in zip(*readings, strict=True)))
 
     def rewind(self, lengths: Tensor) -> None:
         for member in self.members:
             member.rewind(lengths)
 
     def step(self, tokens: Tensor, parents: Tensor) -> Tensor:
-        return torch.stack([member.step(tokens, parents) for member in self.members]).mean(dim=0)
+        return self._mean([member.step(tokens, parents) for member in self.members])
 
     def keep(self, rows: Sequence[int]) -> None:
         for member in self.members:
             member.keep(rows)
+
+    def _mean(self, log_probabilities: Sequence[Tensor]) -> Tensor:
+        each = torch.stack(list(log_probabilities))
+        return each.logsumexp(dim=0) - math.log(len(each)) if self.averages_probabilities else each.mean(dim=0)
 
 
 def survivors(going: Sequence[bool]) -> list[int]:

@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 from mtloop.harness.core.errors import InputError
 from mtloop.systems.model import lora
 from mtloop.systems.model.folder import MANIFEST, WEIGHTS, Adapter, Manifest, read_manifest
-from mtloop.systems.model.loader import SHIPPED, read_base, read_folder
+from mtloop.systems.model.loader import SHIPPED, check_target_code, read_base, read_folder
 from mtloop.systems.model.model import Model
 from mtloop.systems.model.network import Architecture, EncoderDecoder, reshaped
 from mtloop.systems.model.vocabulary import SPECIALS, SentinelVocabulary, Vocabulary
@@ -20,12 +20,14 @@ from mtloop.systems.training.recipe import Recipe
 
 
 def pretrained(recipe: Recipe) -> tuple[Model, Manifest]:
-    base = read_base(recipe.model, "transformer" if recipe.base_first else recipe.kind, recipe.pair)
+    kind = "transformer" if recipe.base_first else recipe.kind
+    base = read_base(recipe.model, kind, recipe.pair, target_code=recipe.target_code)
     if recipe.pair not in base.prompts and recipe.method == "adapter":
         raise InputError(
             f"Model {recipe.model} does not translate {recipe.pair}, and an adapter cannot teach it: "
             "change --pair or --model, or use --method full or scratch."
         )
+    check_target_code(base, recipe.model, recipe.pair, recipe.target_code)
     tied = recipe.tied_embeddings and base.network.shape.tied_embeddings
     shape = base.network.shape.model_copy(update=_wiring(recipe) | {"tied_embeddings": tied})
     model = replace(

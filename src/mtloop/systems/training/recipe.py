@@ -69,6 +69,7 @@ class Recipe(BaseModel):
     pair: str = "en-de"
     method: Literal["adapter", "full", "scratch"] = "adapter"
     model: str = DEFAULT_MODEL
+    target_code: str | None = None
     rank: int = Field(16, ge=1, le=1024)
     warm_start: str | None = None
     seed: int = 0
@@ -129,6 +130,8 @@ class Recipe(BaseModel):
                 raise ValueError(f"ape learns from triplets, and {corpus.source} comes without a draft")
         if self.warm_start and self.method != "adapter":
             raise ValueError("warm_start is for an adapter, and a whole model goes on from model")
+        if self.target_code and self.method == "scratch":
+            raise ValueError("target_code is for a Marian model, and training from scratch uses none")
         if self.base_first and (self.kind, self.method) != ("infill", "adapter"):
             raise ValueError("base_first is for an adapter of infill")
         if self.width % self.heads:
@@ -147,6 +150,8 @@ class Recipe(BaseModel):
         """The settings without the folders of its files, which mean nothing on another machine."""
         settings = self.model_dump(mode="json")
         settings["warm_start"] = self.warm_start and Path(self.warm_start).name
+        if not self.target_code:
+            del settings["target_code"]
         for corpus in [*settings["corpora"], *([settings["valid"]] if self.valid else [])]:
             corpus.update({side: Path(corpus[side]).name for side in _FILES if corpus[side]})
             if not corpus["data"]:  # as in the checkpoints of earlier releases, which --resume compares with

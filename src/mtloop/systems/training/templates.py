@@ -119,4 +119,6 @@ def _starting_system(recipe: Recipe, pair: Pair, device: str) -> NeuralSystem:
     kind = layout.read_manifest(folder).kind if (folder / layout.MANIFEST).is_file() else "transformer"
     if kind == "infill":
         return Infill(pair, device, [recipe.model], beam=1, confidence="raw")
-    return (Bitiimt if kind == "bitiimt" else Transformer)(pair, device, [recipe.model], beam=1)
+    return (Bitiimt if kind == "bitiimt" else Transformer)(
+        pair, device, [recipe.model], beam=1, target_code=recipe.target_code
+    )

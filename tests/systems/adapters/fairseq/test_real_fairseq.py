@@ -94,6 +94,17 @@ def test_greedy_output_is_that_of_fairseq(trained, name):
     assert len(set(theirs)) > 3, "the model has learnt too little to test anything"
 
 
+def test_an_ensemble_averages_probabilities_as_fairseq_does(trained):
+    texts, scores = zip(*json.loads((trained / "wmt" / "ensemble.json").read_bytes()), strict=True)
+    system = mtloop.load_system(f"transformer:model={trained}/wmt,model={trained}/wmt/noisy.pt,beam=1")
+    requests = [Request(source=source, pair=Pair("en", "de")) for source in SOURCES]
+    assert tuple(one.text for one in system.respond(requests)) == texts
+    assert [one.details["log_probability"] for one in system.respond(requests)] == pytest.approx(scores, abs=2e-3)
+    system.averages_probabilities = False
+    others = [one.details["log_probability"] for one in system.respond(requests)]
+    assert others != pytest.approx(scores, abs=0.1), "the members are too alike to test anything"
+
+
 @pytest.mark.parametrize("name", ["wmt", "untied"])
 def test_our_searches_keep_words_whole_and_spaced(trained, name):
     lcd, source = mtloop.load_system(f"lcd:model={trained / name}"), ['Anna sees the "boat" (today).']

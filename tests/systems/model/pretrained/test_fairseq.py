@@ -1,5 +1,6 @@
 """Reading fairseq's files, which needs no fairseq."""
 
+import io
 import os
 import re
 import shutil
@@ -11,6 +12,8 @@ from types import ModuleType
 import numpy
 import pytest
 import torch
+from subword_nmt.apply_bpe import BPE
+from subword_nmt.learn_bpe import learn_bpe
 from support import foreign
 
 import mtloop
@@ -154,3 +157,46 @@ def test_a_draft_survives_moses(original, draft):
     vocabulary = read_pretrained(str(original), "en-de").vocabulary
     masked = MaskedText.of(draft, vocabulary)
     assert masked.restore(masked.tokens, vocabulary) == draft
+
+
+def with_codes_for_each_language(folder):
+    """As WMT19's en-ru and ru-en: a dictionary and codes for each language, of which the archive has the source's."""
+    folder.mkdir()
+    codes, sizes = {}, []
+    for language, text in (("en", " ".join(foreign.ENGLISH)), ("ru", "дом у озера")):
+        words, learned = " ".join(re.findall(r"\w+", text) * 2), io.StringIO()
+        learn_bpe([words], learned, 100 if language == "en" else 1)
+        symbols = set(BPE(io.StringIO(learned.getvalue())).process_line(words).split())
+        (folder / f"dict.{language}.txt").write_text("".join(f"{one} 1\n" for one in sorted(symbols)), "utf-8")
+        codes[language] = learned.getvalue().encode()
+        sizes.append(4 + len(symbols))
+    options = Namespace(
+        arch="transformer", source_lang="en", target_lang="ru", encoder_attention_heads=2, decoder_attention_heads=2
+    )
+    torch.save({"args": options, "model": foreign.fairseq_weights(*sizes)}, folder / "model.pt")
+    return codes
+
+
+@pytest.mark.parametrize("kind", ["lcd", "fairseq"])
+@pytest.mark.parametrize(("held", "lacking"), [("en", "ru"), ("ru", "en")])
+def test_the_language_that_lacks_codes_is_named_however_few_its_pieces(tmp_path, kind, held, lacking):
+    codes = with_codes_for_each_language(folder := tmp_path / "wmt19")
+    (folder / "bpecodes").write_bytes(codes[held])
+    assert re.search(rf"in dict\.{lacking}\.txt: .* as {lacking}\.codes", refusal(folder, kind, "en-ru"))
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"bpecodes": "en", "ru.codes": "ru"},
+        {"bpecodes": "ru", "en.codes": "en"},
+        {"bpecodes": "en", "en24k.fastbpe.code": "en", "ru24k.fastbpe.code": "ru"},
+    ],
+    ids=str,
+)
+def test_each_language_is_cut_by_its_own_codes(tmp_path, files):
+    codes = with_codes_for_each_language(folder := tmp_path / "wmt19")
+    for name, language in files.items():
+        (folder / name).write_bytes(codes[language])
+    sides = read_pretrained(str(folder), "en-ru").vocabulary.dictionaries
+    assert (sides.source.subwords, sides.target.subwords) == (codes["en"], codes["ru"])

@@ -20,7 +20,10 @@ SOURCES = [*foreign.ENGLISH, "Zoë  sees 😀😀 the Haus"]
 TARGETS = [*foreign.GERMAN, "Zoë sieht 😀😀 the house"]
 VARIANTS = {
     "opus": {},
-    "tagged": {"tags": [">>fra<<", ">>deu<<", ">>cmn_Hant<<", ">>cmn_Hans<<"], "languages": ("eng", "mul")},
+    "tagged": {
+        "tags": [">>fra<<", ">>deu<<", ">>cmn_Hant<<", ">>cmn_Hans<<", ">>por<<", ">>pob<<", ">>hrv<<"],
+        "languages": ("eng", "mul"),
+    },
     "separate": {"separate": True, "activation_function": "relu"},
     "untied": {"tie_word_embeddings": False, "activation_function": "gelu", "scale_embedding": False},
 }
@@ -82,7 +85,9 @@ def test_the_older_file_of_weights_loads_with_its_stored_positions(copy):
     assert_same_probabilities(copy)
 
 
-@pytest.mark.parametrize(("pair", "prompt"), [("en-fr", ">>fra<<"), ("en-zh", ">>cmn_Hans<<")])
+@pytest.mark.parametrize(
+    ("pair", "prompt"), [("en-fr", ">>fra<<"), ("en-zh", ">>cmn_Hans<<"), ("en-hr", ">>hrv<<"), ("en-pt", ">>por<<")]
+)
 def test_the_pair_chooses_the_tag(models, pair, prompt):
     assert load_model(str(models["tagged"]), "transformer", pair, CPU).prompts[pair] == prompt
 
@@ -93,6 +98,41 @@ def test_the_pair_chooses_the_tag(models, pair, prompt):
 def test_a_model_for_another_pair_is_refused(models, command, name, pair):
     refusal = command(f"translate --system lcd:model={models[name]} --pair {pair}", stdin="Hello.").refusal
     assert f"does not translate {pair}" in refusal
+
+
+@pytest.mark.parametrize("kind", ["transformer", "prefix", "lcd"])
+@pytest.mark.parametrize(("pair", "given", "tag"), [("en-pt-BR", "pob", ">>pob<<"), ("en-bs", ">>hrv<<", ">>hrv<<")])
+def test_target_code_chooses_the_tag(models, kind, pair, given, tag):
+    system = mtloop.load_system(f"{kind}:model={models['tagged']},target_code={given}", pair=pair)
+    theirs = MarianTokenizer.from_pretrained(models["tagged"])(f"{tag} {SOURCES[0]}").input_ids
+    assert system.source_input(Request(source=SOURCES[0], pair=Pair.parse(pair))) == theirs
+    assert system.provenance["target_code"] == given
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("tagged", ",target_code=spa", "no tag >>spa<<: set target_code= to one of cmn_Hans, cmn_Hant, deu, fra, hrv"),
+        ("tagged", " --pair en-es", "choose one of its tags with target_code="),
+        ("tagged", ",target_code=pob --pair fr-pt", "does not translate fr-pt"),
+        ("opus", ",target_code=deu", "cannot be told to write deu: leave out target_code"),
+    ],
+)
+def test_a_tag_that_cannot_be_used_is_refused(models, command, name, options, message):
+    assert message in command(f"translate --system lcd:model={models[name]}{options}", stdin="Hello.").refusal
+
+
+def test_a_trained_model_keeps_the_tag_of_its_training(models, command, write):
+    files = f"--source {write('en', foreign.ENGLISH)} --reference {write('pt', foreign.GERMAN)} --pair en-pt"
+    train = f"train infill --model {models['tagged']} {files} --updates 1 --set base_first=true --set tuning_segments=0"
+    assert command(f"{train} --set target_code=pob --out model").status == 0
+    system = mtloop.load_system("infill:model=model,confidence=raw", pair="en-pt")
+    assert system.model.prompts["en-pt"] == system.first.model.prompts["en-pt"] == ">>pob<<"
+    assert "began with target_code = pob" in command(f"{train} --out model --resume").refusal
+
+
+def test_an_ensemble_of_other_models_than_fairseqs_averages_log_probabilities(models):
+    assert not mtloop.load_system(f"lcd:model={models['opus']},model={models['opus']}").averages_probabilities
 
 
 def test_typed_text_never_becomes_a_control_token(models):

@@ -18,6 +18,7 @@ from mtloop.systems.builtin.infill.offers import Pieces, best_offer, expected_sa
 from mtloop.systems.builtin.infill.rejections import reads_only_prefixes
 from mtloop.systems.builtin.neural import Beam, Job, LengthPenalty, NeuralSystem, best_as
 from mtloop.systems.builtin.prefix import Prefix
+from mtloop.systems.model.dictionary import code_in
 from mtloop.systems.model.inputs import infilling_input
 from mtloop.systems.search.rule import Hypothesis
 
@@ -54,7 +55,8 @@ class Infill(NeuralSystem):
         if len(self.fitted) < len(fitted):
             raise InputError("This infill model has no confidence: add confidence=raw, or let its training fit one.")
         first = first or self.model.first or OWN
-        self.first = None if first == OWN else Prefix(pair, device, [first], beam, length_penalty, numerics)
+        code = code_in(self.model.prompts[str(pair)]) if first == self.model.first else None  # as in its training
+        self.first = None if first == OWN else Prefix(pair, device, [first], beam, length_penalty, numerics, code)
         self.provenance |= {
             "first": self.first.provenance["models"][0] if self.first else OWN,
             "caution": caution,

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair
-from mtloop.systems.model.bpe import GOES_ON, BytePairs
+from mtloop.systems.model.bpe import GOES_ON, LEAST_COVERAGE, BytePairs, coverage
 from mtloop.systems.model.dictionary import Dictionaries, DictionaryVocabulary, Side, processor
 from mtloop.systems.model.files import Unsupported, expect, file_hash, read_pickle, rules_out
 from mtloop.systems.model.folder import vocabulary_of
@@ -80,7 +80,7 @@ def read_fairseq(path: Path, pair: Pair) -> Model:
         max_tokens=settings.get("max_source_positions") or 1024,
     )
     provenance = {"model": str(path.parent.resolve() / path.name), "sha256": file_hash(path)}
-    return Model(network, vocabulary, {checkpoint.pair(pair): ""}, provenance)
+    return Model(network, vocabulary, {checkpoint.pair(pair): ""}, provenance, is_from_fairseq=True)
 
 
 @dataclass(frozen=True)
@@ -143,9 +143,10 @@ def read_dictionaries(checkpoint: Checkpoint, pair: Pair) -> DictionaryVocabular
     spaced = sum(symbol.startswith("▁") for symbol in every) > sum(symbol.endswith(GOES_ON) for symbol in every)
     subwords = [b"", b""]
     if spaced or any(symbol.endswith(GOES_ON) for symbol in every):
-        paths = [_subword_file(folder, language, *(_SENTENCEPIECE if spaced else _CODES)) for language in languages]
+        kind = _SENTENCEPIECE if spaced else _CODES
+        paths = [_subword_file(folder, language, other, *kind) for language, other in (languages, languages[::-1])]
         subwords = [path.read_bytes() for path in paths]
-        _check_fit(paths, every, spaced)
+        _check_fit(paths, languages, symbols, spaced)
     source, target = (
         Side(symbols=side, subwords=model, language=language)
         for side, model, language in zip(symbols, subwords, (pair.source, pair.target), strict=True)
@@ -221,37 +222,44 @@ def _check_sizes(checkpoint: Checkpoint, languages: tuple[str, str], symbols: li
             )
 
 
-def _subword_file(folder: Path, language: str, names: re.Pattern[str], what: str, usual: str) -> Path:
-    """The file that names the language, or else the only one."""
+def _subword_file(folder: Path, language: str, other: str, names: re.Pattern[str], what: str, usual: str) -> Path:
+    """The file that names the language, or else the one that does not name the other, or else the only one."""
+
+    def named_for(code: str) -> list[Path]:
+        return [path for path in found if re.search(rf"(?<![a-z]){re.escape(code)}(?![a-z])", path.name)]
+
     found = [path for path in sorted(folder.iterdir()) if names.fullmatch(path.name) and path.is_file()]
-    own = [path for path in found if re.search(rf"(?<![a-z]){re.escape(language)}(?![a-z])", path.name)]
     if not found:
         raise InputError(f"The dictionaries in {folder} need {what}: copy that file there as {usual}.")
-    if len(own or found) > 1:
+    fitting = named_for(language) or [path for path in found if path not in named_for(other)] or found
+    if len(fitting) > 1:
         raise InputError(
-            f"{folder} holds {what} more than once ({', '.join(path.name for path in own or found)}): "
+            f"{folder} holds {what} more than once ({', '.join(path.name for path in fitting)}): "
             "keep one, or one for each language with its code in the name."
         )
-    return (own or found)[0]
+    return fitting[0]
 
 
-def _check_fit(paths: list[Path], symbols: set[str], spaced: bool) -> None:
-    """Another model's subwords would load, and spoil every translation."""
-    made = set()
-    for path in set(paths):
-        try:
-            if spaced:
-                loaded = processor(path.read_bytes())
-                made |= set(loaded.id_to_piece(list(range(loaded.get_piece_size()))))
-            else:
-                made |= BytePairs(path.read_bytes().decode()).merged
-        except Unsupported as feature:
-            raise InputError(f"{path} is {feature}, which mtloop cannot read: use the kind command.") from None
-        except (ValueError, IndexError, RuntimeError):
-            raise InputError(f"{path} is damaged, or not a subword model: copy it again.") from None
-    longer = {symbol for symbol in symbols if len(symbol.removesuffix(GOES_ON)) > 1}
-    if len(longer & made) < 0.9 * len(longer):
-        raise InputError(
-            f"{paths[0]} makes {len(longer & made):,} of the {len(longer):,} pieces in the dictionaries beside it: "
-            "copy the subword model that the checkpoint was trained with."
-        )
+def _check_fit(paths: list[Path], languages: tuple[str, str], symbols: list[list[str]], spaced: bool) -> None:
+    """Another model's subwords, or the other language's, would load and spoil every translation."""
+    made = {path: _pieces_made(path, spaced) for path in set(paths)}
+    for path, language, side in zip(paths, languages, symbols, strict=True):
+        # A joined dictionary holds the pieces of both languages' files.
+        known, longer = coverage(side, set().union(*made.values()) if symbols[0] == symbols[1] else made[path])
+        if known < LEAST_COVERAGE * longer:
+            raise InputError(
+                f"{path} makes {known:,} of the {longer:,} pieces in dict.{language}.txt: copy the subword model that "
+                f"{language} was trained with into that folder, as {language}.{'model' if spaced else 'codes'}."
+            )
+
+
+def _pieces_made(path: Path, spaced: bool) -> set[str]:
+    try:
+        if not spaced:
+            return BytePairs(path.read_bytes().decode()).merged
+        loaded = processor(path.read_bytes())
+        return set(loaded.id_to_piece(list(range(loaded.get_piece_size()))))
+    except Unsupported as feature:
+        raise InputError(f"{path} is {feature}, which mtloop cannot read: use the kind command.") from None
+    except (ValueError, IndexError, RuntimeError):
+        raise InputError(f"{path} is damaged, or not a subword model: copy it again.") from None

@@ -12,7 +12,7 @@ from torch import Tensor
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair, closest_tags
 from mtloop.harness.data.language_tags import language_of
-from mtloop.systems.model.dictionary import LANGUAGE_TAG, Dictionaries, SentencePieces, Side
+from mtloop.systems.model.dictionary import Dictionaries, SentencePieces, Side, code_in
 from mtloop.systems.model.files import Unsupported, expect, fetch, read_pickle, rules_out
 from mtloop.systems.model.model import Model
 from mtloop.systems.model.network import EncoderDecoder, sinusoids
@@ -23,7 +23,7 @@ _ACTIVATIONS = {"relu": "relu", "gelu": "gelu", "swish": "swish", "silu": "swish
 _NO_TEXT = ("</s>", "<unk>", "<pad>", "<s>")
 
 
-def read_marian(name: str, config: dict[str, Any], pair: Pair, revision: str | None) -> Model:
+def read_marian(name: str, config: dict[str, Any], pair: Pair, revision: str | None, target_code: str | None) -> Model:
     def content(file: str) -> bytes:
         return fetch(name, [file], revision)[0][0].read_bytes()
 
@@ -34,7 +34,8 @@ def read_marian(name: str, config: dict[str, Any], pair: Pair, revision: str | N
     vocabulary = SentencePieces(dictionaries)
     weights, provenance = _weights(name, revision)
     network = _network(weights, config, vocabulary, source_specials)
-    return Model(network, vocabulary, _prompts(tokenizer, dictionaries.source.symbols, pair), provenance)
+    prompts = _prompts(name, tokenizer, dictionaries.source.symbols, pair, target_code)
+    return Model(network, vocabulary, prompts, provenance)
 
 
 def _dictionaries(
@@ -103,16 +104,22 @@ def _first(*tables: Tensor | None) -> Tensor:
     raise ValueError("no embeddings")
 
 
-def _prompts(tokenizer: dict[str, Any], symbols: list[str], pair: Pair) -> dict[str, str]:
+def _prompts(name: str, tokenizer: dict[str, Any], symbols: list[str], pair: Pair, code: str | None) -> dict[str, str]:
     """A model of several target languages is told which to write by a tag, such as >>de<<."""
     source, target = tokenizer.get("source_lang") or "", tokenizer.get("target_lang") or ""
-    tags = sorted((found[1] for symbol in symbols if (found := LANGUAGE_TAG.fullmatch(symbol))), key=len)
-    if rules_out(source, pair.source) or rules_out(target, pair.target):
+    tags = sorted(filter(None, map(code_in, symbols)), key=len)
+    if rules_out(source, pair.source) or (rules_out(target, pair.target) and not (code and tags)):
         return {f"{source or '…'}-{target or '…'}": ""}
+    if code and tags:
+        if (code := code.strip("<>")) not in tags:
+            raise InputError(
+                f"Model {name} has no tag >>{code}<<: set target_code= to one of {', '.join(sorted(tags))}."
+            )
+        return {str(pair): f">>{code}<<"}
     fitting = closest_tags(tags, pair.target_tag) or closest_tags(tags, pair.target)
     if fitting:  # a plain code before a regional one, and simplified Chinese before traditional
         tag = min(fitting, key=lambda tag: (tag != pair.target, not tag.endswith("_Hans"), len(tag)))
         return {str(pair): f">>{tag}<<"}
     if tags and language_of(target) != language_of(pair.target):
-        return {f"{pair.source}-{language_of(tag)}": "" for tag in tags}
+        return {f"{pair.source}-{language_of(tag) or tag}": "" for tag in tags}
     return {str(pair): ""}
