@@ -5,7 +5,7 @@ from typing import Any
 
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
-from mtloop.harness.experiments.files import AUTOMATIC
+from mtloop.harness.experiments.experiment_files import AUTOMATIC
 from mtloop.harness.experiments.imported_logs import ImportedLogs
 from mtloop.harness.experiments.templates import Templates
 from mtloop.harness.reports.experiment import Experiment

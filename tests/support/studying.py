@@ -12,7 +12,7 @@ import httpx
 from starlette.responses import PlainTextResponse
 
 from mtloop.api import studies
-from mtloop.harness.core.http_server import listen, server_for
+from mtloop.harness.core.listener import listen, server_for
 from mtloop.harness.core.loop import ask
 from mtloop.harness.store.runs import Store
 from mtloop.studies.server.app import make_app

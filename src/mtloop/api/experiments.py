@@ -15,7 +15,7 @@ from mtloop.harness.core.fields import Json
 from mtloop.harness.core.protocol import Precision
 from mtloop.harness.data.testset import Columns, Data, References, Text
 from mtloop.harness.editors.editor import Editor
-from mtloop.harness.experiments import files
+from mtloop.harness.experiments import experiment_files
 from mtloop.harness.experiments.automatic import ROLES
 from mtloop.harness.experiments.benchmark import PEERS, benchmark_report, run_benchmark
 from mtloop.harness.experiments.constraints import Constraints
@@ -25,7 +25,7 @@ from mtloop.harness.experiments.settings import Settings
 from mtloop.harness.experiments.simulate import Simulate
 from mtloop.harness.experiments.templates import Templates
 from mtloop.harness.measures.costs import CostChoice
-from mtloop.harness.plugins.metrics import Metrics
+from mtloop.harness.plugins.scorers import Metrics
 from mtloop.harness.plugins.systems import Systems, SystemSpec
 from mtloop.harness.reports.comparison import Comparison, Effort, TerName
 from mtloop.harness.reports.own_measures import OwnMeasures
@@ -313,7 +313,7 @@ def run(
 
 
 def reports_of(file: Path, models: Path, changes: Json) -> Iterator[Report]:
-    return files.reports_of(file, models, changes, _train)
+    return experiment_files.reports_of(file, models, changes, _train)
 
 
 def _train(kind: str, output: str, **recipe: Any) -> None:

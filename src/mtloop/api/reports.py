@@ -18,8 +18,8 @@ from mtloop.harness.experiments.agreement import Matches, Side, agreement_of
 from mtloop.harness.experiments.score import score_texts
 from mtloop.harness.experiments.settings import Reading
 from mtloop.harness.experiments.simulate import Simulate
-from mtloop.harness.measures.costs import CostChoice, load_cost
-from mtloop.harness.plugins.metrics import Metrics, load_metrics
+from mtloop.harness.measures.costs import CostChoice, cost_of_signature, load_cost
+from mtloop.harness.plugins.scorers import Metrics, load_metrics
 from mtloop.harness.reports import records
 from mtloop.harness.reports.comparison import Comparison, Effort, ReportSettings, TerName
 from mtloop.harness.reports.own_measures import attach_metrics
@@ -152,19 +152,23 @@ def compared(
     run: Runs | Report, db: Location, cost: CostChoice | None = None, metrics: Metrics = (), **changes: object
 ) -> Iterator[Comparison]:
     """The one place where a stored run meets a user's code, which only these arguments can name."""
-    definition, loaded = None if cost is None else load_cost(cost), load_metrics(metrics)
+    chosen, loaded = None if cost is None else load_cost(cost) or str(cost), load_metrics(metrics)
     if isinstance(run, Report):
         db = (database_of(run) or db) if db == DEFAULT_DATABASE else db
-        earlier = {key: run.settings[key] for key in ReportSettings.model_fields if key in run.settings}
-        cost, changes = cost or earlier.pop("cost", None), earlier | changes
-        changes.pop("cost", None)
+        chosen = chosen or cost_of_signature(run.signatures.get("cost", ""))
+        earlier = {
+            key: run.settings[key] for key in ReportSettings.model_fields.keys() - {"cost"} if key in run.settings
+        }
+        changes = earlier | changes
     with Store(db) as store:
         found = _runs_of(store, run) if isinstance(run, Report) else _runs_named(store, run)
         check_comparable(found)
-        for one in found:
-            attach_metrics(store, one, experiment_of(one), loaded)
-        found = [store.run(one.id) for one in found] if loaded else found
-        yield Comparison(store, found, definition or (None if cost is None else str(cost)), **changes)
+        comparison = Comparison(store, found, chosen, **changes)  # it may refuse, and then nothing is stored
+        if loaded:
+            for one in found:
+                attach_metrics(store, one, experiment_of(one), loaded)
+            comparison = Comparison(store, [store.run(one.id) for one in found], chosen, **changes)
+        yield comparison
 
 
 def _runs_named(store: Store, run: Runs) -> list[Run]:
@@ -272,6 +276,6 @@ def _agreement(run: Runs | Report, db: Location, against: int | str, match: Matc
         if "cost" in changes:
             cost = load_cost(changes["cost"]) or changes["cost"]
         else:
-            cost = experiments[1].exact_cost or both[0].settings.cost
+            cost = experiments[1].exact_cost or Comparison(store, both[:1]).cost.definition
         simulated, people = (Side(experiment_of(one), Comparison(store, [one], cost)) for one in both)
         return agreement_of(simulated, people, match)

@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import Any
 
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.core.http_server import listen, server_for
 from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.listener import listen, server_for
 from mtloop.harness.core.loop import ask, warm_up
 from mtloop.harness.core.progress import progress_bar
 from mtloop.harness.core.protocol import EXACT, Numerics, Request, Response, System, fitted_to, uses_of

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from streamlit.web import cli
 
-from mtloop.harness.core.http_server import listen
+from mtloop.harness.core.listener import listen
 
 _SCRIPT = Path(__file__).with_name("script") / "mtloop_dashboard.py"
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")

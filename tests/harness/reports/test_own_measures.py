@@ -180,3 +180,58 @@ def test_the_manuals_page_works_as_written(root, command, write):
     assert len(lines) == 7
     rows = [command(line, "--json").rows[0] for line in lines]
     assert (rows[-1]["score_length"], rows[-3]["cost"]) == (10, 1)
+
+
+def weighted(weight):
+    def touched(revision):
+        return weight * sum(span.op not in ("keep", "blank") for span in revision.spans)
+
+    return touched
+
+
+def test_two_functions_of_one_name_never_pass_for_one_cost(caplog):
+    made = [simulate(cost=weighted(weight)) for weight in (1, 10, 1)]
+    assert [row["cost"] for row in mtloop.report([1, 3]).rows] == [2] * 4
+    assert mtloop.report([1, 2]).settings["cost"] == "paper"
+    assert "is not stored for all these dialogues" in caplog.text
+    heavy = mtloop.report(1, cost=weighted(100))
+    assert [mtloop.frames(one).rows["cost"][0] for one in (heavy, made[0], made[1])] == [200, 2, 20]
+
+
+def test_the_latest_version_of_a_cost_serves_where_the_runs_own_is_not_stored(mine, command):
+    mine.write_text(MINE.replace("return sum", "return 1 / 0 * sum"))
+    with pytest.raises(mtloop.InputError, match="ZeroDivisionError"):
+        simulate(cost="mine.py:spans")
+    for factor in (3, 7, 5):
+        mine.write_text(MINE.replace("return sum", f"return {factor} * sum"))
+        mtloop.report(cost="mine.py:spans")
+        assert mtloop.report().rows[0]["cost"] == mtloop.report(cost="spans").rows[0]["cost"] == 2 * factor
+
+
+class Scaled:
+    name = "scaled"
+
+    def __init__(self, scale):
+        self.scale = scale
+
+    def score(self, sources, hypotheses, references):
+        return [self.scale] * len(sources)
+
+
+def test_different_metrics_of_one_name_are_never_tested_against_each_other(command, write):
+    for metrics in (Scaled(1), Scaled(100), Scaled(1), ()):
+        simulate(metrics=metrics)
+    assert command("import scores --system helped --name scaled", write("s", [1, 2])).status == 0
+    assert [row["score_scaled"] for row in mtloop.report([1, 3]).rows] == [1] * 4
+    for other in (2, 4):
+        with pytest.raises(mtloop.InputError, match="come from different metrics"):
+            mtloop.report([1, other])
+    assert [row["score_scaled"] for row in mtloop.report([1, 2], metrics=Scaled(5)).rows] == [5] * 4
+
+
+@pytest.mark.parametrize("settings", [{"metrics": Scaled(1e308)}, {"metrics": Scaled(1), "baseline": "nobody"}])
+def test_a_refused_report_stores_no_scores(settings):
+    before = simulate()
+    with pytest.raises(mtloop.InputError):
+        mtloop.report(**settings)
+    assert mtloop.report() == before

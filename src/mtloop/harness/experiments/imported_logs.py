@@ -124,7 +124,7 @@ class ImportedLogs(PeopleExperiment[ImportRow]):
                 log.warning("Left out of %s: %s.", name, fault)
             counts = run, added, sound - added, len(unsound)
             log.info("Dialogues added to run %d: %d. Already stored: %d. Unsound: %d.", *counts)
-            return measures.first_report(self, store, store.run(run), {})
+            return self.report(measures.applied_to(store, store.run(run), self, {}))
 
     def rounds(self, comparison: Comparison, entry: Entry) -> Rounds:
         return RoundsBySentence(comparison, entry)

@@ -22,7 +22,7 @@ from mtloop.harness.experiments.workers.pool import started
 from mtloop.harness.experiments.workers.worker import Job, packed
 from mtloop.harness.measures.costs import DEFAULT_COST, CostChoice
 from mtloop.harness.measures.scores import SCRIPT_SAMPLE, Scoring, unspaced_script
-from mtloop.harness.plugins.metrics import Metrics
+from mtloop.harness.plugins.scorers import Metrics
 from mtloop.harness.plugins.systems import Systems, SystemSpec
 from mtloop.harness.reports.comparison import check_baseline
 from mtloop.harness.reports.own_measures import OwnMeasures
@@ -62,7 +62,7 @@ class Plan:
             provenance = self.measures.noted_in(provenance_of(segments, settings.languages, words))
             run = carry_out(store, settings, provenance, executor, segments, self.resume)
             working.close()  # scoring needs no system
-            return self.measures.first_report(self.experiment, store, run, settings.reporting())
+            return self.experiment.report(self.measures.applied_to(store, run, self.experiment, settings.reporting()))
 
     def _here(self, closing: ExitStack) -> Executor:
         systems = [(spec.label, self._load(spec, closing)) for spec in self.systems]

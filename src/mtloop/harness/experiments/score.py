@@ -23,7 +23,7 @@ from mtloop.harness.data.testset import (
 from mtloop.harness.experiments.settings import Reading
 from mtloop.harness.measures.scores import Scoring, count_references, ter_counts, unspaced_script
 from mtloop.harness.measures.statistics import Figure, mean, summed
-from mtloop.harness.plugins.metrics import OwnMetric
+from mtloop.harness.plugins.scorers import OwnMetric
 from mtloop.harness.reports.columns import with_interval
 from mtloop.harness.reports.metrics import SCORES, attached_metric
 from mtloop.harness.reports.report import Report, Results, Row

@@ -101,7 +101,7 @@ class Templates(PeopleExperiment[TemplatesRow]):
             run = self._to_resume(store, settings, provenance, sender.arms) if resume else None
             run = run or store.add_run(stored, provenance, sender.arms, segments)
             run = hold_dialogues(store, run, sender, segments, settings.is_timed, unit="template")
-        return measures.first_report(self, store, run, settings.reporting())
+        return self.report(measures.applied_to(store, run, self, settings.reporting()))
 
     def _to_resume(self, store: Store, settings: Settings, provenance: Provenance, arms: Sequence[Arm]) -> Run | None:
         for run in runs_on(store, self.name, provenance):

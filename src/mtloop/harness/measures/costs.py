@@ -1,23 +1,30 @@
 """Edit costs. They follow from stored revisions, so any definition applies to any run."""
 
+import hashlib
 import math
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from numbers import Real
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from mtloop.harness.core.alignment import post_edit
 from mtloop.harness.core.dialogue import Dialogue
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.core.revision import Revision
+from mtloop.harness.core.revision import Revision, Span
 from mtloop.harness.core.words import WordRule
 from mtloop.harness.plugins.names import kinds
-from mtloop.harness.plugins.user_code import blaming, find_class, origin_of
+from mtloop.harness.plugins.user_code import blaming, find_class, is_sound_number, origin_of
 
 _REMOVING = ("delete", "replace", "blank")
 _TYPING = ("insert", "replace")
+_TRIAL_SPANS = (
+    Span("keep", "Der ", "Der "),
+    Span("replace", "alte", "junge, kleine"),
+    Span("blank", " Hund schreit "),
+    Span("insert", "", "3 Stunden"),
+    Span("delete", " sehr laut!"),
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,7 @@ class CostDefinition:
     per: Literal["segment", "character"] = "segment"  # a character is one of the final text
     digits: int = 1
     version: str = "1"
+    is_loaded: bool = True  # or else it is known only by the values that the store has
 
     @property
     def is_own(self) -> bool:
@@ -160,7 +168,7 @@ def stored_cost(name: str, version: str = "unknown") -> CostDefinition:
     def unavailable(revision: Revision, words: WordRule) -> float:
         raise InputError(f"The cost {name} is not stored for all these dialogues: give --cost FILE.py:{name} again.")
 
-    return COSTS.get(name) or _described(name, unavailable, version)
+    return COSTS.get(name) or replace(_described(name, unavailable, version), is_loaded=False)
 
 
 def cost_of_signature(signature: str) -> CostDefinition | None:
@@ -176,11 +184,23 @@ def _own_cost(name: str, function: Callable[[Revision], float], origin: dict[str
     def count(revision: Revision, words: WordRule) -> float:
         with blaming(f"The cost {name}", "on a revision"):
             cost = function(revision)
-        if not isinstance(cost, Real) or not math.isfinite(cost):
-            raise InputError(f"The cost {name} returns {cost!r:.40}: let it return a finite number.")
+        if not is_sound_number(cost):
+            raise InputError(f"The cost {name} returns {cost!r:.40}: let it return a number of at most 1e15.")
         return float(cost)
 
-    return _described(name, count, origin.get("sha256", "unknown")[:12])
+    return _described(name, count, _version(function, origin))
+
+
+def _version(function: Callable[[Revision], float], origin: dict[str, str]) -> str:
+    """Its file does not tell closures apart, nor show a change in what it imports. Its answers to some trials do."""
+    answers = []
+    for spans in (*([span] for span in _TRIAL_SPANS), _TRIAL_SPANS):
+        try:
+            answers.append(float(function(Revision(spans))))
+        except Exception:  # a fault is reported if a real revision meets it
+            answers.append(math.nan)
+    line = getattr(getattr(function, "__code__", None), "co_firstlineno", 0)
+    return hashlib.sha256(repr([origin.get("sha256"), line, answers]).encode()).hexdigest()[:12]
 
 
 def _described(name: str, count: Callable[[Revision, WordRule], float], version: str) -> CostDefinition:

@@ -11,12 +11,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import reduce
 from itertools import accumulate
+from numbers import Real
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from mtloop.harness.core.errors import InputError
 
+_LARGEST = 1e15
 _NOT_THEIRS = (str(Path(__file__).parents[2]), sys.prefix, sys.base_prefix)
 
 
@@ -43,6 +45,11 @@ def origin_of(given: object) -> dict[str, str]:
     """As `find_class` gives it, for a function or an object that the user hands over."""
     code = given if inspect.isroutine(given) else type(given)
     return _origin(code.__name__, getattr(inspect.getmodule(code), "__file__", None))
+
+
+def is_sound_number(value: object) -> bool:
+    """One whose sums stay finite."""
+    return isinstance(value, Real) and abs(float(value)) <= _LARGEST
 
 
 def _origin(name: str, path: str | None) -> dict[str, str]:

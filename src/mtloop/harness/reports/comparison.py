@@ -21,8 +21,9 @@ from mtloop.harness.measures.effort import EffortModel
 from mtloop.harness.measures.measure import Measure
 from mtloop.harness.measures.scores import SCRIPT_SAMPLE, Scoring, unspaced_script
 from mtloop.harness.measures.statistics import Floats
+from mtloop.harness.plugins.scorers import is_same_metric
 from mtloop.harness.reports.report import Report, Row
-from mtloop.harness.store.cache import complete_signatures, measured
+from mtloop.harness.store.cache import complete_signatures, forget_measures, last_measured, measure_ahead, measured
 from mtloop.harness.store.runs import Arm, Run, RunSettings, Store
 from mtloop.harness.store.scores import attached_scores
 
@@ -78,7 +79,7 @@ class Comparison:
     ) -> None:
         self.store, self.runs, self.run, self.entries = store, runs, runs[0], _entries(store, runs)
         stored, self.words = self.run.settings.json, self.run.words
-        self.runs_own_cost = isinstance(cost, CostDefinition) and cost.is_own
+        self.runs_own_cost = isinstance(cost, CostDefinition) and cost.is_own and cost.is_loaded
         self.cost = Cost(cost if isinstance(cost, CostDefinition) else self._stored_cost(cost), self.words)
 
         defaults = {key: stored[key] for key in ReportSettings.model_fields if key in stored}
@@ -109,17 +110,40 @@ class Comparison:
     @cached_property
     def attached(self) -> dict[str, dict[int, float]]:
         """Imported scores and those of users' metrics, by name and dialogue."""
-        return attached_scores(self.store, [run.id for run in self.runs])
+        each = [(run, attached_scores(self.store, [run.id])) for run in self.runs]
+        found: dict[str, dict[int, float]] = {}
+        for name in sorted({name for _, scores in each for name in scores}):
+            first, *others = (run.provenance.metrics.get(name, {}) for run, scores in each if name in scores)
+            if not all(is_same_metric(first, other) for other in others):
+                raise InputError(
+                    f"The scores named {name} come from different metrics in these runs: "
+                    "give one --metric for all of them, or report each alone."
+                )
+            found[name] = {dialogue: value for _, scores in each for dialogue, value in scores.get(name, {}).items()}
+        return found
 
     @cached_property
     def own_costs(self) -> dict[str, CostDefinition]:
-        """Users' costs whose values are all stored. Of several versions, only the one that the run was made with."""
+        """Users' costs whose values are all stored. Of two versions, the one that the run was made with stands."""
         signatures = sorted(complete_signatures(self.store, [entry.arm.id for entry in self.entries]))
         found = [cost for cost in map(cost_of_signature, signatures) if cost and cost.is_own]
-        name, version = self.run.settings.cost, self.run.provenance.cost.get("version")
-        found = [cost for cost in found if cost.name != name or version in (None, cost.version)]
-        versions = Counter(cost.name for cost in found)
-        return {cost.name: cost for cost in found if versions[cost.name] == 1}
+        return {cost.name: cost for cost in sorted(found, key=lambda cost: _was_made_with(self.run, cost))}
+
+    def store_own_cost(self, wait: bool = False) -> None:
+        """It takes the place of other versions of its name, but for the one that a run was made with."""
+        ours, runs = self.cost.definition, {run.id: run for run in self.runs}
+        for entry in self.entries:
+            stored = {signature: cost_of_signature(signature) for signature in last_measured(self.store, entry.arm.id)}
+            outdated = [
+                signature
+                for signature, cost in stored.items()
+                if cost
+                and cost.name == ours.name
+                and cost.version != ours.version
+                and not _was_made_with(runs[entry.run], cost)
+            ]
+            measure_ahead(self.store, entry.arm.id, [self.cost], wait)
+            forget_measures(self.store, entry.arm.id, outdated)
 
     def report(self, rows: Sequence[Row], questionnaires: Sequence[Json] = ()) -> Report:
         provenance = self.run.provenance.json
@@ -163,6 +187,10 @@ class Comparison:
             *(name, DEFAULT_COST, name),
         )
         return COSTS[DEFAULT_COST]
+
+
+def _was_made_with(run: Run, cost: CostDefinition) -> bool:
+    return (run.settings.cost, run.provenance.cost.get("version")) == (cost.name, cost.version)
 
 
 def check_baseline(baseline: str | None, systems: Sequence[str]) -> None:

@@ -67,8 +67,7 @@ class Experiment(ABC, Generic[ItsRow]):
 
     def report(self, comparison: Comparison) -> Report:
         if comparison.runs_own_cost:
-            for entry in comparison.entries:
-                measure_ahead(comparison.store, entry.arm.id, [comparison.cost])
+            comparison.store_own_cost()
         report = self.make_report(comparison) if comparison.runs_own_cost else self._cached_report(comparison)
         return made_from(report, comparison.store.database.location)
 

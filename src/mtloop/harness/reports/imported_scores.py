@@ -9,7 +9,7 @@ from typing import Any
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.data.score_files import BARE, ScoreRow, read_scores
 from mtloop.harness.data.table import number_in
-from mtloop.harness.plugins.metrics import is_score_name
+from mtloop.harness.plugins.scorers import is_score_name
 from mtloop.harness.store.runs import Run, Store
 from mtloop.harness.store.scores import attach_scores, dialogue_keys
 

@@ -9,8 +9,8 @@ import numpy as np
 from mtloop.harness.measures.consistency import Consistency
 from mtloop.harness.measures.costs import stored_cost
 from mtloop.harness.measures.effort import Counts
+from mtloop.harness.measures.prefix_strokes import Strokes
 from mtloop.harness.measures.statistics import Floats, Quantile, mean, ratio, summed
-from mtloop.harness.measures.strokes import Strokes
 from mtloop.harness.reports.rounds import Rounds, Values
 from mtloop.harness.store.runs import Provenance, RunSettings
 

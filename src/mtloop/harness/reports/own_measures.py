@@ -7,11 +7,9 @@ from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
 from mtloop.harness.core.progress import progress_bar
 from mtloop.harness.measures.costs import CostChoice, required_cost
-from mtloop.harness.plugins.metrics import Metrics, OwnMetric, load_metrics
+from mtloop.harness.plugins.scorers import Metrics, OwnMetric, load_metrics
 from mtloop.harness.reports.comparison import Comparison
 from mtloop.harness.reports.experiment import Experiment
-from mtloop.harness.reports.report import Report
-from mtloop.harness.store.cache import measure_ahead
 from mtloop.harness.store.runs import Provenance, Run, Store
 from mtloop.harness.store.scores import attach_metric, attached_scores
 
@@ -28,12 +26,12 @@ class OwnMeasures:
             provenance.cost = {"named": self._named, "version": self.cost.version}
         return provenance
 
-    def first_report(self, experiment: Experiment[Any], store: Store, run: Run, reporting: Json) -> Report:
+    def applied_to(self, store: Store, run: Run, experiment: Experiment[Any], reporting: Json) -> Comparison:
         attach_metrics(store, run, experiment, self.metrics)
         comparison = Comparison(store, [store.run(run.id)], **reporting | {"cost": self.cost})
-        for entry in comparison.entries if self.cost.is_own else ():
-            measure_ahead(store, entry.arm.id, [comparison.cost], wait=True)
-        return experiment.report(comparison)
+        if comparison.runs_own_cost:
+            comparison.store_own_cost(wait=True)
+        return comparison
 
 
 def attach_metrics(store: Store, run: Run, experiment: Experiment[Any], metrics: Sequence[OwnMetric]) -> None:

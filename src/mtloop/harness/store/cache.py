@@ -45,7 +45,7 @@ def measured(store: Store, arm: int, measure: Measure) -> Floats:
 
 def measure_ahead(store: Store, arm: int, wanted: Sequence[Measure], wait: bool = False) -> None:
     """Saves `measured` from reading the dialogues once for each measure. Unless told to wait, it yields to a writer."""
-    reached = _last_measured(store, arm)
+    reached = last_measured(store, arm)
     for after in {reached.get(measure.signature, 0) for measure in wanted}:
         together = [measure for measure in wanted if reached.get(measure.signature, 0) == after]
         for portion in store.portions(arm, after):
@@ -63,8 +63,14 @@ def complete_signatures(store: Store, its_arms: Sequence[int]) -> set[str]:
     latest = sa.select(dialogues.c.arm_id, sa.func.max(dialogues.c.id)).where(dialogues.c.arm_id.in_(its_arms))
     with store.database.reading() as connection:
         ends = connection.execute(latest.group_by(dialogues.c.arm_id)).all()
-    each = [{name for name, last in _last_measured(store, arm).items() if last == end} for arm, end in ends]
+    each = [{name for name, last in last_measured(store, arm).items() if last == end} for arm, end in ends]
     return set.intersection(*each) if each else set()
+
+
+def forget_measures(store: Store, arm: int, signatures: Sequence[str]) -> None:
+    if signatures:
+        outdated = measures.delete().where(measures.c.arm_id == arm, measures.c.signature.in_(signatures))
+        store.database.write_if_free(outdated, None)
 
 
 def cached_report(store: Store, asked: str, state: str) -> Json | None:
@@ -106,7 +112,7 @@ def _code() -> str:
     return hashlib.sha256(source + repr(libraries).encode()).hexdigest()
 
 
-def _last_measured(store: Store, arm: int) -> dict[str, int]:
+def last_measured(store: Store, arm: int) -> dict[str, int]:
     """By signature, the id of the last dialogue that has it."""
     query = sa.select(measures.c.signature, sa.func.max(measures.c.last_dialogue)).where(measures.c.arm_id == arm)
     with store.database.reading() as connection:

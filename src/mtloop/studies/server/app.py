@@ -17,7 +17,7 @@ from starlette.responses import FileResponse, HTMLResponse, JSONResponse, PlainT
 from starlette.routing import Route
 
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.core.http_server import listen, server_for
+from mtloop.harness.core.listener import listen, server_for
 from mtloop.harness.store.runs import Store
 from mtloop.studies.design.participants import hashed
 from mtloop.studies.events.events import Batch, RefillRequest, RefusalError, no_such_link

@@ -1,15 +1,14 @@
 """A user's own metric: a class that scores translations, a batch at a time."""
 
-import math
+import hashlib
 import re
 from collections.abc import Iterable, Sequence
-from numbers import Real
 from typing import Any, Protocol
 
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
 from mtloop.harness.plugins.names import kinds, parse_name
-from mtloop.harness.plugins.user_code import blaming, origin_of
+from mtloop.harness.plugins.user_code import blaming, is_sound_number, origin_of
 
 _MOST_DIGITS = 9
 
@@ -36,7 +35,7 @@ class OwnMetric:
 
     def __init__(self, given: str | Scorer) -> None:
         self._scorer: Any = given
-        label, origin = None, None
+        label, origin, options = None, None, _plain_attributes(given)
         if isinstance(given, str):
             label, factory, options, origin = parse_name(given, "metric", kinds("mtloop.metrics"))
             with blaming(f"The metric {label}"):
@@ -51,7 +50,10 @@ class OwnMetric:
             raise InputError(f"A metric cannot be named {self.name!r}: use up to 50 letters, digits and hyphens.")
         # The store keeps this beside the values, so that a report needs none of the user's code.
         self.described: Json = self._traits() | (origin or origin_of(self._scorer))
-        self.described["named"] = given if isinstance(given, str) else None
+        self.described |= {
+            "options_sha256": hashlib.sha256(repr(options).encode()).hexdigest(),
+            "named": given if isinstance(given, str) else None,
+        }
 
     def score(self, sources: Sequence[str], hypotheses: Sequence[str], references: Sequence[str]) -> list[float]:
         with blaming(f"The metric {self.name}", "to score"):
@@ -64,8 +66,8 @@ class OwnMetric:
                 f"The metric {self.name} returns {returned!r:.40} for {len(hypotheses)} texts: "
                 "let it return one number for each."
             )
-        if unsound := [one for one in scores if not isinstance(one, Real) or not math.isfinite(one)]:
-            raise InputError(f"The metric {self.name} gives {unsound[0]!r:.40}: let it return finite numbers.")
+        if unsound := [one for one in scores if not is_sound_number(one)]:
+            raise InputError(f"The metric {self.name} gives {unsound[0]!r:.40}: let it return numbers of at most 1e15.")
         return [float(one) for one in scores]
 
     def _traits(self) -> Json:
@@ -75,6 +77,16 @@ class OwnMetric:
         if type(digits) is not int or not 0 <= digits <= _MOST_DIGITS:
             raise InputError(f"The metric {self.name} has digits = {digits!r:.40}: make that 0 to {_MOST_DIGITS}.")
         return {"lower_is_better": lower, "digits": digits, "unit": str(getattr(self._scorer, "unit", "mean score"))}
+
+
+def is_same_metric(ours: Json, theirs: Json) -> bool:
+    """By what the store keeps of each. The path that led to it does not matter."""
+    return ours | {"named": None} == theirs | {"named": None}
+
+
+def _plain_attributes(scorer: object) -> Json:
+    """They stand for an object's options."""
+    return {name: one for name, one in getattr(scorer, "__dict__", {}).items() if isinstance(one, int | float | str)}
 
 
 def load_metrics(given: Metrics) -> list[OwnMetric]:
