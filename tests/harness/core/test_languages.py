@@ -1,7 +1,7 @@
 import pytest
 
 from mtloop import InputError, Pair
-from mtloop.harness.core.languages import closest_tags, english_name, is_right_to_left
+from mtloop.harness.core.languages import closest_tags, english_name, is_right_to_left, usable_tags
 
 
 @pytest.mark.parametrize(
@@ -68,3 +68,9 @@ def test_names():
 )
 def test_the_closest_of_a_models_tags(wanted, found):
     assert closest_tags(["zho_Hans", "cmn_Hant", "por", "pt_BR", "pes_Arab", "prs_Arab", "deu_Latn"], wanted) == found
+
+
+def test_a_model_may_stand_in_with_another_region_but_not_with_another_script():
+    offered = ["de_DE", "zh_CN", "srp_Cyrl"]
+    found = [usable_tags(offered, tag) for tag in ("de-CH", "zh-SG", "zh-TW", "sr-Latn", "sr")]
+    assert found == [["de_DE"], ["zh_CN"], [], [], ["srp_Cyrl"]]

@@ -5,6 +5,10 @@ import json
 import pytest
 from support.data_files import Read, advised_pairs, refusal, segs, tmx, unit, xliff
 
+from mtloop import Pair
+from mtloop.harness.data.dataset import Translation
+from mtloop.harness.data.export import document
+
 
 def as_xliff(targets):
     files = (xliff(unit("a", tag), "en", tag).partition(">")[2].removesuffix("</xliff>") for tag in targets)
@@ -64,3 +68,10 @@ def test_sources_of_two_regions_are_read_with_a_warning_and_of_two_scripts_refus
     assert "segments in en-GB" in caplog.text
     both = tmx([("sr-Latn", "a"), ("de", "b")], [("sr-Cyrl", "c"), ("de", "d")], srclang="*all*")
     assert advised_pairs(refusal("a.tmx", both, "sr-de")) == ["sr-Latn-de", "sr-Cyrl-de"]
+
+
+@pytest.mark.parametrize("form", ["tmx", "xliff", "xliff2"])
+def test_an_export_keeps_the_varieties(form):
+    content = document([Translation("f", "1", "color", "colour", {})], Pair.parse("en-US-en-GB"), form)
+    assert advised_pairs(refusal("a.xml", content)) == ["en-US-en-GB"]
+    assert Read("a.xml", pair="en-US-en-GB").pairs == [("color", "colour")]

@@ -74,3 +74,10 @@ def test_a_shortlist_from_ones_own_text(tiny, write):
     ]:
         with pytest.raises(InputError, match=message):
             tiny("transformer", shortlist=shortlist)
+
+
+@pytest.mark.slow
+def test_a_shipped_system_answers_for_a_variety_as_for_its_language():
+    plain, swiss = (mtloop.translate("bitiimt", "The dog barks.", pair=pair) for pair in ("en-de", "en-de-CH"))
+    assert plain == swiss
+    assert "Hund" in str(swiss)

@@ -1,7 +1,7 @@
 """Language pairs and language tags. The codes, names and usual scripts are Unicode's, through langcodes."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Self
@@ -128,6 +128,13 @@ def closest_tags(offered: Iterable[str], wanted: str) -> list[str]:
 
     fitting = {text: stated(tag) for text in offered if (tag := Tag.parse(text)).agrees_with(asked)}
     return [text for text in fitting if fitting[text] == max(fitting.values())]
+
+
+def usable_tags(offered: Collection[str], wanted: str) -> list[str]:
+    """As `closest_tags`, for a model. If it lacks the region, another will do, but never another script."""
+    asked = Tag.parse(wanted)
+    any_region = Tag(asked.language, asked.likely_script)
+    return closest_tags(offered, wanted) or closest_tags(offered, str(any_region))
 
 
 def is_right_to_left(tag: str) -> bool:

@@ -328,7 +328,7 @@ def _language(words: list[str], heading: str, wanted: Collection[str]) -> str | 
     first, *others = words
     if first in _SELDOM_LANGUAGES and code not in wanted:
         return None
-    country_in_brackets = len(first) > 3 and re.search(rf"{re.escape(first)}\s*\(", heading.lower())
+    country_in_brackets = len(first) > 3 and re.search(rf"{re.escape(first)}\s*[(（]", heading.lower())
     if country_in_brackets or all(_REGION.fullmatch(word) or is_script(word) for word in others):
         return with_variety(code, others + scripts)
     return None

@@ -26,7 +26,7 @@ def tag_of(text: str | None) -> str | None:
 
 def with_variety(language: str, words: list[str]) -> str:
     """The language's tag, with the script and the region that are among the words, as codes or English names."""
-    script = region = ""
+    script, region = "", _code_named("territory", " ".join(words)) if len(words) > 1 else ""
     for word in words:
         if is_script(word):
             script = word.title()

@@ -116,6 +116,15 @@ def test_a_language_is_never_guessed(family, pair, options, message, folder_of):
         mtloop.load_system(f"transformers:model={folder_of(family)}{options}", pair=pair)
 
 
+@pytest.mark.parametrize(
+    ("family", "pair", "codes"),
+    [("nllb", "zh-TW-en", ("zho_Hant", "eng_Latn")), ("mbart", "en-de-CH", ("en_XX", "de_DE"))],
+)
+def test_a_variety_gets_the_closest_code(family, pair, codes, folder_of):
+    system = mtloop.load_system(f"transformers:model={folder_of(family)}", pair=pair)
+    assert (system.provenance["source_code"], system.provenance["target_code"]) == codes
+
+
 def test_codes_may_be_given_and_are_stored(folder_of):
     system = mtloop.load_system(f"transformers:model={folder_of('nllb')},source_code=zho_Hant", pair="zh-en")
     assert (system.provenance["source_code"], system.provenance["target_code"]) == ("zho_Hant", "eng_Latn")

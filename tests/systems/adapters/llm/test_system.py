@@ -41,6 +41,11 @@ def test_a_translation_is_asked_for_at_temperature_0_and_its_tokens_are_stored(s
     assert dialogue.rounds[0].details == {"prompt_tokens": 30, "completion_tokens": 7, "retries": 0, "model": "mock"}
 
 
+def test_the_prompt_names_the_variety(server):
+    mtloop.simulate(server.system, *DATA, rounds=0, pair="en-de-CH")
+    assert server.prompts[-1].endswith("\nGerman (Switzerland):")
+
+
 @pytest.mark.parametrize(
     ("uses", "parts", "shown"),
     [

@@ -86,7 +86,15 @@ def test_the_older_file_of_weights_loads_with_its_stored_positions(copy):
 
 
 @pytest.mark.parametrize(
-    ("pair", "prompt"), [("en-fr", ">>fra<<"), ("en-zh", ">>cmn_Hans<<"), ("en-hr", ">>hrv<<"), ("en-pt", ">>por<<")]
+    ("pair", "prompt"),
+    [
+        ("en-fr", ">>fra<<"),
+        ("en-zh", ">>cmn_Hans<<"),
+        ("en-hr", ">>hrv<<"),
+        ("en-pt", ">>por<<"),
+        ("en-zh-TW", ">>cmn_Hant<<"),
+        ("en-US-fr-CA", ">>fra<<"),
+    ],
 )
 def test_the_pair_chooses_the_tag(models, pair, prompt):
     assert load_model(str(models["tagged"]), "transformer", pair, CPU).prompts[pair] == prompt

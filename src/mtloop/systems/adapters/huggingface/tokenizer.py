@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.core.languages import Pair, Tag, closest_tags, english_name, standard_code
+from mtloop.harness.core.languages import Pair, english_name, standard_code, usable_tags
 from mtloop.harness.core.words import continues_run
 
 _USUAL_MOST_TOKENS = 512
@@ -132,7 +132,7 @@ def _task_name(pair: Pair) -> str:
 
 
 def _choose(codes: Collection[str], language: str, given: str | None, option: str, name: str) -> str:
-    fitting = sorted(closest_tags(codes, language) or closest_tags(codes, Tag.parse(language).language))
+    fitting = sorted(usable_tags(codes, language))
     if given in codes or (given is None and len(fitting) == 1):
         return given or fitting[0]
     offered = ", ".join(fitting) or f"{', '.join(sorted(codes)[:3])}, …"

@@ -10,7 +10,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.core.languages import Pair, closest_tags
+from mtloop.harness.core.languages import Pair, usable_tags
 from mtloop.harness.data.language_tags import language_of
 from mtloop.systems.model.dictionary import Dictionaries, SentencePieces, Side, code_in
 from mtloop.systems.model.files import Unsupported, expect, fetch, read_pickle, rules_out
@@ -116,7 +116,7 @@ def _prompts(name: str, tokenizer: dict[str, Any], symbols: list[str], pair: Pai
                 f"Model {name} has no tag >>{code}<<: set target_code= to one of {', '.join(sorted(tags))}."
             )
         return {str(pair): f">>{code}<<"}
-    fitting = closest_tags(tags, pair.target_tag) or closest_tags(tags, pair.target)
+    fitting = usable_tags(tags, pair.target_tag)
     if fitting:  # a plain code before a regional one, and simplified Chinese before traditional
         tag = min(fitting, key=lambda tag: (tag != pair.target, not tag.endswith("_Hans"), len(tag)))
         return {str(pair): f">>{tag}<<"}
