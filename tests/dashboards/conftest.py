@@ -1,10 +1,15 @@
 import os
 import shutil
+from contextlib import ExitStack, chdir
 from functools import cache
+from pathlib import Path
 
 import pytest
 from filelock import FileLock
 from support.stores import dashboard, fill_store, open_page
+from support.studying import with_made_up_kind
+
+from mtloop.harness.plugins import names
 
 
 @pytest.fixture(scope="session")
@@ -19,9 +24,22 @@ def filled(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def address(filled):
-    with dashboard("--db", filled) as (served, _):
+def link(tmp_path_factory):
+    """The store of the one dashboard that the tests share. Each test points it at the store that it needs."""
+    return tmp_path_factory.mktemp("served") / "mtloop.db"
+
+
+@pytest.fixture(scope="session")
+def address(link):
+    with ExitStack() as running:
+        with chdir(link.parent):
+            served, _ = running.enter_context(dashboard())
         yield served
+
+
+@pytest.fixture
+def made_up_kind(monkeypatch):
+    monkeypatch.setattr(names, "entry_points", with_made_up_kind)
 
 
 @cache
@@ -40,7 +58,8 @@ def page(browser):
 
 
 @pytest.fixture
-def visit(page, address):
+def visit_own(page, address, link):
+    """Opens a page on the test's own mtloop.db."""
     asked = []
     page.on("request", lambda request: asked.append(request.url))
 
@@ -49,5 +68,15 @@ def visit(page, address):
         assert not page.get_by_test_id("stException").all_inner_texts()
         return page.get_by_test_id("stMain")
 
+    link.unlink(missing_ok=True)
+    link.symlink_to(Path("mtloop.db").resolve())
     yield visited
     assert not [url for url in asked if not url.startswith((address, "data:", "blob:", "about:"))]
+
+
+@pytest.fixture
+def visit(visit_own, link, filled):
+    """Opens a page on the filled store."""
+    link.unlink()
+    link.symlink_to(filled)
+    return visit_own

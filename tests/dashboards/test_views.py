@@ -1,13 +1,28 @@
 """Each page in Chromium, on a store that real runs have filled."""
 
+import re
+import tomllib
 from pathlib import Path
 
 import pytest
-from support.browsing import expect
-from support.dashboard import choose, table
+from support.browsing import accept, expect, field, select, start
+from support.dashboard import (
+    MINE,
+    REFERENCES,
+    choose,
+    downloaded,
+    go_to,
+    out_of_sight,
+    simulate,
+    simulate_with_own_measures,
+    table,
+)
+from support.scripted import Filler
 from support.stores import MARKUP, settled
+from support.studying import INTERACTIVE, MadeUp, Script, ServerThread, create, study_file
 
 import mtloop
+from mtloop.api.experiments import SAMPLE
 from mtloop.dashboards.charts.palette import COLOURS
 
 pytestmark = pytest.mark.slow
@@ -15,6 +30,8 @@ pytestmark = pytest.mark.slow
 
 def test_runs_are_filtered_and_named_and_their_command_repeats_them(page, visit, filled, command, monkeypatch):
     visit("?run=3&filter=SIMULATE+prefix", "No run matches")
+    visit("?run=3&filter=scripted+participants")
+    assert [row[:2] for row in table(page, "Runs")[1:]] == [["5", "Scripted participants"]]
     visit("?run=3&filter=SIMULATE")
     assert [row[0] for row in table(page, "Runs")[1:]] == ["3", "2"]
     page.get_by_role("textbox", name="Name", exact=True).fill("**mine**")
@@ -57,10 +74,10 @@ def test_effort_draws_post_editing_and_keeps_each_systems_colour(page, visit, fi
     plain = mtloop.report(2, db=filled, cost="ksmr").rows[0]["cost"]
     assert table(page, "Edit cost (keys and mouse")[-1][:2] == ["post-editing transformer", f"{plain:.3f}"]
     assert all("(" in title for title in page.locator(".role-axis-title text").all_text_contents())
-    for form, start in (("SVG", b"<svg"), ("PDF", b"%PDF")):
+    for form, magic in (("SVG", b"<svg"), ("PDF", b"%PDF")):
         with page.expect_download() as download:
             page.get_by_role("button", name=form).first.click()
-        assert Path(download.value.path()).read_bytes().startswith(start)
+        assert Path(download.value.path()).read_bytes().startswith(magic)
 
 
 def test_post_editing_lists_the_most_harmed_first(page, visit, filled):
@@ -78,6 +95,11 @@ def test_latency_has_the_reports_median_and_only_comparable_runs_in_its_history(
     visit("latency?run=2")
     assert table(page, "Wait after")[1][:2] == ["bitiimt", f"{mtloop.report(2, db=filled).rows[1]['ms_median']:.1f}"]
     assert [row[0] for row in table(page, "The runs of the history")[1:]] == ["2", "3"]
+    expect(page.get_by_role("combobox", name="Baseline")).to_have_value("bitiimt")  # transformer has no waits
+    visit("latency?run=4", "nobody waits for them here: draft")
+    assert [row[0] for row in table(page, "Time of a response")[1:]] == ["transformer", "bitiimt"]
+    assert "p" not in table(page, "Time of a response")[0]
+    assert "draft" not in page.locator(".role-legend-label text").all_text_contents()
 
 
 def test_dialogues_are_searched_and_stepped_through_and_markup_stays_text(page, visit):
@@ -108,3 +130,103 @@ def test_studies_show_the_effect_people_answers_and_an_outlier_that_still_counts
     assert [row[0] for row in table(page, "Outliers")[1:]] == ["P01"]
     assert {row[2] for row in table(page, "By person")[1:]} == {"4"}
     assert table(page, "Written answers")[1][-1] == MARKUP
+    asked = {one["id"]: one for one in tomllib.loads((filled.parent / "study.toml").read_text("utf-8"))["questions"]}
+    assert table(page, "Written answers")[1][-2] == asked["comments"]["text"]
+    effort = asked["effort"]
+    scale = f"{effort['text']} (1: {effort['low']}, 5: {effort['high']})"
+    assert ["effort", scale] in [row[:2] for row in table(page, "Questionnaires")]
+    assert not out_of_sight(page)
+    go_to(page, "Effort")
+    conditions = [row["label"] for row in mtloop.report(5, db=filled).rows]
+    assert [row[0] for row in table(page, "Edit cost (")[1:]] == conditions
+
+
+def test_the_table_its_p_and_the_downloads_follow_the_measure(page, visit_own):
+    rows = simulate().rows
+    visit_own("head-to-head")
+    choose(page, "Measure", "BLEU")
+    settled(page, "p for BLEU")
+    headings, *cells = table(page, "Run 1")
+    assert headings[:5] == ["System", "BLEU", "95%", "p for BLEU", "Cost"]
+    assert (headings.count("95%"), headings.count("BLEU"), headings.count("p")) == (1, 1, 0)
+    assert [(one[1], one[3]) for one in cells[1:]] == [(f"{r['bleu']:.1f}", f"{r['p']['bleu']:.3f}") for r in rows[1:]]
+    assert [row["p"]["bleu"] for row in rows[1:]] != [row["p"]["cost"] for row in rows[1:]]
+    verdict, html = page.locator(".mtloop-verdict").inner_text(), downloaded(page, "HTML").read_text("utf-8")
+    assert "highest BLEU" in verdict
+    assert all(wanted in html for wanted in (verdict, "p for BLEU", "Higher is better"))
+
+
+def test_a_users_cost_and_metric_are_shown_without_their_file_which_is_never_run(page, visit_own, link):
+    rows = simulate_with_own_measures().rows
+    visit_own("head-to-head?simulate_by=score_length", "p for length")
+    assert [[one[1], one[4]] for one in table(page, "Run 1")[1:]] == [
+        [f"{row['score_length']:.3f}", f"{row['cost']:.1f}"] for row in rows
+    ]
+    traps = [folder / "mine.py" for folder in (Path(), link.parent)]
+    for trap in traps:
+        trap.write_text(MINE)
+    go_to(page, "Effort")
+    assert [one[1] for one in table(page, "Edit cost (")[1:4]] == [f"{row['cost']:.1f}" for row in rows]
+    assert "spans" in page.locator("caption").first.inner_text()
+    go_to(page, "Dialogues")
+    expect(page.get_by_text("In all: cost")).to_have_count(2)
+    assert not [trap for trap in traps if trap.with_name("ran").exists()]
+
+
+def test_a_run_on_the_bundled_sample_says_that_it_is_too_small_to_rank(page, visit_own):
+    mtloop.simulate([Filler(), Filler("y")], SAMPLE / "sample.en", SAMPLE / "sample.de", limit=2, rounds=0)
+    expect(visit_own("head-to-head")).to_contain_text("too small to rank")
+    assert "too small to rank" in downloaded(page, "Markdown").read_text("utf-8")
+
+
+def test_another_segment_is_shown_to_its_end_with_each_sides_name_and_total(page, visit_own):
+    simulate()
+    dialogues = mtloop.frames(1).dialogues.query("segment == 2").set_index("system")
+    main = visit_own("dialogues?round=0")
+    choose(page, "Segment", "2:")
+    settled(page, REFERENCES[1])
+    expect(page.get_by_role("slider")).to_have_value(str(dialogues.rounds["other"] + 1))
+    expect(main.get_by_text("Closing")).to_have_count(2)
+    totals = [f"In all: cost {dialogues.cost[system]:.0f}" for system in ("plain", "other")]
+    expect(main.locator(".mtloop-heading")).to_have_text([*totals, "plain", "other"])
+
+
+def test_a_log_of_the_real_editor_plays_back_with_the_caret_in_view_and_in_the_dark(page, visit_own, made_up_kind):
+    first = f"{'Der Hund läuft über die 😀 Wiese. ' * 30}Der alte Hund schreit."
+    [link] = create(study_file([INTERACTIVE | {"system": f'made-up:first="{first}"'}], segments=1))
+    with ServerThread() as server, server.showing(MadeUp(first)) as address, page.context.new_page() as editor:
+        Script(address + link).to_editor()
+        editor.goto(address + link)
+        start(editor)
+        select(editor, "alte")
+        editor.keyboard.type("junge")
+        select(editor, "schreit")
+        editor.keyboard.press("Control+b")
+        editor.keyboard.press("Enter")
+        expect(field(editor)).to_have_value(re.compile("bellt sehr laut"))
+        select(editor, "sehr ")
+        editor.keyboard.press("Backspace")
+        accepted = field(editor).input_value()
+        accept(editor)
+    assert accepted.endswith("Der junge Hund bellt laut.")
+    page.emulate_media(color_scheme="dark")
+    visit_own("dialogues")
+    player = page.frame_locator("iframe").first
+    expect(player.locator("#text")).to_have_text(first)
+    seen = player.locator("#frame").evaluate(
+        """slider => Array.from({length: Number(slider.max) + 1}, (_, number) => {
+            slider.value = number;
+            slider.oninput();
+            const [field, caret] = ["text", "selected"].map(id => document.getElementById(id));
+            const [outer, inner] = [field, caret].map(one => one.getBoundingClientRect());
+            return [field.textContent, inner.top >= outer.top - 1 && inner.bottom <= outer.bottom + 1, field.scrollTop];
+        })"""
+    )
+    texts, in_view, scrolled = zip(*seen, strict=True)
+    assert texts[-1] == accepted
+    for ending in ("Der ju Hund schreit.", "Der junge Hund ▢.", "bellt sehr laut."):
+        assert [text for text in texts if text.endswith(ending)]
+    assert all(in_view)
+    assert scrolled[0] == 0 < scrolled[-1]
+    paper = player.locator("#text").evaluate("field => getComputedStyle(field).backgroundColor")
+    assert max(map(int, re.findall(r"\d+", paper))) < 60

@@ -1,19 +1,11 @@
 import shutil
 from contextlib import ExitStack
-from functools import cache
-from importlib.metadata import EntryPoint, entry_points
 
 import pytest
-from support.studying import MadeUp, ServerThread, create, study_file
+from support.studying import MadeUp, ServerThread, create, study_file, with_made_up_kind
 
 from mtloop.harness.plugins import names
 from mtloop.harness.store.runs import Store
-
-
-@cache
-def with_made_up_kind(group):
-    made_up = EntryPoint("made-up", "support.studying:MadeUp", "mtloop.systems")
-    return [point for point in (*entry_points(group=group), made_up) if point.group == group]
 
 
 @pytest.fixture(autouse=True)

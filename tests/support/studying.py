@@ -6,6 +6,8 @@ import subprocess
 import sys
 import threading
 from contextlib import contextmanager
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 
 import httpx
@@ -48,6 +50,12 @@ class MadeUp:
         if self.fault:
             raise self.fault
         return [" ".join(part.text if part else "bellt sehr laut" for part in request.template).replace(" .", ".")]
+
+
+@cache
+def with_made_up_kind(group):
+    made_up = EntryPoint("made-up", "support.studying:MadeUp", "mtloop.systems")
+    return [point for point in (*entry_points(group=group), made_up) if point.group == group]
 
 
 def study_file(conditions, segments=2, block_size=None, tables=(), **keys):

@@ -162,6 +162,7 @@ def demo(
 ) -> None:
     """Compare five systems on a small bundled sample."""
     from mtloop.api.experiments import SAMPLE
+    from mtloop.harness.reports.verdict import SAMPLE_CAVEAT
 
     say("A simulated editor corrects each system's translations of a few model-written sentences.")
     say("The first run downloads google-t5/t5-small (242 MB).")
@@ -173,7 +174,7 @@ def demo(
     same_database = "" if db == "mtloop.db" else f" --db {db}"
     for line in (
         "",
-        "The sample is model-written and far too small to rank systems. Try next:",
+        f"{SAMPLE_CAVEAT} Try next:",
         f"  mtloop dashboard{same_database}",
         f"  mtloop report {report.run} --cost ksmr{same_database}",
         "  mtloop simulate --system lcd --system bitiimt --source YOURS.en --reference YOURS.de",

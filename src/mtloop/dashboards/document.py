@@ -17,9 +17,10 @@ from mtloop.harness.reports.comparison import Comparison
 from mtloop.harness.reports.curves import curves_of
 from mtloop.harness.reports.formats import as_html, as_latex, as_markdown
 from mtloop.harness.reports.latency import latency_of
-from mtloop.harness.reports.metrics import cost_metric
+from mtloop.harness.reports.metrics import Metric, cost_metric
 from mtloop.harness.reports.report import Report, flat_rows
 from mtloop.harness.reports.tables import Layout
+from mtloop.harness.reports.verdict import sample_caveat
 
 Format = Literal["markdown", "latex", "csv", "html"]
 SUFFIXES: dict[Format, str] = {"markdown": "md", "latex": "tex", "csv": "csv", "html": "html"}
@@ -31,10 +32,17 @@ _PAGE_STYLE += (
 )
 
 
-def run_document(comparison: Comparison, report: Report, form: Format) -> str:
+def run_document(
+    comparison: Comparison, report: Report, form: Format, measure: Metric | None = None, group: str | None = None
+) -> str:
+    """By default it ranks the most telling group of systems by the experiment's headline."""
     experiment = experiment_of(comparison.run)
-    charts = charts_of(comparison, report) if form == "html" else []
-    return document(report, experiment.layout(report), form, experiment.headline(report), charts)
+    group = experiment.groups(report)[0] if group is None else group
+    verdict = experiment.verdict(report, measure, group) if measure else experiment.headline(report)
+    charts = _charts_of(comparison, report, measure, group) if form == "html" else []
+    tables, notes = experiment.layout(report, measure)
+    caveats = [caveat for caveat in [sample_caveat(comparison.run)] if caveat]
+    return document(report, Layout(tables, [*caveats, *notes]), form, " ".join([verdict, *caveats]), charts)
 
 
 def document(report: Report, layout: Layout, form: Format, verdict: str, charts: Sequence[Chart] = ()) -> str:
@@ -56,10 +64,13 @@ def document(report: Report, layout: Layout, form: Format, verdict: str, charts:
     return "\n".join(parts)
 
 
-def charts_of(comparison: Comparison, report: Report) -> list[Chart]:
+def _charts_of(comparison: Comparison, report: Report, measure: Metric | None, group: str) -> list[Chart]:
     experiment, palette = experiment_of(comparison.run), Palette(comparison)
-    group, curves = experiment.groups(report)[0], curves_of(experiment, comparison, report)
-    charts = [chart for main in experiment.rankings(report)[:1] for chart in figure_chart(report, main, group, palette)]
+    measures, curves = (
+        [measure] if measure else experiment.rankings(report)[:1],
+        curves_of(experiment, comparison, report),
+    )
+    charts = [chart for main in measures for chart in figure_chart(report, main, group, palette)]
     charts += effect_chart(report, palette)
     charts += effort_charts(curves, experiment, cost_metric(comparison.settings), palette)
     if len(comparison.runs) == 1:
@@ -69,7 +80,7 @@ def charts_of(comparison: Comparison, report: Report) -> list[Chart]:
 
 def write_charts(comparison: Comparison, report: Report, folder: Path) -> list[str]:
     """Returns their names. Each is written as SVG and as PDF."""
-    charts = charts_of(comparison, report)
+    charts = _charts_of(comparison, report, None, experiment_of(comparison.run).groups(report)[0])
     make_folder(folder)
     for chart in charts:
         for form in FORMATS:

@@ -7,9 +7,10 @@ import streamlit as st
 
 from mtloop.dashboards import markup
 from mtloop.dashboards.charts.vega import FORMATS, Chart, drawn
-from mtloop.dashboards.document import SUFFIXES, run_document
+from mtloop.dashboards.document import SUFFIXES, Format, run_document
 from mtloop.dashboards.selection import Selection
 from mtloop.harness.reports.formats import as_html
+from mtloop.harness.reports.metrics import Metric
 from mtloop.harness.reports.tables import AnyTable
 
 _NAMES = {"markdown": "Markdown", "latex": "LaTeX", "csv": "CSV", "html": "HTML"}
@@ -44,13 +45,18 @@ def draw_charts(charts: Iterable[Chart]) -> None:
     """Two abreast."""
     for number, chart in enumerate(charts):
         if number % 2 == 0:
-            columns = st.columns(2, gap="large")
+            columns = st.columns(2, gap="medium")
         with columns[number % 2]:
             draw_chart(chart)
 
 
-def offer_report(selection: Selection) -> None:
+def offer_report(selection: Selection, measure: Metric | None = None, group: str | None = None) -> None:
+    report = selection.report
+
+    def made(form: Format) -> str:
+        with selection.store:  # it was closed when the page was drawn, and connects again
+            return run_document(selection.comparison, report, form, measure, group)
+
     with st.container(horizontal=True):
         for form, suffix in SUFFIXES.items():
-            made = partial(run_document, selection.comparison, selection.report, form)
-            st.download_button(_NAMES[form], made, f"run-{selection.run.id}.{suffix}", on_click="ignore")
+            st.download_button(_NAMES[form], partial(made, form), f"run-{selection.run.id}.{suffix}", on_click="ignore")

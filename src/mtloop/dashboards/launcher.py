@@ -11,6 +11,7 @@ from mtloop.harness.core.listener import listen
 _SCRIPT = Path(__file__).with_name("script") / "mtloop_dashboard.py"
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _OPTIONS = {
+    "global.developmentMode": "false",  # Streamlit guesses it from the name of the folder that it is installed in
     "server.headless": "true",
     "server.fileWatcherType": "none",
     "browser.gatherUsageStats": "false",

@@ -1,6 +1,6 @@
 """The runs that a page shows, as the sidebar chooses them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,22 +15,28 @@ from mtloop.harness.reports.comparison import Comparison, Entry
 from mtloop.harness.reports.experiment import Experiment
 from mtloop.harness.reports.report import Report
 from mtloop.harness.reports.rounds import Rounds
+from mtloop.harness.reports.verdict import sample_caveat
 from mtloop.harness.store.cache import state_of
 from mtloop.harness.store.runs import Run, Store
 
 Result = TypeVar("Result")
 
+# Keys of the address whose values mean something only within one run.
+_WITHIN_RUN = ("with", "baseline", "group", "system", "segment", "left", "right", "round")
+
 
 class Selection:
-    def __init__(self, store: Store, runs: list[Run], **changes: Any) -> None:
-        self.store, self.runs, self.run = store, runs, runs[0]
+    """`scope` begins the keys of its choices in the address. It is empty for the run that all pages share."""
+
+    def __init__(self, store: Store, runs: list[Run], scope: str = "", **changes: Any) -> None:
+        self.store, self.runs, self.run, self.scope = store, runs, runs[0], scope
         self.comparison = Comparison(store, runs, **changes)
         self.experiment = experiment_of(self.run)
         self.palette = Palette(self.comparison)
         self._state = state_of(store, runs)
 
     def but(self, **changes: Any) -> "Selection":
-        return Selection(self.store, self.runs, **self.comparison.reporting.model_dump() | changes)
+        return Selection(self.store, self.runs, self.scope, **self.comparison.reporting.model_dump() | changes)
 
     @property
     def report(self) -> Report:
@@ -45,17 +51,27 @@ class Selection:
         result: Result = _remembered(key, make)
         return result
 
-    def with_chosen_cost(self) -> "Selection":
-        with st.sidebar:
-            names = {name: name for name in (*COSTS, *self.comparison.own_costs)}
-            return self.but(cost=controls.choice("Cost definition", "cost", names, self.comparison.reporting.cost))
+    def key_of(self, entry: Entry) -> str:
+        """Its name in the address, which stays the same when other runs are set beside it."""
+        system = entry.arm.system
+        return system + entry.label.removeprefix(system).removeprefix(f" (run {self.run.id})")
 
-    def with_chosen_baseline(self, group: str = "") -> "Selection":
-        labels = {entry.label: entry.label for entry in self.comparison.group(group)}
-        default = self.comparison.baseline(group).label
+    def with_chosen_cost(self) -> "Selection":
+        names = {name: name for name in (*COSTS, *self.comparison.own_costs)}
         with st.sidebar:
-            chosen = controls.choice("Baseline", "baseline", labels, default)
-        return self if chosen == default else self.but(baseline=chosen)
+            cost = controls.choice("Cost definition", f"{self.scope}cost", names, self.comparison.reporting.cost)
+        return self.but(cost=cost)
+
+    def with_chosen_baseline(self, offered: Iterable[Entry]) -> "Selection":
+        """By default the run's own baseline, if that is among those offered, or else the first of them."""
+        entries = {self.key_of(entry): entry for entry in offered}
+        stored = self.comparison.baseline(next(iter(entries.values())).arm.group)
+        labels = {key: entry.label for key, entry in entries.items()}
+        elsewhere = [self.key_of(entry) for entry in self.comparison.entries]
+        with st.sidebar:
+            key = controls.choice("Baseline", f"{self.scope}baseline", labels, self.key_of(stored), elsewhere=elsewhere)
+        chosen = entries[key]
+        return self if chosen == self.comparison.baseline(chosen.arm.group) else self.but(baseline=chosen.label)
 
 
 @st.cache_data(max_entries=64, show_spinner="Adding up the rounds…")
@@ -64,23 +80,35 @@ def _remembered(key: str, _make: Callable[[], Any]) -> Any:
 
 
 def select(store: Store, experiment: type[Experiment[Any]] | None = None, several: bool = True) -> Selection:
-    """By default the latest run, of `experiment` if one is named."""
-    offered = {
-        str(run.id): run for run in reversed(store.runs()) if not experiment or run.experiment == experiment.name
-    }
+    """By default the latest run, of `experiment` if one is named.
+
+    Where the shared run is of another experiment, the page has choices of its own, and leaves the shared ones alone.
+    """
+    stored = {str(run.id): run for run in reversed(store.runs())}
+    offered = {key: run for key, run in stored.items() if not experiment or run.experiment == experiment.name}
     if experiment and not offered:
         raise InputError(f"This page shows the runs of “mtloop {experiment.made_by}”, and the store has none yet.")
+    if not (shared := st.query_params.get("run")):  # a later run must not take its place
+        st.query_params["run"] = next(iter(offered))
+        st.rerun()
+    scope = f"{experiment.name}_" if experiment and shared in stored.keys() - offered.keys() else ""
     with st.sidebar:
-        first = offered[controls.choice("Run", "run", {key: described(run) for key, run in offered.items()}, pin=True)]
+        names, resets = {key: described(run) for key, run in offered.items()}, [scope + key for key in _WITHIN_RUN]
+        first = offered[controls.choice("Run", f"{scope}run", names, resets=resets)]
         alike = {
-            key: described(run) for key, run in offered.items() if run is not first and not why_incomparable(first, run)
+            key: names[key] for key, run in offered.items() if run is not first and not why_incomparable(first, run)
         }
-        others = (
-            controls.choices("Compare with", "with", alike) if several and (alike or "with" in st.query_params) else []
-        )
-    if caveat := first.provenance.caveat:
-        st.html(markup.paragraph(caveat))
-    return Selection(store, [first, *(offered[key] for key in others)])
+        can_compare = several and (alike or f"{scope}with" in st.query_params)
+        others = controls.choices("Compare with", f"{scope}with", alike, resets=["round"]) if can_compare else []
+    selection = Selection(store, [first, *(offered[key] for key in others)], scope)
+    remarks = [f"This page cannot show run {shared}, so it shows run {first.id}." if scope else ""]
+    for run in selection.runs:
+        remarks += [run.provenance.caveat, sample_caveat(run)]
+        if not run.finished:
+            remarks.append(f"Run {run.id}: {selection.experiment.progress_note(store.is_running(run))}")
+    if said := " ".join(dict.fromkeys(filter(None, remarks))):
+        st.html(markup.paragraph(said))
+    return selection
 
 
 def described(run: Run) -> str:

@@ -57,4 +57,4 @@ def test_other_runs_are_never_mixed(changes, reason):
 def test_two_systems_of_one_name_keep_their_own_latency_history():
     mtloop.constraints([Filler(), Filler()], SOURCES, REFERENCES, limit=4)
     with compared(1, "mtloop.db") as comparison:
-        assert [waits.label for waits in history_of(Constraints(), comparison).waits] == ["filler", "filler #2"]
+        assert [past.series for past in history_of(Constraints(), comparison)] == ["filler", "filler #2"]

@@ -9,7 +9,7 @@ from mtloop.harness.core.fields import Json
 from mtloop.harness.reports.breakdown import Part
 from mtloop.harness.reports.curves import Curves
 from mtloop.harness.reports.experiment import Experiment
-from mtloop.harness.reports.latency import History, Latency, Waits
+from mtloop.harness.reports.latency import Latency, PastWaits, Waits
 from mtloop.harness.reports.metrics import BLEU, Metric
 from mtloop.harness.reports.report import Report, Results, Row
 from mtloop.studies.analysis.experiment import SPEED, StudyRow
@@ -27,7 +27,7 @@ def figure_chart(report: Report, metric: Metric, group: str, palette: Palette) -
     ]
     title = f"{'Lower' if metric.lower_is_better else 'Higher'} is better; bars are 95% intervals"
     if marks:
-        yield Chart(metric.key, title, layered(intervals(marks, metric.axis, palette), len(marks)))
+        yield Chart(metric.key, title, layered(intervals(marks, metric.axis, palette), _labels(marks)))
 
 
 def parts_chart(name: str, axis: str, parts: Sequence[Part], metric: Metric, palette: Palette) -> Chart:
@@ -42,17 +42,18 @@ def effort_charts(curves: Curves, experiment: Experiment[Any], cost: Metric, pal
     points = [point._asdict() for point in curves.points]
     step = category("step", experiment.step_axis, sorted(points, key=lambda point: point["step"]))
     totals = [_mark(total.label, total.cost) for total in curves.totals]
-    marked = mark_at(curves.post_editing.cost, "plain post-editing", cost.axis) if curves.post_editing else []
-    spec = layered([*intervals(totals, cost.axis, palette, zero=True), *marked], len(totals))
+    plain = None if curves.all_by_hand else curves.post_editing
+    marked = mark_at(plain.cost, "plain post-editing", cost.axis) if plain else []
+    spec = layered([*intervals(totals, cost.axis, palette, zero=True), *marked], _labels(totals))
     yield Chart("total-cost", "Cost up to the finished text", spec)
     bleu = quantity("bleu", BLEU.axis, zero=False)
     if scored := [point for point in points if point["bleu"] is not None]:
-        spent = quantity("cost", f"Edit cost so far ({cost.unit})")
+        spent = quantity("cost", f"{experiment.spent_axis} ({cost.unit})")
         layers = [*_by_hand(curves, spent, bleu, palette), *lines(scored, spent, bleu, palette)]
         yield Chart("bleu-by-cost", "BLEU against cost; dotted is finishing by hand", layered(layers))
         yield Chart("bleu-by-step", f"BLEU by {experiment.step}", layered(lines(scored, step, bleu, palette)))
     if timed := [point for point in points if point["ms"] is not None]:
-        waited = quantity("ms", "Waiting so far (ms per segment)")
+        waited = quantity("ms", f"{experiment.waited_axis} (ms per segment)")
         yield Chart("time-by-step", f"Waiting time by {experiment.step}", layered(lines(timed, step, waited, palette)))
         if both := [point for point in timed if point["bleu"] is not None]:
             yield Chart("bleu-by-time", "BLEU against waiting time", layered(lines(both, waited, bleu, palette)))
@@ -69,7 +70,7 @@ def _by_hand(curves: Curves, x: Spec, y: Spec, palette: Palette) -> list[Spec]:
     ]
     dotted, *_ = lines(ends, x, y, palette)
     layers = [dotted | {"mark": {"type": "line", "strokeDash": [2, 3]}}]
-    if plain is None or plain.bleu is None or curves.first_bleu is None:
+    if curves.all_by_hand or plain is None or plain.bleu is None or curves.first_bleu is None:
         return layers
     path = [{"cost": 0, "bleu": curves.first_bleu}, {"cost": plain.cost, "bleu": plain.bleu}]
     line = {"type": "line", "strokeDash": [7, 5], "color": NEUTRAL, "strokeWidth": 2.5}
@@ -91,10 +92,11 @@ def latency_charts(latency: Latency, experiment: Experiment[Any], palette: Palet
     yield Chart("latency-by-step", f"By {experiment.step}", _medians(by_step, "step", experiment.step_axis, palette))
 
 
-def history_chart(history: History, palette: Palette) -> Chart:
-    marks = [mark | {"series": history.machines[mark["run"]]} for mark in _marks(history.waits, "run")]
-    title = "Over the runs with this data and these settings"
-    return Chart("latency-history", title, _medians(marks, "run", "Run (number)", palette))
+def history_chart(history: Sequence[PastWaits], palette: Palette) -> Chart:
+    for past in history:
+        palette.include(past.series, past.system)
+    marks = [{"label": past.series, "run": past.run, "ms_median": past.ms_median} for past in history]
+    return Chart("latency-history", "Over the runs on this data", _medians(marks, "run", "Run (number)", palette))
 
 
 def effect_chart(report: Report, palette: Palette) -> Iterator[Chart]:
@@ -104,7 +106,9 @@ def effect_chart(report: Report, palette: Palette) -> Iterator[Chart]:
     if marks:
         axis = "Change in time (%)"
         layers = [*intervals(marks, axis, palette, zero=True), *mark_at(0, "baseline", axis)]
-        yield Chart("effect", "Effect on time, waiting counted; bars are 95% intervals", layered(layers, len(marks)))
+        yield Chart(
+            "effect", "Effect on time, waiting counted; bars are 95% intervals", layered(layers, _labels(marks))
+        )
 
 
 def people_chart(people: Sequence[PersonTimes], palette: Palette) -> Chart:
@@ -115,6 +119,10 @@ def people_chart(people: Sequence[PersonTimes], palette: Palette) -> Chart:
 
 def _mark(label: str, value: float | None, bounds: Sequence[float] | None = None) -> Json:
     return {"label": label, "value": value, **dict(zip(("low", "high"), bounds or (), strict=False))}
+
+
+def _labels(marks: Sequence[Json]) -> list[str]:
+    return [mark["label"] for mark in marks]
 
 
 def _marks(waits: Sequence[Waits], field: str) -> list[Json]:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from mtloop.harness.reports.comparison import Comparison
 
@@ -31,25 +30,12 @@ class Palette:
         self._colours = colours_by_system(run.settings.systems for run in comparison.store.runs())
         self._systems = {entry.label: entry.arm.system for entry in comparison.entries}
 
-    def _look(self, label: str) -> tuple[str, str]:
-        """A label that is not the comparison's is from another run, and may end in the number of its copy."""
-        system = self._systems.setdefault(label, label if label in self._colours else label.rpartition(" #")[0])
+    def include(self, label: str, system: str) -> None:
+        """For a label that is not the comparison's."""
+        self._systems.setdefault(label, system)
+
+    def look(self, label: str) -> tuple[str, str]:
+        """Its colour and its shape."""
+        system = self._systems[label]
         copy = [other for other, its_system in self._systems.items() if its_system == system].index(label)
         return self._colours[system], SHAPES[(list(self._colours).index(system) + 3 * copy) % len(SHAPES)]
-
-    def encoding(self, rows: Sequence[dict[str, Any]], legend: bool = True) -> dict[str, Any]:
-        """For the colour and shape of marks whose rows have a label."""
-        labels = list(dict.fromkeys(row["label"] for row in rows))
-        shown = {"title": None, "orient": "bottom", "labelLimit": 400, "columns": 3} if legend else None
-        ranges = {
-            channel: [self._look(label)[index] for label in labels] for index, channel in enumerate(("color", "shape"))
-        }
-        return {
-            channel: {
-                "field": "label",
-                "type": "nominal",
-                "scale": {"domain": labels, "range": values},
-                "legend": shown,
-            }
-            for channel, values in ranges.items()
-        }

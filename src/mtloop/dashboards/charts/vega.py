@@ -1,7 +1,10 @@
 """Charts as Vega-Lite specifications: the forms that they take, and their SVG and PDF."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import ceil
+from textwrap import wrap
 from typing import Any, Literal
 
 import vl_convert
@@ -10,6 +13,11 @@ from mtloop.dashboards.charts.palette import NEUTRAL, Palette
 from mtloop.harness.core.fields import Json
 
 Spec = dict[str, Any]
+
+# Vega cuts off the text that does not fit, so it is wrapped, at so many characters, for the narrowest chart.
+_TITLE_WIDTH, _LABEL_WIDTH, _LEGEND_WIDTH = 32, 24, 48
+_LEGEND_SYMBOL = 6  # its width, with the gaps
+_LINE_PIXELS = 17
 
 
 @dataclass(frozen=True)
@@ -20,28 +28,26 @@ class Chart:
 
 
 def quantity(field: str, title: str, zero: bool = True) -> Spec:
-    return {"field": field, "type": "quantitative", "title": title, "scale": {"zero": zero}}
+    return {"field": field, "type": "quantitative", "title": wrap(title, _TITLE_WIDTH), "scale": {"zero": zero}}
 
 
 def category(field: str, title: str | None, rows: Sequence[Json]) -> Spec:
     """In the order of the rows."""
     order = list(dict.fromkeys(row[field] for row in rows))
-    axis = {
-        "labelAngle": 0,
-        "labelFlush": False,
-        "labelLimit": 300,
-        "labelOverlap": False if title is None else "greedy",
-    }
-    return {"field": field, "type": "ordinal", "title": title, "scale": {"domain": order}, "axis": axis}
+    axis: Spec = {"labelAngle": 0, "labelFlush": False, "labelOverlap": "greedy"}
+    if title is None:  # names, down the side
+        axis |= {"labelOverlap": False, "maxExtent": 300, **_wrapped(order, _LABEL_WIDTH)}
+        axis["labelOffset"] = {"expr": _by_label(order, [-6 * (len(wrap(one, _LABEL_WIDTH)) - 1) for one in order])}
+    titled = title and wrap(title, _TITLE_WIDTH + 10)
+    return {"field": field, "type": "ordinal", "title": titled, "scale": {"domain": order}, "axis": axis}
 
 
 def lines(rows: Sequence[Json], x: Spec, y: Spec, palette: Palette, every: int = 1) -> list[Spec]:
     """Layers, with a line for each label through its rows in their order, and a point on `every` so many."""
     known = [row | {"order": number} for number, row in enumerate(rows) if row[y["field"]] is not None]
-    looks = palette.encoding(known)
+    looks = _looks(known, palette)
     place = {"x": x, "y": y, "tooltip": _tooltip(x, y)}
     path = {"order": {"field": "order", "type": "quantitative"}, "color": looks["color"]}
-    path |= {"detail": {"field": "series"}} if known and "series" in known[0] else {}
     dots = {"type": "point", "filled": True, "size": 70, "opacity": 1}
     return [
         {"data": {"values": known}, "mark": "line", "encoding": place | path},
@@ -51,7 +57,7 @@ def lines(rows: Sequence[Json], x: Spec, y: Spec, palette: Palette, every: int =
 
 def intervals(rows: Sequence[Json], axis: str, palette: Palette, zero: bool = False) -> list[Spec]:
     """Layers, for rows with a label, a value, and perhaps a low and a high."""
-    x, y, looks = quantity("value", axis, zero), category("label", None, rows), palette.encoding(rows, legend=False)
+    x, y, looks = quantity("value", axis, zero), category("label", None, rows), _looks(rows, palette, legend=False)
     bounded = {"values": [row for row in rows if row.get("low") is not None]}
     span = {"x": x | {"field": "low"}, "x2": {"field": "high"}, "y": y, "color": looks["color"]}
     dots = {"type": "point", "filled": True, "size": 130, "opacity": 1}
@@ -69,7 +75,7 @@ def mark_at(value: float, words: str, axis: str) -> list[Spec]:
     """Layers: a dashed upright line, with words above it."""
     shared = {
         "data": {"values": [{"value": value}]},
-        "encoding": {"x": {"field": "value", "type": "quantitative", "title": axis}},
+        "encoding": {"x": quantity("value", axis)},
     }
     return [
         shared | {"mark": {"type": "rule", "strokeDash": [5, 4], "color": NEUTRAL, "strokeWidth": 1.5}},
@@ -77,13 +83,47 @@ def mark_at(value: float, words: str, axis: str) -> list[Spec]:
     ]
 
 
-def layered(layers: Sequence[Spec], rows: int | None = None) -> Spec:
-    """`rows` is the number of labels on the upright axis, if it has labels."""
-    return {"layer": list(layers), "height": 340 if rows is None else 90 + 34 * rows}
+def layered(layers: Sequence[Spec], names: Sequence[str] | None = None) -> Spec:
+    """`names` are the labels of the upright axis, if any. The height leaves room for them, or for the legend."""
+    if names is not None:
+        tallest = max((len(wrap(name, _LABEL_WIDTH)) for name in names), default=1)
+        return {"layer": list(layers), "height": 110 + _LINE_PIXELS * (tallest + 1) * len(names)}
+    labels = {row["label"]: None for layer in layers for row in layer["data"]["values"] if "label" in row}
+    lines = ceil(sum(len(wrap(label, _LEGEND_WIDTH)) for label in labels) / _legend_columns(list(labels)))
+    return {"layer": list(layers), "height": 330 + (_LINE_PIXELS + 4) * lines}
+
+
+def _looks(rows: Sequence[Json], palette: Palette, legend: bool = True) -> Spec:
+    """The colour and shape of marks whose rows have a label."""
+    labels = list(dict.fromkeys(row["label"] for row in rows))
+    shown = {"title": None, "orient": "bottom", "columns": _legend_columns(labels), "symbolLimit": 0}
+    shown |= _wrapped(labels, _LEGEND_WIDTH)
+    return {
+        channel: {
+            "field": "label",
+            "type": "nominal",
+            "scale": {"domain": labels, "range": [palette.look(label)[place] for label in labels]},
+            "legend": shown if legend else None,
+        }
+        for place, channel in enumerate(("color", "shape"))
+    }
+
+
+def _legend_columns(labels: Sequence[str]) -> int:
+    return max(1, (_LEGEND_WIDTH + _LEGEND_SYMBOL) // (max(map(len, labels), default=0) + _LEGEND_SYMBOL))
+
+
+def _wrapped(labels: Sequence[str], width: int) -> Spec:
+    return {"labelLimit": 0, "labelExpr": _by_label(labels, [wrap(label, width) for label in labels])}
+
+
+def _by_label(labels: Sequence[str], values: Sequence[object]) -> str:
+    """An expression of Vega's that looks up a label's value. As JSON, a user's text stays text in it."""
+    return f"{json.dumps(values)}[indexof({json.dumps(labels)}, datum.value)]"
 
 
 def _tooltip(*channels: Spec) -> list[Spec]:
-    told = [{key: one[key] for key in ("field", "type", "title")} for one in channels]
+    told = [{"field": one["field"], "type": one["type"], "title": " ".join(one["title"])} for one in channels]
     rounded = [one | {"format": ",.4~r"} if one["type"] == "quantitative" else one for one in told]
     return [{"field": "label", "title": "System"}, *rounded]
 

@@ -27,22 +27,24 @@ def show(store: Store) -> None:
         return
     st.html(markup.texts({"Source": segment.source, "Draft": segment.draft, "Reference": segment.reference or None}))
     offered = {
-        _name(selection, entry, dialogue): (entry, dialogue)
+        _name(selection, selection.key_of(entry), entry, dialogue): (entry, dialogue)
         for entry in selection.comparison.entries
         for dialogue in store.dialogues_on(entry.arm.id, [segment.position])
     }
     if not offered:
         say("No dialogue on this segment has ended yet.")
         return
-    names, columns = {name: name for name in offered}, st.columns(2, gap="large")
-    sides = []
-    for column, side, default in zip(columns, ("left", "right"), (next(iter(names)), list(names)[-1]), strict=True):
+    names = {key: _name(selection, entry.label, entry, dialogue) for key, (entry, dialogue) in offered.items()}
+    defaults, sides = {"left": next(iter(names)), "right": list(names)[-1]}, []
+    for column, (side, default) in zip(st.columns(2, gap="medium"), defaults.items(), strict=True):
         with column:
-            sides.append(offered[controls.choice(side.title(), side, names, default)])
-    last = max(len(dialogue.rounds) for _, dialogue in sides)
-    reached = controls.step("Up to round", "round", last)
-    for column, (entry, dialogue) in zip(st.columns(2, gap="large"), sides, strict=True):
+            key = controls.choice(side.title(), side, names, default, resets=["round"])
+            sides.append((names[key], *offered[key]))
+            say(f"In all: cost {_spelled_cost(selection, sum(_costs(selection, *offered[key])))}", "heading")
+    reached = controls.step("Up to round", "round", max(len(dialogue.rounds) for *_, dialogue in sides))
+    for column, (name, entry, dialogue) in zip(st.columns(2, gap="medium"), sides, strict=True):
         with column:
+            say(name, "heading")
             _rounds(selection, entry, dialogue, reached)
             if is_study(selection.run):
                 _player(selection, entry, dialogue)
@@ -50,9 +52,12 @@ def show(store: Store) -> None:
 
 
 def _chosen_segment(selection: Selection) -> Segment | None:
-    left, right = st.columns([1, 2], gap="large")
+    # Other people did another segment, where the same systems did all.
+    resets = ["round", *(["left", "right"] if selection.experiment.of_people else [])]
+    left, right = st.columns(2, gap="medium")
     with left:
-        wanted = controls.words("Search source, draft and reference, or give a number", "search").strip()
+        label = "Search source, draft and reference, or give a number"
+        wanted = controls.words(label, "search", resets=["segment", *resets]).strip()
     store, run, linked = selection.store, selection.run.id, st.query_params.get("segment", "")
     found = store.segments(run, wanted, _MOST_FOUND)
     # A segment that the address names is offered, however far down it is.
@@ -65,23 +70,22 @@ def _chosen_segment(selection: Selection) -> Segment | None:
         return None
     with right:
         label = f"Segment, of the first {_MOST_FOUND} found" if len(found) >= _MOST_FOUND else "Segment"
-        return offered[
-            controls.choice(label, "segment", {key: f"{key}: {one.source[:120]}" for key, one in offered.items()})
-        ]
+        names = {key: f"{key}: {one.source[:120]}" for key, one in offered.items()}
+        return offered[controls.choice(label, "segment", names, resets=resets)]
 
 
-def _name(selection: Selection, entry: Entry, dialogue: Dialogue) -> str:
+def _name(selection: Selection, system: str, entry: Entry, dialogue: Dialogue) -> str:
     if selection.experiment.of_people:
-        return f"{entry.label}, {dialogue.editor}"
-    return entry.label if entry.arm.constraints is None else f"{entry.label}, {entry.arm.group}"
+        return f"{system}, {dialogue.editor}"
+    return system if entry.arm.constraints is None else f"{system}, {entry.arm.group}"
 
 
 def _rounds(selection: Selection, entry: Entry, dialogue: Dialogue, reached: int) -> None:
-    cost, spent = selection.comparison.cost, 0.0
+    spent = 0.0
     costs = zip(dialogue.revisions, _costs(selection, entry, dialogue), strict=True)
     for number, (revision, step) in islice(enumerate(costs), reached + 1):
         past, spent = dialogue.rounds[number] if number < len(dialogue.rounds) else None, spent + step
-        facts = [f"cost so far {spent:.{cost.definition.digits}f}".removesuffix(".0")]
+        facts = [f"cost so far {_spelled_cost(selection, spent)}"]
         if past:
             facts += [] if past.ms is None else [f"{past.ms:,.0f} ms"]
             facts += ["breaks its template"] * (past.matched is False)
@@ -104,6 +108,10 @@ def _costs(selection: Selection, entry: Entry, dialogue: Dialogue) -> list[float
     rounds, key = selection.rounds(entry), (dialogue.segment.position, dialogue.editor)
     place = rounds.identities.index(selection.store.dialogue_id(entry.arm.id, *key))
     return [float(step) for step in rounds.costs[rounds.first[place] : rounds.closing[place] + 1, 0]]
+
+
+def _spelled_cost(selection: Selection, cost: float) -> str:
+    return f"{cost:.{selection.comparison.cost.definition.digits}f}".removesuffix(".0")
 
 
 def _spelled(template: Template) -> str:

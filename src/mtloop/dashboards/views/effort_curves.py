@@ -23,7 +23,7 @@ def show(store: Store) -> None:
         return
     cost = cost_metric(selection.comparison.settings)
     total, *charts = effort_charts(curves, experiment, cost, selection.palette)
-    left, right = st.columns(2, gap="large")
+    left, right = st.columns(2, gap="medium")
     with left:
         draw_chart(total)
     with right:
@@ -33,6 +33,7 @@ def show(store: Store) -> None:
     draw_charts(charts if len({point.step for point in curves.points}) > 1 else [])
     note(
         *experiment.curve_notes,
+        f"Plain post-editing starts from the first responses of {curves.plain}." if _plain(curves) else "",
         "Times are left out, as those of different runs do not compare." if len(selection.runs) > 1 else "",
         "Cost is a mean, and leaves out reading and thinking. Head to head has its intervals and tests.",
         "" if selection.run.finished else "The run is not finished, so the systems may have done different segments.",
@@ -62,12 +63,16 @@ def _by_step(curves: Curves, step_name: str) -> Table[Total]:
 
 def _totals(curves: Curves, cost: Metric) -> Table[Total]:
     plain = curves.post_editing
+    apart = [one for one in [_plain(curves)] if one and one.label != curves.plain]
+    heading = "Against post-editing" if apart else f"Against {curves.plain}"
     columns: list[Column[Total]] = [
         _SYSTEM,
         number(cost.label, lambda total: total.cost, cost.digits),
-        Column(
-            "Against post-editing", lambda total: f"{total.cost / plain.cost - 1:+.1%}" if plain and plain.cost else ""
-        ),
+        Column(heading, lambda total: f"{total.cost / plain.cost - 1:+.1%}" if plain and plain.cost else ""),
         count("Failed", lambda total: total.failed),
     ]
-    return Table(cost.axis, columns, [curves.totals, [plain] if plain else []])
+    return Table(cost.axis, columns, [curves.totals, apart])
+
+
+def _plain(curves: Curves) -> Total | None:
+    return None if curves.all_by_hand else curves.post_editing

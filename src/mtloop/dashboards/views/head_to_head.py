@@ -5,18 +5,20 @@ import streamlit as st
 
 from mtloop.dashboards import controls
 from mtloop.dashboards.charts.figures import LENGTH, figure_chart, parts_chart
-from mtloop.dashboards.elements import draw_chart, draw_charts, draw_tables, note, offer_report, say
+from mtloop.dashboards.elements import draw_chart, draw_tables, note, offer_report, say
 from mtloop.dashboards.selection import Selection, select
 from mtloop.harness.reports.breakdown import Part, breakdown
 from mtloop.harness.reports.metrics import Metric
 from mtloop.harness.reports.tables import Column, Table, number, text
 from mtloop.harness.store.runs import Store
 
+_CHART_AND_TABLE = (5, 6)
+
 
 def show(store: Store) -> None:
     selection = select(store)
     group = _chosen_group(selection)
-    selection = selection.with_chosen_baseline(group).with_chosen_cost()
+    selection = selection.with_chosen_baseline(selection.comparison.group(group)).with_chosen_cost()
     report, experiment = selection.report, selection.experiment
     if not (offered := {metric.key: metric for metric in experiment.rankings(report)}):
         say(experiment.headline(report), "verdict")
@@ -25,12 +27,12 @@ def show(store: Store) -> None:
         names = {key: metric.name for key, metric in offered.items()}
         metric = offered[controls.choice("Measure", f"{experiment.name}_by", names)]
     say(experiment.verdict(report, metric, group), "verdict")
-    (main, *others), notes = experiment.layout(report)
-    draw_tables(main, *(table for table in others if table.backs_verdict))
+    (main, *others), notes = experiment.layout(report, metric)
+    draw_tables(main, *(table for table in others if table.backs_verdict and metric.key == experiment.headline_key))
 
     parts = selection.remembered(["parts", metric.key, group], lambda: _parts(selection, metric, group))
     baseline = selection.comparison.baseline(group).label
-    left, right = st.columns(2, gap="large")
+    left, right = st.columns(_CHART_AND_TABLE, gap="medium")
     with left:
         for chart in figure_chart(report, metric, group, selection.palette):
             draw_chart(chart)
@@ -39,14 +41,16 @@ def show(store: Store) -> None:
         note("A segment is won by needing fewer of TER's edits." if metric.is_quality else "")
     quality = f"{experiment.draft_quality} (per 100 words)"
     axes = {name: axis for name, axis in (("length", LENGTH), ("draft-quality", quality)) if parts[name]}
-    draw_charts(parts_chart(name, axis, parts[name], metric, selection.palette) for name, axis in axes.items())
-    for column, (name, axis) in zip(st.columns(2, gap="large"), axes.items(), strict=False):
-        with column:
+    for name, axis in axes.items():
+        left, right = st.columns(_CHART_AND_TABLE, gap="medium")
+        with left:
+            draw_chart(parts_chart(name, axis, parts[name], metric, selection.palette))
+        with right:
             draw_tables(_table(f"Against {baseline}", axis.partition(" (")[0], parts[name], metric))
     if draft_note := experiment.draft_note(selection.comparison):
         note(draft_note)
     note(*notes, *report.signatures.values())
-    offer_report(selection)
+    offer_report(selection, metric, group)
 
 
 def _chosen_group(selection: Selection) -> str:

@@ -19,14 +19,17 @@ def show(store: Store) -> None:
     comparison, layout = selection.comparison, selection.experiment.layout(selection.report)
     draw_tables(*layout.tables)
     note(*layout.notes)
-    entries = {entry.label: entry for entry in sorted(comparison.entries, key=lambda entry: entry.arm.uses != "draft")}
-    changing = next((label for label, entry in entries.items() if entry.arm.system != "draft"), None)
-    label = controls.choice("System", "system", {label: label for label in entries}, changing)
-    arms = comparison.entries[0], entries[label]
+    entries = {
+        selection.key_of(one): one for one in sorted(comparison.entries, key=lambda one: one.arm.uses != "draft")
+    }
+    changing = next((key for key, entry in entries.items() if entry.arm.system != "draft"), None)
+    labels = {key: entry.label for key, entry in entries.items()}
+    key = controls.choice("System", f"{selection.scope}system", labels, changing)
+    arms = comparison.entries[0], entries[key]
     changed = selection.remembered(
-        ["changed", label], lambda: most_changed(selection.rounds(arms[0]), selection.rounds(arms[1]), _MOST)
+        ["changed", key], lambda: most_changed(selection.rounds(arms[0]), selection.rounds(arms[1]), _MOST)
     )
-    for column, (name, changes) in zip(st.columns(2, gap="large"), changed.items(), strict=True):
+    for column, (name, changes) in zip(st.columns(2, gap="medium"), changed.items(), strict=True):
         with column:
             say(f"Most {name}" if changes else f"No segment was {name}.", "heading")
             for change in changes:

@@ -9,23 +9,18 @@ from mtloop.dashboards import controls
 from mtloop.dashboards.elements import draw_tables, note, say
 from mtloop.dashboards.selection import described, select
 from mtloop.harness.reports.tables import runs_table
-from mtloop.harness.store.runs import Store
+from mtloop.harness.store.runs import Run, Store
 
-REFRESH_SECONDS = 3
 _MOST_LISTED = 100
 
 
 def show(store: Store) -> None:
     selection = select(store, several=False)
     run, top = selection.run, st.container()
-    wanted = controls.words("Filter by name, experiment, pair, file or system", "filter")
+    wanted = controls.words("Filter by name, title, experiment, pair, file or system", "filter")
     _listing(store, wanted.casefold().split())
     say(f"Run {described(run)}", "heading")
-
-    def rename() -> None:
-        store.name_run(run.id, st.session_state[f"name {run.id}"])
-
-    st.text_input("Name", run.name or "", max_chars=100, key=f"name {run.id}", on_change=rename)
+    _offer_name(store, run)
     if command := selection.experiment.command(run):
         note("To repeat it, from the folder where it was made:")
         st.code(command, "bash", wrap_lines=True)
@@ -39,16 +34,22 @@ def show(store: Store) -> None:
         say(f"Run {run.id}: {selection.experiment.headline(selection.report)}", "verdict")
 
 
-@st.fragment(run_every=REFRESH_SECONDS)
-def _listing(store: Store, wanted: list[str]) -> None:
-    def matches(*described: object) -> bool:
-        return all(word in str(described).casefold() for word in wanted)
+def _offer_name(store: Store, run: Run) -> None:
+    # With this key, a name that was typed for a run of a store since replaced, or renamed elsewhere, is dropped.
+    typed = st.text_input("Name", run.name or "", max_chars=100, key=f"name {run.id} {run.started} {run.name}")
+    if typed.strip() != (run.name or ""):
+        store.name_run(run.id, typed)
+        st.rerun()
 
-    found = [
-        run
-        for run in reversed(store.runs())
-        if matches(run.name or "", run.experiment, run.settings.pair, run.settings.source, run.settings.systems)
-    ]
-    draw_tables(runs_table("Runs", [summary_of(store, run) for run in found[:_MOST_LISTED]]))
+
+def _listing(store: Store, wanted: list[str]) -> None:
+    def matches(run: Run) -> bool:
+        settings = run.settings
+        facts = [run.name, settings.title, run.experiment, settings.pair, settings.source, *settings.systems]
+        return all(word in " ".join(filter(None, facts)).casefold() for word in wanted)
+
+    found = list(filter(matches, reversed(store.runs())))
+    listed = [summary_of(store, run) | {"name": run.name or run.settings.title} for run in found[:_MOST_LISTED]]
+    draw_tables(runs_table("Runs", listed))
     if not 0 < len(found) <= _MOST_LISTED:
         note(f"These are the latest {_MOST_LISTED} of {len(found)}." if found else "No run matches.")

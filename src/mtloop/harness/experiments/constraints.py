@@ -31,6 +31,10 @@ class Constraints(AutomaticExperiment[Row]):
     shows_cost = False
     step = "constraints"
     step_axis = "Constraints (stretches kept)"
+    # Each number of constraints is a dialogue of its own, so nothing adds up from step to step.
+    spent_axis = "Cost of the constraints"
+    waited_axis = "Time of the response"
+    p_note = "p is for {}, against the baseline with as many constraints."
     curve_notes = ("Totals are with the most constraints, and include typing them.",)
     # The seed draws the constraints. Elsewhere it moves only intervals and tests.
     must_agree = (*AutomaticExperiment.must_agree, "seed")
@@ -50,9 +54,6 @@ class Constraints(AutomaticExperiment[Row]):
             *(*effort_columns(), *progress_columns(results)),
         ]
         return [Table(self.title(results), columns, results.sections())]
-
-    def notes(self, results: Results[Row]) -> list[str]:
-        return ["p is for BLEU, against the baseline with as many constraints."]
 
     def condition(self, group: str) -> str:
         return f"With {group}, "

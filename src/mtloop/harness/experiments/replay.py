@@ -47,6 +47,7 @@ class Replay(AutomaticExperiment[ReplayRow]):
     shows_cost = False
     own_settings = ("keep", "draft")
     needs_drafts = True
+    p_note = "p is for {}. Systems that were given words of the reference are tested only against each other."
 
     def assignments(self, arm: Arm, settings: Settings, editor: EditorSpec | None) -> Iterator[Assignment]:
         grouped = replace(arm, group=GIVEN_WORDS if arm.takes_templates else "")
@@ -92,9 +93,6 @@ class Replay(AutomaticExperiment[ReplayRow]):
             Table("Segments, against the draft", changes, results.sections()),
             _edits_table(results),
         ]
-
-    def notes(self, results: Results[ReplayRow]) -> list[str]:
-        return ["p is for TER. Systems that were given words of the reference are tested only against each other."]
 
 
 class _Edits(NamedTuple):

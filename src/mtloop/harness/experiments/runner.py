@@ -128,7 +128,11 @@ def hold_dialogues(
         _warn_of_first_failure(arms[task.arm].system, dialogues, unit, warned)
 
     try:
-        with progress_bar(f"Run {run.id}", total, stored) as advance, Outbox(store, advance) as outbox:
+        with (
+            store.database.running(run.id),
+            progress_bar(f"Run {run.id}", total, stored) as advance,
+            Outbox(store, advance) as outbox,
+        ):
             if stored < total:
                 executor.work(handed_out(), deliver)
     except KeyboardInterrupt:

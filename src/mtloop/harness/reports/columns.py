@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from mtloop.harness.measures.costs import stored_cost
@@ -66,6 +67,15 @@ def spelled_p(p: float | None, floor: float = 0) -> str:
     if floor and p <= floor * (1 + 1e-9):
         return f"≤{math.ceil(floor * 10_000) / 10_000:.4f}"
     return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def led_by(table: Table[Row], metric: Metric, rows: Sequence[Row], lowest_p: float) -> Table[Row]:
+    """The table with the metric's figure, interval and p after the names, and no other interval or p."""
+    names = next(place for place, column in enumerate(table.columns, 1) if column.left)
+    tested = replace(p_value(metric.key, rows, lowest_p), heading=f"p for {metric.name}")
+    leading = [*with_interval(metric, heading=metric.title), tested]
+    others = [column for column in table.columns[names:] if column.heading not in (metric.label, "95%", "p")]
+    return replace(table, columns=[*table.columns[:names], *leading, *others])
 
 
 def effort_columns() -> list[Column[Row]]:

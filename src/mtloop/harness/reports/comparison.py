@@ -149,6 +149,10 @@ class Comparison:
         provenance = self.run.provenance.json
         if metrics := {name: one for run in reversed(self.runs) for name, one in run.provenance.metrics.items()}:
             provenance["metrics"] = metrics
+        if (unfinished := [run for run in self.runs if not run.finished]) and all(
+            map(self.store.is_running, unfinished)
+        ):
+            provenance["running"] = True
         return Report(
             run=self.run.id,
             settings=self.settings.json,

@@ -7,6 +7,7 @@ import numpy as np
 
 from mtloop.harness.reports.comparison import Comparison
 from mtloop.harness.reports.experiment import Experiment
+from mtloop.harness.reports.latency import is_looked_up
 from mtloop.harness.reports.metrics import cost_metric, curve
 from mtloop.harness.reports.report import Report
 from mtloop.harness.reports.rounds import Rounds
@@ -34,6 +35,8 @@ class Curves:
     totals: list[Total]
     post_editing: Total | None
     first_bleu: float | None  # what plain post-editing starts from
+    plain: str  # the label of the arm whose first responses those are
+    all_by_hand: bool  # every arm is plain post-editing, so none is to be marked as such
 
 
 def curves_of(experiment: Experiment[Any], comparison: Comparison, report: Report) -> Curves:
@@ -51,15 +54,18 @@ def curves_of(experiment: Experiment[Any], comparison: Comparison, report: Repor
         cost = float(cost_metric(comparison.settings).values(rounds).table.mean())
         totals[entry.label] = Total(entry.label, cost, experiment.final_bleu(row), row.failed)
         if entry is plain and (by_hand := experiment.post_editing_cost(rounds, row)) is not None:
-            post_editing = Total(f"post-editing {plain.label}", by_hand, experiment.final_bleu(row))
+            is_measured = experiment.of_people and by_hand == cost  # people did post-edit, and the arm says so
+            label = plain.label if is_measured else f"post-editing {plain.label}"
+            post_editing = Total(label, by_hand, experiment.final_bleu(row))
             first_bleu = its_points[0].bleu
-    return Curves(points, list(totals.values()), post_editing, first_bleu)
+    all_by_hand = not experiment.of_people and all(entry.arm.uses == "source" for entry in comparison.entries)
+    return Curves(points, list(totals.values()), post_editing, first_bleu, plain.label, all_by_hand)
 
 
 def _points(rounds: Rounds) -> list[Point]:
     entry, times = rounds.entry, rounds.times
-    # Times compare only within a run, and a draft takes none.
-    if len(rounds.comparison.runs) > 1 or entry.arm.system == "draft":
+    # Times compare only within a run.
+    if len(rounds.comparison.runs) > 1 or is_looked_up(rounds.comparison.run, entry.arm):
         times = np.full_like(times, np.nan)
     reference_lengths = rounds.statistics(rounds.comparison.scores["bleu"])[:, 1]
     points = []

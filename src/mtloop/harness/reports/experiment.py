@@ -22,7 +22,7 @@ from mtloop.harness.measures.scores import Traits
 from mtloop.harness.measures.statistics import LOWEST_P, Figure, paired_p
 from mtloop.harness.reports import records
 from mtloop.harness.reports.breakdown import SegmentTraits, traits_of
-from mtloop.harness.reports.columns import attached_table, effort_notes
+from mtloop.harness.reports.columns import attached_table, effort_notes, led_by
 from mtloop.harness.reports.comparison import Comparison, Entry
 from mtloop.harness.reports.metrics import (
     CONSISTENCY,
@@ -55,10 +55,13 @@ class Experiment(ABC, Generic[ItsRow]):
     first_wait: ClassVar[int] = 0  # the first round whose time counts as latency
     step: ClassVar[str] = "round"  # what its curves run over
     step_axis: ClassVar[str] = "Round (revisions made)"
+    spent_axis: ClassVar[str] = "Edit cost so far"
+    waited_axis: ClassVar[str] = "Waiting so far"
     draft_quality: ClassVar[str] = "Draft's TER"
     lowest_p: ClassVar[float] = LOWEST_P
     must_agree: ClassVar[tuple[str, ...]] = ("experiment", "pair", "tokenized", "editor", "rounds", "keep")
     time_note: ClassVar[str] = "ms is the median time of a response."
+    p_note: ClassVar[str] = ""  # with {} for the name of the figure that the main table tests
     unfinished_note: ClassVar[str] = "This run is not finished: repeat its command with --resume."
     curve_notes: ClassVar[tuple[str, ...]] = ("A dialogue that has ended stays at its last response.",)
     why_untimed: ClassVar[str] = ""  # if it never has latency
@@ -118,24 +121,34 @@ class Experiment(ABC, Generic[ItsRow]):
     def results(self, report: Report) -> Results[ItsRow]:
         return Results(report, self.row_type)
 
-    def layout(self, report: Report) -> Layout:
+    def layout(self, report: Report, measure: Metric | None = None) -> Layout:
+        """`measure` is one of the criteria, to lead the main table in the place of the headline's."""
         results = self.results(report)
+        measure = measure or next(one for one in self.criteria(results) if one.key == self.headline_key)
+        main, *others = self.tables(results)
+        if measure.key != self.headline_key:
+            main = led_by(main, measure, results.rows, self.lowest_p)
         attached = [attached_table(results, name, self.lowest_p) for name in results.attached]
-        return Layout([*self.tables(results), *attached], [note for note in self._all_notes(results) if note])
+        return Layout([main, *others, *attached], [note for note in self._all_notes(results, measure) if note])
 
     @abstractmethod
     def tables(self, results: Results[ItsRow]) -> list[AnyTable]:
         """The first is the main one."""
 
-    @abstractmethod
     def notes(self, results: Results[ItsRow]) -> list[str]:
         """What its columns mean. Empty ones are dropped."""
+        return []
 
-    def _all_notes(self, results: Results[ItsRow]) -> Iterator[str]:
+    def progress_note(self, running: bool) -> str:
+        """On a run that is not finished."""
+        return "Still running: the figures are of the dialogues so far." if running else self.unfinished_note
+
+    def _all_notes(self, results: Results[ItsRow], measure: Metric) -> Iterator[str]:
         rows = results.rows
         yield results.provenance.caveat
         yield from self.notes(results)
-        if self.shows_cost:
+        yield self.p_note.format(measure.name)
+        if self.shows_cost or measure.key == "cost":
             yield stored_cost(results.settings.cost).explanation
         if any(row.value(CONSISTENCY.key) is not None for row in rows):
             yield "Consistency is the share of the words left alone by the editor that the next response still has."
@@ -148,7 +161,7 @@ class Experiment(ABC, Generic[ItsRow]):
             yield "No latency is measured with --batch."
         yield from self.closing_notes(results)
         if not results.finished:
-            yield self.unfinished_note
+            yield self.progress_note(results.provenance.running)
 
     def closing_notes(self, results: Results[ItsRow]) -> Iterator[str]:
         if len(results.runs) > 1:

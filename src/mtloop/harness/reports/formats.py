@@ -4,9 +4,13 @@ import re
 from collections.abc import Sequence
 from html import escape
 from typing import Any
+from unicodedata import east_asian_width
 
 from mtloop.harness.reports.tables import AnyTable, Column
 
+_LONGEST_UNBROKEN = 29  # characters of a cell that stays on one line
+_WRAPPED_WIDTH = 16  # the least for a longer one
+_GAP = 2  # between columns
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     **{character: f"{{{character}}}" for character in "[*"},  # at the start of a row, \\ would take them as its own
@@ -49,18 +53,30 @@ def as_latex(tables: Sequence[AnyTable], notes: Sequence[str]) -> str:
 
 
 def as_html(table: AnyTable) -> str:
-    """A fragment."""
+    """A fragment. It says how many characters wide it is, so that the style sheet can fold it where they do not fit."""
 
     def cell(tag: str, column: Column[Any], text: str) -> str:
-        kind = "number" if not column.left else "text short" if len(text) < 30 else "text"
-        return f'<{tag} class="{kind}" dir="auto">{escape(text)}</{tag}>'
+        kind = "number" if not column.left else "text short" if len(text) <= _LONGEST_UNBROKEN else "text"
+        return f'<{tag} class="{kind}" dir="auto" data-heading="{escape(column.heading)}">{escape(text)}</{tag}>'
 
     def line(tag: str, cells: Sequence[str]) -> str:
         return f"<tr>{''.join(cell(tag, *pair) for pair in zip(table.shown, cells, strict=True))}</tr>"
 
     bodies = "".join(f"<tbody>{''.join(line('td', row) for row in section)}</tbody>" for section in table.cells())
     head = f"<caption>{escape(table.title)}</caption><thead>{line('th', _headings(table))}</thead>"
-    return f'<div class="mtloop-table"><table>{head}{bodies}</table></div>'
+    return f'<div class="mtloop-table" style="--needs: {_width(table)}ch"><table>{head}{bodies}</table></div>'
+
+
+def _width(table: AnyTable) -> int:
+    """At its narrowest, with headings and long cells wrapped."""
+
+    def of_text(text: str) -> int:
+        wide = sum(east_asian_width(character) in "WF" for character in text)
+        return len(text) + wide if len(text) <= _LONGEST_UNBROKEN else _WRAPPED_WIDTH
+
+    rows = [row for section in table.cells() for row in section]
+    columns = zip(_headings(table), *rows, strict=True)
+    return sum(max(map(of_text, [*heading.split(), *cells]), default=0) + _GAP for heading, *cells in columns)
 
 
 def _headings(table: AnyTable) -> list[str]:

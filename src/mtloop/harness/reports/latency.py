@@ -1,17 +1,23 @@
 """How long responses take: their distribution, by sentence length, by round, and over runs."""
 
+import hashlib
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from mtloop.harness.core.fields import Json
 from mtloop.harness.measures.statistics import Floats
 from mtloop.harness.reports.breakdown import traits_of
 from mtloop.harness.reports.comparison import Comparison
 from mtloop.harness.reports.experiment import Experiment
 from mtloop.harness.reports.rounds import Rounds
-from mtloop.harness.store.runs import Run
+from mtloop.harness.store.runs import Arm, Run
+
+_LOOKED_UP = ("draft", "outputs")  # kinds of system
+_LONGEST_VALUE = 60  # characters of a setting that is spelled out
 
 
 class Percentile(NamedTuple):
@@ -37,15 +43,21 @@ class Latency:
     by_step: list[Waits] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class History:
-    waits: list[Waits] = field(default_factory=list)
-    machines: dict[int | str, str] = field(default_factory=dict)  # by run
+class PastWaits(NamedTuple):
+    """A system in one run. Its `series` is its label, and the settings in which its runs differ."""
+
+    run: int
+    system: str
+    label: str
+    series: str
+    ms_median: float
+    machine: str
 
 
 def latency_of(experiment: Experiment[Any], comparison: Comparison) -> Latency:
     arms = [experiment.rounds(comparison, entry) for entry in comparison.entries]
     lengths, found = traits_of(arms[0]).by_length(), Latency()
+    arms = [rounds for rounds in arms if not is_looked_up(comparison.run, rounds.entry.arm)]
     for rounds in arms:
         constraints = rounds.entry.arm.constraints
         for number, column in enumerate(rounds.times.T):
@@ -59,17 +71,52 @@ def latency_of(experiment: Experiment[Any], comparison: Comparison) -> Latency:
     return found
 
 
-def history_of(experiment: Experiment[Any], comparison: Comparison) -> History:
-    """Over the runs that had the same data and settings. Another machine is another series."""
-    first, history = comparison.run, History()
+def history_of(experiment: Experiment[Any], comparison: Comparison) -> list[PastWaits]:
+    """Over this run and the finished ones that did the same work. Whatever may change a system's speed parts it."""
+    first, found = comparison.run, []
     for run in comparison.store.runs():
-        if run.id == first.id or (experiment.why_incomparable(first, run) is None and run.settings.batch == 1):
+        if run.id == first.id or (run.finished and experiment.why_incomparable(first, run) is None):
             alone = Comparison(comparison.store, [run])
-            for label, _, waits in _by_system([experiment.rounds(alone, entry) for entry in alone.entries]):
+            timed = [entry for entry in alone.entries if not is_looked_up(run, entry.arm)]
+            arms = {entry.label: entry.arm for entry in timed}
+            for label, _, waits in _by_system([experiment.rounds(alone, entry) for entry in timed]):
                 for summary in _summary(waits, label, run.id):
-                    history.waits.append(summary)
-                    history.machines[run.id] = _machine(run)
-    return history
+                    past = PastWaits(run.id, arms[label].system, label, label, summary.ms_median, _machine(run))
+                    found.append((past, _setup(run, arms[label])))
+    return [
+        past._replace(series=_series(past.label, setup, [its for other, its in found if other.label == past.label]))
+        for past, setup in found
+    ]
+
+
+def is_looked_up(run: Run, arm: Arm) -> bool:
+    """Whether its responses were made beforehand, so that their time says nothing about any system."""
+    return _named(run, arm).partition(":")[0] in _LOOKED_UP
+
+
+def _named(run: Run, arm: Arm) -> str:
+    return dict(zip(run.settings.systems, run.settings.named, strict=False)).get(arm.system) or arm.system
+
+
+def _setup(run: Run, arm: Arm) -> Json:
+    settings = {key: getattr(run.settings, key) for key in ("precision", "shortlist", "device")}
+    return settings | arm.provenance | {"machine": _machine(run), "named": _named(run, arm)}
+
+
+def _series(label: str, setup: Json, setups: Sequence[Json]) -> str:
+    def spelled(key: str, one: Json) -> str:
+        value = one.get(key)
+        text = value if isinstance(value, str) else json.dumps(value, sort_keys=True, ensure_ascii=False)
+        return f"{key} {text if len(text) <= _LONGEST_VALUE else hashlib.sha256(text.encode()).hexdigest()[:6]}"
+
+    def variants(keys: Sequence[str]) -> int:
+        return len({tuple(spelled(key, one) for key in keys) for one in setups})
+
+    differing = [key for key in dict.fromkeys(key for one in setups for key in one) if variants([key]) > 1]
+    # How a system was named mostly repeats its other settings.
+    if variants(others := [key for key in differing if key != "named"]) == variants(differing):
+        differing = others
+    return f"{label} ({', '.join(spelled(key, setup) for key in differing)})" if differing else label
 
 
 def _by_system(arms: Sequence[Rounds]) -> Iterator[tuple[str, Floats, Floats]]:
@@ -88,4 +135,4 @@ def _summary(times: Floats, label: str, among: int | str) -> list[Waits]:
 
 def _machine(run: Run) -> str:
     hardware = run.provenance.hardware
-    return f"{hardware['processor']}, {hardware['cores']} cores, --device {run.settings.device}"
+    return f"{hardware['processor']}, {hardware['cores']} cores"

@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 from operator import sub
+from pathlib import PurePath
 from typing import NamedTuple
 
 from mtloop.harness.reports.columns import spelled_p
 from mtloop.harness.reports.metrics import Metric
 from mtloop.harness.reports.report import Row
+from mtloop.harness.store.runs import Run
+
+SAMPLE_CAVEAT = "The sample is model-written and far too small to rank systems."
 
 _LEVEL = 0.05
 
@@ -46,6 +50,11 @@ def cautions(rival: Row, baseline: Row, metric: Metric, finished: bool) -> list[
         *([] if finished else ["before the run is finished"]),
         *(f"with {row.label} failing on {row.failed} of {row.segments}" for row in (rival, baseline) if row.failed),
     ]
+
+
+def sample_caveat(run: Run) -> str:
+    """Empty unless the run is on the bundled sample, as the demo is."""
+    return SAMPLE_CAVEAT if PurePath(run.settings.source).match("mtloop/sample/sample.*") else ""
 
 
 def _paired(rival: Row, baseline: Row, metric: Metric) -> tuple[float, float]:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, ClassVar
 
 import sqlalchemy as sa
@@ -46,6 +46,14 @@ class Backend(ABC):
     @abstractmethod
     def purge(self) -> None:
         """Removes the bytes of deleted rows."""
+
+    @abstractmethod
+    def running(self, run: int) -> AbstractContextManager[None]:
+        """Holds a lock that ends with the process, however that ends. It only informs, and keeps nobody out."""
+
+    @abstractmethod
+    def is_running(self, run: int) -> bool:
+        """Whether some process holds that lock."""
 
     @contextmanager
     def transaction(self, begin: str) -> Iterator[sa.Connection]:

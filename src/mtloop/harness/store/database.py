@@ -72,6 +72,13 @@ class Database:
     def purge(self) -> None:
         self._backend.purge()
 
+    def running(self, run: int) -> AbstractContextManager[None]:
+        """Lets readers tell a run that is under way from one that was stopped."""
+        return self._backend.running(run)
+
+    def is_running(self, run: int) -> bool:
+        return self._backend.is_running(run)
+
     def _version(self, connection: sa.Connection) -> str | None:
         tables = sa.inspect(connection).get_table_names()
         if not tables:

@@ -4,6 +4,8 @@ import json
 import logging
 import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import psycopg
@@ -26,6 +28,13 @@ _ANY_AS_OLD = sa.text(
     """SELECT pg_snapshot_xmin(pg_current_snapshot()) <= CAST(:then AS xid8) OR EXISTS (
         SELECT FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()
         AND age(backend_xmin) >= age(CAST(CAST(:then AS xid8) AS xid)))"""
+)
+# A run's lock is named by its table too, as each schema of a database may hold a store.
+_LOCK_RUN = sa.text("SELECT pg_advisory_lock_shared(CAST(CAST('runs' AS regclass) AS integer), CAST(:run AS integer))")
+_IS_RUN_LOCKED = sa.text(
+    """SELECT EXISTS (SELECT FROM pg_locks JOIN pg_database ON pg_database.oid = database
+        WHERE locktype = 'advisory' AND datname = current_database()
+        AND classid = CAST('runs' AS regclass) AND objid = :run AND objsubid = 2)"""
 )
 
 log = logging.getLogger(__name__)
@@ -91,6 +100,22 @@ class Postgresql(Backend):
             if set(before) & set(connection.execute(files).one()):
                 raise InputError(f"The rows are deleted, but stay in the server's files: let their owner run {vacuum}.")
         log.warning("The server's write-ahead log, replicas and backups keep the deleted rows until they expire.")
+
+    @contextmanager
+    def running(self, run: int) -> Iterator[None]:
+        with self.explaining():
+            connection = self.engine.connect()
+            connection.execute(_LOCK_RUN, {"run": run})
+            connection.commit()
+        try:
+            yield
+        finally:
+            connection.invalidate()  # ends the session, and so its lock
+            connection.close()
+
+    def is_running(self, run: int) -> bool:
+        with self.transaction(self.begin_reading) as connection:
+            return bool(connection.scalar(_IS_RUN_LOCKED, {"run": run}))
 
     def _connect(self, _dialect: object, _record: object, _url: object, given: Any) -> "psycopg.Connection[Any]":
         """libpq reads the URL itself. SQLAlchemy's options carry the ways of writing and reading JSON."""

@@ -69,6 +69,7 @@ class Provenance(Fields):
     cost: Mapping[str, str | None] = MappingProxyType({})  # of a user's cost: its version, and how it was named
     metrics: Mapping[str, Json] = MappingProxyType({})  # of users' metrics, by name
     systems: dict[str, Json]  # in a report only: each system's own
+    running: bool = False  # in a report only: its unfinished runs are all under way
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -144,6 +145,9 @@ class Store:
     def finish_run(self, run: int) -> None:
         with self.database.writing() as connection:
             connection.execute(runs.update().where(runs.c.id == run, runs.c.finished.is_(None)).values(finished=now()))
+
+    def is_running(self, run: Run) -> bool:
+        return run.finished is None and self.database.is_running(run.id)
 
     def name_run(self, run: int, name: str) -> None:
         with self.database.writing() as connection:

@@ -4,6 +4,8 @@ import json
 import os
 import sqlite3
 import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -71,6 +73,30 @@ class Sqlite(Backend):
         if is_busy:
             raise InputError(f"The rows are deleted, but stay in {self.name}-wal until every program has closed it.")
 
+    @contextmanager
+    def running(self, run: int) -> Iterator[None]:
+        """The lock is SQLite's own, on an empty file beside the store, so it works wherever the store does."""
+        path = self._lock_file(run)
+        with ExitStack() as held:
+            with suppress(sqlite3.OperationalError):  # such as when another process has it
+                lock = held.enter_context(closing(sqlite3.connect(path, timeout=1)))
+                lock.execute("PRAGMA journal_mode = OFF")
+                lock.execute("BEGIN EXCLUSIVE")
+                held.callback(_remove, path)
+                held.callback(lock.close)  # first, as Windows removes no open file
+            yield
+
+    def is_running(self, run: int) -> bool:
+        try:
+            with closing(sqlite3.connect(f"{self._lock_file(run).as_uri()}?mode=ro", timeout=0, uri=True)) as lock:
+                lock.execute("PRAGMA schema_version")
+        except sqlite3.OperationalError as error:
+            return error.sqlite_errorcode == sqlite3.SQLITE_BUSY
+        return False
+
+    def _lock_file(self, run: int) -> Path:
+        return Path(f"{Path(self.name).resolve()}-run{run}")
+
     def _connect_read_only(self) -> sqlite3.Connection:
         """A reader makes the write-ahead log if there is none, which it cannot do here.
 
@@ -89,6 +115,11 @@ def path_of(location: str) -> str:
             "Runs are stored in an SQLite file or in PostgreSQL: give --db a path, or postgresql://USER@HOST/NAME."
         )
     return os.path.expanduser(path)
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()
 
 
 def _configure(connection: Any, _: object) -> None:

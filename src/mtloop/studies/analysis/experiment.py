@@ -321,6 +321,7 @@ def _effects_table(rows: Sequence[StudyRow]) -> list[Table[_EffectLine]]:
 def _questionnaires_table(answered: Sequence[Json]) -> list[Table[Json]]:
     columns: list[Column[Json]] = [
         text("Question", lambda line: line["question"]),
+        text("Asked", lambda line: line["asked"]),
         text("Condition", lambda line: line["condition"]),
         number("Answers", lambda line: line["answers"]),
         number("Mean", lambda line: line["mean"], 2),

@@ -39,9 +39,16 @@ def summaries(store: Store, study: Study) -> list[Json]:
     return [
         {"question": question.id, "when": question.when, "condition": condition}
         | _summary(question, given[question.id, condition])
+        | {"asked": as_asked(question)}
         for question in study.design.questions
         for condition in (study.design.systems if question.when == "block" else [None])
     ]
+
+
+def as_asked(question: Question) -> str:
+    """With the words at the ends of its scale, without which a mean says nothing."""
+    ends = [f"{point}: {words}" for point, words in ((1, question.low), (question.points, question.high)) if words]
+    return f"{question.text} ({', '.join(ends)})" if ends and question.type == "scale" else question.text
 
 
 def _answers(store: Store, study: Study) -> Iterator[_Answer]:
