@@ -72,6 +72,8 @@ def train(
     shared_encoder: bool | None = None,
     tied_embeddings: bool | None = None,
     tune_margin: bool | None = None,
+    tune_max_changes: bool | None = None,
+    domain_share: float | None = None,
     # From scratch
     vocabulary: int | None = None,
     width: int | None = None,
@@ -121,6 +123,8 @@ def train(
         base_first: Leave plain translation to the model that the adapter is trained on.
         shared_encoder, tied_embeddings: Whether source and draft share one encoder, and all sides one embedding.
         tune_margin: After training, choose the margin that saves the most edits on the validation text.
+        tune_max_changes: With the margin, choose the most words that a correction may change.
+        domain_share: Below 1, correct only sources as like the first corpus as this share of the validation text.
         vocabulary, width, feed_forward, heads, layers: The size of a model from scratch.
     """
     given = {name: value for name, value in locals().items() if value is not _LEFT_OUT.get(name)}

@@ -1,23 +1,24 @@
-"""The model folder that training writes: model.json, weights.safetensors and, from scratch, vocabulary.model."""
+"""The model folder that training writes: model.json, weights.safetensors and, for some models, two more files."""
 
 import json
 import os
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, FiniteFloat, NonNegativeInt, PositiveInt, TypeAdapter, ValidationError
 
 from mtloop.harness.core.errors import InputError
 from mtloop.systems.model.bpe import MosesPieces
 from mtloop.systems.model.dictionary import Dictionaries, DictionaryVocabulary, SentencePieces
-from mtloop.systems.model.model import Confidence
+from mtloop.systems.model.model import Confidence, Domain
 from mtloop.systems.model.network import Architecture
 from mtloop.systems.model.vocabulary import SentinelVocabulary, Vocabulary
 
 FORMAT = 2
 MANIFEST = "model.json"
 WEIGHTS = "weights.safetensors"
-VOCABULARY = "vocabulary.model"
+VOCABULARY = "vocabulary.model"  # an adapter has none
+TOKEN_COUNTS = "token_counts.json"  # of a model with a domain
 
 Kind = Literal["transformer", "bitiimt", "infill", "ape"]
 
@@ -39,6 +40,8 @@ class Manifest(BaseModel):
     architecture: Architecture
     adapter: Adapter | None = None
     margin: float = 0.0
+    max_changes: PositiveInt | None = None
+    domain_threshold: FiniteFloat | None = None
     confidence: Confidence | None = None
     first: str | None = None
     training: dict[str, Any] = {}  # for people to read
@@ -56,6 +59,19 @@ def read_manifest(folder: Path) -> Manifest:
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
     write_whole(folder / MANIFEST, manifest.model_dump_json(indent=2).encode() + b"\n")
+
+
+def read_domain(folder: Path, manifest: Manifest, vocabulary: Vocabulary) -> Domain | None:
+    if manifest.domain_threshold is None:
+        return None
+    counts = TypeAdapter(tuple[NonNegativeInt, ...]).validate_json((folder / TOKEN_COUNTS).read_bytes())
+    if len(counts) != vocabulary.size:
+        raise RuntimeError("not this vocabulary's counts")
+    return Domain(counts, manifest.domain_threshold)
+
+
+def write_token_counts(folder: Path, domain: Domain) -> None:
+    write_whole(folder / TOKEN_COUNTS, json.dumps(domain.counts, separators=(",", ":")).encode() + b"\n")
 
 
 def write_whole(path: Path, content: bytes) -> None:

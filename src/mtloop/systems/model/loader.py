@@ -139,12 +139,23 @@ def read_folder(folder: Path, *kinds: str) -> Model:
                 network = EncoderDecoder(manifest.architecture)
             network.load_state_dict(weights, assign=True)
             vocabulary, origin = read_vocabulary((folder / layout.VOCABULARY).read_bytes()), {}
+        domain = layout.read_domain(folder, manifest, vocabulary)
     except (OSError, RuntimeError, SafetensorError, ValidationError):
         raise InputError(f"The model in {folder} is damaged or incomplete: copy its folder again.") from None
     name = f"shipped {folder.name}" if folder.parent == SHIPPED else str(folder.resolve())
     provenance = {"model": name, "sha256": file_hash(folder / layout.WEIGHTS), "base": origin or None}
     prompts = {manifest.pair: manifest.prompt}
-    return Model(network, vocabulary, prompts, provenance, manifest.margin, manifest.confidence, manifest.first)
+    return Model(
+        network,
+        vocabulary,
+        prompts,
+        provenance,
+        margin=manifest.margin,
+        confidence=manifest.confidence,
+        first=manifest.first,
+        max_changes=manifest.max_changes,
+        domain=domain,
+    )
 
 
 def read_pretrained(name: str, pair: str, revision: str | None = None, target_code: str | None = None) -> Model:

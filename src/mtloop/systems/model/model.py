@@ -14,6 +14,8 @@ from scipy.special import expit
 from mtloop.systems.model.network import EncoderDecoder
 from mtloop.systems.model.vocabulary import Vocabulary
 
+_ZIPF_OFFSET = 10  # flattens the law among the commonest tokens
+
 
 class Confidence(BaseModel):
     """`infill`'s estimate of the chance that a word is right: a network with one small hidden layer."""
@@ -45,6 +47,37 @@ class Confidence(BaseModel):
         return np.array(list(self.weights.values()))
 
 
+@dataclass(frozen=True)
+class Domain:
+    """The sources that a post-editor knows: those whose tokens are commoner in its training text than elsewhere.
+
+    This is Moore and Lewis's (2010) score with unigrams. A vocabulary lists its tokens from common to rare, so Zipf's
+    law over their numbers stands for text in general, and no text from other domains is needed.
+    """
+
+    counts: tuple[int, ...]  # of each token in the training sources
+    threshold: float
+
+    def __contains__(self, tokens: Sequence[int]) -> bool:
+        return self.score(tokens) >= self.threshold
+
+    def score(self, tokens: Sequence[int]) -> float:
+        """In nats for each token."""
+        return float(self._log_ratios[list(tokens)].mean()) if tokens else 0.0
+
+    @property
+    def sha256(self) -> str:
+        return hashlib.sha256(repr((self.counts, self.threshold)).encode()).hexdigest()
+
+    @cached_property
+    def _log_ratios(self) -> NDArray[np.float64]:
+        counts = np.array(self.counts, float)
+        general = 1 / (np.arange(len(counts)) + _ZIPF_OFFSET)
+        expected = counts.sum() * general / general.sum()
+        ratios: NDArray[np.float64] = np.log1p(counts) - np.log1p(expected)
+        return ratios
+
+
 @dataclass(frozen=True, eq=False)
 class Model:
     network: EncoderDecoder
@@ -55,6 +88,8 @@ class Model:
     confidence: Confidence | None = None  # of infill
     first: str | None = None  # the model that makes infill's plain translations
     is_from_fairseq: bool = False  # a checkpoint as fairseq wrote it
+    max_changes: int | None = None  # of a post-editor, in words
+    domain: Domain | None = None  # of a post-editor
 
     def source_tokens(self, source: str, pair: str) -> list[int]:
         return self.vocabulary.encode_source(source, self.prompts[pair])

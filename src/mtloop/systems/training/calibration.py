@@ -1,8 +1,11 @@
-"""What is fitted after training, on text that was held out: `infill`'s confidence and `ape`'s margin."""
+"""What is fitted after training, on text that was held out: `infill`'s confidence and `ape`'s domain and limits."""
 
 import logging
-from collections.abc import Sequence
-from itertools import groupby
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import groupby, islice
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -19,11 +22,12 @@ from mtloop.harness.core.words import RAW
 from mtloop.harness.editors.editor import EditorAtWork
 from mtloop.harness.editors.oracle import Oracle, kept_positions
 from mtloop.harness.measures.scores import Scoring
-from mtloop.systems.builtin.ape import Ape
+from mtloop.systems.builtin.ape import Ape, changed_words
 from mtloop.systems.builtin.infill.exploration import ExplorationRule
 from mtloop.systems.builtin.infill.features import describe
 from mtloop.systems.builtin.infill.system import Found, Infill
-from mtloop.systems.model.model import Confidence
+from mtloop.systems.model.model import Confidence, Domain
+from mtloop.systems.model.vocabulary import Vocabulary
 from mtloop.systems.training.recipe import Recipe
 from mtloop.systems.training.shards import Row
 
@@ -34,6 +38,8 @@ _HIDDEN = 8
 _PRIOR = 25.0  # the penalty on squared weights, against the summed loss
 
 _MARGINS = (0, 0.25, 0.5, 0.75, 1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10, 15, 20)  # nats
+_MAX_CHANGES = (1, 2, 3, 4, 6, 8, 12, 16)  # words
+_MOST_DOMAIN_SOURCES = 100_000
 _MOST_TRIPLETS = 2000
 _TRIPLETS_AT_ONCE = 32
 
@@ -123,33 +129,58 @@ def fit(outcomes: Sequence[Outcome], hidden: int = _HIDDEN, prior: float = _PRIO
     )
 
 
-def tune_margin(folder: Path, pair: str, triplets: Sequence[Row], device: str) -> float:
-    system, ter = Ape(Pair.parse(pair), device, [str(folder)], margin=0), Scoring(tokenized=True).scores()["ter"]
+def fit_domain(vocabulary: Vocabulary, sources: Iterable[str], held_out: Sequence[Row], share: float) -> Domain:
+    """The domain of `sources`, just wide enough for this share of the held-out rows."""
+    seen = Counter(token for source in islice(sources, _MOST_DOMAIN_SOURCES) for token in vocabulary.encode(source))
+    domain = Domain(tuple(seen[token] for token in range(vocabulary.size)), threshold=-math.inf)
+    scores = sorted((domain.score(vocabulary.encode(row[0])) for row in held_out), reverse=True)
+    lowest = scores[math.ceil(share * len(scores)) - 1]
+    return replace(domain, threshold=math.floor(lowest * 10_000) / 10_000)
+
+
+class Correction(NamedTuple):
+    gain: float  # in log-probability, over the draft
+    changes: int  # words
+    saved: float  # TER edits
+
+
+class Limits(NamedTuple):
+    margin: float
+    max_changes: int | None
+
+    def saved(self, corrections: Iterable[Correction]) -> float:
+        most = self.max_changes or math.inf
+        return sum(one.saved for one in corrections if one.gain > self.margin and one.changes <= most)
+
+
+def tune_limits(folder: Path, recipe: Recipe, triplets: Sequence[Row], device: str) -> Limits:
+    pair = Pair.parse(recipe.pair)
+    system, ter = Ape(pair, device, [str(folder)], margin=0), Scoring(tokenized=True).scores()["ter"]
     triplets = sorted(triplets[:_MOST_TRIPLETS], key=lambda row: len(row[2]))
 
     def edits(text: str, reference: str) -> float:
         return ter.statistics(" ".join(RAW.split(text)), " ".join(RAW.split(reference)))[0]
 
-    outcomes = []
+    corrections = []
     with progress_bar("Tuning the margin", len(triplets)) as advance:
         for start in range(0, len(triplets), _TRIPLETS_AT_ONCE):
             rows = triplets[start : start + _TRIPLETS_AT_ONCE]
-            requests = [Request(source=source, pair=Pair.parse(pair), draft=draft) for source, _, draft in rows]
+            requests = [Request(source=source, pair=pair, draft=draft) for source, _, draft in rows]
             for (_, reference, draft), response in zip(rows, system.respond(requests), strict=True):
                 if "gain" in response.details:
-                    outcomes.append(
-                        (response.details["gain"], edits(draft, reference) - edits(response.text, reference))
-                    )
+                    saved = edits(draft, reference) - edits(response.text, reference)
+                    corrections.append(Correction(response.details["gain"], changed_words(draft, response.text), saved))
             advance(len(rows))
-    margin, saved = best_margin(outcomes)
-    log.info("Margin %g saves %d edits on %d held-out triplets", margin, saved, len(triplets))
-    return margin
+    best = best_limits(corrections, recipe.tune_max_changes)
+    log.info("Margin %g saves %d edits on %d held-out triplets", best.margin, best.saved(corrections), len(triplets))
+    return best
 
 
-def best_margin(outcomes: Sequence[tuple[float, float]]) -> tuple[float, float]:
-    """From each edit's gain in log-probability and the TER edits that it saves. A tie goes to the smaller margin."""
-    totals = [(float(margin), sum(saved for gain, saved in outcomes if gain > margin)) for margin in _MARGINS]
-    return max(totals, key=lambda total: total[1])
+def best_limits(corrections: Sequence[Correction], limit_changes: bool) -> Limits:
+    """Those that save the most edits. A tie goes to the smaller margin, and then to fewer changes."""
+    sizes = (*_MAX_CHANGES, None) if limit_changes else (None,)
+    choices = [Limits(float(margin), size) for margin in _MARGINS for size in sizes]
+    return max(choices, key=lambda limits: limits.saved(corrections))
 
 
 def _rounded(values: torch.Tensor) -> torch.Tensor:

@@ -106,6 +106,8 @@ class Recipe(BaseModel):
     shared_encoder: bool = True
     tied_embeddings: bool = True
     tune_margin: bool = True
+    tune_max_changes: bool = False
+    domain_share: float = Field(1, gt=0, le=1)
 
     vocabulary: int = Field(32_000, ge=8)
     width: int = Field(512, ge=2, multiple_of=2)
@@ -134,6 +136,8 @@ class Recipe(BaseModel):
             raise ValueError("target_code is for a Marian model, and training from scratch uses none")
         if self.base_first and (self.kind, self.method) != ("infill", "adapter"):
             raise ValueError("base_first is for an adapter of infill")
+        if self.tune_max_changes and not self.tune_margin:
+            raise ValueError("tune_max_changes needs tune_margin, as the two are chosen together")
         if self.width % self.heads:
             raise ValueError("width must be a multiple of heads")
         return self

@@ -89,6 +89,13 @@ def write_shards(recipe: Recipe, found: Survey, folder: Path) -> None:
                 file.writelines(dealt_lines)
 
 
+def main_sources(recipe: Recipe, found: Survey) -> Iterator[str]:
+    """The sources of the first corpus that are trained on."""
+    corpus, held, pair = recipe.corpora[0], {row[0] for row in found.validation}, Pair.parse(recipe.pair)
+    sources = (_raw(row[:1], corpus, pair)[0] for row in _rows(corpus, recipe))
+    return (source for source in sources if source not in held)
+
+
 def read_shard(folder: Path, shard: int) -> list[Row]:
     path = folder / f"{shard}.jsonl"
     return [tuple(json.loads(line)) for line in path.read_text().splitlines()] if path.exists() else []

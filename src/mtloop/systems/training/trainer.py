@@ -18,13 +18,13 @@ from mtloop.systems.model.folder import read_vocabulary
 from mtloop.systems.model.model import Model
 from mtloop.systems.model.vocabulary import Vocabulary
 from mtloop.systems.training import checkpoint, initialization
-from mtloop.systems.training.calibration import calibrate, tune_margin
+from mtloop.systems.training.calibration import calibrate, fit_domain, tune_limits
 from mtloop.systems.training.checkpoint import CHECKPOINT, Progress
 from mtloop.systems.training.examples import Batch, RowPreparation, as_they_are, make_batches, nothing_usable, stream
 from mtloop.systems.training.learner import Learner
 from mtloop.systems.training.processes import Processes, joined
 from mtloop.systems.training.recipe import Recipe
-from mtloop.systems.training.shards import Survey, read_shard, survey, write_shards
+from mtloop.systems.training.shards import Survey, main_sources, read_shard, survey, write_shards
 from mtloop.systems.training.templates import Drafter
 
 _SHARDS = "shards.partial"
@@ -56,8 +56,13 @@ def train(recipe: Recipe, folder: Path, resume: bool = False, device: str = "aut
         finally:
             if processes.first:
                 shutil.rmtree(folder / _SHARDS, ignore_errors=True)
+    if processes.first and recipe.kind == "ape" and recipe.domain_share < 1:
+        domain = fit_domain(model.vocabulary, main_sources(recipe, found), found.validation, recipe.domain_share)
+        manifest.domain_threshold = domain.threshold
+        layout.write_token_counts(folder, domain)
+        layout.write_manifest(folder, manifest)
     if processes.first and recipe.kind == "ape" and recipe.tune_margin:
-        manifest.margin = tune_margin(folder, recipe.pair, found.validation, device)
+        manifest.margin, manifest.max_changes = tune_limits(folder, recipe, found.validation, device)
         layout.write_manifest(folder, manifest)
     if processes.first and recipe.kind == "infill" and recipe.tuning_segments:
         manifest.confidence = calibrate(folder, recipe, found.validation, device)
