@@ -14,7 +14,10 @@ from benchmarks.work import Work
 def loaded(kind, options):
     import mtloop
 
-    return mtloop.load_system(kind, **options.given())
+    system = mtloop.load_system(kind, **options.given())
+    if "domains" in getattr(system, "provenance", {}):  # it would hand back these drafts unread
+        return mtloop.load_system(f"{kind}:domain=any", **options.given())
+    return system
 
 
 def response(kind, length, blanks, options):

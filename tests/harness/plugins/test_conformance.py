@@ -106,7 +106,7 @@ def test_what_was_not_tried_or_cannot_be_seen_does_not_pass():
     assert cases(sampling, "not observable") == ["nothing-kept", "no-call", "batch"]
 
 
-@pytest.mark.parametrize("kind", ["transformer:beam=1", "ape:beam=1", "draft"])
+@pytest.mark.parametrize("kind", ["transformer:beam=1", "ape:beam=1,domain=any", "draft"])
 @pytest.mark.slow
 def test_built_in_kinds_break_nothing(command, kind):
     assert "passed" in {row["result"] for row in command(f"systems check {kind} --json").rows}

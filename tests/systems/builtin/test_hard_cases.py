@@ -10,6 +10,7 @@ from mtloop import Kept, Pair, Request, Template
 pytestmark = pytest.mark.slow
 
 SOURCE = "The old house by the lake is now a hospital."
+APE = "ape:domain=any,max_changes=99"  # so that its search answers, whatever the text
 each_kind = pytest.mark.parametrize("kind", ["lcd", "bitiimt"])
 
 
@@ -91,7 +92,7 @@ def test_kept_text_comes_back_character_for_character(kind):
     assert text(kind, [odd, None]).startswith(odd)
 
 
-@pytest.mark.parametrize("kind", ["transformer", "lcd", "bitiimt", "infill", "ape"])
+@pytest.mark.parametrize("kind", ["transformer", "lcd", "bitiimt", "infill", APE])
 def test_a_source_that_is_too_long_fails_alone(kind):
     requests = [request(source="word " * 600, draft="Wort"), request(draft="Das Haus.")]
     long, short = mtloop.translate(shared_system(kind), requests)
@@ -99,7 +100,7 @@ def test_a_source_that_is_too_long_fails_alone(kind):
     assert "Haus" in short.text
 
 
-@pytest.mark.parametrize("kind", ["transformer", "prefix", "lcd", "bitiimt", "infill", "ape"])
+@pytest.mark.parametrize("kind", ["transformer", "prefix", "lcd", "bitiimt", "infill", APE])
 def test_a_batch_answers_as_its_requests_do_alone(kind):
     requests = [
         request(["Jenes", None, "Klinik", None], draft="Das alt Haus am See ist jetzt eine Krankenhaus."),
@@ -119,7 +120,7 @@ def test_the_french_adapter_fills_blanks():
     assert response.text.endswith(" dans le jardin.")
 
 
-KINDS = ["transformer", "prefix", "lcd", "bitiimt", "infill", "ape"]
+KINDS = ["transformer", "prefix", "lcd", "bitiimt", "infill", APE]
 EASY = request(["Das alte", None, "Krankenhaus", None], draft="Das alte Haus am See ist jetzt ein Krankenhaus.")
 
 

@@ -4,8 +4,9 @@ from random import Random
 import numpy as np
 import pytest
 import statsmodels.api as sm
+from support.tiny import word_vocabulary
 
-from mtloop.systems.training.calibration import Outcome, best_margin, fit
+from mtloop.systems.training.calibration import Correction, Outcome, best_limits, fit, fit_domain
 
 
 def made_up(count, chance_of):
@@ -31,4 +32,20 @@ def test_it_finds_chances_that_no_straight_line_gives():
 
 
 def test_the_margin_that_saves_most_edits_is_chosen():
-    assert best_margin([(0.1, -2), (0.6, -1), (1.2, 3), (7, 1)]) == (0.75, 4)
+    corrections = [Correction(gain, 1, saved) for gain, saved in [(0.1, -2), (0.6, -1), (1.2, 3), (7, 1)]]
+    best = best_limits(corrections, limit_changes=False)
+    assert (best, best.saved(corrections)) == ((0.75, None), 4)
+
+
+def test_a_limit_on_changes_is_chosen_only_on_request_and_where_it_saves_edits():
+    small, rewritten = [Correction(1.2, 3, 2), Correction(0.3, 1, -1)], Correction(9, 20, -5)
+    assert best_limits([*small, rewritten], limit_changes=True) == (0.5, 3)
+    assert best_limits([*small, rewritten], limit_changes=False) == (10, None)
+    assert best_limits([*small, rewritten._replace(saved=5)], limit_changes=True) == (0.5, None)
+
+
+@pytest.mark.parametrize(("share", "inside"), [(0.01, 1), (0.5, 2), (0.75, 3), (0.99, 4)])
+def test_a_domain_takes_in_the_share_of_held_out_sources_that_are_most_like_it(share, inside):
+    vocabulary, sources = word_vocabulary(list("abcdefgh")), ["a b a", "a b g", "a g h", "f g h"]
+    domain = fit_domain(vocabulary, ["a b"] * 50, [(source, "") for source in reversed(sources)], share)
+    assert [source for source in sources if vocabulary.encode(source) in domain] == sources[:inside]

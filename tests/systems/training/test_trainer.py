@@ -161,6 +161,19 @@ def test_ablations_add_the_parameters_that_they_name():
     assert size("untied", tied_embeddings=False)[0] - paper == 3 * shape["vocabulary"] * width
 
 
+def test_a_post_editor_gets_a_domain_from_the_first_corpus_less_what_is_held_out():
+    rows = [(*row, row[1]) for row in pairs(80)]
+    corpora = [written(rows), written([("zzz qqq", "rot", "rot")] * 50, folder="other")]
+    settings = SHORT | {"updates": 1, "corpora": corpora, "domain_share": 0.5, "tune_max_changes": True}
+    manifest = mtloop.train("ape", "model", **settings)
+    system, held = mtloop.load_system("ape:model=model"), [row[0] for row in rows[-8:]]
+    assert (system.margin, system.max_changes) == (manifest["margin"], manifest["max_changes"])
+    tokens = [system.model.vocabulary.encode(row[0]) for row in rows if row[0] not in held]
+    assert sum(system.model.domain.counts) == sum(map(len, tokens))
+    asked = [mtloop.Request(source=source, pair=mtloop.Pair.parse("en-de"), draft="rot") for source in held]
+    assert sum(one.details.get("declined") == "domain" for one in system.respond(asked)) == 4
+
+
 def test_a_model_is_used_only_as_what_it_is():
     settings = SHORT | written([(*row, row[1]) for row in pairs(80)]) | {"updates": 1}
     mtloop.train("bitiimt", "model", **settings)
