@@ -52,6 +52,7 @@ SEEN = (  # new weights need their rows here
     Exposure("infill-en-de", _TUNING, "were tuned on", "wmt14/full"),
     Exposure("infill-en-fr", _TUNING, "were tuned on", "wmt14/full"),
     Exposure("ape-en-de", _WIKIPEDIA, "were trained and tuned on sentences of", "mlqe-pe/dev"),
+    Exposure("ape-en-de", _TUNING, "were tuned on", "mlqe-pe/dev"),
     Exposure("ape-en-de", _NEWS, "were trained on a sample of WMT test sets, which may include", "mlqe-pe/dev"),
 )
 
