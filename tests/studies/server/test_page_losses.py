@@ -69,7 +69,7 @@ def stored_texts():
     logs = {}
     with Store("mtloop.db") as store:
         for one in editing_events(store, 1):
-            logs.setdefault(one.event.step, []).append(one.event)
+            logs.setdefault((one.code, one.event.step), []).append(one.event)
         comments = [one.event.data["answers"].get("comment", "") for one in questionnaire_events(store, 1)]
     return [replay(FIRST, from_stored(log), interactive=False).text for log in logs.values()] + comments
 
@@ -210,8 +210,8 @@ class Play:
     """Someone with two browsers and three tabs types words and deletes none, while the server comes and goes."""
 
     def __init__(self, browsers, link, server, seed):
-        self.link, self.server, self.chance = link, server, random.Random(seed)
-        self.browsers = [browsers(self.chance.choice([30, 300])) for _ in range(2)]
+        self.link, self.server, self.seed, self.chance = link, server, seed, random.Random(seed)
+        self.browsers = self.chance.sample(browsers, 2)
         self.tabs, self.taken, self.story = [], [], []
 
     def step(self):
@@ -225,8 +225,8 @@ class Play:
     def type(self, tab):
         if tab.locator("textarea").count() == 0:
             self.press_on(tab)
-        word = f"<{len(self.story)}>"
-        if not tab.is_closed() and tab.evaluate(self._TYPE, word):
+        word = f"<{self.seed}.{len(self.story)}>"
+        if tab in self.tabs and tab.evaluate(self._TYPE, word):
             self.taken.append(word)
 
     _TYPE = """word => {
@@ -258,36 +258,50 @@ class Play:
             self.close(tab)
 
     def close(self, tab):
+        """Most tabs only leave the page, and serve again, as a new one costs a second."""
         self.tabs.remove(tab)
-        tab.close()
+        if self.chance.random() < 0.1:
+            tab.close()
+        else:
+            tab.goto(f"{self.server.address}/page/keys.js")
 
-    def open(self, _):
+    def open(self, _, context=None):
         self.server.outage = None
-        self.tabs.append(tab_at(self.chance.choice([*self.browsers, self.browsers[0]]), self.link))
-        expect(self.tabs[-1].get_by_role("heading")).to_be_visible()
+        context = context or self.chance.choice([*self.browsers, self.browsers[0]])
+        tab = next((one for one in context.pages if one not in self.tabs), None) or context.new_page()
+        self.tabs.append(tab)
+        tab.goto(self.link)
+        expect(tab.get_by_role("heading")).to_be_visible()
+        return tab
 
     def change_outage(self, _):
         self.server.outage = None if self.server.outage else self.chance.choice(["down", "down", "mute"])
 
-    def texts_at_the_end(self):
+    def shown_at_the_end(self):
         """All tabs are closed, and each browser opens the link once more."""
         for tab in self.chance.sample(self.tabs, len(self.tabs)):
-            tab.close()
-        self.server.outage, shown = None, []
+            self.close(tab)
+        shown = []
         for context in self.browsers:
-            expect((tab := tab_at(context, self.link)).get_by_role("heading")).to_be_visible()
+            tab = self.open(None, context)
             shown += offers(tab).all_text_contents()
             shown += tab.locator("form textarea").evaluate_all("all => all.map(one => one.value)")
-        return shown + stored_texts()
+            self.close(tab)
+        return shown
 
 
-@pytest.mark.parametrize("seed", range(PLAYS))
-def test_every_word_that_a_page_took_is_stored_or_offered_back(browsers, links, study_server, seed):
-    [link] = links([POST_EDIT], segments=10, block_size=1, tables=[("questions", COMMENT)])
-    Script(link).to_editor()
-    play = Play(browsers, link, study_server, seed)
-    while len(play.story) < 25 or len(play.taken) < 6:
-        play.step()
-        assert len(play.story) < 300, "The pages take no typing."
-    found = " ".join(play.texts_at_the_end())
-    assert [word for word in play.taken if word not in found] == [], play.story
+def test_every_word_that_a_page_took_is_stored_or_offered_back(browsers, links, study_server):
+    people = links([POST_EDIT], participants=PLAYS, segments=10, block_size=1, tables=[("questions", COMMENT)])
+    quick_and_slow, losses = [browsers(second_ms=30), browsers(second_ms=300)], {}
+    for seed, link in enumerate(people):
+        Script(link).to_editor()
+        play = Play(quick_and_slow, link, study_server, seed)
+        while len(play.story) < 25 or len(play.taken) < 6:
+            play.step()
+            assert len(play.story) < 300, "The pages take no typing."
+        found, stored = " ".join(play.shown_at_the_end()), " ".join(stored_texts())
+        if lost := [word for word in play.taken if word not in found + stored]:
+            losses[seed] = lost, play.story
+        saved = sum(word in stored for word in play.taken)
+        print(f"Seed {seed}: {len(play.story)} moves, {len(play.taken)} words, {saved} stored, {len(lost)} lost")
+    assert not losses

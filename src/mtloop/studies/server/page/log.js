@@ -115,7 +115,7 @@ export class Log {
       this.onChange();
     };
     const backups = [this.#own, ...this.#backups.others()].filter((backup) => backup.text?.trim() && isUnsaved(backup));
-    return backups.map((backup) => ({ text: backup.text, discard: () => discard(backup) }));
+    return backups.map((backup) => ({ text: backup.text, time: backup.time, discard: () => discard(backup) }));
   }
 
   /** Those with typing come first, so that a page which was only closed does not take their numbers. */

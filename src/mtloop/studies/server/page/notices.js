@@ -5,11 +5,14 @@ import { button, element, showForGood } from "./dom.js";
 const KEPT = "No connection. Your work is kept in this browser, and sent when the connection is back.";
 const NOT_KEPT = "No connection, and this browser cannot keep your work. Leave this page open until this message goes.";
 
+let offered = "[]"; // to draw the same again would end a selection, and repeat the alert
+
 export function showNotices(log) {
   const banner = document.getElementById("connection");
   const message = log.isOnline ? "" : !log.isKept ? NOT_KEPT : log.stopped.aborted ? "" : KEPT;
   if (banner.textContent !== message) banner.textContent = message;
-  document.getElementById("unsaved").replaceChildren(...log.unsaved().map(offer));
+  const unsaved = log.unsaved();
+  if (offered !== (offered = JSON.stringify(unsaved))) document.getElementById("unsaved").replaceChildren(...unsaved.map(offer));
 }
 
 export function showStopped(refusal) {
