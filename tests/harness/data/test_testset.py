@@ -245,6 +245,16 @@ def test_a_canary_is_not_scored_whether_or_not_it_was_translated(command, write,
     write("a.jsonl", [json.dumps({"source": source, "target": target}) for source, target in rows])
     write("hyp", own_line + WRITTEN)
     assert_scored_as_by_sacrebleu(command("score --hypothesis hyp --data a.jsonl --json").rows[0], FIRST)
+    assert_scored_as_by_sacrebleu(command("simulate --system outputs:file=hyp --data a.jsonl --json").rows[0], FIRST)
+
+
+@pytest.mark.parametrize("lines", [["CANARY GUID 1", "Hund", ""], ["Hund", ""], ["Hund", "", ""]])
+def test_an_empty_last_translation_does_not_shift_the_lines_after_a_canary(command, write, lines):
+    rows = zip(["CANARY GUID 1", "Dog", "Cat"], ["CANARY GUID 1", "Hund", "Katze"], strict=True)
+    write("a.jsonl", [json.dumps({"source": source, "target": target}) for source, target in rows])
+    write("hyp", lines)
+    for scoring in ("score --hypothesis hyp", "simulate --system outputs:file=hyp"):
+        assert command(scoring, "--data a.jsonl --json").rows[0]["ter"] == 50
 
 
 def test_dropped_codes_and_canaries_are_counted_by_data_show_and_study_create(command):

@@ -77,8 +77,10 @@ def close(system: System) -> None:
         closing()
 
 
-def expect_segments(system: System, used: int, total: int) -> None:
-    """Lets a system that answers by position refuse data of another length."""
+def expect_segments(system: System, used: int, total: int, canaries: Sequence[int] = ()) -> None:
+    """Lets a system that answers by position refuse data of another length. `canaries` are rows that were left out."""
+    if canaries and (dropping := getattr(system, "drop_canaries", None)):
+        dropping(total, canaries)
     if expecting := getattr(system, "expect_segments", None):
         expecting(used, total)
 

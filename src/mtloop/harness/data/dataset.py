@@ -4,7 +4,7 @@ import logging
 import pickle
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -192,6 +192,15 @@ def without_varieties(languages: Languages) -> Languages:
 
 def is_canary(record: Record) -> bool:
     return bool(_CANARY.search(record.source))
+
+
+def without_canaries(lines: list[str], total: int, canaries: Sequence[int]) -> list[str]:
+    """A text made from the data may have a line for each canary or none. `total` counts the other segments."""
+    if len(lines) < total + len(canaries):
+        return lines
+    # An empty last line may be an empty translation, so the length alone does not tell.
+    has_them = any(lines[total:]) or any(_CANARY.search(lines[position]) for position in canaries)
+    return [line for position, line in enumerate(lines) if position not in canaries] if has_them else lines
 
 
 @lru_cache(maxsize=256)

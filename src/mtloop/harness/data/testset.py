@@ -21,7 +21,7 @@ from mtloop.harness.core.dialogue import Segment
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair, Tag
 from mtloop.harness.core.words import INVISIBLE, MAX_WORDS, is_too_long
-from mtloop.harness.data.dataset import DataFile, Dataset, Record, checked, listed, without_varieties
+from mtloop.harness.data.dataset import DataFile, Dataset, Record, checked, listed, without_canaries, without_varieties
 from mtloop.harness.data.formats.registry import ROLES, format_of, read_records
 from mtloop.harness.data.lines import aligned, read_lines
 from mtloop.harness.data.named_sets import open_named
@@ -46,6 +46,11 @@ class TestSet:
     total: int  # whatever the limit
     tokenized: bool = False  # known only of a named set
     canaries: Sequence[int] = ()  # the data's rows that were left out as such, from 0
+
+    @property
+    def extent(self) -> tuple[int, int, Sequence[int]]:
+        """What `expect_segments` tells a system."""
+        return len(self.segments), self.total, self.canaries
 
     def without_draft(self) -> Iterator[Segment]:
         return (segment for segment in self.segments if segment.draft is None)
@@ -224,9 +229,7 @@ def tell_of_skipped(dataset: Dataset) -> None:
 
 def lines_for(found: TestSet, text: Text, role: str, encoding: str) -> list[str]:
     """A text that must have a line for each segment. It may have one for each canary too."""
-    lines = [line for (line,) in side_by_side({role: text}, encoding)]
-    if len(lines) >= found.total + len(found.canaries) and any(lines[found.total :]):
-        lines = [line for position, line in enumerate(lines) if position not in found.canaries]
+    lines = without_canaries([line for (line,) in side_by_side({role: text}, encoding)], found.total, found.canaries)
     if len(lines) < found.total or any(lines[found.total :]):
         raise InputError(
             f"{name_of(text, role)} has {len(lines):,} lines, and the data {found.total:,} segments: "

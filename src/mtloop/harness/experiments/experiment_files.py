@@ -114,7 +114,7 @@ def _check_outputs(ready: Plan) -> None:
     for spec in ready.systems:
         if isinstance(spec.given, NamedSystem) and hasattr(spec.kind, "expect_segments"):
             with spec.loaded(ready.settings.languages, ready.settings.device) as system:
-                expect_segments(system, len(ready.data.segments), ready.data.total)
+                expect_segments(system, *ready.data.extent)
 
 
 def _check_training(training: Json, earlier: list[Json]) -> None:

@@ -70,14 +70,15 @@ class Plan:
 
     def _workers(self, closing: ExitStack) -> Executor:
         systems = [one.text or packed(one.label, cast(System, one.given)) for one in self.systems]
-        counts = len(self.data.segments), self.data.total
         editor = packed(self.editor.label, self.editor.editor) if self.editor and not self.editor.text else None
-        return closing.enter_context(started(Job(self.experiment, self.settings, systems, counts, os.getcwd(), editor)))
+        return closing.enter_context(
+            started(Job(self.experiment, self.settings, systems, self.data.extent, os.getcwd(), editor))
+        )
 
     def _load(self, spec: SystemSpec, closing: ExitStack) -> System:
         settings = self.settings
         system = closing.enter_context(spec.loaded(settings.languages, settings.device, settings.numerics))
-        expect_segments(system, len(self.data.segments), self.data.total)
+        expect_segments(system, *self.data.extent)
         return system
 
     def _check(self, arm: Arm) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.protocol import UNTIMED, Request, Response
+from mtloop.harness.data.dataset import without_canaries
 from mtloop.harness.data.testset import refuse_long, side_by_side
 
 
@@ -19,6 +20,9 @@ class Outputs:
         self.lines = [line for (line,) in side_by_side({"outputs": file.expanduser()}, encoding)]
         refuse_long(self.lines, str(file))
         self.provenance = {"sha256": hashlib.sha256("\n".join(self.lines).rstrip().encode()).hexdigest()}
+
+    def drop_canaries(self, total: int, canaries: Sequence[int]) -> None:
+        self.lines = without_canaries(self.lines, total, canaries)
 
     def expect_segments(self, used: int, total: int) -> None:
         """A line too many or too few would shift every score after it."""

@@ -27,7 +27,7 @@ class Job:
     experiment: AutomaticExperiment[Any]
     settings: Settings
     systems: Sequence[str | bytes]  # each by name, or pickled
-    segments: tuple[int, int]  # how many are used, and how many the data has
+    extent: tuple[int, int, Sequence[int]]  # see TestSet.extent
     folder: str  # that relative paths start from
     editor: bytes | None = None  # pickled, if the settings cannot name it
 
@@ -90,7 +90,7 @@ class Worker:
             self._closing.callback(close, system)
         else:  # it is not closed: what a copy refers to is the caller's
             system = _unpacked(label, given)
-        expect_segments(system, *job.segments)
+        expect_segments(system, *job.extent)
         return system
 
 
