@@ -107,9 +107,21 @@ def into(tmp_path_factory):
         ("ru", "Старый дом у озера"),
     ],
 )
-def test_it_writes_what_the_network_does_when_no_token_sees_a_later_one(into, target, kept):
+def test_it_writes_what_the_network_does_without_a_cache(into, target, kept):
     model = into(target)
     assert model.answers([kept, None] if kept else []) == [model.greedy(kept)] != [kept]
+
+
+@torch.no_grad()
+def test_the_scores_after_a_prefix_are_those_of_the_network_without_a_cache(into):
+    """A random network may write the same words whatever it has read, so only its scores show what that was."""
+    model, kept, seen = into("de"), "Das Haus, das Hausboot und", []
+    layer = model.system.network.model.decoder.output_projection
+    with layer.register_forward_hook(lambda _, __, scores: seen.append(scores[0].clone())):
+        model.answers([kept, None])
+    source, tokens = model.tokenizer(SOURCE, return_tensors="pt").input_ids, torch.tensor([[2, *model.tokens(kept)]])
+    expected = model.network(source, decoder_input_ids=tokens, use_cache=False).logits[0]
+    torch.testing.assert_close(torch.cat(seen)[: len(expected)], expected, atol=1e-3, rtol=0)
 
 
 @pytest.mark.parametrize("target", ["de", "ru"])
