@@ -1,10 +1,12 @@
 """What earlier releases stored opens whole, and gives what they printed for it. See README.md."""
 
 import json
+import re
 import zipfile
 from pathlib import Path
 
 import pytest
+import sacrebleu
 from released.user import Participant, printed_by, study_server
 
 ARCHIVES = sorted(Path(__file__).parent.glob("*.zip"))
@@ -26,6 +28,9 @@ def differences(then, now, place=""):
     elif isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
         for number, pair in enumerate(zip(then, now, strict=True)):
             yield from differences(*pair, f"{place}/{number}")
+    elif "/signatures/" in place and re.search(r"/(bleu|chrf|ter)$", place):  # each names the installed sacrebleu
+        if now != re.sub(r"(?<=\|version:)[\d.]+", sacrebleu.__version__, then):
+            yield f"{place} was {then!r}, and is {now!r}"
     elif now != (pytest.approx(then, rel=tolerance_at(place), abs=1e-12) if isinstance(then, float) else then):
         yield f"{place} was {then!r:.200}, and is {now!r:.200}"
 
