@@ -160,13 +160,13 @@ def test_a_users_cost_and_metric_are_shown_without_their_file_which_is_never_run
     rows = simulate_with_own_measures().rows
     visit_own("head-to-head?simulate_by=score_length", "p for length")
     assert [[one[1], one[4]] for one in table(page, "Run 1")[1:]] == [
-        [f"{row['score_length']:.3f}", f"{row['cost']:.1f}"] for row in rows
+        [f"{row['score_length']:.3f}", f"{row['cost']:.2f}"] for row in rows
     ]
     traps = [folder / "mine.py" for folder in (Path(), link.parent)]
     for trap in traps:
         trap.write_text(MINE)
     go_to(page, "Effort")
-    assert [one[1] for one in table(page, "Edit cost (")[1:4]] == [f"{row['cost']:.1f}" for row in rows]
+    assert [one[1] for one in table(page, "Edit cost (")[1:4]] == [f"{row['cost']:.2f}" for row in rows]
     assert "spans" in page.locator("caption").first.inner_text()
     go_to(page, "Dialogues")
     expect(page.get_by_text("In all: cost")).to_have_count(2)
