@@ -17,7 +17,7 @@ from support.dashboard import (
     simulate_with_own_measures,
     table,
 )
-from support.scripted import Filler
+from support.scripted import Filler, Scripted
 from support.stores import MARKUP, settled
 from support.studying import INTERACTIVE, MadeUp, Script, ServerThread, create, study_file
 
@@ -142,7 +142,11 @@ def test_studies_show_the_effect_people_answers_and_an_outlier_that_still_counts
 
 
 def test_the_table_its_p_and_the_downloads_follow_the_measure(page, visit_own):
-    rows = simulate().rows
+    reference = "eins zwei drei vier fünf sechs"  # each lost word costs the same, but not the same BLEU
+    systems = [
+        Scripted(reference.replace(lost, ""), uses="source", name=lost[0]) for lost in ("drei ", "eins ", "zwei ")
+    ]
+    rows = mtloop.simulate(systems, ["one"] * 8, [reference] * 8).rows
     visit_own("head-to-head")
     choose(page, "Measure", "BLEU")
     settled(page, "p for BLEU")

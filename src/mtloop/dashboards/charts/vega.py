@@ -73,13 +73,14 @@ def intervals(rows: Sequence[Json], axis: str, palette: Palette, zero: bool = Fa
 
 def mark_at(value: float, words: str, axis: str) -> list[Spec]:
     """Layers: a dashed upright line, with words above it."""
+    inward = {"expr": "scale('x', datum.value) > width / 2 ? 'right' : 'left'"}
     shared = {
         "data": {"values": [{"value": value}]},
         "encoding": {"x": quantity("value", axis)},
     }
     return [
         shared | {"mark": {"type": "rule", "strokeDash": [5, 4], "color": NEUTRAL, "strokeWidth": 1.5}},
-        shared | {"mark": {"type": "text", "text": words, "y": -8, "color": NEUTRAL, "fontSize": 12}},
+        shared | {"mark": {"type": "text", "text": words, "y": -8, "color": NEUTRAL, "fontSize": 12, "align": inward}},
     ]
 
 
