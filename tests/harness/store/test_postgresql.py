@@ -207,7 +207,7 @@ def test_the_dashboard_draws_and_hides_the_password(postgresql, page, monkeypatc
     def drawn(db, page):
         from mtloop.dashboards import app
 
-        app._page(db, page, app.PAGES[page])
+        app._draw_page(db, next(one for one in app._PAGES if one.title == page))
 
     db = postgresql.new_schema()
     app = AppTest.from_function(drawn, args=(db, page), default_timeout=120)
