@@ -236,14 +236,11 @@ def test_a_setting_that_a_model_refuses_gets_advice_that_works(server, refused, 
         ("End with </think>.", "<think>A tag.</think>Ende mit </think>.", "Ende mit </think>."),
     ],
 )
-def test_thoughts_can_be_dropped(server, source, reply, text):
-    response = answer(server, request(source=source), completion(reply), options=",thinking=drop")
+def test_thoughts_are_no_translation(server, source, reply, text):
+    response = answer(server, request(source=source), completion(reply))
     assert (response.text, response.error is None) == (text, bool(text))
 
 
-@pytest.mark.parametrize(("options", "warnings"), [("", 1), (",thinking=score", 0)])
-def test_thoughts_are_not_scored_without_a_word(server, caplog, options, warnings):
-    server.otherwise = lambda _: completion("<think>So.</think>Ja.")
-    system = mtloop.load_system(server.system + options)
-    assert [system.respond([request()])[0].text for _ in range(2)] == ["<think>So.</think>Ja."] * 2
-    assert caplog.text.count("thinking=drop") == warnings
+def test_thoughts_are_scored_on_request(server):
+    reply = "<think>So.</think>Ja."
+    assert answer(server, request(), completion(reply), options=",thinking=score").text == reply

@@ -59,7 +59,7 @@ class Llm:
         concurrency: Annotated[int, Field(ge=1, le=64)] = 4,
         reasoning_effort: str | None = None,
         chat_template_kwargs: Sequence[str] = (),
-        thinking: Literal["score", "drop"] | None = None,
+        thinking: Literal["score", "drop"] = "drop",
     ) -> None:
         self.pair, self.uses, self._concurrency = pair, uses, concurrency
         self._endpoint = Endpoint.of(url, key_variable)
@@ -79,13 +79,13 @@ class Llm:
             "chat_template_kwargs": dict(map(_template_argument, chat_template_kwargs)) or None,
         }
         self._settings = {key: setting for key, setting in settings.items() if setting is not None}
-        self._drops_thoughts, self._warns_of_thoughts = thinking == "drop", thinking is None
+        self._drops_thoughts = thinking == "drop"
         self._chat = Chat(self._endpoint, timeout, retries)
         self._try_server(model)
         prompts = {task: prompt.text for task, prompt in self._prompts.items()}
         self.provenance = {"url": str(self._endpoint.url), **self._settings, **self._languages, "prompts": prompts}
-        if self._drops_thoughts:
-            self.provenance["thinking"] = "drop"
+        if not self._drops_thoughts:
+            self.provenance["thinking"] = thinking
 
     def respond(self, requests: Sequence[Request]) -> list[Response]:
         if len(requests) == 1:
@@ -138,11 +138,8 @@ class Llm:
 
     def _thought_to_drop(self, prompt: str, text: str) -> str:
         is_copied = "think>" in prompt and not text.lstrip().startswith("<think>")  # from the user's own text
-        thought = "" if is_copied or not (found := _THOUGHT.match(text)) else found[0]
-        if thought and self._warns_of_thoughts:
-            self._warns_of_thoughts = False
-            log.warning("The model's <think> text is scored as translation: add thinking=drop to leave it out.")
-        return thought if self._drops_thoughts else ""
+        found = _THOUGHT.match(text) if self._drops_thoughts and not is_copied else None
+        return found[0] if found else ""
 
     def _body(self, prompt: str) -> dict[str, Any]:
         return self._settings | {"messages": [{"role": "user", "content": prompt}]}
