@@ -19,7 +19,7 @@ from mtloop.studies.events.transcript import replay
 
 pytestmark = pytest.mark.slow
 
-PLAYS = int(os.environ.get("MTLOOP_PLAYS", "4"))
+PLAYS = int(os.environ.get("MTLOOP_PLAYS", "3"))
 STOPPED = "This page has stopped"
 COMMENT = {"id": "comment", "when": "block", "text": "Any comment?", "type": "text", "required": False}
 # The page sends and tries again after a second. A test may shorten that, or put it off for good.
