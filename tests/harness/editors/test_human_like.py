@@ -16,6 +16,7 @@ from mtloop.harness.editors.editor import EditorSpec
 from mtloop.harness.editors.human_like.flaws import flaws_of, inside_words, moves_in, written
 from mtloop.harness.editors.human_like.steps import Logged, fit_habits
 from mtloop.harness.experiments.editor_check import checked_rows
+from mtloop.harness.measures.costs import COSTS
 
 SHOWN, WANTED = "Der alte Hund schreit im Garten.", "Der junge Hund bellt sehr laut im Hof."
 TAGS = {"delete": 0, "keep": 1, "insert": 2, "blank": 4}
@@ -138,8 +139,8 @@ def test_on_the_other_translator_human_like_is_closer_than_the_oracle(data):
         logged = sum(len(entry["process"]) for entry in json.load(file)[:-1])
     fit_habits([logs["human1"]], {}).write(Path("m.json"))
     editors = [EditorSpec("human-like:model=m.json"), EditorSpec("oracle")]
-    ours, oracle, _ = checked_rows(editors, editors[1], list(logs["human2"].steps()), "paper", 0, 1)
-    assert ours["steps"] == logged
-    assert all(ours[name] < oracle[name] for name in ("cost_distance", "blanks_distance"))
+    ours, oracle, _ = checked_rows(editors, editors[1], list(logs["human2"].steps()), COSTS["paper"], 0, 1)
+    assert ours.steps == logged
+    assert all(ours.value(name) < oracle.value(name) for name in ("cost_distance", "blanks_distance"))
     shipped = EditorSpec("human-like").editor.habits.marks
     assert all(set(log.marks()) <= set(shipped) for log in logs.values())
