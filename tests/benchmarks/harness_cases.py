@@ -3,6 +3,7 @@
 They use only what is public, so that they run on any revision.
 """
 
+import logging
 import os
 import tempfile
 from contextlib import suppress
@@ -40,8 +41,12 @@ class Interrupting(Filler):
     def simulate(self, sources, references, **settings):
         import mtloop
 
-        with suppress(KeyboardInterrupt):
-            mtloop.simulate([self], sources, references, **settings)
+        logging.disable(logging.WARNING)  # each run would say where it was stopped
+        try:
+            with suppress(KeyboardInterrupt):
+                mtloop.simulate([self], sources, references, **settings)
+        finally:
+            logging.disable(logging.NOTSET)
         if self.unanswered is None:  # so it was a person's Ctrl-C
             raise KeyboardInterrupt
         return self.unanswered

@@ -1,9 +1,10 @@
 import pytest
+import regex
 from hypothesis import given
 from hypothesis import strategies as st
 
 from mtloop.harness.core.spacing import separate
-from mtloop.harness.core.words import RAW, RAW_1, TOKENIZED, continues_run, raw_rules_agree
+from mtloop.harness.core.words import _WORD, RAW, RAW_1, TOKENIZED, continues_run, raw_rules_agree
 
 
 @pytest.mark.parametrize(
@@ -26,6 +27,16 @@ def test_raw_words(text, words):
 def test_words_hold_every_character_but_spaces(text):
     assert "".join(RAW.split(text)) == "".join(text.split())
     assert TOKENIZED.split(text) == text.split()
+
+
+@given(st.text(st.characters(max_codepoint=0x2FF) | st.sampled_from("aZ9é ,. -’\u0301\u00ad\u200dก漢ж")))
+def test_the_shortcut_for_latin_words_changes_no_word(text):
+    assert RAW.split(text) == regex.findall(_WORD, text, regex.V1)
+
+
+def test_the_shortcut_takes_no_sign_for_a_letter():
+    text = " ".join(f"a{chr(code)}a a{chr(code)}" for code in range(0x400))
+    assert RAW.split(text) == regex.findall(_WORD, text, regex.V1)
 
 
 def test_source_words_are_counted_as_translators_count_them():

@@ -104,7 +104,8 @@ class Conversation:
 
     def as_sent(self, template: Template) -> Template:
         """With the run's word rule. Systems work on raw text, so a tokenized run's is not for them."""
-        return Template(template_for(self.uses, template), (RAW if self.words is TOKENIZED else self.words).name)
+        sent, words = template_for(self.uses, template), RAW if self.words is TOKENIZED else self.words
+        return sent if sent.words is words else Template(sent, words.name)
 
     def record(self, revision: Revision | None, template: Template, answer: Answer, timed: bool = True) -> None:
         response = answer.response

@@ -1,6 +1,7 @@
 """What counts as a word. Costs, alignments and template matches all rest on this."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from random import Random
 
 import regex
@@ -28,6 +29,9 @@ _RUN_1 = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{HAN_OR_KANA}]+"
 # Python's str.split() also splits at the four information separators.
 _NOT_SPACE = r"[^\s\x1c-\x1f]"
 _LINK = r"[\-‐‑'’]"
+_WORD = rf"{_RUN}(?:{_INNER}*+{_LINK}?{_INNER}*+{_RUN})*|{_UNSPACED}{_MARK}*|{_NOT_SPACE}"
+# `_WORD` finds the same, but asks a score of properties of each letter. This is over twice as fast.
+_LATIN_WORD = r"[0-9A-Za-zÀ-ÖØ-öø-ɏ]++(?![^ ,.])"
 _TAIL = 16  # characters: enough to tell how a text's last word ends
 
 _han_or_kana = regex.compile(HAN_OR_KANA)
@@ -47,10 +51,10 @@ class WordRule:
     unspaced_letter: "regex.Pattern[str]" = _han_or_kana  # what counts as a source word with no space round it
 
     def spans(self, text: str) -> list[tuple[int, int]]:
-        return [found.span() for found in self.pattern.finditer(text)]
+        return list(_spans(self.pattern, text))
 
     def split(self, text: str) -> list[str]:
-        return list(self.pattern.findall(text))
+        return [text[start:end] for start, end in _spans(self.pattern, text)]
 
     def inner_offsets(self, text: str) -> set[int]:
         """The offsets that are not word boundaries."""
@@ -66,11 +70,7 @@ class WordRule:
         return max(1, sum(any(map(str.isalnum, word)) for word in _spaced(self.unspaced_letter, source).split()))
 
 
-RAW = WordRule(
-    "raw-2",
-    regex.compile(rf"{_RUN}(?:{_INNER}*+{_LINK}?{_INNER}*+{_RUN})*|{_unspaced_letter.pattern}|{_NOT_SPACE}", regex.V1),
-    _unspaced_letter,
-)
+RAW = WordRule("raw-2", regex.compile(rf"{_LATIN_WORD}|(?! )(?:{_WORD})", regex.V1), _unspaced_letter)
 # Only stored runs have it. It takes a whole phrase of Thai for one word, and splits a word at an invisible character.
 RAW_1 = WordRule("raw-1", regex.compile(rf"{_RUN_1}(?:{_LINK}{_RUN_1})*|{_NOT_SPACE}", regex.V1))
 TOKENIZED = WordRule("spaces-1", regex.compile(rf"{_NOT_SPACE}+"))
@@ -130,6 +130,11 @@ def draw_stretches(words: int, count: int, longest: int, chance: Random) -> list
                 taken.update(stretches[-1])
                 break
     return stretches
+
+
+@lru_cache(maxsize=8)  # one round asks for the words of its response and its reference several times
+def _spans(pattern: "regex.Pattern[str]", text: str) -> list[tuple[int, int]]:
+    return [found.span() for found in pattern.finditer(text)]
 
 
 def _spaced(letter: "regex.Pattern[str]", text: str) -> str:
