@@ -65,7 +65,15 @@ class PyterScore(Score):
         return f"{super()._signature()}|edits:pyter3-{version('pyter3')}"
 
 
-class JapaneseTer(TER):
+class Ter(TER):
+    """With our search, which finds the same edits sooner."""
+
+    def _compute_segment_statistics(self, hypothesis: str, ref_kwargs: dict[str, Any]) -> list[float]:
+        references = ref_kwargs["ref_words"]
+        return [min(sum(operations(hypothesis.split(), one)) for one in references), fmean(map(len, references))]
+
+
+class JapaneseTer(Ter):
     """sacrebleu splits off each kanji but leaves a run of kana whole, so one wrong kana might count as a sentence."""
 
     def _preprocess_segment(self, sent: str) -> str:
@@ -75,24 +83,20 @@ class JapaneseTer(TER):
         return f"{super().get_signature()}|kana:split"
 
 
-class LetterTer(TER):
+class LetterTer(Ter):
     """sacrebleu would take a whole phrase of Thai or Burmese for one word. Here a letter with its marks is one."""
 
     def _preprocess_segment(self, sent: str) -> str:
         return super()._preprocess_segment(letters_apart(sent))
-
-    def _compute_segment_statistics(self, hypothesis: str, ref_kwargs: dict[str, Any]) -> list[float]:
-        references = ref_kwargs["ref_words"]
-        return [min(sum(operations(hypothesis.split(), one)) for one in references), fmean(map(len, references))]
 
     def get_signature(self) -> Any:
         return f"{super().get_signature()}|letters:split"
 
 
 # For each result of `unspaced_script`: BLEU's tokenizer, and the kind of TER.
-_BY_SCRIPT: dict[str | None, tuple[str, type[TER]]] = {
-    None: ("13a", TER),
-    "zh": ("zh", TER),
+_BY_SCRIPT: dict[str | None, tuple[str, type[Ter]]] = {
+    None: ("13a", Ter),
+    "zh": ("zh", Ter),
     "ja": ("char", JapaneseTer),
     "letters": ("char", LetterTer),
 }
@@ -108,7 +112,7 @@ class Scoring:
 
     def scores(self) -> dict[str, Score]:
         script = None if self.tokenized else self.script
-        tokenize, kind = ("none", TER) if self.tokenized else _BY_SCRIPT[script]
+        tokenize, kind = ("none", Ter) if self.tokenized else _BY_SCRIPT[script]
         ter = kind(case_sensitive=not self.ignore_case, normalized=bool(script), asian_support=bool(script))
         return {
             "bleu": Score("BLEU", BLEU(tokenize=tokenize, force=True), self.references),
