@@ -7,19 +7,23 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mtloop.api.keywords import checked_keywords
-from mtloop.harness.core.alignment import post_edit
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.words import word_rule
 from mtloop.harness.data.testset import Text, name_of, read_texts
 from mtloop.harness.data.times import read_times
 from mtloop.harness.experiments.settings import Reading
-from mtloop.harness.measures.effort import COUNTED, FOLDS, Counts, EffortModel, Rates, fit_rates, held_out_rows
+from mtloop.harness.measures.effort.counts import Version1Counts
+from mtloop.harness.measures.effort.fitting import FOLDS, fit_rates, held_out_rows
+from mtloop.harness.measures.effort.forecast import post_editing
+from mtloop.harness.measures.effort.model import COUNTED, EffortModel, Rates
 from mtloop.harness.measures.statistics import Floats
 from mtloop.harness.reports.comparison import Comparison, TerName
 from mtloop.harness.store.database import DEFAULT_DATABASE, Location
 from mtloop.harness.store.runs import Store
 from mtloop.studies.analysis.work import works_of
 from mtloop.studies.study import is_study
+
+_VERSION_1 = [name for name, field in Rates.model_fields.items() if field.is_required()]
 
 
 class _Timed(NamedTuple):
@@ -69,6 +73,7 @@ def fit_effort(
         raise InputError(
             "Effort is fitted to one thing: give --run alone, or --source, --draft, --reference and --times."
         )
+    timed = timed._replace(counts=timed.counts[:, : len(COUNTED)] * [name in _VERSION_1 for name in COUNTED])
     rows = held_out_rows(timed.counts, timed.seconds, timed.sources, reading.seed)
     rates = Rates(**dict(zip(COUNTED, fit_rates(timed.counts, timed.seconds).round(4).tolist(), strict=True)))
     origin = timed.origin | {"times": len(timed.seconds), "requests": int(timed.counts[:, -1].sum())}
@@ -83,8 +88,11 @@ def _of_post_edits(source: Text, draft: Text, reference: Text, times: Path, read
     found = read_texts(source, reference, draft, reading.encoding, reading.limit)
     if len(seconds) != found.total:
         raise InputError(f"{times} has {len(seconds):,} times for {found.total:,} segments: give one for each.")
-    counts, segments = Counts(word_rule(reading.tokenized)), list(found.segments)
-    table = [counts.closing(one.source, post_edit(one.draft or "", one.reference, counts.words)) for one in segments]
+    counts, segments = Version1Counts(word_rule(reading.tokenized)), list(found.segments)
+    table = [
+        np.sum([*counts.of(post_editing(one.source, one.draft or "", [one.reference], counts.words))], axis=0)
+        for one in segments
+    ]
     origin = {"name": Path(name_of(reference, "post-edits")).name, "words": counts.words.name}
     return _Timed(np.array(table, float), np.array(seconds[: len(table)]), [one.source for one in segments], origin)
 
@@ -95,7 +103,7 @@ def _of_study(number: int | str, db: Location) -> _Timed:
         run = store.run(number)
         if not is_study(run):
             raise InputError(f"Run {run.id} has no people's times: give a study, or post-edits with --times.")
-        counts = Counts(run.words)
+        counts = Version1Counts(run.words)
         works = works_of(Comparison(store, [run]))
         return _Timed(
             np.concatenate([work.added_up(counts) for work in works]),

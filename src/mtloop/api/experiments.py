@@ -69,6 +69,7 @@ def simulate(
     cost: CostChoice = "paper",
     metrics: Metrics = (),
     effort: Effort = None,
+    latency: float | None = None,
     ter: TerName = "sacrebleu",
     ignore_case: bool = False,
     baseline: str | None = None,
@@ -98,9 +99,10 @@ def simulate(
         ray: Run the workers on this Ray cluster: "HOST:PORT" or "auto".
         precision: Of every built-in system.
         shortlist: "shipped" or a file of text: built-in systems write only its tokens and the source's.
-        cost: "paper", "imtlab", "ksmr", "FILE.py:function", or a function from a `Revision` to a number.
+        cost: "paper", "imtlab", "ksmr", "seconds", "FILE.py:function", or a function from a `Revision` to a number.
         metrics: Your own, each as "FILE.py:Class" or an object with a method `score`.
-        effort: A file from `fit_effort`, to predict seconds too.
+        effort: A file from `fit_effort`. Its rates replace the shipped ones, and rows gain `predicted_seconds`.
+        latency: For the cost "seconds", the seconds that each request waits, in place of those measured.
         ter: The library that counts TER's edits.
         ignore_case: In TER.
         baseline: The system that the others are tested against. By default the first.
@@ -136,6 +138,7 @@ def constraints(
     cost: CostChoice = "paper",
     metrics: Metrics = (),
     effort: Effort = None,
+    latency: float | None = None,
     ter: TerName = "sacrebleu",
     ignore_case: bool = False,
     baseline: str | None = None,
@@ -174,6 +177,7 @@ def replay(
     cost: CostChoice = "paper",
     metrics: Metrics = (),
     effort: Effort = None,
+    latency: float | None = None,
     ter: TerName = "sacrebleu",
     ignore_case: bool = False,
     baseline: str | None = None,
@@ -237,6 +241,7 @@ def bench(
     cost: CostChoice = "paper",
     metrics: Metrics = (),
     effort: Effort = None,
+    latency: float | None = None,
     ter: TerName = "sacrebleu",
     ignore_case: bool = False,
     baseline: str | None = None,
@@ -293,6 +298,7 @@ def run(
     cost: CostChoice = _AS_IN_FILE,
     metrics: Metrics = _AS_IN_FILE,
     effort: Effort = _AS_IN_FILE,
+    latency: float | None = _AS_IN_FILE,
     ter: TerName = _AS_IN_FILE,
     ignore_case: bool = _AS_IN_FILE,
     baseline: str | None = _AS_IN_FILE,

@@ -82,13 +82,14 @@ def report(
     cost: CostChoice | None = None,
     metrics: Metrics = (),
     effort: Effort = _AS_STORED,
+    latency: float | None = _AS_STORED,
     ter: TerName | None = None,
     ignore_case: bool | None = None,
     baseline: str | None = _AS_STORED,
 ) -> Report:
     """Report a stored run again.
 
-    `cost`, `effort`, `ter`, `ignore_case` and `baseline` are those of `simulate`, and by default the run's own.
+    `cost`, `effort`, `latency`, `ter`, `ignore_case` and `baseline` are those of `simulate`, by default the run's.
 
     Args:
         run: Its number, those of several runs on the same data, or an earlier report. By default the latest.
@@ -97,7 +98,7 @@ def report(
         match: With `against`, the people's system for each simulated one, such as {"lcd": "dba"}.
         metrics: Your own, to score the run with. Their values are stored.
     """
-    changes = _changes(cost, metrics, effort, ter, ignore_case, baseline)
+    changes = _changes(cost, metrics, effort, latency, ter, ignore_case, baseline)
     if against is not None:
         return _agreement(run, db, against, match, changes)
     if match:
@@ -132,6 +133,7 @@ def frames(
     cost: CostChoice | None = None,
     metrics: Metrics = (),
     effort: Effort = _AS_STORED,
+    latency: float | None = _AS_STORED,
     ter: TerName | None = None,
     ignore_case: bool | None = None,
     baseline: str | None = _AS_STORED,
@@ -142,7 +144,7 @@ def frames(
     if isinstance(run, Report) and run.run is None:  # of `score`, which has no dialogues
         return Frames(DataFrame(flat_rows(run)), DataFrame(), DataFrame())
 
-    with compared(run, db, **_changes(cost, metrics, effort, ter, ignore_case, baseline)) as comparison:
+    with compared(run, db, **_changes(cost, metrics, effort, latency, ter, ignore_case, baseline)) as comparison:
         rows = flat_rows(report_of(comparison))
         return Frames(DataFrame(rows), *(DataFrame(list(records_of(comparison, by))) for by in ("dialogue", "round")))
 
@@ -249,13 +251,14 @@ def _changes(
     cost: CostChoice | None,
     metrics: Metrics,
     effort: Effort,
+    latency: float | None,
     ter: TerName | None,
     ignore_case: bool | None,
     baseline: str | None,
 ) -> Json:
     """Those that were given."""
     plain = {"cost": cost, "metrics": metrics or None, "ter": ter, "ignore_case": ignore_case}
-    nullable = {"effort": effort, "baseline": baseline}
+    nullable = {"effort": effort, "latency": latency, "baseline": baseline}
     given: Json = {key: value for key, value in plain.items() if value is not None}
     return given | {key: value for key, value in nullable.items() if value is not _AS_STORED}
 

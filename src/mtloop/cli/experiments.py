@@ -34,6 +34,8 @@ def _shared(
     precision: options.Precision = "fp32",
     shortlist: options.Shortlist = None,
     cost: options.Cost = "paper",
+    effort: options.Effort = None,
+    latency: options.Latency = None,
     metrics: options.Metrics = None,
     ter: options.Ter = "sacrebleu",
     ignore_case: options.IgnoreCase = False,
@@ -68,11 +70,10 @@ def simulate(
         str | None, Option(metavar="N|all", help="Revisions before the editor finishes by hand; the oracle's are 5.")
     ] = None,
     editor: Annotated[str, Option("--editor", metavar="EDITOR", help="See `mtloop editors`.")] = "oracle",
-    effort: options.Effort = None,
     **shared: Any,
 ) -> None:
     """Let a simulated editor correct each system, round by round."""
-    _carry_out(mtloop.simulate, draft=draft, rounds=rounds, editor=editor, effort=effort, **shared)
+    _carry_out(mtloop.simulate, draft=draft, rounds=rounds, editor=editor, **shared)
 
 
 @_with_shared_options

@@ -51,13 +51,16 @@ Shortlist = Annotated[
     str | None,
     Option(metavar="shipped|FILE", help="Faster still: write only the source's tokens and those common in this text."),
 ]
-COSTS = "paper, imtlab, ksmr, or your own FILE.py:function."
+COSTS = "paper, imtlab, ksmr, seconds (a forecast of time), or your own FILE.py:function."
 Cost = Annotated[str, Option(metavar="NAME", help=f"How edits are counted: {COSTS}")]
 Metrics = Annotated[
     list[str] | None,
     Option("--metric", metavar="FILE.py:Class", help="Score with a metric of your own too. Repeatable."),
 ]
-Effort = Annotated[Path | None, Option(metavar="FILE", help="Predict seconds too, by a model of `mtloop effort fit`.")]
+Effort = Annotated[Path | None, Option(metavar="FILE", help="Forecast by these rates, from `mtloop effort fit`.")]
+Latency = Annotated[
+    float | None, Option(metavar="SECONDS", help="For --cost seconds: each request's wait, in place of those measured.")
+]
 Ter = Annotated[TerName, Option(help="The library that counts TER's edits.")]
 IgnoreCase = Annotated[bool, Option("--ignore-case", help="Ignore letter case in TER.")]
 Baseline = Annotated[str | None, Option(metavar="SYSTEM", help="Test the others against it; by default the first.")]

@@ -35,6 +35,7 @@ def report(
         list[str] | None, Option(metavar="SIMULATED=PEOPLES", help="With --against: two systems that correspond.")
     ] = None,
     effort: options.Effort = None,
+    latency: options.Latency = None,
     form: Annotated[Format | None, Option("--format", help="By default for the terminal, or as --output ends.")] = None,
     output: Annotated[
         Path | None, Option("--output", "--out", metavar="FILE", help="In place of standard output.")
@@ -44,7 +45,8 @@ def report(
     json: options.Json = False,
 ) -> None:
     """Print a stored run's tables, or write them for a paper."""
-    changes = _given(cost=cost, metrics=metrics, ter=ter, ignore_case=ignore_case, baseline=baseline, effort=effort)
+    changes = _given(cost=cost, metrics=metrics, ter=ter, ignore_case=ignore_case, baseline=baseline)
+    changes |= _given(effort=effort, latency=latency)
     if json and (form or output):
         raise InputError("--json goes with neither --format nor --output: leave one out.")
     if charts and against is not None:
@@ -89,6 +91,8 @@ def export(
         Path | None, Option("--output", "--out", metavar="PATH", help="A new file or, for text, a folder.")
     ] = None,
     cost: OtherCost = None,
+    effort: options.Effort = None,
+    latency: options.Latency = None,
     db: options.Database = "mtloop.db",
 ) -> None:
     """Write a run's dialogues or rounds, its texts for another scorer, or a study's translations."""
@@ -96,7 +100,7 @@ def export(
     from mtloop.harness.data.export import bilingual_for, format_for, write_out
 
     form = form or bilingual_for(output) or (format_for(output) if output else "jsonl")
-    with compared(runs, db, cost) as comparison:
+    with compared(runs, db, cost, **_given(effort=effort, latency=latency)) as comparison:
         if form in ("tmx", "xliff", "xliff2"):
             if by == "round":
                 raise InputError("TMX and XLIFF hold each person's translations: leave out --by.")
@@ -114,6 +118,8 @@ def export(
             say(f"Wrote to {output}: {', '.join(write_texts(comparison, output))}.")
         if caveat := comparison.run.provenance.caveat:
             say(caveat)
+        if comparison.cost.definition.is_forecast:
+            say(f"{comparison.cost.definition.explanation} {comparison.forecast_warning}".strip())
 
 
 def dashboard(

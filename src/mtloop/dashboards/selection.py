@@ -10,7 +10,7 @@ from mtloop.catalogue import experiment_of, why_incomparable
 from mtloop.dashboards import controls, markup
 from mtloop.dashboards.charts.palette import Palette
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.measures.costs import COSTS
+from mtloop.harness.measures.costs import BUILT_IN_COSTS
 from mtloop.harness.reports.comparison import Comparison, Entry
 from mtloop.harness.reports.experiment import Experiment
 from mtloop.harness.reports.report import Report
@@ -57,7 +57,7 @@ class Selection:
         return system + entry.label.removeprefix(system).removeprefix(f" (run {self.run.id})")
 
     def with_chosen_cost(self) -> "Selection":
-        names = {name: name for name in (*COSTS, *self.comparison.own_costs)}
+        names = {name: name for name in (*BUILT_IN_COSTS, *self.comparison.own_costs)}
         with st.sidebar:
             cost = controls.choice("Cost definition", f"{self.scope}cost", names, self.comparison.reporting.cost)
         return self.but(cost=cost)

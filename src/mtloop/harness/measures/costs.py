@@ -40,11 +40,14 @@ class CostDefinition:
     digits: int = 1
     version: str = "1"
     is_loaded: bool = True  # or else it is known only by the values that the store has
+    is_forecast: bool = False  # of a whole dialogue's time, by a model of effort
+    label: str = "Cost"  # above a column
+    noun: str = "edit cost"  # in a sentence
 
     @property
     def is_own(self) -> bool:
         """Whether it is a user's, whose values cannot be worked out again without their code."""
-        return self.name not in COSTS
+        return self.name not in BUILT_IN_COSTS
 
 
 def paper_cost(revision: Revision, words: WordRule) -> int:
@@ -102,6 +105,24 @@ COSTS = {
         ),
     )
 }
+
+
+def _needs_dialogue(revision: Revision, words: WordRule) -> float:
+    raise InputError(f"--cost seconds is of whole dialogues, not single revisions: choose from {', '.join(COSTS)}.")
+
+
+SECONDS = CostDefinition(
+    "seconds",
+    _needs_dialogue,
+    unit="forecast seconds",
+    explanation="Cost is a forecast of a person's seconds, not a measurement: reading, thinking, editing, asking and "
+    "waiting, with no breaks (--cost seconds).",
+    is_forecast=True,
+    label="Forecast s",
+    noun="forecast time",
+)
+BUILT_IN_COSTS = COSTS | {SECONDS.name: SECONDS}
+OWN_SECONDS = "own-seconds"  # a user's function named seconds, which earlier releases allowed and stored by that name
 DEFAULT_COST = "paper"
 CostChoice = str | Callable[[Revision], float]  # a name, FILE.py:function, or the function
 
@@ -116,7 +137,8 @@ class Cost:
 
     @property
     def signature(self) -> str:
-        return f"cost|definition:{self.definition.name}|words:{self.words.name}|version:{self.definition.version}"
+        name = SECONDS.name if self.definition.name == OWN_SECONDS else self.definition.name
+        return f"cost|definition:{name}|words:{self.words.name}|version:{self.definition.version}"
 
     def of(self, dialogue: Dialogue) -> Iterator[Sequence[float]]:
         first, final = dialogue.rounds[0], dialogue.closing.text
@@ -139,8 +161,8 @@ def load_cost(choice: CostChoice) -> CostDefinition | None:
         return _own_cost(getattr(choice, "__name__", type(choice).__name__), choice, origin_of(choice))
     if not isinstance(choice, str):
         raise InputError(f"{choice!r:.40} is not a cost: give a name, or a function that takes a Revision.")
-    if choice in COSTS:
-        return COSTS[choice]
+    if choice in BUILT_IN_COSTS:
+        return BUILT_IN_COSTS[choice]
     if ":" in choice:
         return _own_cost(choice.rpartition(":")[2], *find_class(choice))
     if load := kinds("mtloop.costs").get(choice):
@@ -158,7 +180,7 @@ def required_cost(choice: CostChoice) -> CostDefinition:
 
 
 def no_such_cost(name: str, stored: Sequence[str] = ()) -> InputError:
-    offered = ", ".join([*COSTS, *stored])
+    offered = ", ".join([*BUILT_IN_COSTS, *stored])
     return InputError(f"There is no cost {name!r}: choose from {offered}, or give FILE.py:function.")
 
 
@@ -168,13 +190,19 @@ def stored_cost(name: str, version: str = "unknown") -> CostDefinition:
     def unavailable(revision: Revision, words: WordRule) -> float:
         raise InputError(f"The cost {name} is not stored for all these dialogues: give --cost FILE.py:{name} again.")
 
-    return COSTS.get(name) or replace(_described(name, unavailable, version), is_loaded=False)
+    return BUILT_IN_COSTS.get(name) or replace(_described(name, unavailable, version), is_loaded=False)
 
 
 def cost_of_signature(signature: str) -> CostDefinition | None:
     """None for the signature of another measure."""
+    if signature.startswith("forecast|"):
+        return SECONDS
     found = re.fullmatch(r"cost\|definition:([^|]+)\|words:[^|]+\|version:([^|]+)", signature)
-    return stored_cost(*found.groups()) if found else None
+    return stored_cost(_own_name(found[1]), found[2]) if found else None
+
+
+def _own_name(name: str) -> str:
+    return OWN_SECONDS if name == SECONDS.name else name
 
 
 def _own_cost(name: str, function: Callable[[Revision], float], origin: dict[str, str]) -> CostDefinition:
@@ -188,7 +216,7 @@ def _own_cost(name: str, function: Callable[[Revision], float], origin: dict[str
             raise InputError(f"The cost {name} returns {cost!r:.40}: let it return a number of at most 1e15.")
         return float(cost)
 
-    return _described(name, count, _version(function, origin))
+    return _described(_own_name(name), count, _version(function, origin))
 
 
 def _version(function: Callable[[Revision], float], origin: dict[str, str]) -> str:

@@ -138,7 +138,7 @@ def effort_notes(results: Results[Row]) -> list[str]:
         return notes
     if not first.has(PREDICTED_SECONDS.key):
         return [*notes, "No seconds are predicted for this kind of run."]
-    unseen = "" if model["fitted_on"].get("requests") else ", and reading each new response"
+    unseen = "" if model["version"] > 1 or model["fitted_on"].get("requests") else ", and reading each new response"
     return [
         *notes,
         f"Predicted s is not measured: typical seconds per segment, by a model of {model['fitted_on'].get('name')}.",

@@ -10,14 +10,26 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
+from pydantic import Field
 
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.words import RAW, RAW_1, raw_rules_agree
 from mtloop.harness.data.config import Checked
-from mtloop.harness.measures.costs import COSTS, DEFAULT_COST, Cost, CostDefinition, cost_of_signature, no_such_cost
-from mtloop.harness.measures.effort import EffortModel
+from mtloop.harness.measures.costs import (
+    BUILT_IN_COSTS,
+    DEFAULT_COST,
+    OWN_SECONDS,
+    SECONDS,
+    Cost,
+    CostDefinition,
+    cost_of_signature,
+    no_such_cost,
+)
+from mtloop.harness.measures.effort.forecast import Forecast
+from mtloop.harness.measures.effort.languages import language_warning
+from mtloop.harness.measures.effort.model import EffortModel, shipped_model
 from mtloop.harness.measures.measure import Measure
 from mtloop.harness.measures.scores import SCRIPT_SAMPLE, Scoring, unspaced_script
 from mtloop.harness.measures.statistics import Floats
@@ -30,11 +42,16 @@ from mtloop.harness.store.scores import attached_scores
 TerName = Literal["sacrebleu", "pyter3"]
 Effort = str | os.PathLike[str] | Json | None  # a model of effort: its file, or what that holds
 
+# The experiments whose editors must reach an independent reference. In the others the edits are a person's own.
+_TO_REFERENCE = ("simulate", "constraints")
+MAX_LATENCY = 3600  # seconds
+
 log = logging.getLogger(__name__)
 
 
 class WithEffort(Checked):
     effort: EffortModel | None = None  # the content and not the path, as cached reports are found by their settings
+    latency: float | None = Field(default=None, ge=0, le=MAX_LATENCY)  # seconds, in place of the measured waits
 
     @classmethod
     def of(cls, **given: Any) -> Self:
@@ -80,10 +97,13 @@ class Comparison:
         self.store, self.runs, self.run, self.entries = store, runs, runs[0], _entries(store, runs)
         stored, self.words = self.run.settings.json, self.run.words
         self.runs_own_cost = isinstance(cost, CostDefinition) and cost.is_own and cost.is_loaded
-        self.cost = Cost(cost if isinstance(cost, CostDefinition) else self._stored_cost(cost), self.words)
+        definition = cost if isinstance(cost, CostDefinition) else self._stored_cost(cost)
 
         defaults = {key: stored[key] for key in ReportSettings.model_fields if key in stored}
-        self.reporting = ReportSettings.of(**defaults | changes | {"cost": self.cost.definition.name})
+        self.reporting = ReportSettings.of(**defaults | changes | {"cost": definition.name})
+        self.cost: Cost | Forecast = self.forecast if definition.is_forecast else Cost(definition, self.words)
+        if changes.get("latency") is not None and not definition.is_forecast and stored.get("latency") is None:
+            log.warning("--latency changes only a forecast: add --cost seconds.")
         if self.reporting.effort:
             _warn_of_other_words(self.reporting.effort, store, self.run)
         scoring = self._scoring()
@@ -100,8 +120,24 @@ class Comparison:
         members = self.group(group)
         return next((one for one in members if self.reporting.baseline in (one.label, one.arm.system)), members[0])
 
+    @cached_property
+    def forecast(self) -> Forecast:
+        """By the rates of `effort`, or else the shipped ones. Version 1 made no allowance for references."""
+        model = self.reporting.effort or shipped_model()
+        to_reference = self.run.experiment in _TO_REFERENCE and model.version > 1
+        return Forecast(model, self.words, to_reference, self.reporting.latency)
+
+    @cached_property
+    def forecast_warning(self) -> str:
+        """Empty unless the run's language or script is unlike those that the rates were fitted on."""
+        segments = self.store.segments(self.run.id, most=SCRIPT_SAMPLE)
+        texts = [text for one in segments for text in (one.source, one.reference)]
+        return language_warning(self.forecast.model, Pair.parse(self.run.settings.pair), texts)
+
     def measured(self, entry: Entry, measure: Measure) -> Floats:
         """A row for each stored round. A user's cost is worked out anew, as it may rest on more than its own file."""
+        if isinstance(measure, Forecast):
+            return measure.costs(measured(self.store, entry.arm.id, measure.counts))
         if not (self.runs_own_cost and measure is self.cost):
             return measured(self.store, entry.arm.id, measure)
         dialogues = (dialogue for portion in self.store.portions(entry.arm.id) for dialogue in portion.values())
@@ -153,6 +189,12 @@ class Comparison:
             map(self.store.is_running, unfinished)
         ):
             provenance["running"] = True
+        if self.cost.definition.is_forecast:
+            described = self.forecast.model.model_dump(include={"seconds_per", "fitted_on", "allowance"})
+            provenance["forecast"] = described | {
+                "to_reference": self.forecast.to_reference,
+                "warning": self.forecast_warning,
+            }
         return Report(
             run=self.run.id,
             settings=self.settings.json,
@@ -181,8 +223,8 @@ class Comparison:
         return scoring
 
     def _stored_cost(self, asked: str | None) -> CostDefinition:
-        name = self.run.settings.cost if asked is None else asked
-        if found := COSTS.get(name) or self.own_costs.get(name):
+        name = _cost_name(self.run) if asked is None else asked
+        if found := BUILT_IN_COSTS.get(name) or self.own_costs.get(name):
             return found
         if asked is not None:
             raise no_such_cost(name, list(self.own_costs))
@@ -190,11 +232,15 @@ class Comparison:
             "The cost %s is not stored for all these dialogues, so %s is shown: give --cost FILE.py:%s again.",
             *(name, DEFAULT_COST, name),
         )
-        return COSTS[DEFAULT_COST]
+        return BUILT_IN_COSTS[DEFAULT_COST]
+
+
+def _cost_name(run: Run) -> str:
+    return OWN_SECONDS if run.settings.cost == SECONDS.name and run.provenance.cost else run.settings.cost
 
 
 def _was_made_with(run: Run, cost: CostDefinition) -> bool:
-    return (run.settings.cost, run.provenance.cost.get("version")) == (cost.name, cost.version)
+    return (_cost_name(run), run.provenance.cost.get("version")) == (cost.name, cost.version)
 
 
 def check_baseline(baseline: str | None, systems: Sequence[str]) -> None:
@@ -222,7 +268,7 @@ def _script_of(store: Store, run: Run) -> str | None:
 def _warn_of_other_words(effort: EffortModel, store: Store, run: Run) -> None:
     """Seconds for each phrase of Thai say nothing of the seconds for each letter."""
     fitted = effort.fitted_on.get("words")
-    if {fitted, run.words.name} != {RAW.name, RAW_1.name}:
+    if effort.version > 1 or {fitted, run.words.name} != {RAW.name, RAW_1.name}:
         return
     texts = [text for one in store.segments(run.id, most=SCRIPT_SAMPLE) for text in (one.source, one.reference)]
     if 10 * sum(not raw_rules_agree(text) for text in texts) > len(texts):  # a stray soft hyphen changes little

@@ -4,6 +4,7 @@ A subclass in a file of its own says what is particular to it, so no other code 
 """
 
 import json
+import logging
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -24,6 +25,7 @@ from mtloop.harness.reports import records
 from mtloop.harness.reports.breakdown import SegmentTraits, traits_of
 from mtloop.harness.reports.columns import attached_table, effort_notes, led_by
 from mtloop.harness.reports.comparison import Comparison, Entry
+from mtloop.harness.reports.forecasts import count_forecast, forecast_notes, forecast_tables
 from mtloop.harness.reports.metrics import (
     CONSISTENCY,
     MS_MEDIAN,
@@ -42,6 +44,8 @@ from mtloop.harness.store.cache import cache_report, cached_report, measure_ahea
 from mtloop.harness.store.runs import Run, Store
 
 ItsRow = TypeVar("ItsRow", bound=Row)
+
+log = logging.getLogger(__name__)
 
 
 class Experiment(ABC, Generic[ItsRow]):
@@ -71,6 +75,8 @@ class Experiment(ABC, Generic[ItsRow]):
     def report(self, comparison: Comparison) -> Report:
         if comparison.runs_own_cost:
             comparison.store_own_cost()
+        if comparison.cost.definition.is_forecast and comparison.forecast_warning:
+            log.warning("%s", comparison.forecast_warning)
         report = self.make_report(comparison) if comparison.runs_own_cost else self._cached_report(comparison)
         return made_from(report, comparison.store.database.location)
 
@@ -89,7 +95,9 @@ class Experiment(ABC, Generic[ItsRow]):
 
     def measures(self, comparison: Comparison) -> list[Measure]:
         """All that a report or a page will ask of each arm, so that its dialogues are read once."""
-        return [Facts(), *comparison.scores.values(), *(Cost(one, comparison.words) for one in COSTS.values())]
+        costs = [Cost(one, comparison.words) for one in COSTS.values()]
+        counts = [comparison.forecast.counts] if comparison.cost.definition.is_forecast else []
+        return [Facts(), *comparison.scores.values(), *costs, *counts]
 
     @abstractmethod
     def metrics(self, comparison: Comparison) -> list[Metric]:
@@ -129,7 +137,10 @@ class Experiment(ABC, Generic[ItsRow]):
         if measure.key != self.headline_key:
             main = led_by(main, measure, results.rows, self.lowest_p)
         attached = [attached_table(results, name, self.lowest_p) for name in results.attached]
-        return Layout([main, *others, *attached], [note for note in self._all_notes(results, measure) if note])
+        return Layout(
+            [main, *forecast_tables(results), *others, *attached],
+            [note for note in self._all_notes(results, measure) if note],
+        )
 
     @abstractmethod
     def tables(self, results: Results[ItsRow]) -> list[AnyTable]:
@@ -148,8 +159,9 @@ class Experiment(ABC, Generic[ItsRow]):
         yield results.provenance.caveat
         yield from self.notes(results)
         yield self.p_note.format(measure.name)
-        if self.shows_cost or measure.key == "cost":
+        if self.shows_cost or measure.key == "cost" or results.provenance.forecast:
             yield stored_cost(results.settings.cost).explanation
+        yield from forecast_notes(results)
         if any(row.value(CONSISTENCY.key) is not None for row in rows):
             yield "Consistency is the share of the words left alone by the editor that the next response still has."
         yield from effort_notes(results)
@@ -281,6 +293,7 @@ class Experiment(ABC, Generic[ItsRow]):
 
 def count_outcomes(row: Row, rounds: Rounds, segments: int, kept_if_none_checked: float | None) -> None:
     row.segments, row.failed, row.kept = segments, count_failed(rounds), share_kept(rounds, kept_if_none_checked)
+    count_forecast(row, rounds)
 
 
 def count_attached(row: Row, rounds: Rounds) -> None:

@@ -8,7 +8,6 @@ import numpy as np
 
 from mtloop.harness.measures.consistency import Consistency
 from mtloop.harness.measures.costs import stored_cost
-from mtloop.harness.measures.effort import Counts
 from mtloop.harness.measures.prefix_strokes import Strokes
 from mtloop.harness.measures.statistics import Floats, Quantile, mean, ratio, summed
 from mtloop.harness.reports.rounds import Rounds, Values
@@ -68,8 +67,8 @@ def cost_metric(settings: RunSettings) -> Metric:
     definition = stored_cost(settings.cost)
     return Metric(
         key="cost",
-        label="Cost",
-        noun="edit cost",
+        label=definition.label,
+        noun=definition.noun,
         values=lambda rounds: mean_of(rounds.totals(rounds.costs[:, 0])),
         unit=definition.unit,
         digits=definition.digits,
@@ -137,9 +136,8 @@ KSMR = _strokes("ksmr", "keys and mouse actions per character, as the prefix pro
 
 
 def _predicted_seconds(rounds: Rounds) -> Values:
-    model = rounds.comparison.reporting.effort
-    assert model is not None
-    return mean_of(rounds.totals(rounds.measure(Counts(rounds.comparison.words)) @ model.rates))
+    forecast = rounds.comparison.forecast.but(latency=0)
+    return mean_of(rounds.totals(forecast.seconds(rounds.measure(forecast.counts))))
 
 
 PREDICTED_SECONDS = Metric(

@@ -61,6 +61,9 @@ class Row(Fields):
     shared_segments: int | None
     p: dict[str, float]
     on_shared: dict[str, OnShared]
+    cost_parts: dict[str, float | None]  # these three only where the cost is a forecast
+    scratch_cost: float | None
+    untimed_waits: int
 
     def value(self, key: str) -> float | None:
         value: float | None = vars(self).get(key)

@@ -43,6 +43,7 @@ class RunSettings(Fields):
     shortlist: str | None = None
     cost: str = "paper"
     effort: Json | None = None
+    latency: float | None = None  # seconds
     editor: str = "oracle"
     editor_provenance: Mapping[str, Any] = MappingProxyType({})
     rounds: int | str | None = None
@@ -69,6 +70,7 @@ class Provenance(Fields):
     cost: Mapping[str, str | None] = MappingProxyType({})  # of a user's cost: its version, and how it was named
     metrics: Mapping[str, Json] = MappingProxyType({})  # of users' metrics, by name
     systems: dict[str, Json]  # in a report only: each system's own
+    forecast: Json | None = None  # in a report only: the rates behind --cost seconds, and any warning
     running: bool = False  # in a report only: its unfinished runs are all under way
 
 

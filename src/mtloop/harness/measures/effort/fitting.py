@@ -1,73 +1,13 @@
-"""A model of effort: so many seconds for each thing that an editor reads or does."""
+"""Fits rates to people's times."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, NonNegativeFloat
 
-from mtloop.harness.core.dialogue import Dialogue
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.core.revision import Revision
-from mtloop.harness.core.words import WordRule
-from mtloop.harness.data.config import ModelFile
-from mtloop.harness.measures.costs import paper_cost
+from mtloop.harness.measures.effort.model import COUNTED
 from mtloop.harness.measures.statistics import Floats, by_segment
-
-
-class Rates(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-    segment: NonNegativeFloat
-    source_word: NonNegativeFloat
-    deleted_word: NonNegativeFloat
-    typed_character: NonNegativeFloat
-    place: NonNegativeFloat  # a span that is touched
-    request: NonNegativeFloat  # a revision that is sent to the system
-
-
-COUNTED = tuple(Rates.model_fields)
-
-
-class EffortModel(ModelFile):
-    made_by = "mtloop effort fit"
-
-    format: Literal["mtloop-effort"]
-    version: Literal[1]
-    seconds_per: Rates
-    fitted_on: dict[str, str | int]
-
-    @property
-    def rates(self) -> list[float]:
-        return [getattr(self.seconds_per, name) for name in COUNTED]
-
-
-@dataclass(frozen=True)
-class Counts:
-    """In the order of `COUNTED`. They do not depend on the model, so stored ones serve any."""
-
-    words: WordRule
-    width = len(COUNTED)
-
-    @property
-    def signature(self) -> str:
-        return f"effort-counts|words:{self.words.name}|version:1"
-
-    def of(self, dialogue: Dialogue) -> Iterator[Sequence[float]]:
-        for past in dialogue.rounds:
-            yield (0, 0, *self._edits(past.revision), 1) if past.revision else (0,) * self.width
-        yield self.closing(dialogue.segment.source, dialogue.closing)
-
-    def closing(self, source: str, revision: Revision) -> Sequence[float]:
-        """All there is to plain post-editing."""
-        return 1, self.words.source_words(source), *self._edits(revision), 0
-
-    def _edits(self, revision: Revision) -> tuple[int, int, int]:
-        touched = [span for span in revision.spans if span.op != "keep"]
-        typed = sum(not character.isspace() for span in touched for character in span.new)
-        return paper_cost(revision, self.words) - typed, typed, len(touched)
-
 
 FOLDS = 5
 FEWEST_SOURCES = 10

@@ -1,0 +1,250 @@
+"""What an editor reads and does in a dialogue. The counts hold no rates, so stored ones serve any model.
+
+Text is measured as typists measure it, in words of five letters. So a long compound counts for more than an article,
+a half-typed word counts in part, and a script needs no spaces.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import NamedTuple
+
+import numpy as np
+import regex
+
+from mtloop.harness.core.alignment import common_words, post_edit
+from mtloop.harness.core.dialogue import Dialogue, is_unlogged
+from mtloop.harness.core.protocol import Round
+from mtloop.harness.core.revision import Revision, Span
+from mtloop.harness.core.words import WordRule
+from mtloop.harness.measures.costs import paper_cost
+from mtloop.harness.measures.effort.model import COUNTED, shipped_model
+
+LETTERS_IN_A_WORD = 5
+PLACES_APART = 2  # words; a place that is nearer than this to the one before counts in part
+# A character of these scripts says as much as so many letters, and takes about as many keys. Assumed, not fitted.
+_LETTERS_OF = (
+    (regex.compile(r"\p{Han}+"), 3),
+    (regex.compile(r"\p{Hangul}+"), 2.5),
+    (regex.compile(r"[\p{Hiragana}\p{Katakana}ーｰ]+"), 1.5),
+)
+_FIRST_OF_THOSE = "\u1100"
+_no_letters = regex.compile(r"[^\p{L}\p{N}\p{M}]+")
+
+
+def length_in_words(text: str) -> float:
+    """Spaces and punctuation are not counted."""
+    letters = len(text) if text.isalnum() else len(_no_letters.sub("", text))
+    return (letters + _further_letters(text)) / LETTERS_IN_A_WORD
+
+
+def _further_letters(text: str) -> float:
+    if text.isascii() or max(text) < _FIRST_OF_THOSE:
+        return 0
+    return sum((letters - 1) * sum(map(len, script.findall(text))) for script, letters in _LETTERS_OF)
+
+
+def words_read(text: str) -> float:
+    """Any text at all takes a glance."""
+    return max(length_in_words(text), 1) if text.strip() else 0
+
+
+class Edits(NamedTuple):
+    """The counts of one revision."""
+
+    typed_word: float = 0
+    deleted_word: float = 0
+    typed_character: float = 0
+    place: float = 0
+
+
+def edits_of(revision: Revision, after: Revision | None = None) -> Edits:
+    """`after` is the revision before it, from which a person who works left to right goes straight on."""
+    touched = [span for span in revision.spans if _is_edit(span)]
+    typed = "".join("".join(span.new for span in touched).split())
+    deleted = sum(span.op != "blank" if span.old is None else length_in_words(span.old) for span in touched)
+    places = sum(min(gap / PLACES_APART, 1) for gap in _gaps(revision, _cursor(after)))
+    return Edits(length_in_words(typed), deleted, len(typed) + _further_letters(typed), places)
+
+
+def _is_edit(span: Span) -> bool:
+    return span.op != "keep" and (span.op == "blank" or span.old is None or bool((span.old + span.new).strip()))
+
+
+def _gaps(revision: Revision, cursor: str | None) -> Iterator[float]:
+    """For each edit, the words between it and the one before."""
+    kept, is_first = "", True
+    for span in revision.spans:
+        if not _is_edit(span):
+            kept += span.new
+            continue
+        if not is_first:
+            yield length_in_words(kept)
+        elif cursor is not None and kept.startswith(cursor):
+            yield length_in_words(kept.removeprefix(cursor))
+        else:
+            yield PLACES_APART
+        kept, is_first = "", False
+
+
+def _cursor(revision: Revision | None) -> str | None:
+    """The text before its first blank, if nothing to the right of that was touched."""
+    if revision is None:
+        return None
+    before = list(takewhile(lambda span: span.op != "blank", revision.spans))
+    if any(map(_is_edit, revision.spans[len(before) + 1 :])):
+        return None
+    return "".join(span.new for span in before).strip()
+
+
+class Finish(NamedTuple):
+    """Finishing a text by hand."""
+
+    edits: Edits
+    distance: float  # the share of the target that must be written or searched through, 0 to 1
+
+
+def finish_of(revision: Revision) -> Finish:
+    """Kept scraps count as written, so words that two unrelated texts share by chance bring them no nearer."""
+    edits, whole = edits_of(revision), length_in_words("".join(span.new for span in revision.spans))
+    spoiled = edits.typed_word + PLACES_APART * max(edits.place - 1, 0)
+    return Finish(edits, min(spoiled / whole, 1) if whole else 1)
+
+
+def nearest(finishes: Sequence[Finish]) -> Finish:
+    """The quickest at the shipped rates, so that it is the same reference under any other rates."""
+    if len(finishes) == 1:
+        return finishes[0]
+    model = shipped_model()
+    edits, distances = (np.array(column, float) for column in zip(*finishes, strict=True))
+    return finishes[int(np.argmin(edits @ model.rates[EDITS] * model.allowance.share(distances)))]
+
+
+def reading_of(response: Sequence[str], known: Sequence[str]) -> tuple[float, float, int]:
+    """New words, words seen before, and how many of `known` it has passed. Reading starts at the first change."""
+    same = sum(1 for _ in takewhile(lambda both: both[0] == both[1], zip(response, known, strict=False)))
+    response, known = response[same:], known[same:]
+    pairs = common_words(response, known) if response and known else []
+    seen = length_in_words("".join(response[our] for our, _ in pairs))
+    return length_in_words("".join(response)) - seen, seen, same + (pairs[-1][1] + 1 if pairs else 0)
+
+
+EDITS = slice(COUNTED.index(Edits._fields[0]), COUNTED.index(Edits._fields[-1]) + 1)
+# After the counts of `COUNTED`, a row has these. From `distance` on, all rows of a dialogue have the same.
+WAIT, UNTIMED, IS_FIRST, FIRST_READ, DISTANCE = range(len(COUNTED), len(COUNTED) + 5)
+TO_FINAL, TO_NEAREST, FROM_SCRATCH = (slice(start, start + 4) for start in range(DISTANCE + 1, DISTANCE + 13, 4))
+
+
+@dataclass(frozen=True)
+class Counts:
+    """A row has a revision, the wait for its response, and the reading of that. The first has the source too."""
+
+    words: WordRule
+    to_reference: bool = False  # whether the editor had to reach the reference, for which another might stand
+    width = FROM_SCRATCH.stop
+
+    @property
+    def signature(self) -> str:
+        nearest_by = shipped_model().digest if self.to_reference else "none"
+        return f"effort-counts|words:{self.words.name}|nearest:{nearest_by}|version:2"
+
+    def of(self, dialogue: Dialogue) -> Iterator[Sequence[float]]:
+        texts, revisions = _responses(dialogue), dialogue.revisions
+        whole = self._of_whole(dialogue, texts[0] or "")
+        source = 1, self.source_words(dialogue.segment.source)
+        readings = [*self._readings(dialogue, texts), (0, 0, 0)]
+        for number, past in enumerate([*dialogue.rounds, Round()]):
+            revision, asked = revisions[number], past.revision is not None
+            edits = self.edits(revision, revisions[number - 1] if number else None) if revision else Edits()
+            waited = asked * (past.ms or 0) / 1000, asked and past.ms is None
+            yield *((0, 0) if number else source), *readings[number], *edits, asked, *waited, not number, *whole
+
+    def source_words(self, source: str) -> float:
+        return words_read(source)
+
+    def edits(self, revision: Revision, after: Revision | None) -> Edits:
+        return edits_of(revision, after)
+
+    def _finish(self, revision: Revision) -> Finish:
+        return finish_of(revision)
+
+    def _of_whole(self, dialogue: Dialogue, first: str) -> tuple[float, ...]:
+        final = dialogue.closing.text
+        others = [one.strip() for one in dialogue.segment.other_references if self.to_reference and one.strip()]
+        is_plain = len(dialogue.rounds) == 1 and dialogue.rounds[0].revision is None
+        to_final = self._finish(dialogue.closing if is_plain else post_edit(first, final, self.words))
+        to_nearest = nearest([to_final, *(self._finish(post_edit(first, one, self.words)) for one in others)])
+        scratch = nearest([self._finish(Revision([Span("insert", "", one)])) for one in (final, *others)])
+        return words_read(first), to_nearest.distance, *to_final.edits, *to_nearest.edits, *scratch.edits
+
+    def _readings(self, dialogue: Dialogue, texts: Sequence[str | None]) -> Iterator[tuple[float, float, float]]:
+        """The first text is read whole. It is a draft, if the editor revised one before any response."""
+        unread: list[str] = []  # of the first text, to the right of where the editor has got
+        has_read = False
+        for number, (past, text) in enumerate(zip(dialogue.rounds, texts, strict=True)):
+            draft = words_read(_revised_text(past.revision)) if past.revision and not number else 0
+            if text is None:
+                yield draft, 0, 0
+                continue
+            following = dialogue.rounds[number + 1] if number + 1 < len(texts) else None
+            if past.revision is None:
+                yield (0, words_read(text), 0) if has_read else (words_read(text), 0, 0)
+                unread, has_read = self.words.split(text[_reach(following, text) :]), True
+                continue
+            held = self.words.split(_held_text(past))
+            new, seen, passed = reading_of(self.words.split(text[: _reach(following, text)]), [*held, *unread])
+            unread = unread[max(passed - len(held), 0) :] if _stops_early(following) else []
+            yield (draft, new, seen) if has_read or draft else (new, 0, seen)
+            has_read = True
+
+
+class Version1Counts(Counts):
+    """As the rates of a version 1 file were fitted: whole words, and a place for each span."""
+
+    @property
+    def signature(self) -> str:
+        return f"{super().signature}|as-in:1"
+
+    def source_words(self, source: str) -> float:
+        return self.words.source_words(source)
+
+    def edits(self, revision: Revision, after: Revision | None) -> Edits:
+        touched = [span for span in revision.spans if span.op != "keep"]
+        typed = sum(not character.isspace() for span in touched for character in span.new)
+        return Edits(0, paper_cost(revision, self.words) - typed, typed, len(touched))
+
+    def _finish(self, revision: Revision) -> Finish:
+        return Finish(self.edits(revision, None), 1)
+
+
+def _responses(dialogue: Dialogue) -> list[str | None]:
+    """None for one that failed. One that was not logged is known from the revision that was made of it."""
+    rounds = zip(dialogue.rounds, dialogue.revisions[1:], strict=True)
+    return [_revised_text(revision) if revision and is_unlogged(past) else past.text for past, revision in rounds]
+
+
+def _revised_text(revision: Revision) -> str:
+    return "".join(span.new if span.old is None else span.old for span in revision.spans)
+
+
+def _stops_early(asking: Round | None) -> bool:
+    """Whether the editor left the text right of their last edit alone and sent only a prefix, so did not read on."""
+    if asking is None or asking.revision is None or len(asking.template.kept) > 1:
+        return False
+    *before, last = asking.revision.spans or [Span("blank")]
+    return last.op == "keep" and bool(before) and len(asking.revision.template.kept) > len(asking.template.kept)
+
+
+def _reach(following: Round | None, text: str) -> int:
+    """How many characters of a response are read: all, or up to the end of the word that is corrected."""
+    if following is None or following.revision is None or not _stops_early(following):
+        return len(text)
+    rest = following.revision.spans[-1].new
+    wrong = regex.match(r"\s*(?:\p{Han}|[^\s\p{Han}]*)", rest)
+    return max(len(text) - len(rest) + (wrong.end() if wrong else 0), 0)
+
+
+def _held_text(asking: Round) -> str:
+    """What the editor kept and typed, as far as they had read."""
+    spans = asking.revision.spans if asking.revision else ()
+    return "".join(" " if span.op == "blank" else span.new for span in (spans[:-1] if _stops_early(asking) else spans))
