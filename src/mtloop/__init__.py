@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from mtloop.api.editors import check_editors, fit_editor
     from mtloop.api.effort import fit_effort
     from mtloop.api.experiments import bench, constraints, replay, run, simulate
+    from mtloop.api.imports import import_timed
     from mtloop.api.reports import Frames, frames, report, runs, score
     from mtloop.api.systems import load_system, translate
     from mtloop.api.training import train
@@ -39,6 +40,7 @@ __all__ = [
     "fit_editor",
     "fit_effort",
     "frames",
+    "import_timed",
     "load_system",
     "replay",
     "report",
@@ -55,6 +57,7 @@ _HOMES = {
     "api.editors": ("check_editors", "fit_editor"),
     "api.effort": ("fit_effort",),
     "api.experiments": ("bench", "constraints", "replay", "run", "simulate"),
+    "api.imports": ("import_timed",),
     "api.reports": ("Frames", "frames", "report", "runs", "score"),
     "api.training": ("train",),
     "api.systems": ("load_system", "translate"),

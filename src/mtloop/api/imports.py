@@ -1,12 +1,16 @@
 """Brings in what was made elsewhere: logs of people, and scores."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from mtloop.api.keywords import checked_keywords
+from mtloop.api.reports import report
+from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
 from mtloop.harness.core.languages import Pair
-from mtloop.harness.data.testset import References, Text
+from mtloop.harness.data.testset import Columns, References, Text, column_roles
+from mtloop.harness.data.timed.files import ROLES, TimedOptions
 from mtloop.harness.experiments.imported_logs import ImportedLogs
 from mtloop.harness.measures.costs import CostChoice
 from mtloop.harness.reports.imported_scores import ScoreFile, import_scores
@@ -14,6 +18,7 @@ from mtloop.harness.reports.own_measures import OwnMeasures
 from mtloop.harness.reports.report import Report
 from mtloop.harness.store.database import DEFAULT_DATABASE, Location
 from mtloop.harness.store.runs import Store
+from mtloop.studies.timed.importing import store_timed
 
 File = str | os.PathLike[str]
 
@@ -28,8 +33,52 @@ def import_imtlab(
     cost: CostChoice = "paper",
     db: Location = DEFAULT_DATABASE,
 ) -> Report:
-    paths = [Path(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
-    return ImportedLogs().carry_out(paths, source, reference, Pair.parse(pair), editor, OwnMeasures(cost), db)
+    return ImportedLogs().carry_out(_paths(files), source, reference, Pair.parse(pair), editor, OwnMeasures(cost), db)
+
+
+@checked_keywords()
+def import_timed(
+    files: File | Iterable[File],
+    *,
+    pair: str | None = None,
+    columns: Columns | None = None,
+    baseline: str | None = None,
+    name_pattern: str | None = None,
+    join: File | None = None,
+    keep_names: bool = False,
+    encoding: str = "utf-8",
+    db: Location = DEFAULT_DATABASE,
+) -> Report:
+    """Store the times that people took elsewhere as a run, and report it with a row for each condition.
+
+    Args:
+        files: Phrase MXLIFF, PET's .per, CRITT segment tables, tables of times, or folders of them.
+        pair: By default the first file's own, or else en-de.
+        columns: A table's column for each role, such as {"person": "subject", "milliseconds": "ev_time_ms"}.
+        baseline: The condition that the others are tested against. By default scratch, or else the first.
+        name_pattern: What the files' names say, such as "{person}_{condition}".
+        join: A table that gives the condition of each file, person, document, segment or source.
+        keep_names: Store people's names, and not codes.
+        encoding: Of tables.
+        db: The SQLite file or PostgreSQL URL that stores the run.
+    """
+    options = TimedOptions(
+        pair=pair,
+        columns=column_roles(columns, ROLES),
+        encoding=encoding,
+        name_pattern=name_pattern,
+        join=None if join is None else _paths([join])[0],
+        keep_names=keep_names,
+    )
+    run = store_timed(_paths(files), options, db, baseline)
+    return report(run, db=db) if baseline is None else report(run, db=db, baseline=baseline)
+
+
+def _paths(files: File | Iterable[File]) -> list[Path]:
+    try:
+        return [Path(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
+    except TypeError:
+        raise InputError(f"The files are {files!r:.40}: give a path, or a list of paths.") from None
 
 
 def attach_score_file(file: ScoreFile, run: str | None, db: Location) -> Json:

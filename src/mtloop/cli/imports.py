@@ -55,3 +55,50 @@ def imtlab(
     from mtloop.api.imports import import_imtlab
 
     print_report(import_imtlab(files, source, reference, pair=pair, editor=editor, cost=cost, db=db), json)
+
+
+NamePattern = Annotated[
+    str | None, Option(metavar="PATTERN", help="What the names of timed files say, such as {person}_{condition}.")
+]
+Join = Annotated[
+    Path | None, Option(metavar="FILE", help="A table with the condition of each timed file, document or segment.")
+]
+KeepNames = Annotated[bool, Option("--keep-names", help="Keep people's names. By default they become P01, P02…")]
+_ROLES = (
+    "A table's column for person, segment, document, condition, source, draft, final, reference, seconds, "
+    "milliseconds, words or keystrokes."
+)
+
+
+@app.command(cls=Command)
+def timed(
+    files: Annotated[
+        list[Path], Argument(metavar="FILE…", help="Phrase MXLIFF, PET's .per, CRITT or other tables, or a folder.")
+    ],
+    column: Annotated[list[str] | None, Option("--column", metavar="ROLE=NAME", help=_ROLES)] = None,
+    pair: Annotated[str | None, Option(metavar="XX-YY", help="By default the first file's own, or else en-de.")] = None,
+    baseline: Annotated[
+        str | None, Option(metavar="CONDITION", help="Test the others against it; by default scratch, or the first.")
+    ] = None,
+    name_pattern: NamePattern = None,
+    join: Join = None,
+    keep_names: KeepNames = False,
+    encoding: options.Encoding = "utf-8",
+    db: options.Database = "mtloop.db",
+    json: options.Json = False,
+) -> None:
+    """Store translators' logged times as a run, and report words an hour by engine and by person."""
+    from mtloop.api.imports import import_timed
+
+    report = import_timed(
+        files,
+        pair=pair,
+        columns=column,
+        baseline=baseline,
+        name_pattern=name_pattern,
+        join=join,
+        keep_names=keep_names,
+        encoding=encoding,
+        db=db,
+    )
+    print_report(report, json)

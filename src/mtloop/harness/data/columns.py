@@ -13,8 +13,8 @@ from mtloop.harness.data.language_tags import is_script, known_language, languag
 from mtloop.harness.data.table import Row, Table
 
 _TEXTS = ("source", "reference", "draft")
-_LANGUAGES = ("pair", "source language", "target language")
-_ROLES = (*_TEXTS, "document", *_LANGUAGES)
+LANGUAGE_ROLES = ("pair", "source language", "target language")
+_ROLES = (*_TEXTS, "document", *LANGUAGE_ROLES)
 
 _TEXT_WORDS = r"(?: ?(?:text|sentence|segment|string|output|translation))?s?"
 # In the order of trying, so that "machine translation" is no reference and "source language" no source.
@@ -37,7 +37,7 @@ _SELDOM_LANGUAGES = {"id", "no", "mt", "is", "to", "ts", "os", "or", "as", "cat"
 
 
 @dataclass(frozen=True)
-class _Heading:
+class Heading:
     """What a heading says of its column: `Source (en-US)`, `ref2`, `German`, `MT output`."""
 
     role: str | None = None
@@ -46,7 +46,7 @@ class _Heading:
 
 
 @dataclass(frozen=True)
-class _Layout:
+class Layout:
     """Which column holds what."""
 
     places: dict[str, int]  # each role's column, from 0
@@ -59,7 +59,7 @@ class _Layout:
         return Record(source or "", reference, draft, self._cell("document", cells) or None, others)
 
     def languages_of(self, cells: Sequence[str | None], file: DataFile, place: str) -> Languages:
-        if not self.places.keys() & _LANGUAGES:
+        if not self.places.keys() & LANGUAGE_ROLES:
             return self.languages
         pair = pair_of(written := (self._cell("pair", cells) or "").strip(), file.wanted)
         if written and not pair:
@@ -82,7 +82,7 @@ def records_of(table: Table, file: DataFile) -> Placed:
 
 def known_headings(cells: Sequence[str], file: DataFile) -> int:
     named = {name.casefold() for name in file.columns.values() if not name.isdecimal()}
-    headings = ((cell, _parse_heading(cell, file.wanted)) for cell in cells if cell)
+    headings = ((cell, parse_heading(cell, file.wanted)) for cell in cells if cell)
     known = sum(cell.casefold() in named or one.role in _TEXTS or bool(one.language) for cell, one in headings)
     # Numbers suggest that there is no header, so a row further down must not be taken for one.
     return min(known, 1) if file.columns.get("source", "").isdecimal() else known
@@ -141,7 +141,7 @@ def _keyed_records(table: Table, file: DataFile) -> Placed:
     place = ""
 
     @lru_cache(maxsize=64)
-    def layout_of(keys: tuple[str, ...]) -> _Layout | None:
+    def layout_of(keys: tuple[str, ...]) -> Layout | None:
         return _lay_out([key.strip() for key in keys], file, place)
 
     for row in table.rows:
@@ -156,7 +156,7 @@ def _keyed_records(table: Table, file: DataFile) -> Placed:
             yield place, record
 
 
-def _keyed_record(row: Row, layout: _Layout, file: DataFile, place: str) -> Record:
+def _keyed_record(row: Row, layout: Layout, file: DataFile, place: str) -> Record:
     """The reference may be a list of references."""
     values = list(row.values)
     further: list[Any] = []
@@ -172,10 +172,10 @@ def _keyed_record(row: Row, layout: _Layout, file: DataFile, place: str) -> Reco
     return record
 
 
-def _lay_out(names: Sequence[str], file: DataFile, place: str) -> _Layout | None:
+def _lay_out(names: Sequence[str], file: DataFile, place: str) -> Layout | None:
     """None if the headings are those of other languages, which the file then declares."""
-    headings = [_parse_heading(name, file.wanted) for name in names]
-    places = _chosen(names, file, place)
+    headings = [parse_heading(name, file.wanted) for name in names]
+    places = chosen_columns(names, file, place)
     if not places and file.wanted[0] != file.wanted[1] and (pairs := _pairs_within_a_language(headings)):
         for languages in pairs:
             file.declare(languages)
@@ -183,13 +183,13 @@ def _lay_out(names: Sequence[str], file: DataFile, place: str) -> _Layout | None
     others: list[int] = []
     for role in _ROLES:
         free = {column: heading for column, heading in enumerate(headings) if column not in places.values()}
-        found = sorted(_candidates(role, free, file), key=lambda column: headings[column].rank)
+        found = sorted(candidates(role, free, file), key=lambda column: headings[column].rank)
         if role == "reference" and (role in places or _in_order([headings[one].rank for one in found])):
             first = [] if role in places else found[:1]
             found, others = first, [one for one in found if headings[one].rank and one not in first]
-        if len(found) > 1 and role not in places and role not in _LANGUAGES:
+        if len(found) > 1 and role not in places and role not in LANGUAGE_ROLES:
             raise InputError(
-                f"The columns {listed(_called(one, names) for one in found)} at {place} of {file.path} "
+                f"The columns {listed(called(one, names) for one in found)} at {place} of {file.path} "
                 f"could each be the {role}: choose one with --column {role}=NAME, or by its number."
             )
         if found:
@@ -205,10 +205,10 @@ def _lay_out(names: Sequence[str], file: DataFile, place: str) -> _Layout | None
             f"({listed(filter(None, names)) or 'there are none'}): name it with --column source=NAME."
         )
     _tell(places, others, names, file)
-    return _Layout(places, others, (source, target))
+    return Layout(places, others, (source, target))
 
 
-def _chosen(names: Sequence[str], file: DataFile, place: str) -> dict[str, int]:
+def chosen_columns(names: Sequence[str], file: DataFile, place: str) -> dict[str, int]:
     roles: dict[int, str] = {}
     for role in (role for role in file.columns if role != "sheet"):
         if (other := roles.setdefault(_named(role, names, file, place), role)) != role:
@@ -225,12 +225,12 @@ def _named(role: str, names: Sequence[str], file: DataFile, place: str) -> int:
     if len(found) != 1:
         raise InputError(
             f"There is {'more than one' if found else 'no'} column {name!r:.60} at {place} of {file.path}: give "
-            f"--column {role}= one of {listed(_called(one, names) for one in range(len(names)))}."
+            f"--column {role}= one of {listed(called(one, names) for one in range(len(names)))}."
         )
     return found[0]
 
 
-def _candidates(role: str, free: dict[int, _Heading], file: DataFile) -> list[int]:
+def candidates(role: str, free: dict[int, Heading], file: DataFile) -> list[int]:
     by_role = [column for column, one in free.items() if one.role == role]
     by_language = [column for column, one in free.items() if not one.role and one.language]
     found = by_role + by_language if role in ("source", "reference") else by_role
@@ -245,7 +245,7 @@ def _in_order(ranks: Sequence[str]) -> bool:
     return len({"" if rank in ("01", "0a") else rank for rank in ranks}) == len(ranks)
 
 
-def _languages(places: dict[str, int], headings: Sequence[_Heading]) -> Languages:
+def _languages(places: dict[str, int], headings: Sequence[Heading]) -> Languages:
     """A side that has no column takes the language of a column that was left over."""
     spare = [one.language for at, one in enumerate(headings) if one.language and at not in places.values()]
     found = {role: headings[places[role]].language for role in _TEXTS if role in places}
@@ -256,7 +256,7 @@ def _languages(places: dict[str, int], headings: Sequence[_Heading]) -> Language
     return found.get("source"), reference if language_of(draft) in (None, language_of(reference)) else draft
 
 
-def _pairs_within_a_language(headings: Sequence[_Heading]) -> list[Languages]:
+def _pairs_within_a_language(headings: Sequence[Heading]) -> list[Languages]:
     """Those of a table that has only varieties of one language, such as en-US and en-GB."""
     tags = list(dict.fromkeys(one.language for one in headings if one.language))
     if len(set(map(language_of, tags))) != 1 or any(one.role in _TEXTS for one in headings):
@@ -264,7 +264,7 @@ def _pairs_within_a_language(headings: Sequence[_Heading]) -> list[Languages]:
     return [(tags[0], target) for target in tags[1:]]
 
 
-def _pairs_from_the_left(headings: Sequence[_Heading], file: DataFile) -> list[Languages]:
+def _pairs_from_the_left(headings: Sequence[Heading], file: DataFile) -> list[Languages]:
     """Where only languages name the columns, the first is the likeliest source."""
     if "source" in file.columns or any(
         one.role in _TEXTS and (one.role == "source" or one.language) for one in headings
@@ -278,22 +278,22 @@ def _pairs_from_the_left(headings: Sequence[_Heading], file: DataFile) -> list[L
 def _tell(places: dict[str, int], others: list[int], names: Sequence[str], file: DataFile) -> None:
     for role in _ROLES:
         if role in places:
-            file.note(f"The {role} is column {_called(places[role], names)}.")
+            file.note(f"The {role} is column {called(places[role], names)}.")
     if others:
-        file.note(f"Further references: {listed(_called(one, names) for one in others)}.")
+        file.note(f"Further references: {listed(called(one, names) for one in others)}.")
     if unused := [at for at, name in enumerate(names) if name and at not in (*places.values(), *others)]:
-        file.note(f"Columns not used: {listed(_called(one, names) for one in unused)}.")
+        file.note(f"Columns not used: {listed(called(one, names) for one in unused)}.")
 
 
-def _called(column: int, names: Sequence[str]) -> str:
+def called(column: int, names: Sequence[str]) -> str:
     return f"{column + 1} ({names[column]:.40})" if names[column] else str(column + 1)
 
 
-def _parse_heading(heading: str, wanted: Collection[str]) -> _Heading:
+def parse_heading(heading: str, wanted: Collection[str]) -> Heading:
     """Every word must be known, so that `source_url` and `mt_score` are no texts."""
     words = " ".join(re.findall(r"[^\W\d_]+|\d+", heading.lower())) if len(heading) < 100 else ""
     if language := _bare_code([word for word in words.split() if word not in _FILLERS], wanted):
-        return _Heading(language=language)
+        return Heading(language=language)
     role, rank = None, ""
     for one, pattern in _PATTERNS.items():
         if found := pattern.search(words):
@@ -304,9 +304,9 @@ def _parse_heading(heading: str, wanted: Collection[str]) -> _Heading:
         rank = rest.pop()
     rank = rank and rank.zfill(2)
     if not rest:
-        return _Heading(role, None, rank)
+        return Heading(role, None, rank)
     language = _language(rest, heading, wanted)
-    return _Heading(role, language, rank) if language else _Heading()
+    return Heading(role, language, rank) if language else Heading()
 
 
 def _bare_code(words: list[str], wanted: Collection[str]) -> str | None:

@@ -151,6 +151,25 @@ class DataFile:
         """Those that it declares, less the half-known ones if there are others."""
         return [one for one in self.declared if all(one)] or list(self.declared)
 
+    def own_pair(self) -> Pair:
+        """The one pair that it has declared. If it has declared none or several, the one that was asked for."""
+        pairs = self.pairs()
+        if len({without_varieties(one) for one in pairs}) != 1 or self.fits(pairs[0]):
+            return self.pair
+        source, target = without_varieties(pairs[0])
+        if source == target and len(pairs) == 1:
+            source, target = pairs[0]
+        return Pair.of(source or ("de" if target == "en" else "en"), target or ("de" if source == "en" else "en"))
+
+    def marks(self) -> tuple[bool, bool]:
+        """For each side, whether it has declared a tag with the variety that is asked for."""
+        fitting = list(filter(self.fits, self.declared))
+        source, target = (
+            bool(Tag.parse(tag).variety) and any("-" in (one[side] or "") for one in fitting)
+            for side, tag in enumerate(self.wanted_tags)
+        )
+        return source, target
+
     def other_languages(self) -> InputError:
         pairs = list(dict.fromkeys("-".join(tag or "XX" for tag in self._shortest(one)) for one in self.pairs()))
         return InputError(f"{self.path} is declared as {listed(pairs)}, and not {self.pair}: give --pair {pairs[0]}.")
@@ -238,16 +257,17 @@ def checked(placed: Placed, file: DataFile) -> Iterator[Record]:
 
 def _within_limits(placed: Placed, file: DataFile) -> Placed:
     for place, record in placed:
-        for text in filter(
-            None, (record.source, record.reference, record.draft, record.document, *record.other_references)
-        ):
-            if len(text) > MAX_LINE_CHARACTERS:
-                raise InputError(
-                    f"{file.path} has a text of over {MAX_LINE_CHARACTERS:,} characters at {place}: split it."
-                )
-            if _SURROGATE.search(text):
-                raise InputError(f"{file.path} has half of a Unicode character at {place}: remove it.")
+        texts = record.source, record.reference, record.draft, record.document, *record.other_references
+        check_texts(texts, file.path, place)
         yield place, record
+
+
+def check_texts(texts: Iterable[str | None], path: Path, place: str) -> None:
+    for text in filter(None, texts):
+        if len(text) > MAX_LINE_CHARACTERS:
+            raise InputError(f"{path} has a text of over {MAX_LINE_CHARACTERS:,} characters at {place}: split it.")
+        if _SURROGATE.search(text):
+            raise InputError(f"{path} has half of a Unicode character at {place}: remove it.")
 
 
 def _translated_if_any(placed: Placed, file: DataFile) -> Placed:

@@ -25,6 +25,7 @@ class TableFile:
     # In a table of sentences, a TSV cell may begin with a quote of its own, and a JSON number is kept as written.
     prose: bool = True
     sheet: str | None = None  # a workbook's, by name or number
+    measurements: bool = False  # a workbook's numbers are read as they are stored, and not as they are shown
     doubt: Callable[[str, str], None] = lambda what, place: None  # is told of cells that may not be what was meant
 
 

@@ -21,7 +21,7 @@ from mtloop.harness.core.dialogue import Segment
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair, Tag
 from mtloop.harness.core.words import INVISIBLE, MAX_WORDS, is_too_long
-from mtloop.harness.data.dataset import DataFile, Dataset, Record, checked, listed, without_canaries, without_varieties
+from mtloop.harness.data.dataset import DataFile, Dataset, Record, checked, listed, without_canaries
 from mtloop.harness.data.formats.registry import ROLES, format_of, read_records
 from mtloop.harness.data.lines import aligned, read_lines
 from mtloop.harness.data.named_sets import open_named
@@ -134,12 +134,12 @@ def opened(data: Data, columns: Columns, pair: Pair, encoding: str) -> Dataset:
     return open_data(data, pair, encoding, column_roles(columns))
 
 
-def column_roles(columns: Columns | None) -> dict[str, str]:
+def column_roles(columns: Columns | None, roles: Sequence[str] = ROLES) -> dict[str, str]:
     if isinstance(columns, Mapping):
         columns = [f"{role}={name}" for role, name in columns.items()]
     if not isinstance(columns, Sequence | None):
         raise InputError(f"The columns are {columns!r:.40}: give each role its column's name.")
-    return parse_columns([columns] if isinstance(columns, str) else list(map(str, columns or ())))
+    return parse_columns([columns] if isinstance(columns, str) else list(map(str, columns or ())), roles)
 
 
 def open_data(
@@ -170,32 +170,20 @@ def own_pair(
         with suppress(InputError):  # `open_data` will say what is wrong
             for _ in islice(read_records(file, format_of(file.path)), _SEGMENTS_FOR_PAIR):
                 pass
-    pairs = file.pairs()
-    if len({without_varieties(one) for one in pairs}) != 1 or file.fits(pairs[0]):
-        return default
-    source, target = without_varieties(pairs[0])
-    if source == target and len(pairs) == 1:
-        source, target = pairs[0]
-    return Pair.of(source or ("de" if target == "en" else "en"), target or ("de" if source == "en" else "en"))
+    return file.own_pair()
 
 
 def _marked_sides(file: DataFile) -> tuple[bool, bool]:
     """For each side, whether the file has a tag with the variety that is asked for. It is read until that is known."""
-    asked = [bool(Tag.parse(tag).variety) for tag in file.wanted_tags]
-
-    def marked() -> list[bool]:
-        fitting = list(filter(file.fits, file.declared))
-        return [asked[side] and any("-" in (one[side] or "") for one in fitting) for side in (0, 1)]
-
+    asked = tuple(bool(Tag.parse(tag).variety) for tag in file.wanted_tags)
     with suppress(InputError):  # the real reading will say what is wrong
         for number, _ in enumerate(read_records(file, format_of(file.path))):
-            if number % _SEGMENTS_FOR_PAIR == 0 and marked() == asked:
+            if number % _SEGMENTS_FOR_PAIR == 0 and file.marks() == asked:
                 break
-    source, target = marked()
-    return source, target
+    return file.marks()
 
 
-def parse_columns(options: Iterable[str] | None) -> dict[str, str]:
+def parse_columns(options: Iterable[str] | None, roles: Sequence[str] = ROLES) -> dict[str, str]:
     columns: dict[str, str] = {}
     for option in options or ():
         role, _, name = (part.strip() for part in option.partition("="))
@@ -204,13 +192,13 @@ def parse_columns(options: Iterable[str] | None) -> dict[str, str]:
         if role.lower() in columns:
             raise InputError(f"--column names the {role} twice: leave one out.")
         columns[role.lower()] = name
-    return _known_roles(columns)
+    return _known_roles(columns, roles)
 
 
-def _known_roles(columns: Mapping[str, str]) -> dict[str, str]:
+def _known_roles(columns: Mapping[str, str], roles: Sequence[str] = ROLES) -> dict[str, str]:
     for role in columns:
-        if role not in ROLES:
-            raise InputError(f"A column cannot have the role {role!r:.40}: the roles are {listed(ROLES)}.")
+        if role not in roles:
+            raise InputError(f"A column cannot have the role {role!r:.40}: the roles are {listed(roles)}.")
     return {role: str(name).strip() for role, name in columns.items()}
 
 

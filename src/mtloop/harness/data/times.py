@@ -14,7 +14,7 @@ from mtloop.harness.data.table import Row, Table, TableFile, number_in
 log = logging.getLogger(__name__)
 
 _HEADING = "seconds"
-_SUMMARY = re.compile(
+SUMMARY = re.compile(
     r"((grand|sub)[- ]?)?(totals?|totale|totaal|sum|summe|somme|suma|gesamt(summe|ergebnis)?|celkem|итого|合计|合計"
     r"|mean|average|avg|median|mittelwert|durchschnitt|moyenne)( (time|seconds))?\W*",
     re.IGNORECASE,
@@ -47,7 +47,7 @@ def _times_in(table: Table) -> list[float]:
 def _sums_up(row: Row, seconds: float, above: list[float], table: Table) -> bool:
     """A segment's text may read "Total" too, so the figure must bear the label out."""
     texts = [cell for cell in row.cells if cell and isnan(number_in(cell))]
-    if not above or len(texts) != 1 or not _SUMMARY.fullmatch(texts[0]):
+    if not above or len(texts) != 1 or not SUMMARY.fullmatch(texts[0]):
         return False
     figures = sum(above), fmean(above), median(above)
     if not any(isclose(seconds, figure, rel_tol=0.01) for figure in figures):

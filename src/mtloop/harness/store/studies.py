@@ -1,17 +1,18 @@
 """What a study stores beside its run: participants, their steps, their events, and the systems' answers to them."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import secrets
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from datetime import datetime
-from itertools import starmap
+from itertools import islice, starmap
 from typing import Any, Literal, Self, TypeVar, cast
 
 import sqlalchemy as sa
 
 from mtloop.harness.core.dialogue import Dialogue, Segment
 from mtloop.harness.core.fields import Json
-from mtloop.harness.store.runs import Arm, Provenance, Store, insert_dialogue, insert_run, now
+from mtloop.harness.store.runs import Arm, Provenance, Store, insert_dialogue, insert_dialogues, insert_run, now
 from mtloop.harness.store.schema import (
     arms,
     dialogues,
@@ -28,6 +29,8 @@ from mtloop.harness.store.schema import (
 
 QUESTIONNAIRES = ("before", "block", "end")  # the kinds of step that ask questions, named for their moments
 
+_ITEM_LETTERS = "bcdfghjklmnpqrstvwxz"  # so that no spreadsheet takes an item for a number or a date
+_DIALOGUES_AT_ONCE = 1000
 _AT_THE_START = {"step": 0, "next_event": 0, "step_bytes": 0}
 
 _Record = TypeVar("_Record")
@@ -95,6 +98,11 @@ class StoredEffort:
     numbers: dict[str, float]  # times, keystrokes and pauses, by name
 
 
+def new_item() -> str:
+    """It tells a rater nothing of the person or the condition."""
+    return "".join(secrets.SystemRandom().choices(_ITEM_LETTERS, k=12))
+
+
 @dataclass(frozen=True)
 class Progress:
     participant: Participant
@@ -151,6 +159,24 @@ class StudyTransaction:
             if rows := [{"arm_id": arm, "segment": segment, **vars(one)} for segment, one in answers.items()]:
                 self._connection.execute(first_responses.insert(), rows)
         return run.id
+
+    def add_finished_study(
+        self,
+        settings: Json,
+        provenance: Provenance,
+        its_arms: Sequence[Arm],
+        its_segments: Sequence[Segment],
+        work: Iterable[tuple[str, Dialogue, StoredEffort]],
+    ) -> int:
+        """For work that was done elsewhere, each piece with the name of its arm. Returns the run's id."""
+        run, work = insert_run(self._connection, settings, provenance, its_arms, its_segments).id, iter(work)
+        arm_ids = {row.system: row.id for row in self._connection.execute(arms.select().where(arms.c.run_id == run))}
+        while some := list(islice(work, _DIALOGUES_AT_ONCE)):
+            identities = insert_dialogues(self._connection, [(arm_ids[arm], dialogue) for arm, dialogue, _ in some])
+            rows = [{"dialogue_id": one, **vars(effort)} for one, (*_, effort) in zip(identities, some, strict=True)]
+            self._connection.execute(efforts.insert(), rows)
+        self.mark_finished(run)
+        return run
 
     def mark_finished(self, run: int) -> None:
         """A study is finished while nobody has a step left."""

@@ -1,6 +1,5 @@
 """One participant at their current step, within one transaction: what they are shown, and what they log."""
 
-import secrets
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -13,7 +12,7 @@ from mtloop.harness.core.loop import Answer, Conversation
 from mtloop.harness.core.protocol import Response, Round, template_for
 from mtloop.harness.core.template import Template
 from mtloop.harness.store.runs import Arm
-from mtloop.harness.store.studies import Participant, Step, StoredEffort, StoredRefill, StudyTransaction
+from mtloop.harness.store.studies import Participant, Step, StoredEffort, StoredRefill, StudyTransaction, new_item
 from mtloop.studies.design.design import Condition
 from mtloop.studies.events.activity import effort_of
 from mtloop.studies.events.events import (
@@ -32,8 +31,6 @@ from mtloop.studies.events.transcript import Transcript, Turn, replay, transcrip
 from mtloop.studies.study import Study
 
 MAX_STEP_BYTES = 20_000_000
-
-_ITEM_LETTERS = "bcdfghjklmnpqrstvwxz"  # so that no spreadsheet takes an item for a number or a date
 
 
 @dataclass
@@ -200,8 +197,7 @@ class ParticipantSession:
         dialogue = self.conversation(transcript.turns, effort.waits).close(self.person.code, closing)
         numbers = asdict(effort) | {"queue_ms": sum(past.details.get("queue_ms", 0) for past in dialogue.rounds[1:])}
         del numbers["waits"]
-        item = "".join(secrets.choice(_ITEM_LETTERS) for _ in range(12))
-        stored = StoredEffort(item=item, position=step.position, block=step.block, numbers=numbers)
+        stored = StoredEffort(item=new_item(), position=step.position, block=step.block, numbers=numbers)
         self.transaction.add_dialogue(self.arm.id, dialogue, stored)
 
 

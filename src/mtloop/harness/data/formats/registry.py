@@ -75,6 +75,7 @@ FORMATS = {
         write_translations=xliff.write_v1,
         output_suffixes=(".xlf", ".xliff"),
     ),
+    "pet": FileFormat("a job of PET", start=rb"<job\b", suffixes=(".per",), xml_root="job"),  # see data/timed
     "xliff2": FileFormat("XLIFF 2.0", write_translations=xliff.write_v2, holds_control_characters=True),
     "jsonl": FileFormat(
         "JSON Lines",

@@ -34,9 +34,9 @@ from mtloop.harness.data.formats.markup import (
 from mtloop.harness.data.language_tags import language_of, tag_of
 
 _TRADOS = "http://sdl.com/FileTypes/SdlXliff/1.0"
-_PHRASE = "http://www.memsource.com/mxlf/2.0"
+PHRASE = "http://www.memsource.com/mxlf/2.0"
 _MEMOQ = "MQXliff"
-_DIALECTS = {_TRADOS: " from Trados", _PHRASE: " from Phrase", _MEMOQ: " from memoQ"}
+_DIALECTS = {_TRADOS: " from Trados", PHRASE: " from Phrase", _MEMOQ: " from memoQ"}
 
 _EVERY_TARGET = "target"  # as --column reference=, it makes references of unconfirmed translations too
 # The values of state-qualifier which say that a memory filled the target.
@@ -68,9 +68,9 @@ def read(file: DataFile) -> Placed:
     if file.columns.get("reference", _EVERY_TARGET).lower() != _EVERY_TARGET:
         raise InputError(f"{file.path} is XLIFF: drop --column reference, or give it as reference={_EVERY_TARGET}.")
     drafts = DraftChoice(file)
-    for place, unit, document in _units(file):
+    for place, unit, document in units(file):
         is_v2 = name_of(unit) == "unit"
-        for segment in _segments_v2(unit, file) if is_v2 else _segments_v1(unit, document, file, place):
+        for segment in _segments_v2(unit, file) if is_v2 else segments_v1(unit, document, file, place):
             if not segment.source:
                 file.account.skip("without source text", place)
                 continue
@@ -113,7 +113,7 @@ def write_v2(translations: Sequence[Translation], pair: Pair) -> str:
     return serialized(root)
 
 
-def _units(file: DataFile) -> Iterator[tuple[str, Element, _Document]]:
+def units(file: DataFile) -> Iterator[tuple[str, Element, _Document]]:
     """Those that are to be translated, in the pair's languages, each with its place."""
     document, number = _Document(), 0
     for name, element in elements(file.path, ("trans-unit", "unit", "tag")):
@@ -174,7 +174,7 @@ def _languages(unit: Element, stated: Languages, file: DataFile, place: str) -> 
     return stated[0] if source in (None, outer[0]) else source, stated[1] if target in (None, outer[1]) else target
 
 
-def _segments_v1(unit: Element, document: _Document, file: DataFile, place: str) -> Iterator[_Segment]:
+def segments_v1(unit: Element, document: _Document, file: DataFile, place: str) -> Iterator[_Segment]:
     def text(*parts: Element | None) -> str:
         return " ".join(filter(None, (_text(part, unit, document, file) for part in parts)))
 
@@ -208,16 +208,16 @@ def _marked(side: Element | None) -> dict[str | None, list[Element]]:
 
 def _text(side: Element | None, unit: Element, document: _Document, file: DataFile) -> str:
     text = "" if side is None else text_of(side, file.path, document.breaks)
-    if "}" not in text or _PHRASE not in unit.nsmap.values():
+    if "}" not in text or PHRASE not in unit.nsmap.values():
         return text
-    codes = {mark.get("id"): mark.findtext(f"{{{_PHRASE}}}content", "") for mark in unit.iter(f"{{{_PHRASE}}}mark")}
+    codes = {mark.get("id"): mark.findtext(f"{{{PHRASE}}}content", "") for mark in unit.iter(f"{{{PHRASE}}}mark")}
     codes |= {"j": " ", None: ""}
     return joined([_PHRASE_TAG.sub(lambda found: stand_in(codes.get(found[1], "")), text)])
 
 
 def _count_phrase_tags(side: Element | None, unit: Element) -> int:
     text = "" if side is None else side.text or ""
-    return len(_PHRASE_TAG.findall(text)) if "}" in text and _PHRASE in unit.nsmap.values() else 0
+    return len(_PHRASE_TAG.findall(text)) if "}" in text and PHRASE in unit.nsmap.values() else 0
 
 
 def _standing(unit: Element, target: Element | None, trados: Element | None) -> Standing:
@@ -225,7 +225,7 @@ def _standing(unit: Element, target: Element | None, trados: Element | None) -> 
         return Standing(trados.get("origin", ""), trados.get("conf", "Unspecified"))
     if (status := unit.get(f"{{{_MEMOQ}}}status")) is not None:
         return Standing(state=status)
-    origin, confirmed = (unit.get(f"{{{_PHRASE}}}{key}") for key in ("trans-origin", "confirmed"))
+    origin, confirmed = (unit.get(f"{{{PHRASE}}}{key}") for key in ("trans-origin", "confirmed"))
     if origin is not None or confirmed is not None:
         return Standing(origin or "", "draft" if confirmed in (None, "0", "false") else "final")
     if target is None:

@@ -5,7 +5,7 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import cache
 from itertools import chain, islice
@@ -111,7 +111,7 @@ def _rows(book: Any, title: str, file: TableFile) -> Iterator[Row]:
             if any(cell.data_type == "f" for cell in cells):
                 saved = next(row for at, row in results if at == number)
                 cells = [_result(cell, value, file) for cell, value in zip(cells, saved, strict=True)]
-            yield Row(number, [_text(cell) for cell in cells])
+            yield Row(number, [_stored(cell) if file.measurements else _text(cell) for cell in cells])
 
 
 def _result(cell: Any, saved: Any, file: TableFile) -> Any:
@@ -138,6 +138,17 @@ def _text(cell: Any) -> str:
     if isinstance(value, datetime | time):
         return str(value) if value.second else str(value).removesuffix(":00")
     return str(value)
+
+
+def _stored(cell: Any) -> str:
+    """A number has all its digits, and a duration is written as H:MM:SS."""
+    value = cell.value
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(abs(value.total_seconds()), 60)
+        return f"{'-' * (value.days < 0)}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
+    if isinstance(value, time):
+        return value.isoformat()
+    return f"{value:.15g}" if type(value) in (int, float) else _text(cell)
 
 
 def _formatted(value: Decimal, form: str) -> str:

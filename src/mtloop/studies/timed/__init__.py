@@ -1,0 +1,1 @@
+"""Times that people took elsewhere, stored as a study is."""

@@ -1,0 +1,116 @@
+"""Stores gathered times as a study's dialogues and efforts, all of them or none."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from mtloop.harness.core.alignment import post_edit
+from mtloop.harness.core.dialogue import Dialogue, Segment
+from mtloop.harness.core.fields import Json
+from mtloop.harness.core.protocol import Round
+from mtloop.harness.core.revision import Revision, Span
+from mtloop.harness.core.words import RAW
+from mtloop.harness.data.dataset import listed
+from mtloop.harness.data.timed.files import TimedOptions
+from mtloop.harness.data.timed.gathering import Gathered, gather
+from mtloop.harness.data.timed.timing import SCRATCH, Timing
+from mtloop.harness.experiments.provenance import provenance_of
+from mtloop.harness.reports.comparison import ReportSettings, check_baseline
+from mtloop.harness.store.database import Location, check_usable
+from mtloop.harness.store.runs import Arm, Store
+from mtloop.harness.store.studies import StoredEffort, StudyTransaction, new_item
+from mtloop.studies.timed.settings import EXPERIMENT
+
+log = logging.getLogger(__name__)
+
+
+def store_timed(paths: Sequence[Path], options: TimedOptions, db: Location, baseline: str | None = None) -> int:
+    """Returns the run's id. Measurements that a run already holds are not stored again."""
+    check_usable(db)
+    gathered = gather(paths, options)
+    check_baseline(baseline, list(gathered.tasks))
+    for one in gathered.files:
+        for warning in one.file.warnings():
+            log.warning("%s", warning)
+    settings, segments = _settings(gathered, options, baseline), _segments(gathered.timings)
+    arms = [Arm(system=name, uses="source" if task == SCRATCH else "draft") for name, task in gathered.tasks.items()]
+    provenance = provenance_of(segments, gathered.pair, RAW)
+    with Store(db, create=True) as store, StudyTransaction.writing(store) as transaction:
+        for run in store.runs():  # writers take turns, so what is read here stays true
+            if run.settings.json.get("fingerprint") == settings["fingerprint"]:
+                log.info("Run %d already holds these times, so nothing was stored.", run.id)
+                return run.id
+        made = transaction.add_finished_study(settings, provenance, arms, segments, _work(gathered, segments))
+    log.info("Times stored as run %d: %s. People: %d.", made, f"{len(gathered.timings):,}", len(gathered.people))
+    return made
+
+
+def _settings(gathered: Gathered, options: TimedOptions, baseline: str | None) -> Json:
+    files, tasks = _file_names(gathered, options.keep_names), gathered.tasks
+    source = files[0] if len(files) == 1 else f"{len(files):,} files"
+    plainest = min(tasks, key=lambda name: tasks[name] != SCRATCH)
+    return {
+        "experiment": EXPERIMENT,
+        "title": Path(source).name,
+        "origin": listed(dict.fromkeys(one.file.account.format for one in gathered.files)),
+        "pair": str(gathered.pair),
+        "source": source,
+        "files": files,
+        "columns": dict(options.columns),
+        "encoding": options.encoding,
+        "name_pattern": options.name_pattern,
+        "join": options.join and str(options.join),
+        "keep_names": options.keep_names,
+        "systems": list(tasks),
+        "conditions": [{"name": name, "task": task} for name, task in tasks.items()],
+        "editors": gathered.people,
+        "seed": 0,
+        **ReportSettings(baseline=baseline or plainest).model_dump(),
+        "left_out": gathered.left_out,
+        "merged": gathered.merged,
+        "fingerprint": gathered.fingerprint(),
+    }
+
+
+def _file_names(gathered: Gathered, keep_names: bool) -> list[str]:
+    """One person's file is often named after them, so it is stored by its number."""
+    return [
+        str(one.file.path) if keep_names or len({timing.person for timing in one.timings}) > 1 else f"file {number}"
+        for number, one in enumerate(gathered.files, 1)
+    ]
+
+
+def _segments(timings: Sequence[Timing]) -> list[Segment]:
+    references = {one.sentence: one.reference for one in reversed(timings) if one.reference}
+    firsts = {one.sentence: one for one in reversed(timings)}
+    return [
+        Segment(number, one.source or "", references.get(number, ""), document=one.document)
+        for number, one in sorted(firsts.items())
+    ]
+
+
+def _work(gathered: Gathered, segments: Sequence[Segment]) -> Iterator[tuple[str, Dialogue, StoredEffort]]:
+    done: Counter[str | None] = Counter()
+    blocks: dict[str | None, int] = {}
+    for one in gathered.timings:
+        done[one.person] += 1
+        numbers = {"ms": one.ms, "words": one.words, "keystrokes": one.keystrokes}
+        numbers["has_texts"] = one.draft is not None and one.final is not None
+        effort = StoredEffort(
+            item=new_item(),
+            position=done[one.person],
+            block=blocks.setdefault(one.document, len(blocks)),
+            numbers={name: float(value) for name, value in numbers.items() if value is not None},
+        )
+        dialogue = Dialogue(segments[one.sentence], str(one.person), (Round(text=one.draft),), _revision(one))
+        yield str(one.condition), dialogue, effort
+
+
+def _revision(timing: Timing) -> Revision:
+    """The net change, as these logs do not say in which steps it was made."""
+    if timing.final is None:
+        return Revision()
+    if timing.draft is None:
+        return Revision([Span("replace", None, timing.final)])
+    return post_edit(timing.draft, timing.final, RAW)
