@@ -100,7 +100,9 @@ def test_naming_the_file_works_the_cost_out_anew_and_keeps_the_runs_own(mine):
 
 def test_an_earlier_run_gains_a_cost_and_a_metric(mine, command):
     simulate()
-    assert "choose from paper, imtlab, ksmr, seconds, or give FILE.py:function" in command("report --cost spans").refusal
+    assert (
+        "choose from paper, imtlab, ksmr, seconds, or give FILE.py:function" in command("report --cost spans").refusal
+    )
     assert command("report --cost mine.py:spans --metric mine.py:Length --json").rows[0]["cost"] == 2
     without_the_file(mine)
     row = command("report --cost spans --json").rows[0]
