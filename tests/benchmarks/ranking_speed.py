@@ -34,7 +34,7 @@ class Texts(NamedTuple):
 
 
 def sentences(data: Path) -> Texts:
-    """Drafts against an independent reference, as in a shared task. Post-edits would be nearer, and quicker to score."""
+    """Drafts against an independent reference, as in a shared task."""
     import pandas as pd
 
     rows = pd.read_csv(data / "timed/scarton-en-es.csv.gz").drop_duplicates("segment")

@@ -5,7 +5,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mtloop.harness.measures.statistics import Figure, Quantile, holm, mean, paired_p, summed
+from mtloop.harness.measures.statistics import (
+    SHUFFLES,
+    Figure,
+    Quantile,
+    all_pairs_p,
+    holm,
+    intervals_of,
+    mean,
+    paired_p,
+    ratio,
+)
 
 
 def means(values, first=0):
@@ -48,14 +58,28 @@ def test_holms_correction():
     assert holm([0.01, 0.04, 0.03, 0.005, 0.6]) == pytest.approx([0.04, 0.09, 0.09, 0.025, 0.6])
 
 
-def test_equal_sums_are_scored_once():
-    scored = []
+def shuffled_one_by_one(ours, theirs):
+    """The test by its definition, with the coins that releases have tossed for so few segments."""
+    coins = np.random.default_rng(0).integers(2, size=(SHUFFLES, len(ours.table)), dtype=bool)
+    both = np.concatenate([ours.table, theirs.table])
+    weights = np.hstack([coins, ~coins]).astype(float)
+    differences = np.abs(ours.reduce(both, weights) - ours.reduce(both, 1 - weights))
+    return (1 + (~(differences < abs(ours.value - theirs.value) - 1e-9)).sum()) / (SHUFFLES + 1)
 
-    def share(sums):
-        scored.append(sums)
-        return sums[0] / sums[1]
 
-    values = summed(share)(np.array([[1.0, 2], [3, 4]]), np.array([[1.0, 1], [2, 0], [1, 1], [0, 2]]))
-    assert values == pytest.approx([4 / 6, 2 / 4, 4 / 6, 6 / 8])
-    assert len(scored) == 3
-    assert not summed(share)(np.ones((2, 2)), np.ones((0, 2))).size
+@pytest.mark.parametrize(("reduce", "width"), [(mean, 1), (ratio, 2), (Quantile(0.5), 2)])
+def test_all_pairs_have_the_p_that_each_has_alone(reduce, width):
+    chance = np.random.default_rng(1)
+    tables = [chance.random((12, width)) * (chance.random((12, 1)) < share) for share in (0.2, 0.3, 0.9, 1)]
+    figures = [Figure(np.arange(12.0), table, reduce) for table in [*tables, tables[-1].copy()]]
+    found = all_pairs_p(figures)
+    assert found.tolist() == [[shuffled_one_by_one(ours, theirs) for theirs in figures] for ours in figures]
+    assert found[3, 4] == 1 > found[0, 3]
+
+
+def test_figures_on_other_segments_are_tested_and_drawn_as_they_are_alone():
+    chance = np.random.default_rng(2)
+    figures = [means(chance.normal(size=size), first) for size, first in [(20, 0), (20, 5), (9, 3), (1, 40), (20, 0)]]
+    alone = [[paired_p(ours, theirs, 3) for theirs in figures] for ours in figures]
+    np.testing.assert_array_equal(all_pairs_p(figures, 3), np.array(alone, float))
+    assert intervals_of(figures, 3) == [figure.interval(3) for figure in figures]

@@ -1,7 +1,8 @@
 """Aligns two texts by their longest common subsequence of words, and writes the edit between them as a revision."""
 
 from collections.abc import Collection, Iterator, Sequence
-from itertools import groupby, takewhile
+from functools import lru_cache
+from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,8 @@ def common_words(ours: Sequence[str], theirs: Sequence[str], anchors: Collection
     They cover as many as can be of `anchors`, which are positions in `theirs`, and then as many other words.
     On a tie each pair in turn is the leftmost possible, first in `theirs` and then in `ours`.
     """
+    if not anchors:
+        return _longest_common(ours, theirs)
     numbers = {word: number for number, word in enumerate(ours)}
     weights = [len(theirs) + 1 if their in anchors else 1 for their in range(len(theirs))]
     best = _best_weights([numbers[word] for word in ours], [numbers.get(word, -1) for word in theirs], weights)
@@ -31,6 +34,11 @@ def common_words(ours: Sequence[str], theirs: Sequence[str], anchors: Collection
 
 def post_edit(text: str, target: str, words: WordRule, anchors: Collection[int] = ()) -> Revision:
     """All the way from `text` to `target`."""
+    return _post_edit(text, target, words, frozenset(anchors))
+
+
+@lru_cache(maxsize=2)  # each cost of a dialogue asks for the same one
+def _post_edit(text: str, target: str, words: WordRule, anchors: frozenset[int]) -> Revision:
     wanted = words.split(target)
     return revise_towards(text, target, words, common_words(words.split(text), wanted, anchors), range(len(wanted)))
 
@@ -45,37 +53,38 @@ def revise_towards(
     ours = [*words.spans(text), (len(text), len(text))]
     theirs = [*words.spans(target), (len(target), len(target))]
     spans: list[Span] = []
-    our_offset = their_offset = next_word = 0
+    kept_from = our_offset = their_offset = next_word = 0
     for our, their in [*pairs, (len(ours) - 1, len(theirs) - 1)]:
-        old = text[our_offset : ours[our][0]]
-        between = range(next_word, their)
-        if all(word in typed for word in between):
-            spans += rewritten(old, target[their_offset : theirs[their][0]])
-        else:
-            pieces = _typed_pieces(target, theirs, between, typed, their_offset)
-            spans += with_blanks(old, list(pieces))
-        kept = text[slice(*ours[our])]
-        spans.append(Span("keep", kept, kept))
-        our_offset, their_offset, next_word = ours[our][1], theirs[their][1], their + 1
-    return Revision(spans)
+        (start, end), (their_start, their_end) = ours[our], theirs[their]
+        old, new = text[our_offset:start], target[their_offset:their_start]
+        if old != new or old.strip():  # between most words there is only the same space, and the kept text goes on
+            between = range(next_word, their)
+            if all(word in typed for word in between):
+                before, old, new, after = _within_spaces(old, new)
+                kept = text[kept_from : our_offset + before]
+                spans += Span("keep", kept, kept), _change(old, new)
+                kept_from = start - after
+            else:
+                kept, kept_from = text[kept_from:our_offset], start
+                spans.append(Span("keep", kept, kept))
+                spans += with_blanks(old, list(_typed_pieces(target, theirs, between, typed, their_offset)))
+        our_offset, their_offset, next_word = end, their_end, their + 1
+    return Revision([*spans, Span("keep", text[kept_from:], text[kept_from:])])
 
 
 def rewritten(old: str, new: str) -> list[Span]:
     """The change from `old` to `new`, keeping the spaces that both have at either end."""
-    if old == new and not old.strip():  # as between most words, so it is worth being quick
+    if old == new and not old.strip():
         return [Span("keep", old, old)]
-    before = _shared_space(old, new)
-    old, new = old.removeprefix(before), new.removeprefix(before)
-    after = _shared_space(old[::-1], new[::-1])[::-1]
-    old, new = old.removesuffix(after), new.removesuffix(after)
-    change = Span("replace" if old and new else "delete" if old else "insert", old, new)
-    return [Span("keep", before, before), change, Span("keep", after, after)]
+    before, removed, written, after = _within_spaces(old, new)
+    head, tail = old[:before], old[len(old) - after :]
+    return [Span("keep", head, head), _change(removed, written), Span("keep", tail, tail)]
 
 
 def with_blanks(old: str, pieces: list[str | None]) -> Iterator[Span]:
     """Types `pieces` in place of `old`, which the first blank covers. A piece that is None is a blank."""
     if pieces[0] is not None:
-        space = _shared_space(old, pieces[0])
+        space = old[: _shared_spaces(old, pieces[0])]
         old, pieces[0] = old.removeprefix(space), pieces[0].removeprefix(space)
         yield Span("keep", space, space)
     for piece in pieces:
@@ -84,6 +93,43 @@ def with_blanks(old: str, pieces: list[str | None]) -> Iterator[Span]:
             old = ""
         else:
             yield Span("insert", "", piece)
+
+
+def _change(old: str, new: str) -> Span:
+    return Span("replace" if old and new else "delete" if old else "insert", old, new)
+
+
+def _within_spaces(old: str, new: str) -> tuple[int, str, str, int]:
+    """How many spaces both start with, both texts less the spaces that they share, and how many both end with."""
+    before = _shared_spaces(old, new)
+    old, new = old[before:], new[before:]
+    after = _shared_spaces(old[::-1], new[::-1])
+    return before, old[: len(old) - after], new[: len(new) - after], after
+
+
+def _longest_common(ours: Sequence[str], theirs: Sequence[str]) -> list[tuple[int, int]]:
+    """Without weights, a row of the table fits the bits of one integer (Crochemore et al. 2001).
+
+    The lowest bit is our last word. In row t, the zeros among the lowest k bits count the common words of theirs[t:]
+    and our last k.
+    """
+    places: dict[str, int] = {}
+    for place, word in enumerate(reversed(ours)):
+        places[word] = places.get(word, 0) | 1 << place
+    row = unread = (1 << len(ours)) - 1
+    rows = []
+    for word in reversed(theirs):
+        if matched := row & places.get(word, 0):
+            row = ((row + matched) | (row - matched)) & unread
+        rows.append(row)
+    pairs = []
+    for their, word in enumerate(theirs):
+        gains = ~rows.pop() & unread
+        # Our leftmost such word is paired, unless to pass over the words before it would lose a pair.
+        if (left := (places.get(word, 0) & unread).bit_length()) and not gains >> left:
+            pairs.append((len(ours) - left, their))
+            unread = (1 << (left - 1)) - 1
+    return pairs
 
 
 def _best_weights(ours: list[int], theirs: list[int], weights: list[int]) -> list[NDArray[np.int32]]:
@@ -112,7 +158,9 @@ def _typed_pieces(
         yield target[start:end] if is_typed else None
 
 
-def _shared_space(old: str, new: str) -> str:
-    """The spaces that both start with."""
-    shared = takewhile(lambda both: both[0] == both[1] and both[0].isspace(), zip(old, new, strict=False))
-    return "".join(space for space, _ in shared)
+def _shared_spaces(old: str, new: str) -> int:
+    """How many spaces both start with."""
+    count = 0
+    while (space := old[count : count + 1]).isspace() and new.startswith(space, count):
+        count += 1
+    return count

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
+from operator import attrgetter, eq
 from typing import Any, Literal, Self
 
 from mtloop.harness.core.template import Kept, Template
@@ -31,12 +32,12 @@ class Revision:
     spans: tuple[Span, ...]
 
     def __init__(self, spans: Iterable[Span] = ()) -> None:
-        joined = []
-        real = (span for span in spans if span.op == "blank" or span.old != "" or span.new)
-        for _, group in groupby(real, key=lambda span: span.op):
-            run = list(group)
-            joined.append(run[0] if len(run) == 1 else _joined(run))
-        object.__setattr__(self, "spans", tuple(joined))
+        real = [span for span in spans if span.new or span.old != "" or span.op == "blank"]
+        kinds = [span.op for span in real]
+        if any(map(eq, kinds, kinds[1:])):
+            runs = (list(group) for _, group in groupby(real, key=attrgetter("op")))
+            real = [run[0] if len(run) == 1 else _joined(run) for run in runs]
+        object.__setattr__(self, "spans", tuple(real))
 
     @classmethod
     def from_wire(cls, wire: Iterable[dict[str, Any]]) -> Self:
@@ -54,7 +55,7 @@ class Revision:
             parts.append(None if blank else Kept("".join(span.new for span in written), is_open))
         return Template(parts)
 
-    @property
+    @cached_property
     def text(self) -> str:
         """What the editor is left with if no system fills the blanks."""
         return " ".join(part.text for part in self.template.kept)

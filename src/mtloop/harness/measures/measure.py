@@ -1,11 +1,14 @@
 """A measure is numbers for each round, which reports add up. The plainest say what happened in each round."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from math import nan
-from typing import Protocol
+from typing import Protocol, runtime_checkable
+
+import numpy as np
 
 from mtloop.harness.core.dialogue import LOGGED, Dialogue, is_unlogged
 from mtloop.harness.core.protocol import Round
+from mtloop.harness.measures.statistics import Floats
 
 
 class Measure(Protocol):
@@ -18,6 +21,27 @@ class Measure(Protocol):
 
     def of(self, dialogue: Dialogue) -> Iterable[Sequence[float]]:
         """`width` numbers for each round, and for the closing revision."""
+
+
+@runtime_checkable
+class _InBatches(Protocol):
+    """A measure that is quicker with many dialogues at once."""
+
+    def of_all(self, dialogues: Iterable[Dialogue]) -> Floats: ...
+
+
+def tables_of(measures: Sequence[Measure], dialogues: Collection[Dialogue]) -> list[Floats]:
+    """For each measure, all its rows. They take turns on a dialogue, and so share its words and its alignment."""
+    rows: dict[int, list[Sequence[float]]] = {
+        at: [] for at, one in enumerate(measures) if not isinstance(one, _InBatches)
+    }
+    for dialogue in dialogues:
+        for at, its_rows in rows.items():
+            its_rows.extend(measures[at].of(dialogue))
+    return [
+        one.of_all(dialogues) if isinstance(one, _InBatches) else np.array(rows[at], float)
+        for at, one in enumerate(measures)
+    ]
 
 
 class Facts:

@@ -1,5 +1,6 @@
 """Intervals and paired tests. The segment is the unit that is resampled."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -39,37 +40,60 @@ class Figure:
 
     def interval(self, seed: int = 0) -> list[float] | None:
         """The percentile bootstrap's 95% interval. One segment gives none."""
-        count = len(self.table)
-        if (~np.isnan(self.table)).any(axis=1).sum() < 2:
-            return None
-        chance = np.random.default_rng(seed)
-        values = []
-        for size in _portions(RESAMPLES, count):
-            draws = chance.integers(count, size=(size, count))
-            values.append(
-                self.reduce(self.table, np.array([np.bincount(row, minlength=count) for row in draws], float))
-            )
-        return [float(bound) for bound in np.nanpercentile(np.concatenate(values), [2.5, 97.5])]
+        return _bootstrap([self], seed)[0]
 
 
-def summed(total: Callable[[Sequence[float]], float]) -> Reduction:
-    def reduce(table: Floats, weights: Floats) -> Floats:
-        sums = np.ascontiguousarray(weights @ table)
-        # Few segments give the same sums again and again. Rows sort far quicker as bytes than with axis=0.
-        as_bytes = sums.view(f"V{sums.itemsize * sums.shape[1]}")[:, 0]
-        _, first, places = np.unique(as_bytes, return_index=True, return_inverse=True)
-        return np.array([total(row) for row in sums[first].tolist()])[places]
+def intervals_of(figures: Sequence[Figure], seed: int = 0) -> list[list[float] | None]:
+    """Each figure's `interval`. Those of equally many segments share the draws, which are most of the work."""
+    together = defaultdict(list)
+    for at, figure in enumerate(figures):
+        if type(figure).interval is Figure.interval:
+            together[len(figure.table)].append(at)
+    found = {}
+    for places in together.values():
+        found.update(zip(places, _bootstrap([figures[at] for at in places], seed), strict=True))
+    return [found[at] if at in found else figure.interval(seed) for at, figure in enumerate(figures)]
 
-    return reduce
+
+def _bootstrap(figures: Sequence[Figure], seed: int) -> list[list[float] | None]:
+    count, chance = len(figures[0].table), np.random.default_rng(seed)
+    values: dict[int, list[Floats]] = {
+        at: [] for at, figure in enumerate(figures) if (~np.isnan(figure.table)).any(axis=1).sum() >= 2
+    }
+    for size in _portions(RESAMPLES, count) if values else ():
+        weights = np.array(
+            [np.bincount(row, minlength=count) for row in chance.integers(count, size=(size, count))], float
+        )
+        for at, its_values in values.items():
+            its_values.append(figures[at].reduce(figures[at].table, weights))
+    return [
+        np.nanpercentile(np.concatenate(values[at]), [2.5, 97.5]).tolist() if at in values else None
+        for at in range(len(figures))
+    ]
+
+
+@dataclass(frozen=True)
+class Summed:
+    """A reduction that needs only the sums of the columns, which lets many tests share their work."""
+
+    total: Callable[[Floats], Floats]  # from B rows of sums to B values
+
+    def __call__(self, table: Floats, weights: Floats) -> Floats:
+        return self.total(weights @ table)
+
+
+def summed(total: Callable[[Floats], Floats]) -> Reduction:
+    return Summed(total)
 
 
 def mean(table: Floats, weights: Floats) -> Floats:
     return np.asarray(weights @ table[:, 0] / weights.sum(axis=1))
 
 
-def ratio(table: Floats, weights: Floats) -> Floats:
+@summed
+def ratio(sums: Floats) -> Floats:
     """The first column's sum over the second's."""
-    above, below = (weights @ table).T
+    above, below = sums.T
     return np.asarray(above / np.where(below > 0, below, np.nan))
 
 
@@ -136,26 +160,98 @@ class _Ranked:
 
 def paired_p(ours: Figure, theirs: Figure, seed: int = 0) -> float | None:
     """Two-sided approximate randomization (Riezler and Maxwell 2005), on the segments that both have."""
-    shared, our_rows, their_rows = np.intersect1d(ours.segments, theirs.segments, return_indices=True)
-    if not len(shared) or np.isnan(ours.table).all():
-        return None
-    width = max(ours.table.shape[1], theirs.table.shape[1])
-    both = np.concatenate([_widened(ours.table[our_rows], width), _widened(theirs.table[their_rows], width)])
+    return paired_ps([(ours, theirs)], seed)[0]
 
-    def difference(unswapped: Floats) -> Floats:
-        weights = np.concatenate([unswapped, 1 - unswapped], axis=1)
-        return np.abs(ours.reduce(both, weights) - ours.reduce(both, np.subtract(1, weights, out=weights)))
 
-    observed = difference(np.ones((1, len(shared))))[0]
-    if np.isnan(observed):
-        return None
-    chance = np.random.default_rng(seed)
-    coins = (
-        chance.integers(2, size=(size, len(shared)), dtype=bool).astype(float)
-        for size in _portions(SHUFFLES, len(both))
-    )
-    as_large = sum(int((~(difference(tossed) < observed - _ROUNDING)).sum()) for tossed in coins)
-    return (as_large + 1) / (SHUFFLES + 1)
+def all_pairs_p(figures: Sequence[Figure], seed: int = 0) -> Floats:
+    """At [i, j], `paired_p` of those two, not corrected for their number. NaN where there is none, and 1 at [i, i]."""
+    rows, columns = np.triu_indices(len(figures), 1)
+    pairs = [(figures[row], figures[column]) for row, column in zip(rows, columns, strict=True)]
+    found = np.ones((len(figures), len(figures)))
+    found[rows, columns] = found[columns, rows] = np.array(paired_ps(pairs, seed), float)
+    return found
+
+
+def paired_ps(pairs: Sequence[tuple[Figure, Figure]], seed: int = 0) -> list[float | None]:
+    """`paired_p` of each pair. Pairs on the same segments share the shuffles, and each figure is added up once."""
+    on_segments: dict[bytes, _Shuffling] = {}
+    tests: list[_Test | None] = []
+    for ours, theirs in pairs:
+        shared = np.intersect1d(ours.segments, theirs.segments)
+        if not len(shared) or np.isnan(ours.table).all():
+            tests.append(None)
+        else:
+            tests.append(on_segments.setdefault(shared.tobytes(), _Shuffling(shared)).add(ours, theirs))
+    for shuffling in on_segments.values():
+        shuffling.carry_out(seed)
+    return [test and test.p for test in tests]
+
+
+class _Test:
+    """Counts the shuffles that make a difference as large as the real one, which must come first."""
+
+    def __init__(self) -> None:
+        self._observed, self._as_large = np.nan, 0
+
+    @property
+    def p(self) -> float | None:
+        return None if np.isnan(self._observed) else self._as_large / (SHUFFLES + 1)
+
+    def count(self, differences: Floats) -> None:
+        if not self._as_large:
+            self._observed = abs(differences[0])
+        self._as_large += int((~(np.abs(differences) < self._observed - _ROUNDING)).sum())
+
+
+class _Shuffling:
+    """The tests on one set of segments. A shuffle has a 1 for each segment that stays with its own system."""
+
+    def __init__(self, segments: Floats) -> None:
+        self._segments = segments
+        self._tables: list[Floats] = []  # of the figures that need only sums
+        self._columns: dict[int, slice] = {}  # by a figure's id, its place among those
+        self._of_sums: list[tuple[_Test, Summed, slice, slice]] = []
+        self._others: list[tuple[_Test, Reduction, Floats]] = []
+
+    def add(self, ours: Figure, theirs: Figure) -> _Test:
+        test, reduce = _Test(), ratio if ours.reduce is mean else ours.reduce
+        if isinstance(reduce, Summed):
+            self._of_sums.append((test, reduce, self._place(ours), self._place(theirs)))
+        else:
+            width = max(ours.table.shape[1], theirs.table.shape[1])
+            both = np.concatenate([_widened(self._rows(one), width) for one in (ours, theirs)])
+            self._others.append((test, reduce, both))
+        return test
+
+    def carry_out(self, seed: int) -> None:
+        table, portions = np.hstack([np.empty((len(self._segments), 0)), *self._tables]), []
+        for staying in self._shuffles(seed):
+            portions.append(staying @ table)
+            for test, reduce, both in self._others:
+                weights = np.concatenate([staying, 1 - staying], axis=1)
+                test.count(reduce(both, weights) - reduce(both, np.subtract(1, weights, out=weights)))
+        stayed = np.asfortranarray(np.concatenate(portions))
+        moved = stayed[0] - stayed
+        moved[np.abs(moved) < 1e-13 * np.abs(stayed[0])] = 0  # or a ratio might divide by an error of rounding
+        for test, summing, ours, theirs in self._of_sums:
+            total = summing.total
+            test.count(total(stayed[:, ours] + moved[:, theirs]) - total(moved[:, ours] + stayed[:, theirs]))
+
+    def _shuffles(self, seed: int) -> Iterator[Floats]:
+        count, chance = len(self._segments), np.random.default_rng(seed)
+        yield np.ones((1, count))
+        for size in _portions(SHUFFLES, 2 * count):
+            yield chance.integers(2, size=(size, count), dtype=bool).astype(float)
+
+    def _rows(self, figure: Figure) -> Floats:
+        return figure.table[np.intersect1d(figure.segments, self._segments, return_indices=True)[1]]
+
+    def _place(self, figure: Figure) -> slice:
+        if id(figure) not in self._columns:
+            table, start = self._rows(figure), sum(one.shape[1] for one in self._tables)
+            self._tables.append(np.column_stack([table[:, 0], np.ones(len(table))]) if figure.reduce is mean else table)
+            self._columns[id(figure)] = slice(start, start + self._tables[-1].shape[1])
+        return self._columns[id(figure)]
 
 
 def holm(values: Sequence[float]) -> list[float]:

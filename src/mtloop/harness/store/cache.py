@@ -14,7 +14,7 @@ import sqlalchemy as sa
 
 from mtloop.harness.core.dialogue import Dialogue
 from mtloop.harness.core.fields import Json
-from mtloop.harness.measures.measure import Measure
+from mtloop.harness.measures.measure import Measure, tables_of
 from mtloop.harness.measures.scores import forget_tokens
 from mtloop.harness.measures.statistics import Floats
 from mtloop.harness.store.runs import Run, Store
@@ -36,7 +36,7 @@ def measured(store: Store, arm: int, measure: Measure) -> Floats:
         blocks.append(stored[after].numbers)
         after = stored[after].last_dialogue
     for portion in store.portions(arm, after):
-        block = _block(arm, measure, after, portion)
+        (block,) = _blocks(arm, [measure], after, portion)
         store.database.write_if_free(measures.insert(), block)  # another report may have been first
         blocks.append(block["numbers"])
         after = max(portion)
@@ -49,7 +49,7 @@ def measure_ahead(store: Store, arm: int, wanted: Sequence[Measure], wait: bool 
     for after in {reached.get(measure.signature, 0) for measure in wanted}:
         together = [measure for measure in wanted if reached.get(measure.signature, 0) == after]
         for portion in store.portions(arm, after):
-            blocks = [_block(arm, measure, after, portion) for measure in together]
+            blocks = _blocks(arm, together, after, portion)
             if wait:
                 with store.database.writing() as connection:
                     connection.execute(store.database.replacing(measures), blocks)
@@ -119,8 +119,11 @@ def last_measured(store: Store, arm: int) -> dict[str, int]:
         return {row[0]: row[1] for row in connection.execute(query.group_by(measures.c.signature))}
 
 
-def _block(arm: int, measure: Measure, after: int, portion: dict[int, Dialogue]) -> Json:
-    rows = [row for dialogue in portion.values() for row in measure.of(dialogue)]
+def _blocks(arm: int, wanted: Sequence[Measure], after: int, portion: dict[int, Dialogue]) -> list[Json]:
+    tables = tables_of(wanted, portion.values())
     forget_tokens()
-    place = {"arm_id": arm, "signature": measure.signature, "after_dialogue": after, "last_dialogue": max(portion)}
-    return place | {"numbers": np.array(rows, _STORED_TYPE).tobytes()}
+    place = {"arm_id": arm, "after_dialogue": after, "last_dialogue": max(portion)}
+    return [
+        place | {"signature": measure.signature, "numbers": table.astype(_STORED_TYPE).tobytes()}
+        for measure, table in zip(wanted, tables, strict=True)
+    ]
