@@ -11,11 +11,14 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from mtloop.cli import options
+from mtloop.cli.imports import Join, KeepNames, NamePattern
 from mtloop.cli.options import Command
 from mtloop.cli.output import print_json, print_notes, say
+from mtloop.harness.core.errors import InputError
 
 if TYPE_CHECKING:
     from mtloop.harness.data.preview import Preview
+    from mtloop.harness.data.timed.preview import TimedPreview
     from mtloop.harness.data.training.corpus import WrittenCorpus
 
 _SHOWN = 5
@@ -27,23 +30,46 @@ Output = Annotated[Path, Option("--output", "--out", metavar="PREFIX", help="Wri
 
 @app.command(cls=Command)
 def show(
-    data: Annotated[str, Argument(metavar="FILE", help="A test set in any format that --data takes, or its name.")],
+    data: Annotated[str, Argument(metavar="FILE", help="A test set or its name, or a file of times.")],
     pair: Annotated[str | None, Option(metavar="XX-YY", help="By default the file's own, or else en-de.")] = None,
     encoding: options.Encoding = "utf-8",
     column: options.Columns = None,
     limit: Annotated[
         int | None, Option(metavar="N", min=1, help="Show N segments: by default 5, with --json all.")
     ] = None,
+    timed: Annotated[bool, Option("--timed", help="Show it only as `mtloop import timed` reads it.")] = False,
+    name_pattern: NamePattern = None,
+    join: Join = None,
+    keep_names: KeepNames = False,
     json: options.Json = False,
 ) -> None:
-    """Say how a test set is read, and what is skipped and why."""
+    """Say how a test set or a file of times is read, and what is skipped and why."""
+    from mtloop.harness.data.formats.registry import ROLES
     from mtloop.harness.data.preview import Preview
+    from mtloop.harness.data.testset import parse_columns
+    from mtloop.harness.data.timed import files
+    from mtloop.harness.data.timed.preview import TimedPreview, preview_if_timed
 
-    preview = Preview(data, pair, encoding, column)
-    if json:
-        _print_rows(preview, limit)
-    else:
-        _print_sample(preview, limit or _SHOWN)
+    columns = parse_columns(column, list(dict.fromkeys([*ROLES, *files.ROLES])))
+    reading = files.TimedOptions(
+        pair=pair, columns=columns, encoding=encoding, name_pattern=name_pattern, join=join, keep_names=keep_names
+    )
+    if timed or name_pattern or join or keep_names or columns.keys() - ROLES:
+        _print_times(data, TimedPreview(data, reading), limit, json)
+        return
+    times = preview_if_timed(data, reading)
+    if isinstance(times, TimedPreview) and not times.has_sources:
+        _print_times(data, times, limit, json)
+        return
+    try:
+        preview = Preview(data, pair, encoding, column)
+        (_print_rows if json else _print_sample)(preview, limit if json else limit or _SHOWN, times)
+    except InputError:
+        if times is None:
+            raise
+        if isinstance(times, InputError):
+            raise times from None
+        _print_times(data, times, limit, json)
 
 
 @app.command(cls=Command)
@@ -205,24 +231,46 @@ def _print_written(written: "WrittenCorpus", settings: dict[str, object], as_jso
         print_notes(f"Wrote {written.segments:,} lines to {', '.join(files.values())}.")
 
 
-def _print_rows(preview: "Preview", limit: int | None) -> None:
+def _print_rows(preview: "Preview", limit: int | None, times: "TimedPreview | InputError | None") -> None:
     """The rows wait on disk, since the settings come first and a fault at the end must print nothing."""
     with TemporaryFile("w+", encoding="utf-8") as rows:
         for number, record in enumerate(preview.records(limit)):
             row = {field.name: getattr(record, field.name) for field in fields(record)}
             rows.write(",\n" * bool(number) + json.dumps(row, ensure_ascii=False))
-        for sentence in preview.summary():
+        for sentence in [*preview.summary(), *_of_times(times)]:
             say(sentence)
-        settings = json.dumps(preview.settings(limit), ensure_ascii=False)
+        timed = {} if times is None or isinstance(times, InputError) else {"timed": times.settings()}
+        settings = json.dumps(preview.settings(limit) | timed, ensure_ascii=False)
         sys.stdout.write(f'{{"run": null, "settings": {settings}, "rows": [\n')
         rows.seek(0)
         shutil.copyfileobj(rows, sys.stdout)
         print("\n]}", flush=True)
 
 
-def _print_sample(preview: "Preview", limit: int) -> None:
+def _of_times(times: "TimedPreview | InputError | None") -> list[str]:
+    """For a file that is a test set, and may hold times too."""
+    if isinstance(times, InputError):
+        return [f"`mtloop import timed` would refuse it. {times}"]
+    return [*times.summary(), "--timed shows its times."] if times else []
+
+
+def _print_times(name: str, times: "TimedPreview", limit: int | None, as_json: bool) -> None:
+    if as_json:
+        for sentence in times.summary():
+            say(sentence)
+        settings = {"data": name, "limit": limit, "timed": times.settings()}
+        print_json({"run": None, "settings": settings, "rows": times.rows(limit)})
+        return
+    print_notes(*times.summary())
+    for number, row in enumerate(times.rows(limit or _SHOWN), 1):
+        known = {role: f"{one:.10g}" if isinstance(one, float) else one for role, one in row.items() if one is not None}
+        print()
+        print_notes(f"Time {number}", *(f"  {role:<10}  {one or '(empty)'}" for role, one in known.items()))
+
+
+def _print_sample(preview: "Preview", limit: int | None, times: "TimedPreview | InputError | None") -> None:
     records = list(preview.records(limit))
-    print_notes(*preview.summary())
+    print_notes(*preview.summary(), *_of_times(times))
     for number, record in enumerate(records, 1):
         texts = [("source", record.source), ("draft", record.draft), ("reference", record.reference)]
         texts += [("also", text) for text in record.other_references]

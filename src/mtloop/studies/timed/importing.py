@@ -11,7 +11,6 @@ from mtloop.harness.core.fields import Json
 from mtloop.harness.core.protocol import Round
 from mtloop.harness.core.revision import Revision, Span
 from mtloop.harness.core.words import RAW
-from mtloop.harness.data.dataset import listed
 from mtloop.harness.data.timed.files import TimedOptions
 from mtloop.harness.data.timed.gathering import Gathered, gather
 from mtloop.harness.data.timed.timing import SCRATCH, Timing
@@ -53,7 +52,7 @@ def _settings(gathered: Gathered, options: TimedOptions, baseline: str | None) -
     return {
         "experiment": EXPERIMENT,
         "title": Path(source).name,
-        "origin": listed(dict.fromkeys(one.file.account.format for one in gathered.files)),
+        "origin": gathered.origin,
         "pair": str(gathered.pair),
         "source": source,
         "files": files,

@@ -2,8 +2,8 @@
 
 import hashlib
 import logging
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -45,19 +45,23 @@ class TimedFile:
 
 def read_files(given: Sequence[Path], options: TimedOptions) -> list[TimedFile]:
     """A folder stands for the timed files in it. A copy of an earlier file is left out."""
-    paths = _without_copies(_found(given, options.join))
+    paths = _found(given, options.join)
+    paths = _without_copies(paths) if len(paths) > 1 else paths
     pattern = NamePattern(options.name_pattern) if options.name_pattern is not None else None
     first = _read_first(paths[0], options)
     pair = first.file.pair
+    if options.pair is None and not first.file.declared:
+        first.file.account.notes.append(f"It names no languages, so the pair is {pair} unless --pair says otherwise.")
     joined = options.join and JoinedTable(DataFile(options.join, pair, options.encoding, {}), _SUFFIXES)
     files = [first, *(_read(DataFile(path, pair, options.encoding, options.columns)) for path in paths[1:])]
     if options.columns and all(format_of(path) in _READERS for path in paths):
         raise InputError(f"{paths[0]} is {first.file.account.format}, which has no columns: drop --column.")
+    stems = Counter(map(stem_of, paths))
     for one in files:
-        path = one.file.path
+        path, stem = one.file.path, stem_of(one.file.path)
         if pattern:
             pattern.apply(one.timings, path)
-        _name_people(one)
+        _name_people(one, stem if stems[stem] == 1 else f"{path.absolute().parent.name}/{stem}")
         if joined:
             joined.apply([timing for timing in one.timings if timing.ms], path)
         _name_conditions(one)
@@ -99,9 +103,11 @@ def _without_copies(paths: Sequence[Path]) -> list[Path]:
 
 def _read_first(path: Path, options: TimedOptions) -> TimedFile:
     file = DataFile(path, Pair.parse(options.pair) if options.pair else _USUAL_PAIR, options.encoding, options.columns)
-    if options.pair is None:
-        with suppress(InputError):  # the next reading will say what is wrong
-            return _read(file)
+    try:
+        return _read(file)
+    except InputError:
+        if options.pair or file.own_pair() == file.pair:
+            raise
     return _read(DataFile(path, file.own_pair(), options.encoding, options.columns))
 
 
@@ -124,12 +130,12 @@ def _read(file: DataFile) -> TimedFile:
     return TimedFile(file, timings)
 
 
-def _name_people(one: TimedFile) -> None:
+def _name_people(one: TimedFile, by_file: str) -> None:
     file, named = one.file, {timing.person for timing in one.timings} - {None}
     if not named:
         file.account.notes.append("It names no person, so it is taken for one person's work.")
     # A tool may leave unsigned what its only user did not change.
-    fallback = stem_of(file.path) if not named else named.pop() if len(named) == 1 else ""
+    fallback = by_file if not named else named.pop() if len(named) == 1 else ""
     for timing in one.timings:
         timing.person = _name(fallback if timing.person is None else timing.person, "person", timing, file)
 

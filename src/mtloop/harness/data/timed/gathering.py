@@ -43,6 +43,10 @@ class Gathered:
         return self.files[0].file.pair
 
     @property
+    def origin(self) -> str:
+        return listed(dict.fromkeys(one.file.account.format for one in self.files))
+
+    @property
     def people(self) -> list[str]:
         return sorted({str(one.person) for one in self.timings}, key=_natural)
 

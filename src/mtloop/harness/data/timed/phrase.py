@@ -11,6 +11,7 @@ from mtloop.harness.data.formats.markup import Element, elements
 from mtloop.harness.data.timed.timing import SCRATCH, NotTimedError, Timing
 
 _M = f"{{{xliff.PHRASE}}}"
+_TIME = f"{_M}editing-stats/{_M}editing-time"
 _MACHINE, _MEMORY = "mt", "tm"
 _ANY_ENGINE = "machine-trans"
 _WHOLE_NUMBER = re.compile(r"-?\d{1,18}")
@@ -19,8 +20,6 @@ _WHOLE_NUMBER = re.compile(r"-?\d{1,18}")
 def read(file: DataFile) -> list[Timing]:
     users = _users(file)
     found = list(_timings(file, users))
-    if found and all(timing.ms is None for timing, _ in found):
-        raise NotTimedError(f"{file.path} has no editing times: give the MXLIFF of a job that was edited in Phrase.")
     if any(by_machine for _, by_machine in found):
         for timing, by_machine in found:
             timing.keeps_condition = not by_machine
@@ -32,8 +31,8 @@ def read(file: DataFile) -> list[Timing]:
 
 
 def _users(file: DataFile) -> dict[str, str]:
-    """Names by id. They stand at the file's end."""
-    users = {}
+    """Names by id. They stand at the file's end, so this pass also refuses a file without times."""
+    users, is_timed = {}, False
     for name, element in elements(file.path, ("trans-unit", "unit")):
         if name == "xliff" and xliff.PHRASE not in element.nsmap.values():
             raise NotTimedError(
@@ -43,6 +42,9 @@ def _users(file: DataFile) -> dict[str, str]:
             file.doubt("workflow steps after the first, whose times may be a reviser's", "its root")
         if element.tag == f"{_M}user":
             users[element.get("id")] = element.get("username") or element.get("fullname") or element.get("id")
+        is_timed = is_timed or (name == "trans-unit" and element.find(_TIME) is not None)
+    if not is_timed:
+        raise NotTimedError(f"{file.path} has no editing times: give the MXLIFF of a job that was edited in Phrase.")
     return users
 
 
@@ -76,7 +78,7 @@ def _timings(file: DataFile, users: dict[str, str]) -> Iterator[tuple[Timing, bo
 
 
 def _ms(unit: Element, file: DataFile, place: str) -> float | None:
-    if not (written := unit.findtext(f"{_M}editing-stats/{_M}editing-time", "").strip()):
+    if not (written := unit.findtext(_TIME, "").strip()):
         return None
     if not _WHOLE_NUMBER.fullmatch(written):
         raise InputError(f"The editing time in {place} of {file.path} is {written!r:.40}: export the file again.")

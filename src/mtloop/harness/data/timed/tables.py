@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import islice
 from math import inf
 
 from mtloop.harness.core.errors import InputError
@@ -16,7 +17,7 @@ from mtloop.harness.data.columns import (
     chosen_columns,
     parse_heading,
 )
-from mtloop.harness.data.dataset import DataFile, listed
+from mtloop.harness.data.dataset import Account, DataFile, listed
 from mtloop.harness.data.formats.registry import FORMATS, read_table
 from mtloop.harness.data.table import Row, Table, TableFile
 from mtloop.harness.data.timed.numbers import UNITS, NumberColumn, NumberError
@@ -29,6 +30,8 @@ ROLES = (
 )
 MAX_ROWS = 1_000_000
 
+_OBJECTS_TO_TRY = 1000
+_NAMES = ("person", "condition", "document", "segment")
 _TIMES = ("seconds", "milliseconds")
 _TEXT = r"( ?(text|translation|sentence|version|output))?"
 _NAME = r"( ?(id|name|code|number|no))?"
@@ -61,7 +64,8 @@ class Cells:
 
 
 def read(file: DataFile, form: str) -> list[Timing]:
-    rows = [row for row in read_cells(file, form, ROLES) if not _sums_up(row, file)]
+    rows = list(read_cells(file, form, ROLES))
+    rows = [row for row in rows if not _sums_up(row, row is rows[-1], file)]
     columns = {role: NumberColumn([row.of.get(role, "") for row in rows], unit) for role, unit in UNITS.items()}
 
     def number(row: Cells, role: str) -> float | None:
@@ -136,9 +140,13 @@ def _laid_out(table: Table, file: DataFile, roles: Sequence[str]) -> Iterator[tu
 
 def _keyed(table: Table, file: DataFile, roles: Sequence[str]) -> Iterator[tuple[str, list[str], Layout]]:
     """An object may leave out a key that it has no value for, so the columns are those of all objects."""
-    rows = [(table.place(row), dict(zip(row.keys, row.cells, strict=True))) for row in table.rows]
-    keys = list(dict.fromkeys(key for _, cells in rows for key in cells))
-    layout = _lay_out([key.strip() for key in keys], file, rows[0][0] if rows else "line 1", roles)
+    objects = ((table.place(row), dict(zip(row.keys, row.cells, strict=True))) for row in table.rows)
+    rows: list[tuple[str, dict[str, str]]] = []
+    # The first objects are tried alone, so that a large file without times is refused at once.
+    for more, told in ((_OBJECTS_TO_TRY, replace(file, account=Account(""))), (MAX_ROWS, file)):
+        rows += islice(objects, more)
+        keys = list(dict.fromkeys(key for _, cells in rows for key in cells))
+        layout = _lay_out([key.strip() for key in keys], told, rows[0][0] if rows else "line 1", roles)
     for place, cells in rows:
         yield place, [cells.get(key, "") for key in keys], layout
 
@@ -179,7 +187,7 @@ def _lay_out(names: Sequence[str], file: DataFile, place: str, roles: Sequence[s
     if is_critt := set(_CRITT.values()) <= set(lowered):
         file.account.format = "a CRITT segment table"
     settled = _TIMES if places.keys() & _TIMES else ()
-    for role in (*(role for role in (*roles, *LANGUAGE_ROLES) if role not in (*places, *settled)),):
+    for role in [role for role in (*roles, *LANGUAGE_ROLES) if role not in (*places, *settled)]:
         free = [column for column in range(len(names)) if column not in places.values()]
         if is_critt:
             found = [column for column in free if lowered[column] == (_CRITT | _CRITT_FURTHER).get(role)]
@@ -235,10 +243,14 @@ def _check(places: dict[str, int], names: Sequence[str], file: DataFile, place: 
         )
 
 
-def _sums_up(row: Cells, file: DataFile) -> bool:
-    """A segment's text may read "Total" too, but then its row has a person, a condition or an id."""
-    labels = [cell for role, cell in row.of.items() if cell and role not in UNITS]
-    named = sum(role not in UNITS for role in row.of)
-    if is_summary := named > 1 and (not labels or (len(labels) == 1 and bool(SUMMARY.fullmatch(labels[0])))):
+def _sums_up(row: Cells, is_last: bool, file: DataFile) -> bool:
+    """A segment's source may read "Total" too, but then its row has other texts or names, or more rows follow."""
+    labels = {role: cell for role, cell in row.of.items() if role not in UNITS}
+    filled = list(filter(None, labels.values()))
+    if source := labels.get("source"):
+        is_summary = len(filled) == 1 and (is_last or len(labels) > 1) and bool(SUMMARY.fullmatch(source))
+    else:
+        is_summary = bool(labels and not filled) or any(SUMMARY.fullmatch(labels.get(role, "")) for role in _NAMES)
+    if is_summary:
         file.account.skip("with a total or a note in place of a segment", row.place)
     return is_summary
