@@ -33,14 +33,12 @@ def fitted_noise(name: str, baseline: Timings, others: Sequence[Timings]) -> Noi
     """By the model that tests a study, averaged over the conditions that it could test. None if there are none."""
     variances, weights = [], []
     for ours in others:
-        people, segments = (
-            np.intersect1d(ours.people, baseline.people),
-            np.intersect1d(ours.segments, baseline.segments),
-        )
-        if len(people) >= MIN_PEOPLE and len(segments) >= MIN_SEGMENTS:
-            if (found := _variances([baseline, ours])) is not None:
-                variances.append(found)
-                weights.append(len(ours.people))
+        people = np.intersect1d(ours.people, baseline.people)
+        segments = np.intersect1d(ours.segments, baseline.segments)
+        tested = len(people) >= MIN_PEOPLE and len(segments) >= MIN_SEGMENTS
+        if tested and (found := _variances([baseline, ours])) is not None:
+            variances.append(found)
+            weights.append(len(ours.people))
     if not variances:
         return None
     _, person, _, segment, residual = np.average(variances, axis=0, weights=weights)

@@ -80,7 +80,8 @@ class Contrast:
 
     def _estimated_variances(self, person: float, segment: float, error: float) -> Floats:
         """Equally likely values of the squared standard error that the fit will report."""
-        freedoms = self.people - 1, self.segments - 1, self.error_freedom
+        # People with one order of conditions share their blocks, so a difference between orders tells of the blocks.
+        freedoms = max(self.people - self.conditions, 1), self.segments - 1, self.error_freedom
         if self.error_freedom < 1:  # one time for each segment and condition, so their variances are one
             squares = _mean_squares((person + segment + error, segment + error), freedoms[:2])
             return np.maximum(squares[0], np.average(squares, axis=0, weights=freedoms[:2]))
