@@ -1,0 +1,90 @@
+"""People's ratings: the item under which identical texts are rated once, and how far the raters agree."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+import numpy as np
+
+from mtloop.harness.core.dialogue import Dialogue
+from mtloop.harness.core.fields import Json
+from mtloop.harness.measures.statistics import Figure, Floats
+from mtloop.harness.reports.comparison import Comparison
+from mtloop.harness.reports.tables import Column, Table, interval, number, text
+from mtloop.harness.store.scores import scores_by_rater
+
+ITEM_LETTERS = "bcdfghjklmnpqrstvwxz"  # so that no spreadsheet takes an item for a number or a date
+AGREEMENT_NOTE = "Alpha is Krippendorff's, for interval scales: 1 is full agreement, and 0 is no better than chance."
+
+
+def shared_item(dialogue: Dialogue) -> str:
+    """The same for all who accepted one text for one source, whoever withdraws or finishes after the export.
+
+    Files with these items are out with raters, so the rule must never change.
+    """
+    digest = hashlib.sha256(json.dumps([_source_of(dialogue), dialogue.closing.text]).encode()).digest()
+    return "".join(ITEM_LETTERS[byte % len(ITEM_LETTERS)] for byte in digest[:16])
+
+
+def agreements(comparison: Comparison, scored_text: Callable[[Dialogue], str | None]) -> Iterator[Json]:
+    """One for each score that two raters gave to one text."""
+    dialogues: dict[int, Dialogue] = {}
+    for name, by_dialogue in scores_by_rater(comparison.store, [run.id for run in comparison.runs]).items():
+        dialogues = dialogues or {
+            identity: one for entry in comparison.entries for identity, one in comparison.store.dialogues(entry.arm.id).items()
+        }
+        # A text that was rated once for several people is one judgement, and not several that happen to agree.
+        units: dict[object, tuple[int, Mapping[str, float]]] = {}
+        for identity in sorted(by_dialogue.keys() & dialogues.keys()):
+            one, ratings = dialogues[identity], by_dialogue[identity]
+            key = _source_of(one), scored_text(one) or identity, frozenset(ratings.items())
+            units.setdefault(key, (one.segment.position, ratings))
+        if units:
+            alpha = alpha_of([(segment, list(ratings.values())) for segment, ratings in units.values()])
+            yield {
+                "score": name,
+                "raters": len({rater for _, ratings in units.values() for rater in ratings}),
+                "texts": len(units),
+                "alpha": alpha.value if alpha else None,
+                "interval": alpha.interval(comparison.settings.seed) if alpha else None,
+            }
+
+
+def alpha_of(units: Sequence[tuple[int, Sequence[float]]]) -> Figure | None:
+    """Krippendorff's alpha for interval data, of units that each have a segment and two or more scores.
+
+    None if all scores are equal, as there is then nothing to agree on.
+    """
+    everything = np.concatenate([scores for _, scores in units])
+    if not np.ptp(everything):
+        return None
+    centre, scale = everything.mean(), everything.std()
+    sums: dict[int, Floats] = defaultdict(lambda: np.zeros(4))
+    for segment, scores in units:
+        values = (np.array(scores) - centre) / scale
+        sums[segment] += len(values), values.sum(), values @ values, len(values) * values.var(ddof=1)
+    return Figure(np.array(sorted(sums), float), np.array([sums[segment] for segment in sorted(sums)]), _alpha)
+
+
+def _alpha(table: Floats, weights: Floats) -> Floats:
+    """One less the variance within units over that of all scores. A resample whose scores are all equal agrees fully."""
+    count, total, squares, within = (weights @ table).T
+    overall = (squares - total**2 / count) / (count - 1)
+    return np.asarray(1 - within / count / np.maximum(overall, 1e-12))
+
+
+def agreement_table(found: Sequence[Json]) -> Table[Json]:
+    columns: list[Column[Json]] = [
+        text("Score", lambda line: line["score"]),
+        number("Raters", lambda line: line["raters"]),
+        number("Texts rated twice or more", lambda line: line["texts"]),
+        number("Alpha", lambda line: line["alpha"], 2),
+        interval(lambda line: line["interval"], 2),
+        text("", lambda line: "All scores are equal." if line["alpha"] is None else None),
+    ]
+    return Table("Raters' agreement", columns, [found])
+
+
+def _source_of(dialogue: Dialogue) -> str | int:
+    return dialogue.segment.source or dialogue.segment.position  # imported times may have no texts
