@@ -70,8 +70,8 @@ def plan_study(
     rows = Planner(asked.conditions, asked.effect, noises).plan(asked.participants, asked.segments, design)
     if charts is not None:
         from mtloop.dashboards.charts.power import power_chart
-        from mtloop.dashboards.charts.vega import write_chart
+        from mtloop.dashboards.document import write_drawn
 
-        write_chart(power_chart(rows), Path(charts))
+        write_drawn([power_chart(rows)], Path(charts))
     settings = {"study": None if study is None else os.fspath(study), **asked.model_dump()}
     return {"run": run, "settings": settings | {"noise": [asdict(noise) for noise in noises]}, "rows": rows}

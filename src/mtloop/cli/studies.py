@@ -8,7 +8,7 @@ from typer import Argument, Option, Typer
 
 from mtloop.cli import options
 from mtloop.cli.options import Command
-from mtloop.cli.output import print_json, print_notes, print_tables, say
+from mtloop.cli.output import print_json, print_layout, print_notes, print_tables, say
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.reports.tables import Table, key_text, participants_table
 
@@ -27,6 +27,44 @@ def init(folder: Annotated[Path, Argument(metavar="DIR", help="It is made if nee
 
     file = studies.init(folder)
     say(f"Wrote {file}. Edit it, or try it as it is: mtloop study create {file}")
+
+
+@app.command(cls=Command)
+def plan(
+    file: Annotated[Path | None, Argument(metavar="[FILE]", help="A study file, in place of the numbers.")] = None,
+    participants: Annotated[int | None, Option(metavar="N", help="By default the file's, or 8.")] = None,
+    segments: Annotated[int | None, Option(metavar="N", help="For each person; by default the file's, or 40.")] = None,
+    conditions: Annotated[int | None, Option(metavar="N", help="With the baseline; by default 2.")] = None,
+    effect: Annotated[float, Option(metavar="PERCENT", help="The change in time: -20 is a fifth less.")] = -20,
+    from_run: Annotated[
+        str | None, Option(metavar="RUN", help="Take the noise from this study or import, not from public studies.")
+    ] = None,
+    charts: Annotated[Path | None, Option(metavar="DIR", help="Also write the chart there, as SVG and PDF.")] = None,
+    db: options.Database = "mtloop.db",
+    json: options.Json = False,
+) -> None:
+    """Say how likely a study is to find an effect, and how many people and segments it needs."""
+    from mtloop.api.planning import plan_study
+    from mtloop.studies.planning.plan import plan_layout
+
+    result = plan_study(
+        file,
+        participants=participants,
+        segments=segments,
+        conditions=conditions,
+        effect=effect,
+        from_run=from_run,
+        charts=charts,
+        db=db,
+    )
+    if json:
+        print_json(result)
+    else:
+        print_layout(plan_layout(result))
+    if charts:
+        say(f"Wrote to {charts}, as SVG and PDF: power.")
+    elif not json:
+        say("--charts DIR draws this as a chart.")
 
 
 @app.command(cls=Command)

@@ -81,6 +81,10 @@ def _charts_of(comparison: Comparison, report: Report, measure: Metric | None, g
 def write_charts(comparison: Comparison, report: Report, folder: Path) -> list[str]:
     """Returns their names. Each is written as SVG and as PDF."""
     charts = _charts_of(comparison, report, None, experiment_of(comparison.run).groups(report)[0])
+    return write_drawn(charts, folder)
+
+
+def write_drawn(charts: Sequence[Chart], folder: Path) -> list[str]:
     make_folder(folder)
     for chart in charts:
         for form in FORMATS:

@@ -15,7 +15,9 @@ def power_chart(rows: Sequence[PlanRow]) -> Chart:
     counts = sorted({row["participants"] for row in grid})
     ends = min(counts[0], asked["participants"]) / 1.1, max(counts[-1], asked["participants"]) * 1.1
     x = quantity("participants", "Participants") | {"scale": {"type": "log", "domain": ends, "nice": False}}
-    x["axis"] = {"values": counts if counts[0] <= asked["participants"] <= counts[-1] else [*counts, asked["participants"]]}
+    x["axis"] = {
+        "values": counts if counts[0] <= asked["participants"] <= counts[-1] else [*counts, asked["participants"]]
+    }
     y = quantity("power", f"Power to detect {effect_phrase(asked['effect'])}")
     y |= {"scale": {"domain": [0, 1]}, "axis": {"format": "%"}}
 

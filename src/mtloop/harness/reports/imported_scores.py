@@ -1,8 +1,8 @@
 """Matches the rows of a file of scores to the dialogues of a run."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ from mtloop.harness.core.errors import InputError
 from mtloop.harness.data.score_files import BARE, ScoreRow, read_scores
 from mtloop.harness.data.table import number_in
 from mtloop.harness.plugins.scorers import is_score_name
+from mtloop.harness.reports.ratings import shared_item
 from mtloop.harness.store.runs import Run, Store
 from mtloop.harness.store.scores import attach_scores, dialogue_keys
 
@@ -37,21 +38,23 @@ def import_scores(store: Store, run: Run, file: ScoreFile) -> dict[str, Any]:
     if name in run.provenance.metrics:
         raise InputError(f"Run {run.id} has a metric named {name}: give these scores another --name.")
     rows = _with_headings(read_scores(file.path, file.encoding), file, run, column)
-    index = _DialogueIndex(dialogue_keys(store, run.id), run.id)
+    index = _DialogueIndex(store, run.id)
     values: dict[tuple[int, str], float] = {}
     for row in rows:
         cells, place = row.cells, f"Line {row.number} of {file.path}"
         if column not in cells:
             raise InputError(f"{place} has no column {column}: give --column one of {', '.join(filter(None, cells))}.")
         if cells[column]:
-            key = index.dialogue(cells, file.system, place), (cells.get("rater") or file.rater).casefold()
-            if key in values:
+            rater = (cells.get("rater") or file.rater).casefold()
+            keys = [(dialogue, rater) for dialogue in index.dialogues(cells, file.system, place)]
+            if any(key in values for key in keys):
                 raise InputError(f"{place} scores a text for the second time: add a column rater, or drop the line.")
-            values[key] = _score(cells[column], place)
+            values |= dict.fromkeys(keys, _score(cells[column], place))
     if not values:
         raise InputError(f"There are no scores in {file.path}: fill in its column {column}.")
     replaced = attach_scores(store, name, values)
-    return {"name": name, "scores": len(values), "empty": len(rows) - len(values), "replaced": replaced}
+    empty = sum(not row.cells[column] for row in rows)
+    return {"name": name, "scores": len(values), "empty": empty, "replaced": replaced}
 
 
 def _with_headings(rows: list[ScoreRow], file: ScoreFile, run: Run, column: str) -> list[ScoreRow]:
@@ -72,21 +75,30 @@ def _score(cell: str, place: str) -> float:
 
 
 class _DialogueIndex:
-    def __init__(self, dialogues: Sequence[Any], run: int) -> None:
-        self._run = run
-        self._by_item = {one.item: one.id for one in dialogues if one.item}
+    def __init__(self, store: Store, run: int) -> None:
+        self._store, self._run, dialogues = store, run, dialogue_keys(store, run)
+        self._by_item = {one.item: [one.id] for one in dialogues if one.item}
         self._by_segment: dict[str, list[Any]] = defaultdict(list)
         for one in dialogues:
             self._by_segment[str(one.segment + 1)].append(one)
 
-    def dialogue(self, cells: dict[str, str], system: str | None, place: str) -> int:
+    @cached_property
+    def _by_shared_item(self) -> dict[str, list[int]]:
+        found = defaultdict(list)
+        for arm in self._store.arms(self._run) if self._by_item else ():
+            for identity, dialogue in self._store.dialogues(arm.id).items():
+                found[shared_item(dialogue)].append(identity)
+        return found
+
+    def dialogues(self, cells: dict[str, str], system: str | None, place: str) -> list[int]:
+        """One, unless the row has the item of a text that several people share."""
         if item := cells.get("item"):
-            if item.lower() not in self._by_item:
+            if not (named := self._by_item.get(item.lower()) or self._by_shared_item.get(item.lower())):
                 raise InputError(
                     f"{place} has the item {item!r:.40}, which run {self._run} lacks: check --run, "
                     "and drop the rows of people who have withdrawn."
                 )
-            return int(self._by_item[item.lower()])
+            return named
         wanted = ({"system": system} if system else {}) | {_KEYS[key]: cells[key] for key in _KEYS if cells.get(key)}
         found = self._by_segment.get(wanted.pop("segment", "").removesuffix(".0"), [])
         for key, value in wanted.items():
@@ -99,4 +111,4 @@ class _DialogueIndex:
                 f"{place} fits {len(found)} texts of run {self._run}: give --system, "
                 "or add a column system, participant or constraints."
             )
-        return int(found[0].id)
+        return [found[0].id]

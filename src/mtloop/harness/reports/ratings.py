@@ -2,19 +2,17 @@
 
 import hashlib
 import json
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from mtloop.harness.core.dialogue import Dialogue
 from mtloop.harness.core.fields import Json
-from mtloop.harness.measures.statistics import Figure, Floats
+from mtloop.harness.measures.statistics import Figure, Floats, clustered
 from mtloop.harness.reports.comparison import Comparison
 from mtloop.harness.reports.tables import Column, Table, interval, number, text
 from mtloop.harness.store.scores import scores_by_rater
 
-ITEM_LETTERS = "bcdfghjklmnpqrstvwxz"  # so that no spreadsheet takes an item for a number or a date
 AGREEMENT_NOTE = "Alpha is Krippendorff's, for interval scales: 1 is full agreement, and 0 is no better than chance."
 
 
@@ -23,8 +21,8 @@ def shared_item(dialogue: Dialogue) -> str:
 
     Files with these items are out with raters, so the rule must never change.
     """
-    digest = hashlib.sha256(json.dumps([_source_of(dialogue), dialogue.closing.text]).encode()).digest()
-    return "".join(ITEM_LETTERS[byte % len(ITEM_LETTERS)] for byte in digest[:16])
+    digest = hashlib.sha256(json.dumps([_source_of(dialogue), dialogue.closing.text]).encode()).hexdigest()
+    return "text-" + digest[:16]
 
 
 def agreements(comparison: Comparison, scored_text: Callable[[Dialogue], str | None]) -> Iterator[Json]:
@@ -32,7 +30,9 @@ def agreements(comparison: Comparison, scored_text: Callable[[Dialogue], str | N
     dialogues: dict[int, Dialogue] = {}
     for name, by_dialogue in scores_by_rater(comparison.store, [run.id for run in comparison.runs]).items():
         dialogues = dialogues or {
-            identity: one for entry in comparison.entries for identity, one in comparison.store.dialogues(entry.arm.id).items()
+            identity: one
+            for entry in comparison.entries
+            for identity, one in comparison.store.dialogues(entry.arm.id).items()
         }
         # A text that was rated once for several people is one judgement, and not several that happen to agree.
         units: dict[object, tuple[int, Mapping[str, float]]] = {}
@@ -60,15 +60,13 @@ def alpha_of(units: Sequence[tuple[int, Sequence[float]]]) -> Figure | None:
     if not np.ptp(everything):
         return None
     centre, scale = everything.mean(), everything.std()
-    sums: dict[int, Floats] = defaultdict(lambda: np.zeros(4))
-    for segment, scores in units:
-        values = (np.array(scores) - centre) / scale
-        sums[segment] += len(values), values.sum(), values @ values, len(values) * values.var(ddof=1)
-    return Figure(np.array(sorted(sums), float), np.array([sums[segment] for segment in sorted(sums)]), _alpha)
+    standard = ((np.array(scores) - centre) / scale for _, scores in units)
+    table = np.array([(len(one), one.sum(), one @ one, len(one) * one.var(ddof=1)) for one in standard])
+    return clustered(np.array([segment for segment, _ in units], float), table, _alpha)
 
 
 def _alpha(table: Floats, weights: Floats) -> Floats:
-    """One less the variance within units over that of all scores. A resample whose scores are all equal agrees fully."""
+    """One less the variance within units over that of all scores. A resample of equal scores agrees fully."""
     count, total, squares, within = (weights @ table).T
     overall = (squares - total**2 / count) / (count - 1)
     return np.asarray(1 - within / count / np.maximum(overall, 1e-12))

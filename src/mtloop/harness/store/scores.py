@@ -41,6 +41,21 @@ def attached_scores(store: Store, numbers: Sequence[int]) -> dict[str, dict[int,
     return found
 
 
+def scores_by_rater(store: Store, numbers: Sequence[int]) -> dict[str, dict[int, dict[str, float]]]:
+    """By name, dialogue and rater. Only of dialogues that have several raters."""
+    query = sa.select(scores.c.name, scores.c.dialogue_id, scores.c.rater, scores.c.value)
+    other = scores.alias()
+    rated_again = sa.exists().where(
+        other.c.dialogue_id == scores.c.dialogue_id, other.c.name == scores.c.name, other.c.rater != scores.c.rater
+    )
+    query = query.select_from(scores.join(dialogues).join(arms)).where(arms.c.run_id.in_(numbers), rated_again)
+    found: dict[str, dict[int, dict[str, float]]] = {}
+    with store.database.reading() as connection:
+        for name, dialogue, rater, value in sorted(connection.execute(query)):
+            found.setdefault(name, {}).setdefault(dialogue, {})[rater] = value
+    return found
+
+
 def attach_metric(store: Store, run: int, name: str, described: Json, values: Mapping[int, float]) -> None:
     """`values` are by dialogue, and take the place of all that the run had under this name."""
     its_dialogues = sa.select(dialogues.c.id).join(arms).where(arms.c.run_id == run)

@@ -20,6 +20,7 @@ from mtloop.harness.store.studies import StoredAnswer, StudyTransaction
 from mtloop.studies.design.design import Condition, Design
 from mtloop.studies.design.participants import Tokens, enrol
 from mtloop.studies.design.study_file import read_study
+from mtloop.studies.planning.plan import weak_design_warning
 from mtloop.studies.study import practice_segments, stored_answer
 
 log = logging.getLogger(__name__)
@@ -40,7 +41,10 @@ def create_study(file: Path, db: Location, device: str) -> tuple[int, Tokens]:
         provenance = provenance_of(segments, pair, RAW)
         by_arm = [firsts[condition.system] if condition.system else {} for condition in design.conditions]
         run = transaction.add_study(design.model_dump(mode="json"), provenance, arms, segments, by_arm)
-        return run, enrol(transaction, run, design, design.participants)
+        tokens = enrol(transaction, run, design, design.participants)
+    if warning := weak_design_warning(design):
+        log.warning(warning)
+    return run, tokens
 
 
 def _loaded(design: Design, file: Path, device: str, segments: int, closing: ExitStack) -> dict[str, System]:

@@ -10,6 +10,7 @@ from mtloop.harness.experiments.settings import Computing
 
 MAX_PARTICIPANTS = 1000
 MAX_SEGMENTS = 5000
+MAX_CONDITIONS = 20
 MAX_SEGMENT_CHARACTERS = 5000
 MAX_ANSWER_CHARACTERS = 2000
 
@@ -101,7 +102,7 @@ class StudyFile(Computing):
     instructions: Prose
     thanks: Prose = "Your work is saved. You may close this page."
     texts: tuple[TextFiles, ...] = Field(min_length=1)
-    conditions: tuple[Condition, ...] = Field(min_length=1, max_length=20)
+    conditions: tuple[Condition, ...] = Field(min_length=1, max_length=MAX_CONDITIONS)
     practice: tuple[Practice, ...] = Field(default=(), max_length=100)
     questions: tuple[Question, ...] = Field(default=(), max_length=100)
 

@@ -51,7 +51,7 @@ def residual_noise(name: str, conditions: Sequence[Timings], lenders: Sequence[N
     largest = max(conditions, key=lambda timings: len(timings.people))
     if len(largest.people) < MIN_PEOPLE * MIN_SEGMENTS or (found := _variances([largest])) is None:
         return None
-    caveat = "It compares no two conditions on the same people and segments, so how an effect varies is borrowed."
+    caveat = "It tests no effect, so how effects vary is taken from the public studies that do."
     residual = found[-1]
     if (np.unique(largest.segments, return_counts=True)[1] > 1).sum() < MIN_SEGMENTS:
         residual = found[2:].sum()

@@ -16,7 +16,12 @@ def pilot_noise(store: Store, run: Run) -> Noise:
         raise InputError(f"Run {run.id} has no people's times: give --from-run a study, or a run of `import timed`.")
     comparison, name = Comparison(store, [run]), f"Run {run.id}"
     conditions = [
-        Timings(work.people, work.segments.astype(np.intp), np.array([e.position for e in work.efforts], float), np.maximum(work.effort("ms"), 1) / work.words)
+        Timings(
+            work.people,
+            work.segments.astype(np.intp),
+            np.array([e.position for e in work.efforts], float),
+            np.maximum(work.effort("ms"), 1) / work.words,
+        )
         for work in works_of(comparison)
     ]
     baseline = conditions[comparison.entries.index(comparison.baseline())]

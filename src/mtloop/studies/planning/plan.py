@@ -7,7 +7,8 @@ from typing import Literal, TypedDict
 
 import numpy as np
 
-from mtloop.harness.reports.tables import Column, Layout, Table, number, text
+from mtloop.harness.core.fields import Json
+from mtloop.harness.reports.tables import AnyTable, Column, Layout, Table, number, text
 from mtloop.studies.analysis.effects import MIN_PEOPLE, MIN_SEGMENTS
 from mtloop.studies.design.design import MAX_PARTICIPANTS, MAX_SEGMENTS, Design
 from mtloop.studies.planning.noise import Noise, public_noise
@@ -49,11 +50,15 @@ class Planner:
     def asked(self, participants: int, segments: int, design: Design | None) -> PlanRow:
         if design is None or sum(sizes := [len(block) for block in design.blocks]) != segments:
             return self._row(participants, segments, "asked")
-        return self._row(participants, segments, "asked", Contrast.weakest(participants, sizes, self.conditions, design.seed))
+        return self._row(
+            participants, segments, "asked", Contrast.weakest(participants, sizes, self.conditions, design.seed)
+        )
 
     def _enough(self, participants: int, segments: int) -> Iterator[PlanRow]:
         if self.effect:
-            yield from self._first_enough(lambda count: self._row(count, segments, "fewest participants"), MAX_PARTICIPANTS)
+            yield from self._first_enough(
+                lambda count: self._row(count, segments, "fewest participants"), MAX_PARTICIPANTS
+            )
             yield from self._first_enough(lambda count: self._row(participants, count, "fewest segments"), MAX_SEGMENTS)
 
     def _first_enough(self, row: Callable[[int], PlanRow], most: int) -> list[PlanRow]:
@@ -90,7 +95,8 @@ def weak_design_warning(design: Design) -> str | None:
     )
 
 
-def plan_layout(rows: Sequence[PlanRow], noises: Sequence[Noise]) -> Layout:
+def plan_layout(plan: Json) -> Layout:
+    rows, noises = plan["rows"], [Noise(**noise) for noise in plan["settings"]["noise"]]
     asked = rows[0]
     designs: list[Column[PlanRow]] = [
         text("Design", lambda row: row["role"].capitalize()),
@@ -106,7 +112,7 @@ def plan_layout(rows: Sequence[PlanRow], noises: Sequence[Noise]) -> Layout:
         number("Effect by segment", lambda noise: noise.by_segment, 2),
     ]
     title = f"Power to detect {effect_phrase(asked['effect'])}, with {asked['conditions']} conditions"
-    tables = [
+    tables: list[AnyTable] = [
         Table(title, designs, [[row for row in rows if row["role"] != "grid"]]),
         _grid_table(rows),
         Table("Noise, as standard deviations of log time", sources, [noises]),
