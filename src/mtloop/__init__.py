@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from mtloop.api.effort import fit_effort
     from mtloop.api.experiments import bench, constraints, replay, run, simulate
     from mtloop.api.imports import import_timed
+    from mtloop.api.planning import plan_study
     from mtloop.api.reports import Frames, frames, report, runs, score
     from mtloop.api.systems import load_system, translate
     from mtloop.api.training import train
@@ -42,6 +43,7 @@ __all__ = [
     "frames",
     "import_timed",
     "load_system",
+    "plan_study",
     "replay",
     "report",
     "run",
@@ -58,6 +60,7 @@ _HOMES = {
     "api.effort": ("fit_effort",),
     "api.experiments": ("bench", "constraints", "replay", "run", "simulate"),
     "api.imports": ("import_timed",),
+    "api.planning": ("plan_study",),
     "api.reports": ("Frames", "frames", "report", "runs", "score"),
     "api.training": ("train",),
     "api.systems": ("load_system", "translate"),

@@ -23,7 +23,7 @@ def power_chart(rows: Sequence[PlanRow]) -> Chart:
 
     def by_segments(looks: Sequence[str]) -> Spec:
         scale = {"domain": labels, "range": looks[: len(labels)]}
-        return {"field": "label", "type": "nominal", "scale": scale, "legend": {"title": "Each person does"}}
+        return {"field": "label", "type": "nominal", "scale": scale, "legend": {"title": "Per person"}}
 
     def layer(values: Sequence[object], mark: Spec, **encoding: Spec) -> Spec:
         return {"data": {"values": values}, "mark": mark, "encoding": {"x": x, "y": y, **encoding}}

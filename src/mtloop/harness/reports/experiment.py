@@ -8,7 +8,7 @@ import logging
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
@@ -36,6 +36,7 @@ from mtloop.harness.reports.metrics import (
     count_failed,
     share_kept,
 )
+from mtloop.harness.reports.ratings import AGREEMENT_NOTE, agreement_table, agreements
 from mtloop.harness.reports.report import OnShared, Report, Results, Row, made_from, record_p
 from mtloop.harness.reports.rounds import Rounds
 from mtloop.harness.reports.tables import AnyTable, Layout
@@ -77,7 +78,7 @@ class Experiment(ABC, Generic[ItsRow]):
             comparison.store_own_cost()
         if comparison.cost.definition.is_forecast and comparison.forecast_warning:
             log.warning("%s", comparison.forecast_warning)
-        report = self.make_report(comparison) if comparison.runs_own_cost else self._cached_report(comparison)
+        report = self._whole_report(comparison) if comparison.runs_own_cost else self._cached_report(comparison)
         return made_from(report, comparison.store.database.location)
 
     def _cached_report(self, comparison: Comparison) -> Report:
@@ -86,9 +87,12 @@ class Experiment(ABC, Generic[ItsRow]):
         state = state_of(store, comparison.runs) + comparison.cost.signature
         if (cached := cached_report(store, asked, state)) is not None:
             return Report(**cached)
-        report = self.make_report(comparison)
+        report = self._whole_report(comparison)
         cache_report(store, asked, state, asdict(report))
         return report
+
+    def _whole_report(self, comparison: Comparison) -> Report:
+        return replace(self.make_report(comparison), agreement=list(agreements(comparison, self.scored_text)))
 
     def rounds(self, comparison: Comparison, entry: Entry) -> Rounds:
         return Rounds(comparison, entry, self.first_wait)
@@ -136,7 +140,8 @@ class Experiment(ABC, Generic[ItsRow]):
         main, *others = self.tables(results)
         if measure.key != self.headline_key:
             main = led_by(main, measure, results.rows, self.lowest_p)
-        attached = [attached_table(results, name, self.lowest_p) for name in results.attached]
+        attached: list[AnyTable] = [attached_table(results, name, self.lowest_p) for name in results.attached]
+        attached += [agreement_table(results.agreement)] if results.agreement else []
         return Layout(
             [main, *forecast_tables(results), *others, *attached],
             [note for note in self._all_notes(results, measure) if note],
@@ -169,6 +174,8 @@ class Experiment(ABC, Generic[ItsRow]):
             yield self.time_note
         if baselines := dict.fromkeys(row.baseline for row in rows if row.baseline):
             yield f"Baseline: {', '.join(baselines)}. Tests are paired, with Holm's correction."
+        if results.agreement:
+            yield AGREEMENT_NOTE
         if results.settings.batch > 1:
             yield "No latency is measured with --batch."
         yield from self.closing_notes(results)

@@ -21,6 +21,7 @@ class Report:
     signatures: dict[str, str] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)
     questionnaires: list[dict[str, Any]] = field(default_factory=list)  # of a study
+    agreement: list[dict[str, Any]] = field(default_factory=list)  # of raters, for each score that several gave
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), ensure_ascii=False, allow_nan=False)
@@ -101,6 +102,7 @@ class Results(Generic[AnyRow]):
 
     def __init__(self, report: Report, row_type: type[AnyRow]) -> None:
         self.run, self.finished, self.questionnaires = report.run, report.finished, report.questionnaires
+        self.agreement = report.agreement
         self.settings, self.provenance = RunSettings.of(report.settings), Provenance.of(report.provenance)
         self.rows: Sequence[AnyRow] = [row_type.of(row) for row in report.rows]
 
