@@ -9,7 +9,7 @@ import pandas as pd
 from mtloop.harness.measures.statistics import holm
 from mtloop.studies.analysis.effects import Timings, effect
 from mtloop.studies.planning.noise import fitted_noise
-from mtloop.studies.planning.power import Contrast
+from mtloop.studies.planning.power import Contrast, chance_beyond
 
 
 class RealStudy(NamedTuple):
@@ -46,6 +46,7 @@ def toral(folder: Path, conditions: int) -> RealStudy:
 
 class Outcome(NamedTuple):
     planned: np.ndarray  # the power that each pilot gave
+    overlapping: np.ndarray  # the same for subsamples, whose estimates vary less than those of new studies
     significant: float  # the share of all subsamples
 
 
@@ -53,13 +54,16 @@ def compare(study: RealStudy, designs, halvings: int, draws: int, seed: int) -> 
     """The whole study's effect, and an outcome for each design of so many people and segments."""
     chance, everything = np.random.default_rng(seed), study.times
     percent = effect(*study.sides(everything)[1::-1])["percent"]
-    planned, significant = np.zeros((2, len(designs), halvings))
+    planned, overlapping, significant = np.zeros((3, len(designs), halvings))
     for halving in range(halvings):
         in_pilot = _drawn(everything, "segment", "block", everything.segment.nunique() // 2, chance)
         baseline, *others = study.sides(everything[in_pilot])
         noise, rest = fitted_noise("pilot", baseline, others), everything[~in_pilot]
         for number, (people, segments) in enumerate(designs):
-            planned[number, halving] = Contrast.balanced(people, segments, len(study.conditions)).power(percent, noise)
+            contrast = Contrast.balanced(people, segments, len(study.conditions))
+            planned[number, halving] = contrast.power(percent, noise)
+            variance = np.dot(contrast.variances(noise), _undrawn(study, people, segments))
+            overlapping[number, halving] = chance_beyond(contrast.margins(noise), percent, variance)
             subsamples = (
                 rest[
                     _drawn(rest, "person", "group", people, chance)
@@ -68,7 +72,14 @@ def compare(study: RealStudy, designs, halvings: int, draws: int, seed: int) -> 
                 for _ in range(draws)
             )
             significant[number, halving] = np.mean([_is_significant(*study.sides(one)) for one in subsamples])
-    return percent, [Outcome(*both) for both in zip(planned, significant.mean(axis=1), strict=True)]
+    return percent, [Outcome(*each) for each in zip(planned, overlapping, significant.mean(axis=1), strict=True)]
+
+
+def _undrawn(study, people, segments):
+    """The finite population corrections: the shares of people, sentences and times that a subsample leaves out."""
+    of_people = people / study.times.person.nunique()
+    of_segments = segments * study.drawn_per_segment / study.times.segment.nunique()
+    return 1 - of_people, 1 - of_segments, 1 - of_people * of_segments
 
 
 def _drawn(times, column, stratum, count, chance):

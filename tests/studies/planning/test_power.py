@@ -75,5 +75,5 @@ def test_a_pilot_of_one_condition_gives_its_residual_and_says_what_it_borrows():
 def test_it_is_near_the_share_of_real_subsamples_that_are_significant(data):
     """So few subsamples know a share to about 8 points. tests/benchmarks/planned_power.py draws 400 for each design."""
     for study, design in ((green(data / "timed"), (8, 12)), (toral(data / "timed", 2), (6, 40))):
-        _, [(planned, significant)] = compare(study, [design], halvings=8, draws=5, seed=0)
+        _, [(planned, _, significant)] = compare(study, [design], halvings=8, draws=5, seed=0)
         assert planned.mean() == pytest.approx(significant, abs=0.2)

@@ -68,18 +68,20 @@ class Contrast:
         """If this condition changes time by `percent`, and no other does: so it has to pass Holm's first step."""
         if not self.is_tested:
             return 0.0
-        # Each is what its source adds to the variance of the estimate.
+        return chance_beyond(self.margins(noise), percent, sum(self.variances(noise)))
+
+    def variances(self, noise: Noise) -> tuple[float, float, float]:
+        """What people, segments and error each add to the variance of the estimate."""
         error = noise.residual**2 * self.error_weight
-        person, segment = noise.by_person**2 / self.people, noise.by_segment**2 / self.segments
+        return noise.by_person**2 / self.people, noise.by_segment**2 / self.segments, error
+
+    def margins(self, noise: Noise) -> Floats:
+        """Equally likely values of what an estimate must exceed to be significant."""
         limit = special.stdtrit(min(self.people, self.segments) - 1, 1 - _LEVEL / 2 / (self.conditions - 1))
-        margins = limit * np.sqrt(self._estimated_variances(person, segment, error))
-        change, deviation = np.log1p(percent / 100), np.sqrt(person + segment + error)
-        return float(
-            np.mean(special.ndtr((change - margins) / deviation) + special.ndtr((-change - margins) / deviation))
-        )
+        return np.asarray(limit * np.sqrt(self._estimated_variances(*self.variances(noise))))
 
     def _estimated_variances(self, person: float, segment: float, error: float) -> Floats:
-        """Equally likely values of the squared standard error that the fit will report."""
+        """The squared standard errors that the fit may report."""
         # People with one order of conditions share their blocks, so a difference between orders tells of the blocks.
         freedoms = max(self.people - self.conditions, 1), self.segments - 1, self.error_freedom
         if self.error_freedom < 1:  # one time for each segment and condition, so their variances are one
@@ -92,6 +94,12 @@ class Contrast:
         ]
         pooled = np.min([np.average(squares, axis=0, weights=pool) for pool in pools], axis=0)
         return np.asarray(np.maximum(squares[0], pooled) + np.maximum(squares[1], pooled) - pooled)
+
+
+def chance_beyond(margins: Floats, percent: float, variance: float) -> float:
+    """That an estimate with this variance lies further from 0 than its margin."""
+    change, deviation = np.log1p(percent / 100), np.sqrt(variance)
+    return float(np.mean(special.ndtr((change - margins) / deviation) + special.ndtr((-change - margins) / deviation)))
 
 
 def _evenness(counts: Floats) -> float:
