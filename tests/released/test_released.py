@@ -2,7 +2,9 @@
 
 import json
 import re
+import sqlite3
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -100,6 +102,19 @@ def test_a_study_goes_on_where_it_stopped(archive):
     [report] = printed_by("report 4 --json")
     assert [(row["participants"], row["segments"]) for row in report["rows"]] == [(4, 16)] * 3
     assert [(row["rounds"], row["failed"]) for row in report["rows"] if row["system"] == "interactive"] == [(1, 0)]
+
+
+@each_release
+def test_a_file_that_is_out_with_raters_still_imports(archive):
+    """The items are read from the database as the release left it, as its export had them."""
+    unpacked(archive)
+    with closing(sqlite3.connect("mtloop.db")) as database:
+        items = sorted(item for (item,) in database.execute("SELECT item FROM efforts"))
+    Path("again.csv").write_text("item,score\n" + "".join(f"{item},{n % 5}\n" for n, item in enumerate(items)))
+    [imported] = printed_by("import scores again.csv --run 4 --name made_up --rater second --json")
+    assert imported["rows"] == [{"name": "made_up", "scores": len(items), "empty": 0, "replaced": 0}]
+    [report] = printed_by("report 4 --json")
+    assert [(one["raters"], one["alpha"]) for one in report["agreement"]] == [(2, pytest.approx(1))]
 
 
 @each_release

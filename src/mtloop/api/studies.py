@@ -11,6 +11,7 @@ from mtloop.harness.core.fields import Json
 from mtloop.harness.data.export import Bilingual, Format, write_out
 from mtloop.harness.measures.costs import load_cost
 from mtloop.harness.reports.comparison import Comparison
+from mtloop.harness.reports.ratings import without_repeats
 from mtloop.harness.store.runs import Store
 from mtloop.studies.analysis import exports, questionnaires
 from mtloop.studies.design import participants
@@ -18,7 +19,7 @@ from mtloop.studies.design.creation import create_study
 from mtloop.studies.design.design import site_address
 from mtloop.studies.study import Study, study_runs
 
-Unit = Literal["segment", "event", "answer", "rating"]
+Unit = Literal["segment", "event", "answer", "rating", "distinct rating"]
 
 
 def init(folder: Path) -> Path:
@@ -91,6 +92,8 @@ def export_translations(run: str | None, db: str, form: Bilingual, output: Path 
 def _exported(store: Store, study: Study, unit: Unit, cost: str) -> Iterable[Json]:
     if unit == "segment":
         return exports.by_segment(Comparison(store, [study.run], load_cost(cost) or cost))
+    if unit == "distinct rating":
+        return without_repeats(_exported(store, study, "rating", cost))
     if unit == "rating":
         return exports.for_rating(store, study)
     return exports.by_event(store, study) if unit == "event" else questionnaires.answers(store, study)

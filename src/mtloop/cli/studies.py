@@ -155,6 +155,7 @@ def withdraw(
 def export(
     by: Annotated[Literal["segment", "event", "answer"], Option(help="What a row is.")] = "segment",
     for_rating: Annotated[bool, Option("--for-rating", help="The final texts, blinded and shuffled.")] = False,
+    distinct: Annotated[bool, Option("--distinct", help="With --for-rating: identical texts only once.")] = False,
     form: Annotated[
         Literal["csv", "jsonl", "tmx", "xliff", "xliff2"] | None,
         Option("--format", help="By default as --output ends, or csv. xliff is XLIFF 1.2."),
@@ -168,6 +169,8 @@ def export(
     from mtloop.api import studies
     from mtloop.harness.data.export import bilingual_for, format_for
 
+    if distinct and not for_rating:
+        raise InputError("--distinct is for raters: add --for-rating, or leave it out.")
     form = form or bilingual_for(output) or format_for(output)
     if form in ("tmx", "xliff", "xliff2"):
         if for_rating or by != "segment":
@@ -177,7 +180,8 @@ def export(
         return
     if for_rating and by != "segment":
         raise InputError(f"--for-rating writes a row for each segment: leave out --by {by}.")
-    rows = studies.export(run, db, "rating" if for_rating else by, form, output, cost)
+    rating: studies.Unit = "distinct rating" if distinct else "rating"
+    rows = studies.export(run, db, rating if for_rating else by, form, output, cost)
     if output or not rows:
         say(f"Wrote {rows:,} rows to {output or 'standard output'}.")
 

@@ -86,6 +86,26 @@ def test_ratings_go_out_blind_and_come_back_to_their_conditions(finished, comman
 
 
 @pytest.mark.slow
+def test_identical_texts_are_rated_once_and_count_for_all_who_wrote_them(finished, command, write):
+    assert "--for-rating" in command("study export --distinct").refusal
+    everyone, rows = (table(command("study export --for-rating", *flag).out) for flag in ((), ["--distinct"]))
+    assert sorted((row["source"], row["translation"]) for row in rows) == sorted(
+        {(row["source"], row["translation"]) for row in everyone}
+    )
+    assert (len(everyone), len(rows)) == (32, 16)
+    command("study withdraw P01")  # a file that is out stays good
+    for rater, bonus in (("a", 0), ("b", 1)):
+        scores = [f"{row['item'].upper()},{bonus + (4 if 'junge' in row['translation'] else 2)}" for row in rows]
+        write("rated.csv", ["item,score", *scores, f"{rows[0]['item']},"])
+        (imported,) = command("import scores rated.csv --name fluency --json --rater", rater).rows
+        assert (imported["scores"], imported["empty"]) == (24, 1)
+    report = command("report --json").json
+    assert [(row["score_fluency"], row["scored_fluency"]) for row in report["rows"]] == [(2.5, 12), (4.5, 12)]
+    # 32 scores, 8 each of 2 to 5, have a variance of 40 / 31. Within each text it is a half.
+    assert [(one["texts"], one["alpha"]) for one in report["agreement"]] == [(16, pytest.approx(1 - 0.5 * 31 / 40))]
+
+
+@pytest.mark.slow
 def test_a_users_cost_and_metric_judge_the_accepted_texts_and_are_stored(finished, command, write):
     code = "def once(revision): return 1", "class Length:", " def score(self, _, texts, __): return map(len, texts)"
     write("mine.py", code)

@@ -39,7 +39,8 @@ def power_chart(rows: Sequence[PlanRow]) -> Chart:
         *([layer(spread, {"type": "line", "color": "black", "strokeWidth": 1.5})] if spread else []),
         layer([asked], {"type": "point", "size": 170, "opacity": 1}, stroke=_named(words)),
     ]
-    return Chart("power", "Power by participants and segments", layered(layers))
+    padding = {"left": 5, "top": 5, "bottom": 5, "right": 20}  # a browser's font may be wider than Vega reckons
+    return Chart("power", "Power by participants and segments", layered(layers) | {"padding": padding})
 
 
 def _named(words: str) -> Spec:

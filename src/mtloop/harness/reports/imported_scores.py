@@ -87,7 +87,7 @@ class _DialogueIndex:
         found = defaultdict(list)
         for arm in self._store.arms(self._run) if self._by_item else ():
             for identity, dialogue in self._store.dialogues(arm.id).items():
-                found[shared_item(dialogue)].append(identity)
+                found[shared_item(dialogue.segment.source, dialogue.closing.text)].append(identity)
         return found
 
     def dialogues(self, cells: dict[str, str], system: str | None, place: str) -> list[int]:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -16,13 +16,19 @@ from mtloop.harness.store.scores import scores_by_rater
 AGREEMENT_NOTE = "Alpha is Krippendorff's, for interval scales: 1 is full agreement, and 0 is no better than chance."
 
 
-def shared_item(dialogue: Dialogue) -> str:
+def shared_item(source: str, translation: str) -> str:
     """The same for all who accepted one text for one source, whoever withdraws or finishes after the export.
 
     Files with these items are out with raters, so the rule must never change.
     """
-    digest = hashlib.sha256(json.dumps([_source_of(dialogue), dialogue.closing.text]).encode()).hexdigest()
+    digest = hashlib.sha256(json.dumps([source, translation]).encode()).hexdigest()
     return "text-" + digest[:16]
+
+
+def without_repeats(rows: Iterable[Json]) -> list[Json]:
+    """Of an export for raters. Items are hashes, so their order says nothing of who made a text."""
+    by_item = {shared_item(row["source"], row["translation"]): row for row in rows}
+    return [by_item[item] | {"item": item} for item in sorted(by_item)]
 
 
 def agreements(comparison: Comparison, scored_text: Callable[[Dialogue], str | None]) -> Iterator[Json]:
@@ -38,7 +44,7 @@ def agreements(comparison: Comparison, scored_text: Callable[[Dialogue], str | N
         units: dict[object, tuple[int, Mapping[str, float]]] = {}
         for identity in sorted(by_dialogue.keys() & dialogues.keys()):
             one, ratings = dialogues[identity], by_dialogue[identity]
-            key = _source_of(one), scored_text(one) or identity, frozenset(ratings.items())
+            key = one.segment.source, scored_text(one) or identity, frozenset(ratings.items())
             units.setdefault(key, (one.segment.position, ratings))
         if units:
             alpha = alpha_of([(segment, list(ratings.values())) for segment, ratings in units.values()])
@@ -82,7 +88,3 @@ def agreement_table(found: Sequence[Json]) -> Table[Json]:
         text("", lambda line: "All scores are equal." if line["alpha"] is None else None),
     ]
     return Table("Raters' agreement", columns, [found])
-
-
-def _source_of(dialogue: Dialogue) -> str | int:
-    return dialogue.segment.source or dialogue.segment.position  # imported times may have no texts
