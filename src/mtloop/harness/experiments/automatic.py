@@ -16,7 +16,6 @@ from mtloop.harness.reports.metrics import (
     MS_P95,
     PREDICTED_SECONDS,
     ROUNDS,
-    SCORES,
     WSR,
     Metric,
     cost_metric,
@@ -58,7 +57,7 @@ class AutomaticExperiment(Experiment[ItsRow]):
     def metrics(self, comparison: Comparison) -> list[Metric]:
         asked_for = comparison.settings.editor_provenance.get("figures", ())
         return [
-            *(*SCORES, cost_metric(comparison.settings), ROUNDS, MS_MEDIAN, MS_P95),
+            *(*self.scores(comparison), cost_metric(comparison.settings), ROUNDS, MS_MEDIAN, MS_P95),
             *self.own_metrics(comparison),
             *(metric for metric in (WSR, KSMR) if metric.key in asked_for),
             *([PREDICTED_SECONDS] if comparison.reporting.effort else []),

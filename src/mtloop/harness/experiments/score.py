@@ -7,6 +7,7 @@ import numpy as np
 from mtloop.harness.core.dialogue import Segment
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
+from mtloop.harness.core.progress import progress_bar
 from mtloop.harness.core.tokenization import warn_if_tokenized
 from mtloop.harness.data import testset
 from mtloop.harness.data.dataset import Record
@@ -22,12 +23,14 @@ from mtloop.harness.data.testset import (
 )
 from mtloop.harness.experiments.settings import Reading
 from mtloop.harness.measures.scores import Scoring, count_references, ter_counts, unspaced_script
-from mtloop.harness.measures.statistics import Figure, mean, summed
+from mtloop.harness.measures.statistics import Figure, Floats, mean, summed
 from mtloop.harness.plugins.scorers import OwnMetric
 from mtloop.harness.reports.columns import with_interval
 from mtloop.harness.reports.metrics import SCORES, attached_metric
 from mtloop.harness.reports.report import Report, Results, Row
 from mtloop.harness.reports.tables import Column, Layout, Table
+
+_LINES_AT_ONCE = 500
 
 
 class ScoreRow(Row):
@@ -88,9 +91,14 @@ def _scored(
         scoring.refuse_long_for_pyter((one, [text]) for one, text in zip(segments, texts, strict=True))
     scores = scoring.scores()
     places, figures = np.arange(len(texts), dtype=float), {}
-    for name, score in scores.items():
-        statistics = [score.statistics(text, *one.references) for text, one in zip(texts, segments, strict=True)]
-        figures[name] = Figure(places, np.array(statistics, float), summed(score.total))
+    rows = [(text, *one.references) for text, one in zip(texts, segments, strict=True)]
+    portions: list[list[Floats]] = []
+    with progress_bar("Scoring", len(rows)) as advance:
+        for start in range(0, len(rows), _LINES_AT_ONCE):
+            portions.append([score.table(rows[start : start + _LINES_AT_ONCE]) for score in scores.values()])
+            advance(len(portions[-1][0]))
+    for (name, score), *tables in zip(scores.items(), *portions, strict=True):
+        figures[name] = Figure(places, np.vstack(tables), summed(score.total))
     counts = {"system": names["hypothesis"], "segments": len(texts), "failed": 0}
     row = ScoreRow.of(counts | ter_counts(*figures["ter"].table.sum(axis=0)))
     for metric in metrics:
@@ -102,6 +110,6 @@ def _scored(
         run=None,
         settings=names | reading.model_dump(),
         rows=[row.json],
-        signatures={name: score.signature for name, score in scores.items()},
+        signatures={name: score.published_signature for name, score in scores.items()},
         provenance={"metrics": {metric.name: metric.described for metric in metrics}} if metrics else {},
     )

@@ -52,7 +52,7 @@ _CAVEAT = "These templates come from people who edited towards a given reference
 _EXACT = Metric(
     key="exact",
     label="Exact",
-    values=lambda rounds: mean_of(1.0 * (rounds.measure(rounds.comparison.scores["ter"])[rounds.last, 0] == 0)),
+    values=lambda rounds: mean_of(1.0 * (rounds.of_last_responses(rounds.comparison.scores["ter"])[:, 0] == 0)),
     unit="share of the answers that need no edit",
     digits=3,
     lower_is_better=False,

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from mtloop.harness.core.progress import progress_bar
+
 Floats = NDArray[np.float64]
 
 
@@ -240,8 +242,10 @@ class _Shuffling:
     def _shuffles(self, seed: int) -> Iterator[Floats]:
         count, chance = len(self._segments), np.random.default_rng(seed)
         yield np.ones((1, count))
-        for size in _portions(SHUFFLES, 2 * count):
-            yield chance.integers(2, size=(size, count), dtype=bool).astype(float)
+        with progress_bar("Testing", SHUFFLES) as advance:
+            for size in _portions(SHUFFLES, 2 * count):
+                yield chance.integers(2, size=(size, count), dtype=bool).astype(float)
+                advance(size)
 
     def _rows(self, figure: Figure) -> Floats:
         return figure.table[np.intersect1d(figure.segments, self._segments, return_indices=True)[1]]

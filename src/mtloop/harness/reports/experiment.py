@@ -6,7 +6,7 @@ A subclass in a file of its own says what is particular to it, so no other code 
 import json
 import logging
 from abc import ABC, abstractmethod
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from typing import ClassVar, Generic, TypeVar
@@ -20,7 +20,7 @@ from mtloop.harness.core.progress import progress_bar
 from mtloop.harness.measures.costs import COSTS, Cost, stored_cost
 from mtloop.harness.measures.measure import Facts, Measure
 from mtloop.harness.measures.scores import Traits
-from mtloop.harness.measures.statistics import LOWEST_P, Figure, paired_p
+from mtloop.harness.measures.statistics import LOWEST_P, Figure, paired_ps
 from mtloop.harness.reports import records
 from mtloop.harness.reports.breakdown import SegmentTraits, traits_of
 from mtloop.harness.reports.columns import attached_table, effort_notes, led_by
@@ -30,6 +30,7 @@ from mtloop.harness.reports.metrics import (
     CONSISTENCY,
     MS_MEDIAN,
     SCORES,
+    TER,
     Metric,
     attached_metric,
     cost_metric,
@@ -38,10 +39,10 @@ from mtloop.harness.reports.metrics import (
 )
 from mtloop.harness.reports.ratings import AGREEMENT_NOTE, agreement_table, agreements
 from mtloop.harness.reports.report import OnShared, Report, Results, Row, made_from, record_p
-from mtloop.harness.reports.rounds import Rounds
+from mtloop.harness.reports.rounds import Rounds, last_response_measure
 from mtloop.harness.reports.tables import AnyTable, Layout
 from mtloop.harness.reports.verdict import Finding, best_against, cautions
-from mtloop.harness.store.cache import cache_report, cached_report, measure_ahead, state_of
+from mtloop.harness.store.cache import being_scored, cache_report, cached_report, measuring, state_of
 from mtloop.harness.store.runs import Run, Store
 
 ItsRow = TypeVar("ItsRow", bound=Row)
@@ -92,16 +93,41 @@ class Experiment(ABC, Generic[ItsRow]):
         return report
 
     def _whole_report(self, comparison: Comparison) -> Report:
-        return replace(self.make_report(comparison), agreement=list(agreements(comparison, self.scored_text)))
+        with being_scored(comparison.store, comparison.runs):
+            report = self.make_report(comparison)
+        unused = {metric.key for metric in SCORES if metric not in self.scores(comparison)}
+        signatures = {name: signature for name, signature in report.signatures.items() if name not in unused}
+        return replace(report, signatures=signatures, agreement=list(agreements(comparison, self.scored_text)))
 
     def rounds(self, comparison: Comparison, entry: Entry) -> Rounds:
         return Rounds(comparison, entry, self.first_wait)
 
+    def scores(self, comparison: Comparison) -> Sequence[Metric]:
+        """Those of BLEU, chrF and TER that its rows have. The others are worked out only if a page or export asks."""
+        return SCORES
+
     def measures(self, comparison: Comparison) -> list[Measure]:
-        """All that a report or a page will ask of each arm, so that its dialogues are read once."""
+        """All that a report or a page will ask of each arm, beside `scores`, so that its dialogues are read once."""
         costs = [Cost(one, comparison.words) for one in COSTS.values()]
         counts = [comparison.forecast.counts] if comparison.cost.definition.is_forecast else []
-        return [Facts(), *comparison.scores.values(), *costs, *counts]
+        return [Facts(), *costs, *counts]
+
+    def measure_arms(self, comparison: Comparison) -> None:
+        """Stores those measures for the dialogues that lack them."""
+        store, scores = comparison.store, {one.key: comparison.scores[one.key] for one in self.scores(comparison)}
+        sizes = [len(store.dialogue_ids(entry.arm.id)) for entry in comparison.entries]
+        with progress_bar("Scoring", sum(sizes)) as advance:
+            for entry, size in zip(comparison.entries, sizes, strict=True):
+                wanted = [
+                    *self.measures(comparison),
+                    *(last_response_measure(comparison, entry, one) for one in scores.values()),
+                ]
+                if TER.key in scores and entry is comparison.entries[0]:
+                    wanted.append(Traits(scores[TER.key], comparison.words))
+                for steps in measuring(store, entry.arm.id, wanted):
+                    advance(counted := min(steps, size))  # measures that got unequally far take a pass each
+                    size -= counted
+                advance(size)
 
     @abstractmethod
     def metrics(self, comparison: Comparison) -> list[Metric]:
@@ -114,10 +140,9 @@ class Experiment(ABC, Generic[ItsRow]):
     def make_report(self, comparison: Comparison) -> Report:
         entries, metrics, seed = comparison.entries, self.metrics(comparison), comparison.settings.seed
         arms: list[_MeasuredArm] = []
-        with progress_bar("Scoring", len(entries)) as advance:
+        self.measure_arms(comparison)
+        with progress_bar("Intervals", len(entries)) as advance:
             for entry in entries:
-                traits = [Traits(comparison.scores["ter"], comparison.words)] if entry is entries[0] else []
-                measure_ahead(comparison.store, entry.arm.id, [*self.measures(comparison), *traits])
                 row, rounds = self.row_type.of(entry.identity), self.rounds(comparison, entry)
                 self.count(row, rounds)
                 count_attached(row, rounds)
@@ -326,12 +351,15 @@ def _test(others: Sequence[_MeasuredArm], baseline: _MeasuredArm, metrics: Seque
     for arm in others:
         arm.row.baseline = baseline.row.label
         arm.row.shared_segments = len(np.intersect1d(arm.segments, baseline.segments))
-    for metric in metrics:
-        theirs = baseline.figures[metric.key]
-        comparable = [arm for arm in others if arm.row.run == baseline.row.run or not metric.is_latency]
-        for arm in comparable if metric.covers_all_segments else ():
-            _record_shared(arm.row, metric.key, arm.figures[metric.key], theirs)
-        record_p(metric.key, [(arm.row, paired_p(arm.figures[metric.key], theirs, seed)) for arm in comparable])
+    tested = [(one, arm) for one in metrics for arm in others if arm.row.run == baseline.row.run or not one.is_latency]
+    pairs = [(arm.figures[metric.key], baseline.figures[metric.key]) for metric, arm in tested]
+    found = defaultdict(list)
+    for (metric, arm), pair, p in zip(tested, pairs, paired_ps(pairs, seed), strict=True):
+        found[metric.key].append((arm.row, p))
+        if metric.covers_all_segments:
+            _record_shared(arm.row, metric.key, *pair)
+    for key, its_rows in found.items():
+        record_p(key, its_rows)
 
 
 def _record_shared(row: Row, key: str, ours: Figure, theirs: Figure) -> None:

@@ -10,10 +10,11 @@ from mtloop.harness.core.protocol import Round
 from mtloop.harness.measures.scores import ter_counts
 from mtloop.harness.measures.statistics import Floats
 from mtloop.harness.reports.comparison import Comparison, Entry
+from mtloop.harness.reports.rounds import last_response_measure
 
 
 def by_dialogue(comparison: Comparison) -> Iterator[Json]:
-    for entry, identity, dialogue, numbers in _measured_dialogues(comparison):
+    for entry, identity, dialogue, numbers in _measured_dialogues(comparison, every_round=False):
         segment, times = dialogue.segment, [past.ms for past in dialogue.rounds if past.ms is not None]
         unlogged = is_unlogged(dialogue.rounds[-1])
         yield _names(entry, dialogue) | {
@@ -34,7 +35,7 @@ def by_dialogue(comparison: Comparison) -> Iterator[Json]:
 
 
 def by_round(comparison: Comparison) -> Iterator[Json]:
-    for entry, _, dialogue, numbers in _measured_dialogues(comparison):
+    for entry, _, dialogue, numbers in _measured_dialogues(comparison, every_round=True):
         for number, past in enumerate([*dialogue.rounds, Round(revision=dialogue.closing)]):
             closing = number == len(dialogue.rounds)
             yield _names(entry, dialogue) | {
@@ -64,10 +65,12 @@ def aligned_texts(comparison: Comparison) -> Iterator[tuple[str, Sequence[str | 
         yield name, [[*dialogue.scored_texts()][-1] for dialogue in dialogues]
 
 
-def _measured_dialogues(comparison: Comparison) -> Iterator[tuple[Entry, int, Dialogue, Floats]]:
-    """With each round's cost, and TER's edits and words."""
+def _measured_dialogues(comparison: Comparison, every_round: bool) -> Iterator[tuple[Entry, int, Dialogue, Floats]]:
+    """With each round's cost, and TER's edits and words for every round or for the last."""
+    ter = comparison.scores["ter"]
     for entry in comparison.entries:
-        costs, edits = (comparison.measured(entry, one) for one in (comparison.cost, comparison.scores["ter"]))
+        scored = ter if every_round else last_response_measure(comparison, entry, ter)
+        costs, edits = (comparison.measured(entry, one) for one in (comparison.cost, scored))
         numbers, start = np.column_stack([costs[:, 0], edits[: len(costs)]]), 0
         for portion in comparison.store.portions(entry.arm.id):
             for identity, dialogue in portion.items():

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Generic, TypedDict, TypeVar
 
 from mtloop.harness.core.fields import Fields, Json
-from mtloop.harness.measures.statistics import Figure, holm
+from mtloop.harness.measures.statistics import Figure, holm, intervals_of
 from mtloop.harness.store.runs import Provenance, RunSettings
 
 
@@ -83,7 +83,8 @@ class Row(Fields):
     def record_figures(self, figures: Mapping[str, Figure], seed: int) -> None:
         for key, figure in figures.items():
             self.record(key, figure.value)
-        found = {key: interval for key, figure in figures.items() if (interval := figure.interval(seed))}
+        each = zip(figures, intervals_of(list(figures.values()), seed), strict=True)
+        found = {key: interval for key, interval in each if interval}
         self.intervals = getattr(self, "intervals", {}) | found
 
 

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mtloop.harness.measures.measure import Facts, Logged, Measure
-from mtloop.harness.measures.scores import Score
+from mtloop.harness.measures.scores import OfLastResponse, Score
 from mtloop.harness.measures.statistics import Figure, Floats, Quantile, Reduction, clustered
 from mtloop.harness.reports.comparison import Comparison, Entry
+from mtloop.harness.store.cache import complete_signatures
 
 Places = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -24,6 +25,13 @@ class Values(NamedTuple):
     @property
     def applies(self) -> Mask:
         return np.asarray(~np.isnan(self.table).all(axis=1))
+
+
+def last_response_measure(comparison: Comparison, entry: Entry, score: Score) -> Measure:
+    """Every round is scored only for BLEU, which curves show. Where every round is stored already, that is used."""
+    if score is comparison.scores["bleu"] or score.signature in complete_signatures(comparison.store, [entry.arm.id]):
+        return score
+    return OfLastResponse(score)
 
 
 class Rounds:
@@ -98,7 +106,10 @@ class Rounds:
 
     def final_statistics(self, score: Score) -> Floats:
         """For each dialogue those of the text that it is scored by: the last response."""
-        return np.where(self.known[self.last, None], self.measure(score)[self.last], np.nan)
+        return np.where(self.known[self.last, None], self.of_last_responses(score), np.nan)
+
+    def of_last_responses(self, score: Score) -> Floats:
+        return np.asarray(self.measure(last_response_measure(self.comparison, self.entry, score))[self.last])
 
     def attached(self, name: str) -> Floats:
         values = self.comparison.attached[name]

@@ -78,6 +78,7 @@ def runs_table(title: str, summaries: Sequence[Mapping[str, Any]]) -> Table[Mapp
         *(key_text(key.title(), key) for key in ("name", "started", "experiment", "pair")),
         number("Segments", itemgetter("segments")),
         Column("Done", lambda run: f"{100 * run['dialogues'] // max(run['dialogues_planned'], 1)}%"),
+        text("Now", lambda run: run.get("stage")),
         text("Source", lambda run: Path(run["source"]).name),
         text("Systems", lambda run: "; ".join(run["systems"])),
     ]

@@ -4,7 +4,8 @@ A large run takes far longer to score and to test than a page may take to open.
 """
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -45,6 +46,12 @@ def measured(store: Store, arm: int, measure: Measure) -> Floats:
 
 def measure_ahead(store: Store, arm: int, wanted: Sequence[Measure], wait: bool = False) -> None:
     """Saves `measured` from reading the dialogues once for each measure. Unless told to wait, it yields to a writer."""
+    for _ in measuring(store, arm, wanted, wait):
+        pass
+
+
+def measuring(store: Store, arm: int, wanted: Sequence[Measure], wait: bool = False) -> Iterator[int]:
+    """`measure_ahead` in steps: it gives the number of dialogues in each."""
     reached = last_measured(store, arm)
     for after in {reached.get(measure.signature, 0) for measure in wanted}:
         together = [measure for measure in wanted if reached.get(measure.signature, 0) == after]
@@ -56,6 +63,22 @@ def measure_ahead(store: Store, arm: int, wanted: Sequence[Measure], wait: bool 
             elif not store.database.write_if_free(measures.insert(), blocks):
                 return
             after = max(portion)
+            yield len(portion)
+
+
+@contextmanager
+def being_scored(store: Store, runs: Sequence[Run]) -> Iterator[None]:
+    """Lets `stage_of` tell of it in other processes. On an unfinished run the same lock means that it is running."""
+    with ExitStack() as held:
+        for run in runs:
+            if run.finished and not store.database.is_running(run.id):
+                held.enter_context(store.database.running(run.id))
+        yield
+
+
+def stage_of(store: Store, run: Run) -> str | None:
+    """What some process is doing for the run now."""
+    return ("scoring" if run.finished else "running") if store.database.is_running(run.id) else None
 
 
 def complete_signatures(store: Store, its_arms: Sequence[int]) -> set[str]:
