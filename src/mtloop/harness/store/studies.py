@@ -100,7 +100,7 @@ class StoredEffort:
 
 def new_item() -> str:
     """It tells a rater nothing of the person or the condition."""
-    return "".join(secrets.SystemRandom().choices(_ITEM_LETTERS, k=12))
+    return "".join([_ITEM_LETTERS[byte % len(_ITEM_LETTERS)] for byte in secrets.token_bytes(12)])
 
 
 @dataclass(frozen=True)

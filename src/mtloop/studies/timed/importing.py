@@ -73,11 +73,15 @@ def _settings(gathered: Gathered, options: TimedOptions, baseline: str | None) -
 
 
 def _file_names(gathered: Gathered, keep_names: bool) -> list[str]:
-    """One person's file is often named after them, so it is stored by its number."""
+    """A tool's job, or one person's table, is often named after the person, so it is stored by its number."""
     return [
-        str(one.file.path) if keep_names or len({timing.person for timing in one.timings}) > 1 else f"file {number}"
+        str(one.file.path) if keep_names or _is_shared_table(one.timings) else f"file {number}"
         for number, one in enumerate(gathered.files, 1)
     ]
+
+
+def _is_shared_table(timings: Sequence[Timing]) -> bool:
+    return len({one.person for one in timings if not one.running_total}) > 1
 
 
 def _segments(timings: Sequence[Timing]) -> list[Segment]:

@@ -76,7 +76,7 @@ def _found(given: Sequence[Path], join: Path | None) -> list[Path]:
         elif inside := [one for one in sorted(path.rglob("*")) if _is_timed_name(one, path) and one.is_file()]:
             paths += inside
         else:
-            raise InputError(f"The folder {path} has no MXLIFF, .per or table: give a folder with some.")
+            raise NotTimedError(f"The folder {path} has no MXLIFF, .per or table: give a folder with some.")
     if len(paths) > MAX_FILES:
         raise InputError(f"There are {len(paths):,} files: import at most {MAX_FILES:,} at once.")
     if not (paths := [path for path in paths if not join or path.resolve() != join.resolve()]):
@@ -94,7 +94,7 @@ def _without_copies(paths: Sequence[Path]) -> list[Path]:
     by_content: dict[bytes, Path] = {}
     for path in paths:
         with opened(path) as file:
-            content = hashlib.file_digest(file, "sha256").digest()  # type: ignore[arg-type]
+            content = hashlib.file_digest(file, "sha256").digest()  # type: ignore[call-overload]
         if content in by_content:
             log.warning("%s is the same as %s, and is read once.", path, by_content[content])
         by_content.setdefault(content, path)

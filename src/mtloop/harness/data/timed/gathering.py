@@ -4,8 +4,9 @@ import hashlib
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from operator import attrgetter
 from pathlib import Path
 
@@ -66,8 +67,9 @@ class Gathered:
 
 def gather(paths: Sequence[Path], options: TimedOptions) -> Gathered:
     files, merged = read_files(paths, options), Counter[str]()
+    count_words = cache(RAW.source_words)  # many people have the same source
     for one in files:
-        one.timings[:] = _measurements(one)
+        one.timings[:] = _measurements(one, count_words)
     _unify_names([timing for one in files for timing in one.timings], merged)
     _merge_units(files, merged)
     if not (timings := [timing for one in files for timing in one.timings]):
@@ -80,10 +82,10 @@ def gather(paths: Sequence[Path], options: TimedOptions) -> Gathered:
     return Gathered(files, timings, _settle_tasks(timings), dict(merged))
 
 
-def _measurements(one: TimedFile) -> Iterator[Timing]:
+def _measurements(one: TimedFile, count_words: Callable[[str], int]) -> Iterator[Timing]:
     for timing in one.timings:
         if timing.words is None and timing.source:
-            timing.words = float(RAW.source_words(timing.source))
+            timing.words = float(count_words(timing.source))
         if fault := _fault_of(timing):
             one.file.account.skip(fault, timing.place)
             continue

@@ -87,7 +87,7 @@ def preview_if_timed(name: str, options: TimedOptions) -> TimedPreview | InputEr
 
 def _may_be_timed(name: str) -> bool:
     try:
-        return os.path.isfile(name) and bool(format_of(Path(name)))
+        return os.path.isdir(name) or (os.path.isfile(name) and bool(format_of(Path(name))))
     except InputError:
         return False
 

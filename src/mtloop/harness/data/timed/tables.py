@@ -211,7 +211,7 @@ def _lay_out(names: Sequence[str], file: DataFile, place: str, roles: Sequence[s
 
 def _candidates(role: str, free: dict[int, Heading], names: Sequence[str], file: DataFile) -> list[int]:
     """Texts are headed as in a test set, except that a translation is the person's unless it is called a reference."""
-    ranks = {column: found[1] for column in free if (found := _role_of(names[column])) and found[0] == role}
+    ranks = {column: known[1] for column in free if (known := _role_of(names[column])) and known[0] == role}
     if ranks:
         return [column for column, rank in ranks.items() if rank == min(ranks.values())]
     others = {column: heading for column, heading in free.items() if not _role_of(names[column])}
