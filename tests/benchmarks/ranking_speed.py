@@ -1,6 +1,6 @@
 """20 systems on 1,000 segments from end to end, against sacrebleu's BLEU, chrF and TER of the same files.
 
-    python tests/benchmarks/ranking_speed.py [sentences] [paragraphs] [chinese] [--peer-every N] [--command "…"]
+    python tests/benchmarks/ranking_speed.py [sentences] [paragraphs] [chinese] [post_edits] [--peer-every N] [--command "…"]
 
 The public data has no 20 systems for one test set, so they are made: each is a real output with a few words changed.
 Both sides are timed by their CPU seconds, ours as a new process. sacrebleu needs many minutes for the paragraphs,
@@ -8,6 +8,8 @@ so with --peer-every it scores only every Nth line of each system, and its time 
 """
 
 import argparse
+import gzip
+import json
 import os
 import resource
 import subprocess
@@ -48,6 +50,16 @@ def paragraphs(data: Path) -> Texts:
 
 
 def chinese(data: Path) -> Texts:
+    """Only 100 Chinese sentences have outputs and an independent reference, so each comes ten times."""
+    sources, references = (lines(data / f"imtlab/zhen.{side}") for side in ("en", "zh"))
+    logs = (json.loads(gzip.decompress(path.read_bytes()))[:-1] for path in sorted(data.glob("imtlab/*/*_enzh.*")))
+    firsts = ({int(one["id"]): one["process"][0].get("hypothesis") for one in log} for log in logs)
+    real = [[" ".join(first[at]) for at in range(100)] * 10 for first in firsts if all(map(first.get, range(100)))]
+    return made("en-zh", sources * 10, references * 10, real, between="")
+
+
+def post_edits(data: Path) -> Texts:
+    """Chinese drafts against their own post-edits. So few words differ that sacrebleu is at its quickest."""
     sources, references, drafts = (lines(data / f"ape/wiki21-en-zh/dev.{name}") for name in ("src", "pe", "mt"))
     return made("en-zh", sources, [text.replace(" ", "") for text in references], [drafts], between="")
 
@@ -96,7 +108,7 @@ def sacrebleus_seconds(texts: Texts, every: int) -> float:
 
 
 def main() -> None:
-    kinds = {kind.__name__: kind for kind in (sentences, paragraphs, chinese)}
+    kinds = {kind.__name__: kind for kind in (sentences, paragraphs, chinese, post_edits)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kinds", nargs="*", default=list(kinds))
     parser.add_argument("--peer-every", type=int, default=1)

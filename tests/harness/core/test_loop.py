@@ -76,10 +76,10 @@ def test_resuming_with_other_settings_says_which(caplog):
 @pytest.mark.parametrize(
     ("response", "said"),
     [
-        ("Wort " * 1001, "over 1,000 words"),
-        ("字" * 1001, "over 1,000 words"),
-        ("ที่" * 1001, "over 1,000 words"),
-        ("!" * 2001, "over 1,000 words"),
+        ("Wort " * 2001, "over 2,000 words"),
+        ("字" * 2001, "over 2,000 words"),
+        ("ที่" * 2001, "over 2,000 words"),
+        ("!" * 4001, "over 2,000 words"),
         (mtloop.Response(FIRST, {"log": "x" * 1_000_000}), "details are over 1,000,000 characters"),
     ],
 )
@@ -91,7 +91,7 @@ def test_a_response_past_a_limit_is_a_recorded_failure(response, said):
 
 
 def test_a_response_at_the_limits_is_kept():
-    response = mtloop.Response("ที่" * 1000, {"log": "ท" * 900_000})
+    response = mtloop.Response("ที่" * 2000, {"log": "ท" * 900_000})
     (row,) = mtloop.simulate(Scripted(response, uses="source"), ["source"], [REFERENCE]).rows
     assert row["failed"] == 0
     assert stored_dialogues()[0][0].rounds[0].details == response.details

@@ -116,14 +116,14 @@ def test_scoring_leaves_no_text_in_sacrebleus_caches():
     assert [kind.__call__.cache_info().currsize for kind in (Tokenizer13a, TercomTokenizer)] == [0, 0]
 
 
-@pytest.mark.parametrize("long", ["Wort " * 1001, "字" * 1001, "ที่" * 1001])
+@pytest.mark.parametrize("long", ["Wort " * 2001, "字" * 2001, "ที่" * 2001])
 def test_a_long_reference_is_refused_at_once(long):
-    with pytest.raises(mtloop.InputError, match="Line 2 of the reference is over 1,000 words"):
+    with pytest.raises(mtloop.InputError, match="Line 2 of the reference is over 2,000 words"):
         mtloop.score(["a", "b"], ["a", long])
-    with pytest.raises(mtloop.InputError, match="Line 2 of the reference is over 1,000 words"):
+    with pytest.raises(mtloop.InputError, match="Line 2 of the reference is over 2,000 words"):
         mtloop.simulate(Filler(), ["a", "b"], ["a", long])
     Path("rows.jsonl").write_text(json.dumps({"source": "a", "reference": long}))
-    with pytest.raises(mtloop.InputError, match=r"1 of rows\.jsonl is over 1,000 words"):
+    with pytest.raises(mtloop.InputError, match=r"1 of rows\.jsonl is over 2,000 words"):
         mtloop.simulate(Filler(), data="rows.jsonl")
     assert not Path("mtloop.db").exists()
 

@@ -108,7 +108,7 @@ def _within_spaces(old: str, new: str) -> tuple[int, str, str, int]:
 
 
 def _longest_common(ours: Sequence[str], theirs: Sequence[str]) -> list[tuple[int, int]]:
-    """Without weights, a row of the table fits the bits of one integer (Crochemore et al. 2001).
+    """Without weights, a row of the table fits the bits of one integer (Hyyrö 2004).
 
     The lowest bit is our last word. In row t, the zeros among the lowest k bits count the common words of theirs[t:]
     and our last k.

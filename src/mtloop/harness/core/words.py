@@ -6,7 +6,7 @@ from random import Random
 
 import regex
 
-MAX_WORDS = 1000  # in a text that is scored: TER's search for shifts takes minutes on longer ones
+MAX_WORDS = 2000  # in a text that is scored: the oracle's alignment takes memory by the square of its length
 
 # The prolonged sound marks belong to no script, but are only written among kana.
 HAN_OR_KANA = r"[\p{Han}\p{Hiragana}\p{Katakana}ーｰ]"

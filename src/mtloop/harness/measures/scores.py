@@ -32,6 +32,7 @@ from mtloop.harness.measures.ter_search import operations
 SCRIPT_SAMPLE = 1000  # the references that the script is told from
 MAX_PYTER_WORDS = 150  # pyter3 tries every shift, so twice the words take it about thirty times as long
 _CHARACTERS_AT_ONCE = 30_000  # more would be slower, as the arrays would leave the processor's cache
+_REFERENCES_KEPT = 4096  # with their words found, for the next system
 _SCORING_FILES = (
     *(f"metrics/{name}.py" for name in ("bleu", "chrf", "ter")),
     *(f"tokenizers/tokenizer_{name}.py" for name in ("13a", "char", "none", "re", "ter", "zh")),
@@ -52,6 +53,7 @@ class Score(ABC):
         self.metric = metric
         # One response is often asked for by several measures.
         self.statistics = lru_cache(maxsize=256)(self._statistics)
+        self._tokenized_reference = lru_cache(maxsize=_REFERENCES_KEPT)(metric._preprocess_segment)
         metric.num_refs = references  # sacrebleu signs with the number that it saw last
         self.published_signature = f"{name}|{self._signature()}"
         self.signature = self.published_signature.replace(
@@ -88,6 +90,9 @@ class Score(ABC):
     def words(self, text: str) -> list[str]:
         return list(self.metric._preprocess_segment(text).split())
 
+    def _all_words(self, texts: Texts) -> list[list[str]]:
+        return [self.words(texts[0]), *(self._tokenized_reference(text).split() for text in texts[1:])]
+
     @abstractmethod
     def _of_batch(self, batch: Sequence[Texts]) -> Floats:
         """All have equally many references."""
@@ -109,11 +114,11 @@ class BleuScore(Score):
         metric = BLEU(tokenize=tokenize, force=True)
         if rules := getattr(getattr(metric.tokenizer, "_post_tokenizer", None), "_re", None):
             # The first rule puts spaces round each space too, which changes no word and takes most of the time.
-            rules[0] = re.compile(f"(?! ){rules[0][0].pattern}"), rules[0][1]
+            rules[0] = re.compile(rules[0][0].pattern.replace(" -", "!-")), rules[0][1]
         super().__init__("BLEU", metric, references)
 
     def _of_batch(self, batch: Sequence[Texts]) -> Floats:
-        return bleu_statistics([[self.words(text) for text in texts] for texts in batch])
+        return bleu_statistics(list(map(self._all_words, batch)))
 
     def _totals(self, sums: Floats) -> Floats:
         return bleu_of(sums)
@@ -138,7 +143,7 @@ class TerScore(Score):
         return sum(operations(ours, theirs))
 
     def _statistics(self, *texts: str) -> Sequence[float]:
-        ours, *references = map(self.words, texts)
+        ours, *references = self._all_words(texts)
         return min(self._edits(ours, one) for one in references), sum(map(len, references)) / len(references)
 
     def _of_batch(self, batch: Sequence[Texts]) -> Floats:
