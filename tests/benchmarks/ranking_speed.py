@@ -1,7 +1,8 @@
 """20 systems on 1,000 segments from end to end, against sacrebleu's BLEU, chrF and TER of the same files.
 
-    python tests/benchmarks/ranking_speed.py [sentences] [paragraphs] [chinese] [post_edits] [--peer-every N] [--command "…"]
+    python tests/benchmarks/ranking_speed.py [KIND…] [--peer-every N] [--command "…"]
 
+A kind is sentences, paragraphs, chinese or post_edits. By default all four are timed.
 The public data has no 20 systems for one test set, so they are made: each is a real output with a few words changed.
 Both sides are timed by their CPU seconds, ours as a new process. sacrebleu needs many minutes for the paragraphs,
 so with --peer-every it scores only every Nth line of each system, and its time is multiplied by N.
