@@ -11,11 +11,19 @@ from mtloop.harness.experiments.templates import Templates
 from mtloop.harness.reports.experiment import Experiment
 from mtloop.harness.reports.report import Report
 from mtloop.harness.reports.tables import Layout
+from mtloop.harness.store.cache import stage_of
 from mtloop.harness.store.runs import Run, Store
 from mtloop.studies.analysis.experiment import StudyExperiment
+from mtloop.studies.analysis.timed import TimedExperiment
 
 # Of two runs, the experiment that stands later says whether they can be compared.
-_EXPERIMENTS: tuple[Experiment[Any], ...] = (*AUTOMATIC, Templates(), ImportedLogs(), StudyExperiment())
+_EXPERIMENTS: tuple[Experiment[Any], ...] = (
+    *AUTOMATIC,
+    Templates(),
+    ImportedLogs(),
+    StudyExperiment(),
+    TimedExperiment(),
+)
 EXPERIMENTS = {experiment.name: experiment for experiment in _EXPERIMENTS}
 
 
@@ -45,6 +53,13 @@ def check_of_people(run: Run, remedy: str) -> None:
         raise InputError(f"Run {run.id} is of {run.experiment}, not of people: {remedy}.")
 
 
+def check_timed(run: Run, option: str) -> None:
+    if not isinstance(experiment_of(run), StudyExperiment):
+        raise InputError(
+            f"{option} is for a study or imported times, and run {run.id} is of {run.experiment}: leave it out."
+        )
+
+
 def summary_of(store: Store, run: Run) -> Json:
     """A row of `mtloop runs`."""
     return {
@@ -53,6 +68,7 @@ def summary_of(store: Store, run: Run) -> Json:
         "experiment": run.experiment,
         "started": f"{run.started:%Y-%m-%dT%H:%M:%SZ}",
         "finished": run.finished is not None,
+        "stage": stage_of(store, run),
         "pair": run.settings.pair,
         "source": run.settings.source,
         "systems": run.settings.systems,

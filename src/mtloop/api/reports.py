@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from mtloop.api.keywords import checked_keywords
-from mtloop.catalogue import check_comparable, experiment_of, summary_of
+from mtloop.catalogue import check_comparable, check_timed, experiment_of, summary_of
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
 from mtloop.harness.data.export import Bilingual, document, make_folder, new_file, respelled
@@ -21,12 +21,14 @@ from mtloop.harness.experiments.simulate import Simulate
 from mtloop.harness.measures.costs import CostChoice, cost_of_signature, load_cost
 from mtloop.harness.plugins.scorers import Metrics, load_metrics
 from mtloop.harness.reports import records
-from mtloop.harness.reports.comparison import Comparison, Effort, ReportSettings, TerName
+from mtloop.harness.reports.comparison import OF_TIMES, Comparison, Effort, ReportSettings, TerName
 from mtloop.harness.reports.own_measures import attach_metrics
-from mtloop.harness.reports.report import Report, database_of, flat_rows
+from mtloop.harness.reports.report import Report, Results, database_of, flat_rows
 from mtloop.harness.store.database import DEFAULT_DATABASE, Location, NoDatabaseError, check_usable
 from mtloop.harness.store.runs import Run, Store
 from mtloop.studies.analysis.exports import translations
+from mtloop.studies.analysis.rows import StudyRow
+from mtloop.studies.analysis.tables import person_records
 from mtloop.studies.study import Study, is_study
 
 if TYPE_CHECKING:
@@ -86,6 +88,9 @@ def report(
     ter: TerName | None = None,
     ignore_case: bool | None = None,
     baseline: str | None = _AS_STORED,
+    pool: Sequence[str] | None = None,
+    cap: str | None = None,
+    exclude: str | None = None,
 ) -> Report:
     """Report a stored run again.
 
@@ -97,8 +102,11 @@ def report(
         against: A run of people, to set a simulated run beside.
         match: With `against`, the people's system for each simulated one, such as {"lcd": "dba"}.
         metrics: Your own, to score the run with. Their values are stored.
+        pool: For a study or imported times, conditions to report as one, such as ["mt=google,deepl"].
+        cap: A limit that longer times are cut to: "10m" for a segment, "30s/word", or "5x" the usual.
+        exclude: Such a limit, over which times are left out. "none" undoes the run's own rule, or its pools.
     """
-    changes = _changes(cost, metrics, effort, latency, ter, ignore_case, baseline)
+    changes = _changes(cost, metrics, effort, latency, ter, ignore_case, baseline, pool=pool, cap=cap, exclude=exclude)
     if against is not None:
         return _agreement(run, db, against, match, changes)
     if match:
@@ -137,6 +145,9 @@ def frames(
     ter: TerName | None = None,
     ignore_case: bool | None = None,
     baseline: str | None = _AS_STORED,
+    pool: Sequence[str] | None = None,
+    cap: str | None = None,
+    exclude: str | None = None,
 ) -> Frames:
     """Give a stored run as pandas tables. The arguments are those of `report`."""
     from pandas import DataFrame
@@ -144,7 +155,8 @@ def frames(
     if isinstance(run, Report) and run.run is None:  # of `score`, which has no dialogues
         return Frames(DataFrame(flat_rows(run)), DataFrame(), DataFrame())
 
-    with compared(run, db, **_changes(cost, metrics, effort, latency, ter, ignore_case, baseline)) as comparison:
+    changes = _changes(cost, metrics, effort, latency, ter, ignore_case, baseline, pool=pool, cap=cap, exclude=exclude)
+    with compared(run, db, **changes) as comparison:
         rows = flat_rows(report_of(comparison))
         return Frames(DataFrame(rows), *(DataFrame(list(records_of(comparison, by))) for by in ("dialogue", "round")))
 
@@ -161,10 +173,14 @@ def compared(
         earlier = {
             key: run.settings[key] for key in ReportSettings.model_fields.keys() - {"cost"} if key in run.settings
         }
+        if changes.keys() & {"cap", "exclude"}:
+            earlier = {key: value for key, value in earlier.items() if key not in ("cap", "exclude")}
         changes = earlier | changes
     with Store(db) as store:
         found = _runs_of(store, run) if isinstance(run, Report) else _runs_named(store, run)
         check_comparable(found)
+        for key in changes.keys() & OF_TIMES:
+            check_timed(found[0], f"--{key}")
         comparison = Comparison(store, found, chosen, **changes)  # it may refuse, and then nothing is stored
         if loaded:
             for one in found:
@@ -194,7 +210,10 @@ def report_of(comparison: Comparison) -> Report:
     return experiment_of(comparison.run).report(comparison)
 
 
-def records_of(comparison: Comparison, by: Literal["dialogue", "round"]) -> Iterable[Json]:
+def records_of(comparison: Comparison, by: Literal["dialogue", "round", "person"]) -> Iterable[Json]:
+    if by == "person":
+        check_timed(comparison.run, "--by person")
+        return person_records(Results(report_of(comparison), StudyRow).rows)
     return records.by_round(comparison) if by == "round" else experiment_of(comparison.run).dialogue_records(comparison)
 
 
@@ -255,9 +274,10 @@ def _changes(
     ter: TerName | None,
     ignore_case: bool | None,
     baseline: str | None,
+    **of_times: object,
 ) -> Json:
     """Those that were given."""
-    plain = {"cost": cost, "metrics": metrics or None, "ter": ter, "ignore_case": ignore_case}
+    plain = {"cost": cost, "metrics": metrics or None, "ter": ter, "ignore_case": ignore_case, **of_times}
     nullable = {"effort": effort, "latency": latency, "baseline": baseline}
     given: Json = {key: value for key, value in plain.items() if value is not None}
     return given | {key: value for key, value in nullable.items() if value is not _AS_STORED}

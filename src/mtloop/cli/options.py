@@ -64,6 +64,15 @@ Latency = Annotated[
 Ter = Annotated[TerName, Option(help="The library that counts TER's edits.")]
 IgnoreCase = Annotated[bool, Option("--ignore-case", help="Ignore letter case in TER.")]
 Baseline = Annotated[str | None, Option(metavar="SYSTEM", help="Test the others against it; by default the first.")]
+Pool = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=A,B", help="Report these conditions of people's work as one. A may be a pattern, such as m*."),
+]
+Cap = Annotated[
+    str | None,
+    Option(metavar="LIMIT", help="Cut people's longer times to this: 10m a segment, 30s/word, or 5x the usual."),
+]
+Exclude = Annotated[str | None, Option(metavar="LIMIT", help="Leave out people's longer times. LIMIT is as for --cap.")]
 Database = Annotated[
     str, Option(metavar="PATH_OR_URL", callback=concealed, help="The runs' SQLite file, or a postgresql:// URL.")
 ]

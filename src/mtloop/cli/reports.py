@@ -28,6 +28,9 @@ def report(
     ter: Annotated[options.TerName | None, Option(help="Another library for TER.")] = None,
     ignore_case: Annotated[bool | None, Option("--ignore-case/--keep-case", help="Letter case in TER.")] = None,
     baseline: options.Baseline = None,
+    pool: options.Pool = None,
+    cap: options.Cap = None,
+    exclude: options.Exclude = None,
     against: Annotated[
         str | None, Option(metavar="RUN", help="Set a simulated run beside this run of people: an import or a study.")
     ] = None,
@@ -46,7 +49,7 @@ def report(
 ) -> None:
     """Print a stored run's tables, or write them for a paper."""
     changes = _given(cost=cost, metrics=metrics, ter=ter, ignore_case=ignore_case, baseline=baseline)
-    changes |= _given(effort=effort, latency=latency)
+    changes |= _given(effort=effort, latency=latency, pool=pool, cap=cap, exclude=exclude)
     if json and (form or output):
         raise InputError("--json goes with neither --format nor --output: leave one out.")
     if charts and against is not None:
@@ -86,13 +89,19 @@ def export(
         Literal["jsonl", "csv", "text", "tmx", "xliff", "xliff2"] | None,
         Option("--format", help="By default jsonl, or as --output ends. tmx, xliff (1.2) and xliff2 are for a study."),
     ] = None,
-    by: Annotated[Literal["dialogue", "round"], Option(help="What a row is.")] = "dialogue",
+    by: Annotated[
+        Literal["dialogue", "round", "person"], Option(help="What a row is. person is for timed people.")
+    ] = "dialogue",
     output: Annotated[
         Path | None, Option("--output", "--out", metavar="PATH", help="A new file or, for text, a folder.")
     ] = None,
     cost: OtherCost = None,
     effort: options.Effort = None,
     latency: options.Latency = None,
+    baseline: options.Baseline = None,
+    pool: options.Pool = None,
+    cap: options.Cap = None,
+    exclude: options.Exclude = None,
     db: options.Database = "mtloop.db",
 ) -> None:
     """Write a run's dialogues or rounds, its texts for another scorer, or a study's translations."""
@@ -100,9 +109,13 @@ def export(
     from mtloop.harness.data.export import bilingual_for, format_for, write_out
 
     form = form or bilingual_for(output) or (format_for(output) if output else "jsonl")
-    with compared(runs, db, cost, **_given(effort=effort, latency=latency)) as comparison:
+    if (of_figures := _given(baseline=baseline, pool=pool, cap=cap, exclude=exclude)) and by != "person":
+        raise InputError(
+            f"--{next(iter(of_figures))} changes figures and not the data: leave it out, or give --by person."
+        )
+    with compared(runs, db, cost, **_given(effort=effort, latency=latency), **of_figures) as comparison:
         if form in ("tmx", "xliff", "xliff2"):
-            if by == "round":
+            if by != "dialogue":
                 raise InputError("TMX and XLIFF hold each person's translations: leave out --by.")
             for sentence in write_translations(comparison.store, study_in(comparison), form, output):
                 say(sentence)
@@ -110,7 +123,7 @@ def export(
             count = write_out(records_of(comparison, by), form, output)
             if output:
                 say(f"Wrote {count:,} rows to {output}.")
-        elif output is None or by == "round":
+        elif output is None or by != "dialogue":
             raise InputError(
                 "Text is a file for each system, with its last responses: give --output a folder, and no --by."
             )

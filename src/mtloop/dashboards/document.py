@@ -9,7 +9,7 @@ from typing import Literal
 
 from mtloop.catalogue import experiment_of
 from mtloop.dashboards import markup
-from mtloop.dashboards.charts.figures import effect_chart, effort_charts, figure_chart, latency_charts
+from mtloop.dashboards.charts.figures import effort_charts, figure_chart, latency_charts, study_charts
 from mtloop.dashboards.charts.palette import Palette
 from mtloop.dashboards.charts.vega import FORMATS, Chart, drawn
 from mtloop.harness.data.export import make_folder, write_over, write_rows
@@ -66,12 +66,12 @@ def document(report: Report, layout: Layout, form: Format, verdict: str, charts:
 
 def _charts_of(comparison: Comparison, report: Report, measure: Metric | None, group: str) -> list[Chart]:
     experiment, palette = experiment_of(comparison.run), Palette(comparison)
-    measures, curves = (
-        [measure] if measure else experiment.rankings(report)[:1],
-        curves_of(experiment, comparison, report),
-    )
-    charts = [chart for main in measures for chart in figure_chart(report, main, group, palette)]
-    charts += effect_chart(report, palette)
+    measures = [measure] if measure else experiment.rankings(report)[:1]
+    charts = list(study_charts(report, palette))
+    charts += [chart for main in measures for chart in figure_chart(report, main, group, palette)]
+    if experiment.why_no_curves or comparison.pools:  # curves are of the stored conditions
+        return charts
+    curves = curves_of(experiment, comparison, report)
     charts += effort_charts(curves, experiment, cost_metric(comparison.settings), palette)
     if len(comparison.runs) == 1:
         charts += latency_charts(latency_of(experiment, comparison), experiment, palette)

@@ -11,7 +11,7 @@ from mtloop.dashboards import controls, markup
 from mtloop.dashboards.charts.palette import Palette
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.measures.costs import BUILT_IN_COSTS
-from mtloop.harness.reports.comparison import Comparison, Entry
+from mtloop.harness.reports.comparison import OF_TIMES, Comparison, Entry
 from mtloop.harness.reports.experiment import Experiment
 from mtloop.harness.reports.report import Report
 from mtloop.harness.reports.rounds import Rounds
@@ -22,7 +22,7 @@ from mtloop.harness.store.runs import Run, Store
 Result = TypeVar("Result")
 
 # Keys of the address whose values mean something only within one run.
-_WITHIN_RUN = ("with", "baseline", "group", "system", "segment", "left", "right", "round")
+_WITHIN_RUN = ("with", "baseline", "pool", "rule", "group", "system", "segment", "left", "right", "round")
 
 
 class Selection:
@@ -85,7 +85,7 @@ def select(store: Store, experiment: type[Experiment[Any]] | None = None, severa
     Where the shared run is of another experiment, the page has choices of its own, and leaves the shared ones alone.
     """
     stored = {str(run.id): run for run in reversed(store.runs())}
-    offered = {key: run for key, run in stored.items() if not experiment or run.experiment == experiment.name}
+    offered = {key: run for key, run in stored.items() if not experiment or isinstance(experiment_of(run), experiment)}
     if experiment and not offered:
         raise InputError(f"This page shows the runs of “mtloop {experiment.made_by}”, and the store has none yet.")
     if not (shared := st.query_params.get("run")):  # a later run must not take its place
@@ -100,7 +100,9 @@ def select(store: Store, experiment: type[Experiment[Any]] | None = None, severa
         }
         can_compare = several and (alike or f"{scope}with" in st.query_params)
         others = controls.choices("Compare with", f"{scope}with", alike, resets=["round"]) if can_compare else []
-    selection = Selection(store, [first, *(offered[key] for key in others)], scope)
+    # Pages look into each stored condition, with its times as measured. Only Studies pools them or applies a rule.
+    as_measured = {key: "none" for key in OF_TIMES if first.settings.json.get(key)}
+    selection = Selection(store, [first, *(offered[key] for key in others)], scope, **as_measured)
     remarks = [f"This page cannot show run {shared}, so it shows run {first.id}." if scope else ""]
     for run in selection.runs:
         remarks += [run.provenance.caveat, sample_caveat(run)]

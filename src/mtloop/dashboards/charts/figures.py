@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from mtloop.dashboards.charts.palette import NEUTRAL, Palette
-from mtloop.dashboards.charts.vega import Chart, Spec, category, intervals, layered, lines, mark_at, quantity
+from mtloop.dashboards.charts.palette import COLOURS, NEUTRAL, Palette
+from mtloop.dashboards.charts.vega import Chart, Spec, bars, category, intervals, layered, lines, mark_at, quantity
 from mtloop.harness.core.fields import Json
 from mtloop.harness.reports.breakdown import Part
 from mtloop.harness.reports.curves import Curves
@@ -12,10 +12,12 @@ from mtloop.harness.reports.experiment import Experiment
 from mtloop.harness.reports.latency import Latency, PastWaits, Waits
 from mtloop.harness.reports.metrics import BLEU, Metric
 from mtloop.harness.reports.report import Report, Results, Row
-from mtloop.studies.analysis.experiment import SPEED, StudyRow
-from mtloop.studies.analysis.people import PersonTimes
+from mtloop.studies.analysis.rows import StudyRow
+from mtloop.studies.analysis.tables import person_records
 
 LENGTH = "Source length (words)"
+_WORDS_AN_HOUR = "Source words an hour"
+_MOST_PEOPLE = 30  # in a chart
 _MEDIAN_WAIT = quantity("ms_median", "Median wait (ms)")
 
 
@@ -99,22 +101,45 @@ def history_chart(history: Sequence[PastWaits], palette: Palette) -> Chart:
     return Chart("latency-history", "Over the runs on this data", _medians(marks, "run", "Run (number)", palette))
 
 
-def effect_chart(report: Report, palette: Palette) -> Iterator[Chart]:
-    """Only a study has one."""
-    effects = [(row.label, row.effect) for row in Results(report, StudyRow).rows if row.has("effect") and row.effect]
-    marks = [_mark(label, one["percent"], one["interval"]) for label, one in effects if one["percent"] is not None]
+def study_charts(report: Report, palette: Palette) -> Iterator[Chart]:
+    """Only a run of timed people has any."""
+    rows = [row for row in Results(report, StudyRow).rows if row.has("by_person") and row.words_per_hour]
+    if not rows:
+        return
+    ranked = sorted(rows, key=lambda row: -(row.words_per_hour or 0))
+    marks = [
+        _mark(row.label, row.words_per_hour, row.intervals.get("words_per_hour"))
+        | {"is_baseline": not row.baseline and len(rows) > 1}
+        for row in ranked
+    ]
+    title = "Words an hour, as timed; grey is the baseline, and lines are 95% intervals"
+    yield Chart("words-per-hour", title, layered(bars(marks, _WORDS_AN_HOUR), _labels(marks)))
+    yield from _effect_chart(rows, palette)
+    people = [
+        {"label": one["condition"], "participant": one["participant"], "words_per_hour": one["words_per_hour"]}
+        for one in person_records(rows)
+    ]
+    x, y = category("participant", "Participant", people), quantity("words_per_hour", _WORDS_AN_HOUR)
+    if len(rows) <= len(COLOURS) and 1 < len(x["scale"]["domain"]) <= _MOST_PEOPLE:
+        yield Chart("time-by-person", "By person", layered(lines(people, x, y, palette)[1:]))
+
+
+def _effect_chart(rows: Sequence[StudyRow], palette: Palette) -> Iterator[Chart]:
+    marks = [
+        _mark(row.label, row.effect["percent"], row.effect["interval"])
+        for row in rows
+        if row.effect and row.effect["percent"] is not None
+    ]
     if marks:
-        axis = "Change in time (%)"
-        layers = [*intervals(marks, axis, palette, zero=True), *mark_at(0, "baseline", axis)]
+        marks.sort(key=lambda mark: mark["value"])
+        axis = "Change in time, adjusted for person and sentence (%)"
+        baseline = next(row.baseline for row in rows if row.baseline)
+        layers = [*intervals(marks, axis, palette, zero=True), *mark_at(0, baseline, axis)]
+        waiting = ", waiting counted" * any(row.effect_without_waiting for row in rows)
+        confounded = "; some are confounded, as the notes say" * any(row.confounded_with for row in rows)
         yield Chart(
-            "effect", "Effect on time, waiting counted; bars are 95% intervals", layered(layers, _labels(marks))
+            "effect", f"Effect on time{waiting}; bars are 95% intervals{confounded}", layered(layers, _labels(marks))
         )
-
-
-def people_chart(people: Sequence[PersonTimes], palette: Palette) -> Chart:
-    marks = [person._asdict() | {"label": person.condition} for person in people]
-    x, y = category("participant", "Participant", marks), quantity(SPEED.key, SPEED.axis)
-    return Chart("time-by-person", "By person", layered(lines(marks, x, y, palette)[1:]))
 
 
 def _mark(label: str, value: float | None, bounds: Sequence[float] | None = None) -> Json:

@@ -29,6 +29,7 @@ class Palette:
     def __init__(self, comparison: Comparison) -> None:
         self._colours = colours_by_system(run.settings.systems for run in comparison.store.runs())
         self._systems = {entry.label: entry.arm.system for entry in comparison.entries}
+        self._systems |= {name: members[0] for name, members in comparison.pools.items()}
 
     def include(self, label: str, system: str) -> None:
         """For a label that is not the comparison's."""

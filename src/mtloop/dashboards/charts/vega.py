@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import vl_convert
 
-from mtloop.dashboards.charts.palette import NEUTRAL, Palette
+from mtloop.dashboards.charts.palette import COLOURS, NEUTRAL, Palette
 from mtloop.harness.core.fields import Json
 
 Spec = dict[str, Any]
@@ -68,6 +68,29 @@ def intervals(rows: Sequence[Json], axis: str, palette: Palette, zero: bool = Fa
             else []
         ),
         {"data": {"values": list(rows)}, "mark": dots, "encoding": {"x": x, "y": y, "tooltip": _tooltip(x), **looks}},
+    ]
+
+
+def bars(rows: Sequence[Json], axis: str) -> list[Spec]:
+    """Layers, for rows as `intervals` takes them, each with its value written out. That of a baseline is grey."""
+    x, y = quantity("value", axis), category("label", None, rows)
+    colour = {"condition": {"test": "datum.is_baseline", "value": COLOURS[-1]}, "value": COLOURS[4]}
+    bar = {"x": x, "y": y, "color": colour, "tooltip": _tooltip(x)}
+    span = {"x": x | {"field": "low"}, "x2": {"field": "high"}, "y": y}
+    written = {"x": {"value": "width"}, "y": y, "text": {"field": "value", "type": "quantitative", "format": ",.0f"}}
+    bounded = [row for row in rows if row.get("low") is not None]
+    return [
+        {"data": {"values": values}, "mark": mark, "encoding": encoding}
+        for values, mark, encoding in (
+            (list(rows), {"type": "bar", "height": {"band": 0.7}}, bar),
+            (bounded, {"type": "rule", "strokeWidth": 1.5, "color": NEUTRAL}, span),
+            (
+                list(rows),
+                {"type": "text", "align": "left", "dx": 8, "fontSize": 12, "fontWeight": "bold", "color": NEUTRAL},
+                written,
+            ),
+        )
+        if values
     ]
 
 

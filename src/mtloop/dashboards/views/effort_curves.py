@@ -15,6 +15,9 @@ _SYSTEM: Column[Total] = text("System", lambda total: total.label)
 
 def show(store: Store) -> None:
     stored = select(store)
+    if stored.experiment.why_no_curves:
+        say(stored.experiment.why_no_curves)
+        return
     selection, experiment = stored.with_chosen_cost(), stored.experiment
     # The stored report will do whatever the cost, which spares its tests.
     curves = selection.remembered("curves", lambda: curves_of(experiment, selection.comparison, stored.report))

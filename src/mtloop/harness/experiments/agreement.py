@@ -118,7 +118,7 @@ def _costs(side: Side, entry: Entry) -> _Costs:
     found: dict[str, dict[str, list[float]]] = {}
     for portion in side.comparison.store.portions(entry.arm.id):
         for identity, dialogue in portion.items():
-            if dialogue.segment.source and identity in totals:
+            if dialogue.segment.source and not np.isnan(totals.get(identity, np.nan)):
                 found.setdefault(dialogue.segment.source, {}).setdefault(dialogue.editor, []).append(totals[identity])
     return found
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, SerializerFunctionWrapHandler, field_validator, model_serializer
 
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
@@ -34,6 +34,7 @@ from mtloop.harness.measures.measure import Measure
 from mtloop.harness.measures.scores import SCRIPT_SAMPLE, Scoring, unspaced_script
 from mtloop.harness.measures.statistics import Floats
 from mtloop.harness.plugins.scorers import is_same_metric
+from mtloop.harness.reports.pools import pools_among
 from mtloop.harness.reports.report import Report, Row
 from mtloop.harness.store.cache import complete_signatures, forget_measures, last_measured, measure_ahead, measured
 from mtloop.harness.store.runs import Arm, Run, RunSettings, Store
@@ -45,6 +46,7 @@ Effort = str | os.PathLike[str] | Json | None  # a model of effort: its file, or
 # The experiments whose editors must reach an independent reference. In the others the edits are a person's own.
 _TO_REFERENCE = ("simulate", "constraints")
 MAX_LATENCY = 3600  # seconds
+OF_TIMES = ("pool", "cap", "exclude")  # the settings that only runs of timed people have
 
 log = logging.getLogger(__name__)
 
@@ -67,6 +69,24 @@ class ReportSettings(WithEffort):
     baseline: str | None = None
     ter: TerName = "sacrebleu"
     ignore_case: bool = False
+    pool: list[str] = Field(default_factory=list, max_length=1000)
+    cap: str | None = None
+    exclude: str | None = None
+
+    @field_validator("pool", mode="before")
+    @classmethod
+    def _pools(cls, given: object) -> object:
+        listed = [given] if isinstance(given, str) else given
+        return [one for one in listed if one != "none"] if isinstance(listed, list | tuple) else listed
+
+    @field_validator("cap", "exclude")
+    @classmethod
+    def _limit(cls, given: str | None) -> str | None:
+        return None if given == "none" else given
+
+    @model_serializer(mode="wrap")
+    def _without_unasked(self, dump: SerializerFunctionWrapHandler) -> Json:
+        return {key: one for key, one in dump(self).items() if key in self.model_fields_set or key not in OF_TIMES}
 
 
 @dataclass(frozen=True)
@@ -100,6 +120,8 @@ class Comparison:
         definition = cost if isinstance(cost, CostDefinition) else self._stored_cost(cost)
 
         defaults = {key: stored[key] for key in ReportSettings.model_fields if key in stored}
+        if changes.keys() & {"cap", "exclude"}:  # either takes the place of the run's rule
+            defaults |= dict.fromkeys(defaults.keys() & {"cap", "exclude"})
         self.reporting = ReportSettings.of(**defaults | changes | {"cost": definition.name})
         self.cost: Cost | Forecast = self.forecast if definition.is_forecast else Cost(definition, self.words)
         if changes.get("latency") is not None and not definition.is_forecast and stored.get("latency") is None:
@@ -110,15 +132,21 @@ class Comparison:
         self.scores, self.reporting = scoring.scores(), self.reporting.model_copy(update={"ter": scoring.ter})
         systems = [name for run in runs for name in run.settings.systems]
         self.settings = RunSettings.of(stored | self.reporting.model_dump() | {"systems": systems})
-        if self.reporting.baseline not in [entry.label for entry in self.entries]:
-            check_baseline(self.reporting.baseline, [entry.arm.system for entry in self.entries])
+        names = [entry.arm.system for entry in self.entries]
+        self.pools = pools_among(self.reporting.pool, names)
+        # The run's own baseline may be a pool that is now undone. Its first condition then stands for it.
+        self._baseline = self.reporting.baseline
+        if members := (pools_among(stored.get("pool", ()), names) | self.pools).get(self._baseline or ""):
+            self._baseline = members[0]
+        if self._baseline not in [entry.label for entry in self.entries]:
+            check_baseline(self._baseline, [*names, *self.pools])
 
     def group(self, name: str) -> list[Entry]:
         return [entry for entry in self.entries if entry.arm.group == name]
 
     def baseline(self, group: str = "") -> Entry:
         members = self.group(group)
-        return next((one for one in members if self.reporting.baseline in (one.label, one.arm.system)), members[0])
+        return next((one for one in members if self._baseline in (one.label, one.arm.system)), members[0])
 
     @cached_property
     def forecast(self) -> Forecast:
@@ -200,7 +228,8 @@ class Comparison:
             settings=self.settings.json,
             rows=[row.json for row in rows],
             finished=all(run.finished is not None for run in self.runs),
-            signatures={name: score.signature for name, score in self.scores.items()} | {"cost": self.cost.signature},
+            signatures={name: score.published_signature for name, score in self.scores.items()}
+            | {"cost": self.cost.signature},
             provenance=provenance | {"systems": {entry.label: entry.arm.provenance for entry in self.entries}},
             questionnaires=list(questionnaires),
         )

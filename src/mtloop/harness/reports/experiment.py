@@ -71,6 +71,7 @@ class Experiment(ABC, Generic[ItsRow]):
     unfinished_note: ClassVar[str] = "This run is not finished: repeat its command with --resume."
     curve_notes: ClassVar[tuple[str, ...]] = ("A dialogue that has ended stays at its last response.",)
     why_untimed: ClassVar[str] = ""  # if it never has latency
+    why_no_curves: ClassVar[str] = ""  # if it has no rounds to draw
 
     # The figures.
 

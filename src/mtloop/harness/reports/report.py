@@ -132,12 +132,12 @@ def flat_rows(report: Report) -> list[Json]:
 def _flat(row: Json) -> Json:
     flat: Json = {}
     for key, value in row.items():
-        if key in ("intervals", "p", "on_shared", "curve") and isinstance(value, dict | list):
+        if key in ("intervals", "p", "on_shared", "curve", "by_person") and isinstance(value, dict | list):
             continue
         if isinstance(value, dict):
             flat |= {f"{key}_{inner}": part for inner, part in value.items() if inner != "interval"}
-        elif key == "editors":
-            flat[key] = "; ".join(value)
+        elif key in ("editors", "pooled", "confounded_with"):
+            flat[key] = "; ".join(value or ())
         elif not key.startswith("effect"):
             flat[key] = value
         if bounds := value.get("interval") if isinstance(value, dict) else row["intervals"].get(key):

@@ -192,6 +192,12 @@ class Store:
         with self.database.reading() as connection:
             return sorted(connection.scalars(sa.select(dialogues.c.editor).where(dialogues.c.arm_id == arm).distinct()))
 
+    def editor_of_each(self, arm: int) -> dict[int, str]:
+        """By the id of the dialogue."""
+        query = sa.select(dialogues.c.id, dialogues.c.editor).where(dialogues.c.arm_id == arm)
+        with self.database.reading() as connection:
+            return {row.id: row.editor for row in connection.execute(query)}
+
     def count_dialogues(self, run: int) -> int:
         query = sa.select(sa.func.count()).select_from(dialogues.join(arms)).where(arms.c.run_id == run)
         with self.database.reading() as connection:

@@ -27,7 +27,7 @@ class Effect(TypedDict):
     percent: float | None
     interval: list[float] | None
     p: float | None
-    note: str | None  # why there is no estimate
+    note: str | None  # why there is no estimate, or what it rests on
 
 
 def effect(ours: Timings, baseline: Timings) -> Effect:
@@ -40,7 +40,7 @@ def effect(ours: Timings, baseline: Timings) -> Effect:
     both = len(np.intersect1d(ours.people, baseline.people))
     shared = len(np.intersect1d(ours.segments, baseline.segments))
     if both < MIN_PEOPLE or shared < MIN_SEGMENTS:
-        return _unknown(
+        return unknown(
             both,
             shared,
             f"Too little data: an effect needs {MIN_PEOPLE} people and {MIN_SEGMENTS} segments under both conditions, "
@@ -49,21 +49,22 @@ def effect(ours: Timings, baseline: Timings) -> Effect:
     fixed = np.column_stack([np.ones(len(times)), treated, positions - positions.mean()])
     y = np.log(times)
     if np.linalg.matrix_rank(np.column_stack([fixed, y])) < 4:
-        return _unknown(
-            both, shared, "Too little data: the times do not vary, or each condition has only one position."
-        )
+        return unknown(both, shared, "Too little data: the times do not vary, or each condition has only one position.")
     from mtloop.studies.analysis.mixed_model import fit  # scipy is slow to import
 
     fitted = fit(y - y.mean(), fixed, people, segments, treated)
-    slope, error = fitted.coefficients[1], fitted.errors[1]
     # The slope is a mean over people and over segments, so the fewer of them set the degrees of freedom.
-    freedom = min(both, shared) - 1
+    return estimated(both, shared, fitted.coefficients[1], fitted.errors[1], min(both, shared) - 1)
+
+
+def estimated(people: int, segments: int, slope: float, error: float, freedom: int, note: str | None = None) -> Effect:
+    """From a difference in log time."""
     from scipy import stats
 
     margin = stats.t.ppf(0.975, freedom) * error
     percent, low, high = (float(100 * np.expm1(value)) for value in (slope, slope - margin, slope + margin))
     p = two_sided_p(abs(slope / error), freedom)
-    return Effect(participants=both, segments=shared, percent=percent, interval=[low, high], p=p, note=None)
+    return Effect(participants=people, segments=segments, percent=percent, interval=[low, high], p=p, note=note)
 
 
 def two_sided_p(t: float, freedom: int) -> float:
@@ -72,5 +73,5 @@ def two_sided_p(t: float, freedom: int) -> float:
     return float(2 * stats.t.sf(t, freedom))
 
 
-def _unknown(participants: int, segments: int, note: str) -> Effect:
+def unknown(participants: int, segments: int, note: str) -> Effect:
     return Effect(participants=participants, segments=segments, percent=None, interval=None, p=None, note=note)

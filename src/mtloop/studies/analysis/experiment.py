@@ -3,28 +3,21 @@
 docs/reference/study-data.md defines each key.
 """
 
+import logging
 import shlex
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import ClassVar
 
 import numpy as np
 
 from mtloop.harness.core.dialogue import Dialogue
 from mtloop.harness.core.fields import Json
-from mtloop.harness.measures.statistics import Floats, summed
+from mtloop.harness.core.progress import progress_bar
+from mtloop.harness.measures.measure import Facts, Measure
+from mtloop.harness.measures.statistics import Labels, holm
 from mtloop.harness.reports.breakdown import SegmentTraits, segment_means
-from mtloop.harness.reports.columns import (
-    CONSISTENT,
-    FAILED,
-    SEGMENTS,
-    cost_phrase,
-    figure,
-    p_value,
-    spelled_p,
-    with_interval,
-)
 from mtloop.harness.reports.comparison import Comparison, Entry
-from mtloop.harness.reports.experiment import Experiment, attached_metrics, count_attached, count_outcomes
+from mtloop.harness.reports.experiment import Experiment, attached_metrics
 from mtloop.harness.reports.metrics import (
     BLEU,
     CONSISTENCY,
@@ -34,75 +27,45 @@ from mtloop.harness.reports.metrics import (
     SCORES,
     Metric,
     cost_metric,
-    mean_of,
+    count_failed,
 )
-from mtloop.harness.reports.report import Report, Results, Row, record_p
-from mtloop.harness.reports.rounds import Rounds, Values
-from mtloop.harness.reports.tables import AnyTable, Column, Table, count, number, text
+from mtloop.harness.reports.report import Report, Results, record_p
+from mtloop.harness.reports.rounds import Rounds
+from mtloop.harness.reports.tables import AnyTable
 from mtloop.harness.reports.verdict import Finding, sureness
+from mtloop.harness.store.cache import measure_ahead
 from mtloop.harness.store.runs import Run, Store
 from mtloop.harness.store.studies import planned_dialogues
-from mtloop.studies.analysis import exports
-from mtloop.studies.analysis.bootstrap import crossed_p
-from mtloop.studies.analysis.effects import Effect, Timings, effect
-from mtloop.studies.analysis.people import outliers
+from mtloop.studies.analysis import exports, tables
+from mtloop.studies.analysis.bootstrap import CrossedFigure, crossed_p
+from mtloop.studies.analysis.breaks import BreakRule, decisive, outliers
+from mtloop.studies.analysis.effects import Effect, effect
+from mtloop.studies.analysis.people import by_person
 from mtloop.studies.analysis.questionnaires import summaries
-from mtloop.studies.analysis.work import Work, works_of
+from mtloop.studies.analysis.rows import (
+    AWAY,
+    HTER,
+    KEYSTROKES,
+    LONG_PAUSES,
+    QUEUE,
+    SHORT_PAUSES,
+    SPEED,
+    SPEED_WITHOUT_WAITING,
+    WAITING,
+    StudyRow,
+    WithoutRule,
+)
+from mtloop.studies.analysis.times import MS_PER_HOUR, Times, pace, per_word, time_saved, times_in
+from mtloop.studies.analysis.work import Accepted, FirstAgainstAccepted, Pool, Work, pools_of, segment_facts, works_of
 from mtloop.studies.design.design import Design
 from mtloop.studies.study import Study
 
+Figures = Sequence[Mapping[str, CrossedFigure]]  # for each row, by key
+
+UNTESTED = (SPEED.key, SPEED_WITHOUT_WAITING.key, CONSISTENCY.key)  # by the bootstrap: time has its model
 _PLAINEST_FIRST = ("post-edit", "interactive", "scratch")
 
-
-def _of_work(values: Callable[[Work], Values]) -> Callable[[Rounds], Values]:
-    def checked(rounds: Rounds) -> Values:
-        assert isinstance(rounds, Work)
-        return values(rounds)
-
-    return checked
-
-
-def _ms(work: Work, waiting: bool) -> Floats:
-    return np.asarray(work.effort("ms") - work.effort("waiting_ms") * (not waiting))
-
-
-def _speed(key: str, waiting: bool) -> Metric:
-    def over_words(table: Floats, weights: Floats) -> Floats:
-        return np.asarray((weights @ table[:, 0]) / (weights @ table[:, 1]))
-
-    values = _of_work(lambda work: Values(np.column_stack([_ms(work, waiting), work.words]), over_words))
-    return Metric(key=key, label="ms/word", noun="time", values=values, unit="ms per source word", digits=0)
-
-
-def _logged(key: str, label: str, digits: int, noun: str = "") -> Metric:
-    values = _of_work(lambda work: mean_of(work.effort(key)))
-    return Metric(key=key, label=label, noun=noun, values=values, unit="per segment", digits=digits)
-
-
-SPEED = _speed("ms_per_word", waiting=True)
-_SPEED_WITHOUT_WAITING = _speed("ms_per_word_without_waiting", waiting=False)
-_KEYSTROKES = _logged("keystrokes", "Keys", 1, noun="keystroke count")
-_SHORT_PAUSES = _logged("pauses_300", "Pauses of 300 ms", 1)
-_LONG_PAUSES = _logged("pauses_1000", "of 1,000 ms", 1)
-_WAITING = _logged("waiting_ms", "Waiting ms", 0)
-_QUEUE = _logged("queue_ms", "In queue", 0)
-_AWAY = _logged("away_ms", "Away ms", 0)
-_HTER = Metric(
-    key="hter",
-    label="HTER",
-    values=_of_work(lambda work: Values(work.first_edits(), summed(work.comparison.scores["ter"].total))),
-    unit="edits per 100 words",
-    digits=1,
-)
-
-
-class StudyRow(Row):
-    condition: str
-    task: str
-    participants: int
-    outliers: int
-    effect: Effect | None  # on time, against the baseline
-    effect_without_waiting: Effect | None
+log = logging.getLogger(__name__)
 
 
 class StudyExperiment(Experiment[StudyRow]):
@@ -116,87 +79,146 @@ class StudyExperiment(Experiment[StudyRow]):
     lowest_p = 0.0  # its tests are t tests, which have no floor
     time_note = ""
     unfinished_note = "Not everyone has finished."
+    kind: ClassVar[str] = "study"  # in its title
+    model: ClassVar[str] = "a mixed model"
 
     def rounds(self, comparison: Comparison, entry: Entry) -> Work:
-        return Work(comparison, entry, _design(comparison).conditions[comparison.entries.index(entry)])
+        return Work(comparison, entry)
+
+    def measures(self, comparison: Comparison) -> list[Measure]:
+        scores = comparison.scores.values() if segment_facts(comparison).referenced.any() else ()
+        return [Facts(), comparison.cost, FirstAgainstAccepted(comparison.scores["ter"]), *map(Accepted, scores)]
 
     def metrics(self, comparison: Comparison) -> list[Metric]:
         return [
-            *(SPEED, _SPEED_WITHOUT_WAITING, _KEYSTROKES, _SHORT_PAUSES, _LONG_PAUSES, _WAITING, _QUEUE, _AWAY),
-            *(cost_metric(comparison.settings), ROUNDS, MS_MEDIAN, MS_P95, _HTER, *SCORES),
+            *(SPEED, SPEED_WITHOUT_WAITING, KEYSTROKES, SHORT_PAUSES, LONG_PAUSES, WAITING, QUEUE, AWAY),
+            *(cost_metric(comparison.settings), ROUNDS, MS_MEDIAN, MS_P95, HTER, *SCORES),
             *attached_metrics(comparison),
+            CONSISTENCY,
         ]
 
     def count(self, row: StudyRow, rounds: Rounds) -> None:
-        assert isinstance(rounds, Work)
-        row.condition, row.task, row.participants = (
-            rounds.condition.name,
-            rounds.condition.task,
-            len(set(rounds.people)),
-        )
-        count_outcomes(row, rounds, len(rounds), kept_if_none_checked=1.0)
-        count_attached(row, rounds)
+        """Adds to the row, as a pool has several conditions."""
+        row.segments += len(rounds)
+        row.failed += count_failed(rounds)
+        for name in rounds.comparison.attached:
+            key = f"scored_{name}"
+            row.record(key, (row.value(key) or 0) + int((~np.isnan(rounds.attached(name))).sum()))
+
+    def report(self, comparison: Comparison) -> Report:
+        report = super().report(comparison)
+        if warning := tables.decisive_warning(self.results(report).rows):
+            log.warning("%s", warning)
+        return report
 
     def make_report(self, comparison: Comparison) -> Report:
         """People vary as well as segments, so both are resampled, and time has a mixed model."""
-        works, metrics, seed = works_of(comparison), self.metrics(comparison), comparison.settings.seed
-        figures = [{metric.key: work.figure(metric.values(work)) for metric in metrics} for work in works]
-        baseline, flagged = comparison.entries.index(comparison.baseline()), outliers(works)
-        rows = [StudyRow.of(work.entry.identity) for work in works]
-        for row, work, its_figures in zip(rows, works, figures, strict=True):
-            self.count(row, work)
-            row.outliers = sum(outlier.condition == row.condition for outlier in flagged)
-            row.record_figures(its_figures, seed)
+        rule = BreakRule.of(comparison.reporting.cap, comparison.reporting.exclude)
+        with progress_bar("Scoring", len(comparison.entries)) as advance:
+            for entry in comparison.entries:
+                measure_ahead(comparison.store, entry.arm.id, self.measures(comparison))
+                advance(1)
+        pools = pools_of(comparison)
+        measured, rows = times_in(pools), [self._row(pool, comparison) for pool in pools]
+        times, over = rule.applied(measured) if rule else (measured, None)
+        baseline = _baseline_among(pools, comparison)
+        for row in rows:
             row.group, row.baseline, row.p = "", None if row is rows[baseline] else rows[baseline].label, {}
+        figures = [self._figures(pool, times.under(number), comparison) for number, pool in enumerate(pools)]
+        self.resample(rows, figures, baseline, comparison)
+        _record_pace(rows, times, figures, baseline)
+        flagged = [outlier.condition for outlier in outliers(measured)]
+        for row, found in zip(rows, decisive(times), strict=True):
+            row.outliers = flagged.count(row.condition)
+            row.decisive_times, row.words_per_hour_without_decisive = found
+        self.record_effects(rows, times, baseline)
+        if over is not None:
+            self._record_without_rule(
+                rows, measured, np.bincount(measured.conditions[over], minlength=len(rows)), baseline
+            )
+        return comparison.report(rows, self.questionnaires(comparison))
+
+    def _row(self, pool: Pool, comparison: Comparison) -> StudyRow:
+        row = StudyRow.of(pool.works[0].entry.identity)
+        if pool.name in comparison.pools:
+            row.system, row.label, row.pooled = pool.name, pool.name, [work.name for work in pool.works]
+        row.condition, row.task = pool.name, pool.task
+        row.participants = len({editor for work in pool.works for editor in work.editors})
+        checked = np.concatenate([work.matched[~np.isnan(work.matched)] for work in pool.works])
+        row.segments, row.failed, row.kept = 0, 0, float(checked.mean()) if len(checked) else 1.0
+        for work in pool.works:
+            self.count(row, work)
+        return row
+
+    def _figures(self, pool: Pool, times: Times, comparison: Comparison) -> dict[str, CrossedFigure]:
+        ms = {SPEED: times.ms, SPEED_WITHOUT_WAITING: times.working_ms}
+        return {
+            metric.key: times.figure(per_word(ms[metric], times.words) if metric in ms else pool.values(metric))
+            for metric in self.metrics(comparison)
+        }
+
+    def resample(self, rows: Sequence[StudyRow], figures: Figures, baseline: int, comparison: Comparison) -> None:
+        """Records each figure with its interval, and its p against the baseline."""
+        seed = comparison.settings.seed
+        for row, its_figures in zip(rows, figures, strict=True):
+            row.record_figures(its_figures, seed)
         others = [(row, its_figures) for row, its_figures in zip(rows, figures, strict=True) if row.baseline]
-        for key in (metric.key for metric in metrics if metric not in (SPEED, _SPEED_WITHOUT_WAITING)):
+        for key in (key for key in figures[baseline] if key not in UNTESTED):
             record_p(key, [(row, crossed_p(ours[key], figures[baseline][key], seed)) for row, ours in others])
-        counted = _effects(rows, works, works[baseline], SPEED, waiting=True)
-        left_out = _effects(rows, works, works[baseline], _SPEED_WITHOUT_WAITING, waiting=False)
-        for row, work, row.effect, row.effect_without_waiting in zip(rows, works, counted, left_out, strict=True):
-            row.record_figures({CONSISTENCY.key: work.figure(CONSISTENCY.values(work))}, seed)
-        return comparison.report(rows, summaries(comparison.store, Study.open(comparison.store, comparison.run.id)))
+
+    def effects(self, times: Times, baseline: int) -> list[Effect | None]:
+        """One for each row, with p not yet corrected."""
+        timings = [times.under(condition).timings() for condition in range(len(times.names))]
+        return [None if ours is timings[baseline] else effect(ours, timings[baseline]) for ours in timings]
+
+    def record_effects(self, rows: Sequence[StudyRow], times: Times, baseline: int) -> None:
+        counted, left_out = (_corrected(self.effects(one, baseline)) for one in (times, times.without_waiting()))
+        for row, row.effect, row.effect_without_waiting in zip(rows, counted, left_out, strict=True):
+            for speed, found in ((SPEED, row.effect), (SPEED_WITHOUT_WAITING, row.effect_without_waiting)):
+                if found and found["p"] is not None:
+                    row.p[speed.key] = found["p"]
+
+    def _record_without_rule(self, rows: Sequence[StudyRow], measured: Times, over: Labels, baseline: int) -> None:
+        paces = [pace(measured.under(condition)) for condition in range(len(rows))]
+        effects = _corrected(self.effects(measured, baseline))
+        for row, ours, changed, row.effect_without_rule in zip(rows, paces, over, effects, strict=True):
+            row.over_limit, saved = int(changed), time_saved(ours, paces[baseline])
+            row.without_rule = WithoutRule(
+                seconds=ours["seconds"], words_per_hour=ours["words_per_hour"], time_saved=saved
+            )
+
+    def questionnaires(self, comparison: Comparison) -> list[Json]:
+        return summaries(comparison.store, Study.open(comparison.store, comparison.run.id))
 
     def tables(self, results: Results[StudyRow]) -> list[AnyTable]:
-        settings, rows, cost = results.settings, results.rows, cost_metric(results.settings)
-        condition: Column[StudyRow] = text("Condition", lambda row: row.condition)
-
-        def tested(metric: Metric) -> list[Column[Row]]:
-            return [*with_interval(metric), p_value(metric.key, rows, self.lowest_p)]
-
-        time: list[Column[StudyRow]] = [
-            condition,
-            number("People", lambda row: row.participants),
-            *(SEGMENTS, *with_interval(SPEED), figure(_WAITING), figure(_QUEUE)),
-            count("Outliers", lambda row: row.outliers),
-        ]
-        typing: list[Column[StudyRow]] = [condition, *tested(_KEYSTROKES), figure(_SHORT_PAUSES), figure(_LONG_PAUSES)]
-        edits: list[Column[StudyRow]] = [
-            condition,
-            *(*tested(cost), figure(ROUNDS, 2), figure(MS_MEDIAN, heading="System ms")),
-            *(*with_interval(_HTER), *tested(BLEU), CONSISTENT, FAILED),
-        ]
-        return [
-            Table(f"Run {results.run}: study, {settings.pair}, {settings.title}", time, [rows]),
-            Table("Keystrokes and pauses", typing, [rows]),
-            Table(f"Edits and quality, {cost_phrase(settings.cost)}", edits, [rows], backs_verdict=True),
-            *_effects_table([row for row in rows if row.baseline]),
-            *_questionnaires_table([summary for summary in results.questionnaires if summary["answers"]]),
-        ]
+        return tables.study_tables(results, self.kind, self.model)
 
     def notes(self, results: Results[StudyRow]) -> list[str]:
         return [
-            "ms/word is per source word. Keys, pauses, waiting, cost and rounds are means per segment.",
-            "HTER is of the first response against the accepted text, and BLEU of that text against the reference.",
+            tables.decisive_warning(results.rows),
+            *tables.effect_notes(results.rows),
+            *tables.column_notes(results),
         ]
 
     def closing_notes(self, results: Results[StudyRow]) -> Iterator[str]:
         if any(row.outliers for row in results.rows):
-            yield "Outliers are times far from a person's usual. They count: the dashboard lists them."
+            counted = "They count, unless the rule applies to them" if tables.rule_of(results) else "They count"
+            yield f"Outliers are times far from a person's usual. {counted}: the dashboard lists them."
 
     def criteria(self, results: Results[StudyRow]) -> list[Metric]:
         cost, bleu, chrf, ter, *attached = super().criteria(results)
-        return [SPEED, cost, bleu, chrf, ter, _KEYSTROKES, *attached]
+        return [SPEED, cost, bleu, chrf, ter, KEYSTROKES, *attached]
+
+    def verdict(self, report: Report, metric: Metric, group: str) -> str:
+        rows = self.results(report).rows
+        if metric is SPEED and len(rows) == 1 and (speed := rows[0].words_per_hour):
+            return (
+                f"{rows[0].label} runs at {speed:,.0f} words an hour. There is no other condition to compare it with."
+            )
+        confounds = dict.fromkeys(what for row in rows for what in row.confounded_with or ())
+        if confounds and not any(metric.key in row.p for row in rows):
+            return f"The conditions have different {' and '.join(confounds)}, so these data cannot say which is better."
+        return super().verdict(report, metric, group)
 
     def finding(self, baseline: StudyRow, tested: Sequence[StudyRow], metric: Metric) -> Finding:
         if metric is not SPEED:
@@ -207,19 +229,23 @@ class StudyExperiment(Experiment[StudyRow]):
         percent, (low, high) = found["percent"] or 0, found["interval"] or (0, 0)
         change = f"{abs(percent):.0f}% {'less' if percent < 0 else 'more'} time than {baseline.label}"
         sure = sureness(rival.p[SPEED.key])
+        if rival.confounded_with:
+            sure += f", but it has other {' and '.join(rival.confounded_with)}, which may be the cause"
         return Finding(rival, f"{rival.label} takes {change} (95%: {low:+.0f}% to {high:+.0f}%), {sure}")
 
     def traits(self, comparison: Comparison) -> SegmentTraits:
-        hters = [work.figure(_HTER.values(work)) for work in works_of(comparison)]
+        works = works_of(comparison)
+        hters = [work.figure(HTER.values(work)) for work in works]
         edits, lengths = np.concatenate([one.table for one in hters]).T
-        drafted = np.concatenate([one.segments for one in hters])
-        known = dict(zip(*segment_means(drafted, 100 * edits / np.maximum(lengths, 1)), strict=True))
-        study = Study.open(comparison.store, comparison.run.id)
-        positions = [position for block in study.design.blocks for position in block]
-        columns = [
-            (at, study.run.words.source_words(study.segments[at].source), known.get(at, np.nan)) for at in positions
-        ]
-        return SegmentTraits(*np.array(columns, float).T)
+        drafted, rates = segment_means(
+            np.concatenate([one.segments for one in hters]), 100 * edits / np.maximum(lengths, 1)
+        )
+        words = segment_facts(comparison).words.copy()
+        for work in works:
+            words[work.places] = work.words
+        drafts = np.full(len(words), np.nan)
+        drafts[drafted.astype(np.intp)] = rates
+        return SegmentTraits(np.arange(len(words), dtype=float), words, drafts)
 
     def draft_note(self, comparison: Comparison) -> str:
         return ""
@@ -230,7 +256,7 @@ class StudyExperiment(Experiment[StudyRow]):
     def post_editing_cost(self, rounds: Rounds, row: StudyRow) -> float | None:
         if row.task != "post-edit":
             return super().post_editing_cost(rounds, row)
-        return float(cost_metric(rounds.comparison.settings).values(rounds).table.mean())
+        return rounds.figure(cost_metric(rounds.comparison.settings).values(rounds)).value
 
     def final_bleu(self, row: StudyRow) -> float | None:
         return row.value(BLEU.key)
@@ -238,7 +264,7 @@ class StudyExperiment(Experiment[StudyRow]):
     def why_incomparable(self, ours: Run, theirs: Run) -> str:
         return "a study is compared only within itself"
 
-    def command(self, run: Run) -> str:
+    def command(self, run: Run) -> str | None:
         return shlex.join(["mtloop", *self.made_by.split(), run.settings.source])
 
     def planned_dialogues(self, store: Store, run: Run) -> int:
@@ -246,12 +272,13 @@ class StudyExperiment(Experiment[StudyRow]):
 
     def named_systems(self, comparison: Comparison) -> list[str]:
         """To post-edit an interactive system's first response is not to work with that system."""
+        conditions = Design.of(**comparison.run.settings.json).conditions
         return [
             (condition.system or "") if (condition.task == "interactive") == entry.arm.takes_templates else ""
-            for entry, condition in zip(comparison.entries, _design(comparison).conditions, strict=True)
+            for entry, condition in zip(comparison.entries, conditions, strict=True)
         ]
 
-    def scored_text(self, dialogue: Dialogue) -> str:
+    def scored_text(self, dialogue: Dialogue) -> str | None:
         return dialogue.closing.text
 
     def dialogue_records(self, comparison: Comparison) -> list[Json]:
@@ -269,62 +296,26 @@ class StudyExperiment(Experiment[StudyRow]):
                 yield name, lines
 
 
-def _design(comparison: Comparison) -> Design:
-    return Design.of(**comparison.run.settings.json)
+def _baseline_among(pools: Sequence[Pool], comparison: Comparison) -> int:
+    return next(n for n, pool in enumerate(pools) if any(work.entry == comparison.baseline() for work in pool.works))
 
 
-def _effects(
-    rows: Sequence[StudyRow], works: Sequence[Work], baseline: Work, speed: Metric, waiting: bool
-) -> list[Effect | None]:
-    """One for each row. Their p is corrected, and recorded as that of `speed` too."""
-
-    def timings(work: Work) -> Timings:
-        ms = np.maximum(_ms(work, waiting), 1)  # a logarithm is taken
-        positions = np.array([effort.position for effort in work.efforts], float)
-        return Timings(work.people, work.segments.astype(np.intp), positions, ms / work.words)
-
-    found = [None if work is baseline else effect(timings(work), timings(baseline)) for work in works]
-    tested = [(row, one) for row, one in zip(rows, found, strict=True) if one]
-    record_p(speed.key, [(row, one["p"]) for row, one in tested])
-    for row, one in tested:
-        one["p"] = row.p.get(speed.key)
-    return found
+def _record_pace(rows: Sequence[StudyRow], times: Times, figures: Figures, baseline: int) -> None:
+    paces = [pace(times.under(condition)) for condition in range(len(rows))]
+    for row, ours, row.by_person in zip(rows, paces, by_person(times, figures, baseline), strict=True):
+        vars(row).update({key: value for key, value in ours.items() if key != SPEED.key})
+        if bounds := row.intervals.get(SPEED.key):
+            row.intervals["words_per_hour"] = [MS_PER_HOUR / bound for bound in reversed(bounds)]
+        row.time_saved = time_saved(ours, paces[baseline])
+        saved = [one["time_saved"] for one in row.by_person if one["time_saved"] is not None]
+        row.people_faster, row.people_compared = (
+            (sum(one > 0 for one in saved), len(saved)) if row.baseline else (None, None)
+        )
 
 
-class _EffectLine(NamedTuple):
-    condition: str
-    waiting: str
-    effect: Effect
-
-
-def _effects_table(rows: Sequence[StudyRow]) -> list[Table[_EffectLine]]:
-    def percent(value: float | None) -> str:
-        return "" if value is None else f"{value:+.1f}%"
-
-    columns: list[Column[_EffectLine]] = [
-        text("Condition", lambda line: line.condition),
-        text("Waiting", lambda line: line.waiting),
-        Column("Time", lambda line: percent(line.effect["percent"])),
-        Column("95%", lambda line: " to ".join(map(percent, line.effect["interval"] or ()))),
-        Column("p", lambda line: spelled_p(line.effect["p"])),
-        number("People", lambda line: line.effect["participants"]),
-        text("", lambda line: line.effect["note"]),
-    ]
-    sections = [
-        [_EffectLine(row.condition, "counted", row.effect) for row in rows if row.effect],
-        [_EffectLine(row.condition, "left out", one) for row in rows if (one := row.effect_without_waiting)],
-    ]
-    titles = [f"Effect on time against {row.baseline}, from a mixed model" for row in rows[:1]]
-    return [Table(title, columns, sections, backs_verdict=True) for title in titles]
-
-
-def _questionnaires_table(answered: Sequence[Json]) -> list[Table[Json]]:
-    columns: list[Column[Json]] = [
-        text("Question", lambda line: line["question"]),
-        text("Asked", lambda line: line["asked"]),
-        text("Condition", lambda line: line["condition"]),
-        number("Answers", lambda line: line["answers"]),
-        number("Mean", lambda line: line["mean"], 2),
-        text("Counts", lambda line: "; ".join(f"{option}: {n}" for option, n in line["counts"].items())),
-    ]
-    return [Table("Questionnaires", columns, [answered])] if answered else []
+def _corrected(effects: list[Effect | None]) -> list[Effect | None]:
+    """With Holm's correction over those that have a p."""
+    tested = [(one, one["p"]) for one in effects if one and one["p"] is not None]
+    for (one, _), p in zip(tested, holm([p for _, p in tested]), strict=True):
+        one["p"] = p
+    return effects

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from mtloop.harness.core.fields import Json
 from mtloop.harness.data.dataset import Translation
 from mtloop.harness.reports.comparison import Comparison
 from mtloop.harness.store.runs import Store
 from mtloop.harness.store.studies import editing_events, efforts_of
-from mtloop.studies.analysis.work import works_of
+from mtloop.studies.analysis.work import person_order, works_of
 from mtloop.studies.study import Study
 
 _EVENT_FIELDS = ("key", "modifiers", "start", "end", "at", "remove", "text", "how", "to", "request", "splices", "used")
@@ -15,33 +17,41 @@ _EVENT_FIELDS = ("key", "modifiers", "start", "end", "at", "remove", "text", "ho
 
 def by_segment(comparison: Comparison) -> list[Json]:
     cost, attached, ter = comparison.settings.cost, comparison.attached, comparison.scores["ter"]
-    rows = []
-    for work in works_of(comparison):
-        condition, costs, edits = work.condition, work.totals(work.costs[:, 0]), work.first_edits()
+    rows, works = [], works_of(comparison)
+    names = dict.fromkeys(name for work in works for effort in work.efforts for name in effort.numbers)
+    logged = [name for name in names if name not in ("words", "has_texts")]
+    for work in works:
+        costs, edits = work.totals(work.costs[:, 0]), work.first_edits()
         for index, (dialogue, effort) in enumerate(zip(work.dialogues, work.efforts, strict=True)):
             scores = {f"score_{name}": values.get(work.identities[index]) for name, values in attached.items()}
             rows.append(
                 {
                     "participant": dialogue.editor,
-                    "condition": condition.name,
+                    "condition": work.name,
                     "block": effort.block + 1,
                     "segment": dialogue.segment.position + 1,
                     "position": effort.position,
                     "item": effort.item,
                     "words": int(work.words[index]),
-                    **{name: round(value, 1) for name, value in effort.numbers.items()},
-                    f"cost_{cost}": float(costs[index]),
+                    **{name: _rounded(effort.numbers.get(name)) for name in logged},
+                    "seconds": effort.numbers["ms"] / 1000,
+                    f"cost_{cost}": float(costs[index]) if work.has_texts[index] else None,
                     "rounds": len(dialogue.rounds) - 1,
                     "failed": any(past.error is not None for past in dialogue.rounds),
-                    "hter": None if condition.task == "scratch" else ter.total(edits[index].tolist()),
+                    "hter": None if np.isnan(edits[index, 0]) else ter.total(edits[index].tolist()),
                     **scores,
-                    "source": dialogue.segment.source,
+                    "source": dialogue.segment.source or None,
                     "reference": dialogue.segment.reference or None,
                     "first_response": dialogue.rounds[0].text,
-                    "translation": dialogue.closing.text,
+                    "translation": dialogue.closing.text or None,
+                    "document": dialogue.segment.document,
                 }
             )
-    return sorted(rows, key=lambda row: (int(row["participant"][1:]), row["position"]))
+    return sorted(rows, key=lambda row: (person_order(row["participant"]), row["position"]))
+
+
+def _rounded(value: float | None) -> float | None:
+    return None if value is None else round(value, 1)
 
 
 def by_event(store: Store, study: Study) -> Iterator[Json]:

@@ -13,9 +13,10 @@ from scipy import linalg, optimize, sparse
 from mtloop.harness.measures.statistics import Floats, Labels
 
 _STARTS = (0.1, 1.0)  # the likelihood can have a second peak where a variance is zero
+_LARGE = 10_000  # with more times than this, one start will do
 _LARGEST_RATIO = 1e6
 _DENSE_FROM = 0.05  # the share of cells filled from which a dense product is quicker
-_JACKKNIFE_GROUPS = 20  # more people than this are left out in groups
+JACKKNIFE_GROUPS = 20  # more people than this are left out in groups
 
 
 @dataclass(frozen=True)
@@ -74,10 +75,10 @@ def fit_jointly(seen: Observations) -> JointFit:
             method="L-BFGS-B",
             options={"eps": 1e-7},
         )
-        for start in _STARTS
+        for start in _STARTS[: 1 if len(seen.y) > _LARGE else None]
     )
     ratios = by_term(min(tries, key=lambda found: found.fun).x) if terms else {}
-    groups = _numbered(seen.people) % _JACKKNIFE_GROUPS
+    groups = _numbered(seen.people) % JACKKNIFE_GROUPS
     others = (seen.among(np.flatnonzero(groups != group)) for group in range(groups.max() + 1) if groups.any())
     jackknife = np.array([_Model(rest, terms).solved(ratios, width)[0] for rest in others]).reshape(-1, width)
     means, covariance, error = model.solved(ratios, width)
