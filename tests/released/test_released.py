@@ -38,7 +38,12 @@ def differences(then, now, place=""):
 
 
 def tolerance_at(place):
-    """A mixed model's optimizer, and a network's float32, end a little differently on another processor."""
+    """A mixed model's optimizer, and a network's float32, end a little differently on another processor.
+
+    An archive's study has so few times that its likelihood is nearly flat, which moves a standard error most.
+    """
+    if re.search(r"/p/ms_per_word|/effect\w*/(p|interval)\b", place):
+        return 0.03
     return 1e-3 if "/effect" in place or "/details/" in place else 1e-9
 
 
