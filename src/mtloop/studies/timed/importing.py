@@ -52,7 +52,7 @@ def _settings(gathered: Gathered, options: TimedOptions, baseline: str | None) -
     return {
         "experiment": EXPERIMENT,
         "title": Path(source).name,
-        "origin": gathered.origin,
+        "formats": gathered.origin,
         "pair": str(gathered.pair),
         "source": source,
         "files": files,
