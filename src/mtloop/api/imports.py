@@ -13,6 +13,7 @@ from mtloop.harness.data.testset import Columns, References, Text, column_roles
 from mtloop.harness.data.timed.files import ROLES, TimedOptions
 from mtloop.harness.experiments.imported_logs import ImportedLogs
 from mtloop.harness.measures.costs import CostChoice
+from mtloop.harness.reports.comparison import ReportSettings
 from mtloop.harness.reports.imported_scores import ScoreFile, import_scores
 from mtloop.harness.reports.own_measures import OwnMeasures
 from mtloop.harness.reports.report import Report
@@ -43,6 +44,9 @@ def import_timed(
     pair: str | None = None,
     columns: Columns | None = None,
     baseline: str | None = None,
+    pool: Sequence[str] | None = None,
+    cap: str | None = None,
+    exclude: str | None = None,
     name_pattern: str | None = None,
     join: File | None = None,
     keep_names: bool = False,
@@ -50,6 +54,8 @@ def import_timed(
     db: Location = DEFAULT_DATABASE,
 ) -> Report:
     """Store the times that people took elsewhere as a run, and report it with a row for each condition.
+
+    `pool`, `cap` and `exclude` are those of `report`.
 
     Args:
         files: Phrase MXLIFF, PET's .per, CRITT segment tables, tables of times, or folders of them.
@@ -70,8 +76,8 @@ def import_timed(
         join=None if join is None else _paths([join])[0],
         keep_names=keep_names,
     )
-    run = store_timed(_paths(files), options, db, baseline)
-    return report(run, db=db) if baseline is None else report(run, db=db, baseline=baseline)
+    reporting = ReportSettings.of(baseline=baseline, pool=pool or [], cap=cap, exclude=exclude)
+    return report(store_timed(_paths(files), options, db, reporting), db=db)
 
 
 def _paths(files: File | Iterable[File]) -> list[Path]:

@@ -80,6 +80,9 @@ def timed(
     baseline: Annotated[
         str | None, Option(metavar="CONDITION", help="Test the others against it; by default scratch, or the first.")
     ] = None,
+    pool: options.Pool = None,
+    cap: options.Cap = None,
+    exclude: options.Exclude = None,
     name_pattern: NamePattern = None,
     join: Join = None,
     keep_names: KeepNames = False,
@@ -95,6 +98,9 @@ def timed(
         pair=pair,
         columns=column,
         baseline=baseline,
+        pool=pool,
+        cap=cap,
+        exclude=exclude,
         name_pattern=name_pattern,
         join=join,
         keep_names=keep_names,

@@ -178,6 +178,9 @@ class StudyTransaction:
         self.mark_finished(run)
         return run
 
+    def replace_settings(self, run: int, settings: Json) -> None:
+        self._connection.execute(runs.update().where(runs.c.id == run), {"settings": settings})
+
     def mark_finished(self, run: int) -> None:
         """A study is finished while nobody has a step left."""
         busy = sa.exists().where(participants.c.run_id == run, participants.c.step < participants.c.steps)

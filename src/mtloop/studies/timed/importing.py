@@ -16,39 +16,45 @@ from mtloop.harness.data.timed.gathering import Gathered, gather
 from mtloop.harness.data.timed.timing import SCRATCH, Timing
 from mtloop.harness.experiments.provenance import provenance_of
 from mtloop.harness.reports.comparison import ReportSettings, check_baseline
+from mtloop.harness.reports.pools import pools_among
 from mtloop.harness.store.database import Location, check_usable
 from mtloop.harness.store.runs import Arm, Store
 from mtloop.harness.store.studies import StoredEffort, StudyTransaction, new_item
+from mtloop.studies.analysis.breaks import BreakRule
 from mtloop.studies.timed.settings import EXPERIMENT
 
 log = logging.getLogger(__name__)
 
 
-def store_timed(paths: Sequence[Path], options: TimedOptions, db: Location, baseline: str | None = None) -> int:
-    """Returns the run's id. Measurements that a run already holds are not stored again."""
+def store_timed(paths: Sequence[Path], options: TimedOptions, db: Location, reporting: ReportSettings) -> int:
+    """Returns the run's id. A run that already holds these measurements only takes on `reporting`."""
     check_usable(db)
+    BreakRule.of(reporting.cap, reporting.exclude)
     gathered = gather(paths, options)
-    check_baseline(baseline, list(gathered.tasks))
+    tasks = gathered.tasks
+    check_baseline(reporting.baseline, [*tasks, *pools_among(reporting.pool, list(tasks))])
+    plainest = min(tasks, key=lambda name: tasks[name] != SCRATCH)
+    reported = reporting.model_dump() | {"baseline": reporting.baseline or plainest}
     for one in gathered.files:
         for warning in one.file.warnings():
             log.warning("%s", warning)
-    settings, segments = _settings(gathered, options, baseline), _segments(gathered.timings)
-    arms = [Arm(system=name, uses="source" if task == SCRATCH else "draft") for name, task in gathered.tasks.items()]
+    settings, segments = _settings(gathered, options) | reported, _segments(gathered.timings)
+    arms = [Arm(system=name, uses="source" if task == SCRATCH else "draft") for name, task in tasks.items()]
     provenance = provenance_of(segments, gathered.pair, RAW)
     with Store(db, create=True) as store, StudyTransaction.writing(store) as transaction:
         for run in store.runs():  # writers take turns, so what is read here stays true
             if run.settings.json.get("fingerprint") == settings["fingerprint"]:
-                log.info("Run %d already holds these times, so nothing was stored.", run.id)
+                transaction.replace_settings(run.id, run.settings.json | reported)
+                log.info("Run %d already holds these times, so they were not stored again.", run.id)
                 return run.id
         made = transaction.add_finished_study(settings, provenance, arms, segments, _work(gathered, segments))
     log.info("Times stored as run %d: %s. People: %d.", made, f"{len(gathered.timings):,}", len(gathered.people))
     return made
 
 
-def _settings(gathered: Gathered, options: TimedOptions, baseline: str | None) -> Json:
+def _settings(gathered: Gathered, options: TimedOptions) -> Json:
     files, tasks = _file_names(gathered, options.keep_names), gathered.tasks
     source = files[0] if len(files) == 1 else f"{len(files):,} files"
-    plainest = min(tasks, key=lambda name: tasks[name] != SCRATCH)
     return {
         "experiment": EXPERIMENT,
         "title": Path(source).name,
@@ -65,7 +71,6 @@ def _settings(gathered: Gathered, options: TimedOptions, baseline: str | None) -
         "conditions": [{"name": name, "task": task} for name, task in tasks.items()],
         "editors": gathered.people,
         "seed": 0,
-        **ReportSettings(baseline=baseline or plainest).model_dump(),
         "left_out": gathered.left_out,
         "merged": gathered.merged,
         "fingerprint": gathered.fingerprint(),
