@@ -9,7 +9,8 @@ Subsamples of one half overlap, so they agree with each other more than new stud
 own luck. So the halving is repeated, and the planner is asked about the whole study's effect. Some overlap remains:
 with all six of Toral's people, no subsample differs from another in who took part.
 
-The last column allows for that overlap. It was added after the first run, to explain the largest gaps.
+The last column allows for that overlap, and for Toral's conditions being dealt at random where ours are balanced.
+It was added after the first run, to explain the largest gaps.
 """
 
 import sys
@@ -24,7 +25,7 @@ if __name__ == "__main__":
     folder, halvings = Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 80
     print(
         "study  conditions  effect  people  segments  planned  significant  gap"
-        "  single pilots, 10% to 90%  within 10  overlapping"
+        "  single pilots, 10% to 90%  within 10     as drawn"
     )
     for name, study, designs in (
         ("Green", green(folder), [(4, 12), (6, 12), (8, 8), (8, 12), (12, 12)]),
@@ -32,11 +33,11 @@ if __name__ == "__main__":
         ("Toral", toral(folder, 3), [(6, 60), (6, 120)]),
     ):
         percent, outcomes = compare(study, designs, halvings, DRAWS, seed=2026)
-        for (people, segments), (planned, overlapping, significant) in zip(designs, outcomes, strict=True):
+        for (people, segments), (planned, as_drawn, significant) in zip(designs, outcomes, strict=True):
             low, high = np.percentile(planned, [10, 90])
             print(
                 f"{name}{len(study.conditions):12}{percent:8.1f}{people:8}{segments:10}{planned.mean():9.1%}"
                 f"{significant:13.1%}{100 * (planned.mean() - significant):+5.1f}{low:20.0%} to {high:.0%}"
-                f"{np.mean(abs(planned - significant) <= 0.1):11.0%}{overlapping.mean():13.1%}",
+                f"{np.mean(abs(planned - significant) <= 0.1):11.0%}{as_drawn.mean():13.1%}",
                 flush=True,
             )

@@ -1,5 +1,6 @@
 """Small studies cut out of Green's and Toral's real ones, each with a pilot that shares no sentence with it."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from mtloop.harness.measures.statistics import holm
 from mtloop.studies.analysis.effects import Timings, effect
+from mtloop.studies.analysis.mixed_model import fit
 from mtloop.studies.planning.noise import fitted_noise
 from mtloop.studies.planning.power import Contrast, chance_beyond
 
@@ -46,7 +48,7 @@ def toral(folder: Path, conditions: int) -> RealStudy:
 
 class Outcome(NamedTuple):
     planned: np.ndarray  # the power that each pilot gave
-    overlapping: np.ndarray  # the same for subsamples, whose estimates vary less than those of new studies
+    as_drawn: np.ndarray  # the same, allowing for the subsamples' overlap and for their uneven assignment
     significant: float  # the share of all subsamples
 
 
@@ -54,25 +56,51 @@ def compare(study: RealStudy, designs, halvings: int, draws: int, seed: int) -> 
     """The whole study's effect, and an outcome for each design of so many people and segments."""
     chance, everything = np.random.default_rng(seed), study.times
     percent = effect(*study.sides(everything)[1::-1])["percent"]
-    planned, overlapping, significant = np.zeros((3, len(designs), halvings))
+    ratios = _ratios(study.sides(everything)[:2])
+    planned, as_drawn, significant = np.zeros((3, len(designs), halvings))
     for halving in range(halvings):
         in_pilot = _drawn(everything, "segment", "block", everything.segment.nunique() // 2, chance)
         baseline, *others = study.sides(everything[in_pilot])
         noise, rest = fitted_noise("pilot", baseline, others), everything[~in_pilot]
         for number, (people, segments) in enumerate(designs):
+            drawn = round(segments * study.drawn_per_segment)
+            subsamples = [
+                study.sides(
+                    rest[
+                        _drawn(rest, "person", "group", people, chance)
+                        & _drawn(rest, "segment", "block", drawn, chance)
+                    ]
+                )
+                for _ in range(draws)
+            ]
+            significant[number, halving] = np.mean([_is_significant(*sides) for sides in subsamples])
             contrast = Contrast.balanced(people, segments, len(study.conditions))
             planned[number, halving] = contrast.power(percent, noise)
+            contrast = replace(contrast, error_weight=_error_weight(subsamples[0][:2], ratios))
             variance = np.dot(contrast.variances(noise), _undrawn(study, people, segments))
-            overlapping[number, halving] = chance_beyond(contrast.margins(noise), percent, variance)
-            subsamples = (
-                rest[
-                    _drawn(rest, "person", "group", people, chance)
-                    & _drawn(rest, "segment", "block", round(segments * study.drawn_per_segment), chance)
-                ]
-                for _ in range(draws)
-            )
-            significant[number, halving] = np.mean([_is_significant(*study.sides(one)) for one in subsamples])
-    return percent, [Outcome(*each) for each in zip(planned, overlapping, significant.mean(axis=1), strict=True)]
+            as_drawn[number, halving] = chance_beyond(contrast.margins(noise), percent, variance)
+    return percent, [Outcome(*each) for each in zip(planned, as_drawn, significant.mean(axis=1), strict=True)]
+
+
+def _columns(sides):
+    people, segments = (np.concatenate([getattr(side, name) for side in sides]) for name in ("people", "segments"))
+    treated = np.repeat([0, 1], [len(side.people) for side in sides])
+    return np.column_stack([np.ones(len(treated)), treated]), people, segments, treated
+
+
+def _ratios(sides):
+    """The variances of people's speed and of sentences' difficulty, over the residual's."""
+    variances = fit(np.log(np.concatenate([side.ms_per_word for side in sides])), *_columns(sides)).variances
+    return variances[[0, 2]] / variances[-1]
+
+
+def _error_weight(sides, ratios):
+    """As a `Contrast` has it, but of this very assignment, by generalized least squares."""
+    fixed, people, segments, _ = _columns(sides)
+    covariance = (
+        np.eye(len(fixed)) + ratios[0] * (people == people[:, None]) + ratios[1] * (segments == segments[:, None])
+    )
+    return np.linalg.inv(fixed.T @ np.linalg.solve(covariance, fixed))[1, 1]
 
 
 def _undrawn(study, people, segments):
