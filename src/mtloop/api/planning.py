@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import Field
 
 from mtloop.api.keywords import checked_keywords
+from mtloop.catalogue import check_timed
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.data.config import Checked
 from mtloop.harness.store.database import DEFAULT_DATABASE, Location
@@ -66,6 +67,7 @@ def plan_study(
     if from_run is not None:
         with Store(db) as store:
             pilot = store.run(from_run)
+            check_timed(pilot, "--from-run")
             run, noises = pilot.id, [pilot_noise(store, pilot)]
     rows = Planner(asked.conditions, asked.effect, noises).plan(asked.participants, asked.segments, design)
     if charts is not None:

@@ -5,10 +5,11 @@ from statistics import median
 
 import numpy as np
 import pytest
+from support.made_up_times import made_up_study
 from support.studying import INTERACTIVE, POST_EDIT, SCRATCH, Script, study_file
 
 import mtloop
-from mtloop.studies.planning.noise import public_noise
+from mtloop.studies.planning.noise import Noise, public_noise
 from mtloop.studies.planning.power import Contrast
 
 
@@ -81,3 +82,22 @@ def test_a_study_is_a_pilot_once_it_has_times(links, command):
     assert (printed["run"], printed["rows"][0]["power_range"]) == (1, None)
     assert printed["settings"]["noise"][0]["residual"] == pytest.approx(0.05, rel=0.4)
     assert printed["rows"][0]["power"] > 0.99
+
+
+def test_imported_times_are_a_pilot_and_a_simulation_is_none(command, write):
+    sides = made_up_study(np.random.default_rng(0), -20, people=12, residual=0.6)
+    lines = [
+        f"{person},{segment},{name},10,{speed / 100:.3f}"
+        for name, side in zip(("mt", "scratch"), sides, strict=True)
+        for person, segment, speed in zip(side.people, side.segments, side.ms_per_word, strict=True)
+    ]
+    assert command("import timed", write("times.csv", ["person,segment,condition,words,seconds", *lines])).status == 0
+    printed = command("study plan --from-run 1 --json").json
+    (noise,) = printed["settings"]["noise"]
+    assert noise["residual"] == pytest.approx(0.6, rel=0.1)
+    assert printed["rows"][0]["power"] == pytest.approx(
+        Contrast.balanced(8, 40, 2).power(-20, Noise(**noise)), abs=1e-4
+    )
+    files = "--source", write("a.en", ["A"]), "--draft", write("a.mt", ["B"]), "--reference", write("a.de", ["C"])
+    command("replay --system draft", *files)
+    assert "a study or imported times" in command("study plan --from-run 2").refusal

@@ -121,7 +121,7 @@ class StudyExperiment(Experiment[StudyRow]):
         pools = pools_of(comparison)
         measured, rows = times_in(pools), [self._row(pool, comparison) for pool in pools]
         times, over = rule.applied(measured) if rule else (measured, None)
-        baseline = _baseline_among(pools, comparison)
+        baseline = baseline_among(pools, comparison)
         for row in rows:
             row.group, row.baseline, row.p = "", None if row is rows[baseline] else rows[baseline].label, {}
         figures = [self._figures(pool, times.under(number), comparison) for number, pool in enumerate(pools)]
@@ -296,7 +296,7 @@ class StudyExperiment(Experiment[StudyRow]):
                 yield name, lines
 
 
-def _baseline_among(pools: Sequence[Pool], comparison: Comparison) -> int:
+def baseline_among(pools: Sequence[Pool], comparison: Comparison) -> int:
     return next(n for n, pool in enumerate(pools) if any(work.entry == comparison.baseline() for work in pool.works))
 
 

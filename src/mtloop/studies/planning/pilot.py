@@ -1,30 +1,23 @@
 """The noise of a stored run of people: a study, or imported times."""
 
-import numpy as np
-
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.reports.comparison import Comparison
 from mtloop.harness.store.runs import Run, Store
-from mtloop.studies.analysis.effects import MIN_PEOPLE, MIN_SEGMENTS, Timings
-from mtloop.studies.analysis.work import works_of
+from mtloop.studies.analysis.breaks import BreakRule
+from mtloop.studies.analysis.effects import MIN_PEOPLE, MIN_SEGMENTS
+from mtloop.studies.analysis.experiment import baseline_among
+from mtloop.studies.analysis.times import times_in
+from mtloop.studies.analysis.work import pools_of
 from mtloop.studies.planning.noise import Noise, fitted_noise, public_noise, residual_noise
-from mtloop.studies.study import is_study
 
 
 def pilot_noise(store: Store, run: Run) -> Noise:
-    if not is_study(run):
-        raise InputError(f"Run {run.id} has no people's times: give --from-run a study, or a run of `import timed`.")
+    """With the run's own pools and rule for breaks, as its report has them."""
     comparison, name = Comparison(store, [run]), f"Run {run.id}"
-    conditions = [
-        Timings(
-            work.people,
-            work.segments.astype(np.intp),
-            np.array([e.position for e in work.efforts], float),
-            np.maximum(work.effort("ms"), 1) / work.words,
-        )
-        for work in works_of(comparison)
-    ]
-    baseline = conditions[comparison.entries.index(comparison.baseline())]
+    pools, rule = pools_of(comparison), BreakRule.of(comparison.reporting.cap, comparison.reporting.exclude)
+    times = rule.applied(times_in(pools))[0] if rule else times_in(pools)
+    conditions = [times.under(number).timings() for number in range(len(pools))]
+    baseline = conditions[baseline_among(pools, comparison)]
     others = [one for one in conditions if one is not baseline]
     if found := fitted_noise(name, baseline, others) or residual_noise(name, conditions, public_noise()):
         return found
