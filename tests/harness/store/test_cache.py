@@ -56,6 +56,7 @@ def test_an_upgrade_of_mtloop_or_sacrebleu_reads_no_dialogue_again(monkeypatch):
     monkeypatch.setattr(Store, "_dialogues", _only_if_none_are_new(Store._dialogues))
     later = mtloop.report()
     assert later.rows == made.rows
+    assert later.signatures["ter"].endswith("|version:2.99.0")
 
 
 def _only_if_none_are_new(read):

@@ -8,6 +8,7 @@ import pytest
 from support.scripted import Filler
 
 import mtloop
+from mtloop.harness.experiments.simulate import Simulate
 from mtloop.harness.store.runs import Store
 
 HOLDER = """
@@ -34,6 +35,25 @@ def test_only_a_stopped_run_is_told_to_resume(command):
     said = [("Still running" in text, "--resume" in text) for text in (*during, command("report 1").out)]
     assert (said, elsewhere) == ([(True, False), (False, True)], [False, False])
     assert not list(Path().glob("*-run*"))
+
+
+@pytest.mark.also_on_postgresql
+def test_the_list_of_runs_shows_the_stage(command, monkeypatch):
+    class Watched(Filler):
+        def respond(self, requests):
+            look()
+            return super().respond(requests)
+
+    def look():
+        stages.extend(row["stage"] for row in mtloop.runs())
+        tables.append(command("runs").out)
+
+    stages, tables, measure_arms = [], [], Simulate.measure_arms
+    monkeypatch.setattr(Simulate, "measure_arms", lambda *arguments: (look(), measure_arms(*arguments)))
+    mtloop.simulate(Watched(), ["a"], ["b"], rounds=0)
+    look()
+    assert stages[-3:] == ["running", "scoring", None]
+    assert ["running" in tables[-3], "scoring" in tables[-2], "Now" in tables[-1]] == [True, True, False]
 
 
 @pytest.mark.slow
