@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from mtloop.api.experiments import bench, constraints, replay, run, simulate
     from mtloop.api.imports import import_timed
     from mtloop.api.planning import plan_study
+    from mtloop.api.ranking import compare
     from mtloop.api.reports import Frames, frames, report, runs, score
     from mtloop.api.systems import load_system, translate
     from mtloop.api.training import train
@@ -37,6 +38,7 @@ __all__ = [
     "Turn",
     "bench",
     "check_editors",
+    "compare",
     "constraints",
     "fit_editor",
     "fit_effort",
@@ -61,6 +63,7 @@ _HOMES = {
     "api.experiments": ("bench", "constraints", "replay", "run", "simulate"),
     "api.imports": ("import_timed",),
     "api.planning": ("plan_study",),
+    "api.ranking": ("compare",),
     "api.reports": ("Frames", "frames", "report", "runs", "score"),
     "api.training": ("train",),
     "api.systems": ("load_system", "translate"),

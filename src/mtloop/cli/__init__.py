@@ -6,12 +6,13 @@ from typing import Annotated
 
 import typer
 
-from mtloop.cli import data, editors, effort, experiments, imports, reports, studies, systems, training
+from mtloop.cli import data, editors, effort, experiments, imports, ranking, reports, studies, systems, training
 from mtloop.cli.options import Command
 from mtloop.cli.output import MessageHandler, say
 from mtloop.harness.core.errors import InputError, is_disk_full
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+app.command(cls=ranking.CompareCommand)(ranking.compare)
 for command in (
     experiments.demo,
     experiments.constraints,

@@ -47,22 +47,23 @@ def _shared(
     """Declares the options of every experiment."""
 
 
-def _with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Typer reads options from a signature, so `**shared` is spelled out there."""
+def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer reads options from a signature, so `**shared` is spelled out there, less those that it declares."""
     *own, _ = inspect.signature(command).parameters.values()
     shared = list(inspect.signature(_shared).parameters.values())
-    command.__signature__ = inspect.Signature([*shared[:3], *own, *shared[3:]])  # type: ignore[attr-defined]
-    command.__annotations__ |= _shared.__annotations__
+    listed = {one.name: one for one in (*shared[:3], *own, *shared[3:])} | {one.name: one for one in own}
+    command.__signature__ = inspect.Signature(list(listed.values()))  # type: ignore[attr-defined]
+    command.__annotations__ = _shared.__annotations__ | command.__annotations__
     return command
 
 
-@_with_shared_options
+@with_shared_options
 def constraints(**shared: Any) -> None:
     """Translate with 0 to 5 random stretches of the reference kept."""
-    _carry_out(mtloop.constraints, **shared)
+    carry_out(mtloop.constraints, **shared)
 
 
-@_with_shared_options
+@with_shared_options
 def simulate(
     *,
     draft: options.MaybeDraft = None,
@@ -73,10 +74,10 @@ def simulate(
     **shared: Any,
 ) -> None:
     """Let a simulated editor correct each system, round by round."""
-    _carry_out(mtloop.simulate, draft=draft, rounds=rounds, editor=editor, **shared)
+    carry_out(mtloop.simulate, draft=draft, rounds=rounds, editor=editor, **shared)
 
 
-@_with_shared_options
+@with_shared_options
 def replay(
     *,
     draft: options.MaybeDraft = None,
@@ -95,12 +96,12 @@ def replay(
         sources = {key: context.get_parameter_source(key) for key in ("pair", "keep")}
         unsaid = {key for key, source in sources.items() if source is None or source.name == "DEFAULT"}
         given: dict[str, Any] = {key: value for key, value in (shared | {"keep": keep}).items() if key not in unsaid}
-        _carry_out(mtloop.replay, draft=draft, from_run=from_run, **given)
+        carry_out(mtloop.replay, draft=draft, from_run=from_run, **given)
         return
-    _carry_out(mtloop.replay, draft=draft, keep=keep, **shared)
+    carry_out(mtloop.replay, draft=draft, keep=keep, **shared)
 
 
-def _carry_out(
+def carry_out(
     experiment: Callable[..., "mtloop.Report"], json: bool, metrics: list[str] | None, **settings: Any
 ) -> None:
     try:

@@ -2,7 +2,7 @@
 
 import shlex
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
 from mtloop.harness.core.protocol import System, uses_of
@@ -41,7 +41,13 @@ class Assignment(NamedTuple):
 
 class AutomaticExperiment(Experiment[ItsRow]):
     own_settings: ClassVar[tuple[str, ...]] = ()  # those that not every experiment takes
+    defaults: ClassVar[Mapping[str, str | None]] = {}  # of the settings, where they differ from the others'
     needs_drafts: ClassVar[bool] = False
+    adds_draft_row: ClassVar[bool] = True  # where there are drafts
+    chooses_editors: ClassVar[bool] = False  # a system's assignments are alternatives, of which a trial picks one
+
+    def editor_of(self, given: str | Editor) -> EditorSpec | None:
+        return EditorSpec(given)
 
     @abstractmethod
     def assignments(self, arm: Arm, settings: Settings, editor: EditorSpec | None) -> Iterable[Assignment]:
@@ -50,6 +56,10 @@ class AutomaticExperiment(Experiment[ItsRow]):
     @abstractmethod
     def given_words(self, settings: RunSettings) -> str:
         """Which words of the reference a template holds, for the column Given."""
+
+    def opening(self, settings: Settings, segments: int) -> str:
+        """What it says once the input is checked and the systems are loaded."""
+        return ""
 
     def own_metrics(self, comparison: Comparison) -> list[Metric]:
         return []
@@ -83,7 +93,7 @@ class AutomaticExperiment(Experiment[ItsRow]):
     def command(self, run: Run) -> str | None:
         settings = Settings.of(**run.settings.json)
         return command_line(
-            run, settings, left_out=[role for role in ROLES if getattr(settings, role) == settings.data]
+            run, settings, [role for role in ROLES if getattr(settings, role) == settings.data], defaults=self.defaults
         )
 
 
@@ -91,7 +101,9 @@ def arm_of(label: str, system: System) -> Arm:
     return Arm(system=label, uses=uses_of(system), provenance=dict(getattr(system, "provenance", {})))
 
 
-def command_line(run: Run, settings: Settings, left_out: Sequence[str], more: Sequence[str] = ()) -> str | None:
+def command_line(
+    run: Run, settings: Settings, left_out: Sequence[str], more: Sequence[str] = (), defaults: Mapping[str, object] = {}
+) -> str | None:
     """With the options that differ from their defaults."""
     cost = run.provenance.cost.get("named", settings.cost)
     metrics = [described["named"] for described in run.provenance.metrics.values()]
@@ -102,6 +114,8 @@ def command_line(run: Run, settings: Settings, left_out: Sequence[str], more: Se
     words += [word for role, column in settings.columns.items() for word in ("--column", f"{role}={column}")]
     words += more
     options = settings.model_copy(update={"cost": cost})
-    for key, value in options.model_dump(exclude={*_NO_OPTIONS, *left_out}, exclude_defaults=True).items():
+    for key, value in options.model_dump(exclude={*_NO_OPTIONS, *left_out}).items():
+        if value == defaults.get(key, Settings.model_fields[key].default):
+            continue
         words += [f"--{key.replace('_', '-')}", *([] if value is True else [str(value)])]
     return shlex.join([*words, *(word for named in metrics for word in ("--metric", named))])

@@ -13,6 +13,7 @@ from mtloop.harness.core.fields import Json
 from mtloop.harness.core.protocol import expect_segments
 from mtloop.harness.data.config import read_toml
 from mtloop.harness.experiments.automatic import AutomaticExperiment
+from mtloop.harness.experiments.compare import Compare
 from mtloop.harness.experiments.constraints import Constraints
 from mtloop.harness.experiments.plan import Plan, plan
 from mtloop.harness.experiments.replay import Replay
@@ -23,7 +24,7 @@ from mtloop.harness.reports.report import Report
 from mtloop.harness.store.database import DEFAULT_DATABASE
 from mtloop.harness.store.runs import Store
 
-AUTOMATIC: tuple[AutomaticExperiment[Any], ...] = (Constraints(), Simulate(), Replay())
+AUTOMATIC: tuple[AutomaticExperiment[Any], ...] = (Constraints(), Simulate(), Replay(), Compare())
 _OTHER_SPELLINGS = {"system": "systems", "column": "columns", "metric": "metrics"}
 _NOT_EXPANDED = ("name", "columns")
 _PATHS = ("source", "reference", "draft", "data", "db", "shortlist")
@@ -70,7 +71,7 @@ def _plan(settings: Json) -> Plan:
     if not (experiment := next((one for one in AUTOMATIC if one.name == named), None)):
         found = "" if named is None else f", and not {named!r:.40}"
         raise InputError(f"Set experiment to one of {', '.join(one.name for one in AUTOMATIC)}{found}.")
-    if not systems:
+    if not systems and not settings.get("outputs"):
         raise InputError('Name the systems, as in systems = ["transformer", "bitiimt"].')
     if not isinstance(settings.get("resume", False), bool):
         raise InputError("Give resume as true or false, without quotes.")
@@ -80,7 +81,7 @@ def _plan(settings: Json) -> Plan:
     for key in _PATHS:
         if not isinstance(settings.get(key, ""), str) and not (key == "reference" and _is_path_list(settings[key])):
             raise InputError(f"Give {key} as one path, in quotes.")
-    ready = plan(experiment, systems, **_found_from_here(settings))
+    ready = plan(experiment, systems or (), **_found_from_here(settings))
     _check_outputs(ready)
     return ready
 

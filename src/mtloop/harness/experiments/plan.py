@@ -4,6 +4,7 @@ import logging
 import os
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any, cast
 
 from mtloop.harness.core.errors import InputError, require, require_unix
@@ -12,12 +13,14 @@ from mtloop.harness.core.protocol import System, expect_segments
 from mtloop.harness.core.tokenization import warn_if_tokenized
 from mtloop.harness.core.words import word_rule
 from mtloop.harness.data import testset
+from mtloop.harness.data.outputs import Outputs, find_outputs, read_outputs
 from mtloop.harness.data.testset import Columns, Data, References, TestSet, Text, name_of
 from mtloop.harness.editors.editor import EditorSpec
 from mtloop.harness.experiments.automatic import AutomaticExperiment
 from mtloop.harness.experiments.provenance import provenance_of
 from mtloop.harness.experiments.runner import Executor, LocalSystems, carry_out
 from mtloop.harness.experiments.settings import Settings
+from mtloop.harness.experiments.trial import carry_out_at_best, ways_of
 from mtloop.harness.experiments.workers.pool import started
 from mtloop.harness.experiments.workers.worker import Job, packed
 from mtloop.harness.measures.costs import DEFAULT_COST, CostChoice
@@ -30,7 +33,7 @@ from mtloop.harness.reports.report import Report
 from mtloop.harness.store.database import DEFAULT_DATABASE, Location, check_usable
 from mtloop.harness.store.runs import Arm, Store
 
-NOT_SHARED = ("editor", "rounds", "keep", "draft")  # each experiment says which of these settings it takes
+NOT_SHARED = ("editor", "rounds", "keep", "draft", "outputs")  # each experiment says which of these settings it takes
 _SAMPLED = 5000  # the references that tell whether the text is tokenized
 
 log = logging.getLogger(__name__)
@@ -53,14 +56,19 @@ class Plan:
         settings, segments = self.settings, self.data.segments
         with ExitStack() as closing, ExitStack() as working:
             executor = self._workers(working) if settings.has_workers else self._here(working)
-            for arm in executor.arms:
-                if not arm.constraints:  # each system once
-                    self._check(arm)
+            for _, (arm, *_) in groupby(executor.arms, lambda arm: (arm.system, arm.uses)):  # each system once
+                self._check(arm)
             self._warn_of_odd_text()
+            if opening := self.experiment.opening(settings, len(segments)):
+                log.info("%s", opening)
             store = closing.enter_context(Store(self.db, create=True))
             words = word_rule(settings.tokenized)
             provenance = self.measures.noted_in(provenance_of(segments, settings.languages, words))
-            run = carry_out(store, settings, provenance, executor, segments, self.resume)
+            if self.experiment.chooses_editors:
+                ways = ways_of(self.experiment, settings, self.editor, executor.arms)
+                run = carry_out_at_best(store, settings, provenance, executor, ways, segments, self.resume)
+            else:
+                run = carry_out(store, settings, provenance, executor, segments, self.resume)
             working.close()  # scoring needs no system
             return self.experiment.report(self.measures.applied_to(store, run, self.experiment, settings.reporting()))
 
@@ -116,34 +124,48 @@ def plan(
     draft: Text | None = None,
     data: Data | None = None,
     columns: Columns | None = None,
-    cost: CostChoice = DEFAULT_COST,
+    cost: CostChoice | None = None,
     metrics: Metrics = (),
     db: Location = DEFAULT_DATABASE,
     resume: bool = False,
+    outputs: Outputs | None = None,
     **others: Any,
 ) -> Plan:
     """`others` are fields of `Settings`."""
-    for key in (*others, *([] if draft is None else ["draft"])):
+    for key in (*others, *([] if draft is None else ["draft"]), *([] if outputs is None else ["outputs"])):
         if key in NOT_SHARED and key not in experiment.own_settings:
             raise no_such_setting(experiment.name, key)
-    specs, measures = SystemSpec.each(systems), OwnMeasures(cost, metrics)
-    editor = EditorSpec(others.get("editor", "oracle")) if "editor" in experiment.own_settings else None
-    given: Json = others | (editor.settings(others.get("rounds")) if editor else {})
+    given: Json = {"cost": DEFAULT_COST, **experiment.defaults, **others}
+    if given.get("ter", "sacrebleu") is None:
+        metrics, given["ter"] = without_ter(metrics)
+    specs, measures = SystemSpec.each(systems), OwnMeasures(given["cost"] if cost is None else cost, metrics)
+    files = find_outputs(
+        outputs, [source, data, *testset.reference_sides(() if reference is None else reference).values()]
+    )
+    if "outputs" in experiment.own_settings and not specs and not files:
+        raise InputError("There is nothing to compare: give --outputs FILE…, --system SYSTEM, or both.")
+    editor = experiment.editor_of(given.get("editor", "oracle")) if "editor" in experiment.own_settings else None
+    if editor:
+        given |= editor.settings(given.get("rounds"))
+    elif given.pop("rounds", None) is not None:
+        raise InputError("Each way of working has its own rounds: give --editor too, or leave out --rounds.")
     given |= testset.names_of(data, columns, source=source, reference=reference)
     given |= {"experiment": experiment.name, "cost": measures.cost.name}
-    reading = Settings.of(**given | {"systems": [spec.label for spec in specs]})
+    reading = Settings.of(**given | {"systems": [*(spec.label for spec in specs), *(one.name for one in files)]})
     if data is None:
         assert source is not None
         assert reference is not None
         found = testset.read_texts(source, reference, draft, reading.encoding, reading.limit)
     else:
         found = testset.read_data(data, columns or (), draft, reading.languages, reading.encoding, reading.limit)
+    for file, lines in zip(files, read_outputs(files, reading.encoding, found), strict=True):
+        specs.append(SystemSpec(file.name, lines, file.as_system(reading.encoding)))
     if "draft" not in experiment.own_settings or found.lacks_drafts:
         _refuse_missing_drafts(experiment, specs, found)
         found = found.less_drafts()
     else:
         given["draft"] = given["data"] if draft is None else name_of(draft, "draft")
-        specs = _with_draft_row(specs)
+        specs = _with_draft_row(specs) if experiment.adds_draft_row else specs
     given |= {"systems": [one.label for one in specs], "named": [one.text for one in specs]}
     settings = Settings.of(**given | {"tokenized": reading.tokenized or found.tokenized})
     check_baseline(settings.baseline, settings.systems)
@@ -156,6 +178,13 @@ def plan(
         require_unix("--workers", "leave it out")
     check_usable(db)
     return Plan(experiment, settings, specs, editor, measures, found, db, resume)
+
+
+def without_ter(metrics: Metrics) -> tuple[Metrics, str | None]:
+    """The other metrics, and the library for TER if it was among them."""
+    listed = list(metrics) if isinstance(metrics, list | tuple) else [metrics]
+    others = [one for one in listed if not (isinstance(one, str) and one.strip().lower() == "ter")]
+    return cast(Metrics, others), "sacrebleu" if len(others) < len(listed) else None
 
 
 def no_such_setting(experiment: str, key: str) -> InputError:

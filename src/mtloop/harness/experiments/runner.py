@@ -95,12 +95,19 @@ def carry_out(
     segments: Sequence[Segment],
     resume: bool,
 ) -> Run:
-    resumed = _run_to_resume(store, settings, provenance, executor.arms) if resume else None
+    resumed = run_to_resume(store, settings, provenance, executor.arms) if resume else None
     run = resumed or store.add_run(settings.model_dump(mode="json"), provenance, executor.arms, segments)
-    timed = Settings.of(**run.settings.json).is_timed
-    if resumed and settings.has_workers and store.count_dialogues(run.id) < len(executor.arms) * len(segments):
+    return go_on(store, run, settings, executor, segments)
+
+
+def go_on(store: Store, run: Run, settings: Settings, executor: Executor, segments: Sequence[Segment]) -> Run:
+    """`settings` are this command's, which may place the work otherwise than the run began."""
+    stored = Settings.of(**run.settings.json)
+    timed, placing = stored.is_timed, {"workers", "ray"}
+    moved = settings.model_dump(include=placing) != stored.model_dump(include=placing)
+    if moved and settings.has_workers and store.count_dialogues(run.id) < len(executor.arms) * len(segments):
         # Times of the first few segments would stand in a table beside figures of them all.
-        store.drop_times(run.id, run.settings.json | settings.model_dump(include={"workers", "ray"}))
+        store.drop_times(run.id, run.settings.json | settings.model_dump(include=placing))
         if timed:
             log.warning("Workers measure no latency, so run %d has dropped the times that it had.", run.id)
         timed = False
@@ -192,7 +199,7 @@ def check_same_systems(store: Store, run: Run, arms: Sequence[Arm], any_device: 
             )
 
 
-def _run_to_resume(store: Store, settings: Settings, provenance: Provenance, arms: Sequence[Arm]) -> Run | None:
+def run_to_resume(store: Store, settings: Settings, provenance: Provenance, arms: Sequence[Arm]) -> Run | None:
     candidates = runs_on(store, settings.experiment, provenance)
     for run in candidates:
         if not _differences(run, settings):

@@ -59,6 +59,7 @@ class Settings(Computing, Reading, WithEffort):
     device: str = "auto"
     workers: int | None = Field(default=None, ge=1, le=1024)
     ray: str | None = None
+    ter: TerName | None = "sacrebleu"  # type: ignore[assignment]  # None leaves it out of a ranking
     cost: str = DEFAULT_COST
     baseline: str | None = None
     editor: str = "oracle"

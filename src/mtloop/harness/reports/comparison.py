@@ -15,7 +15,7 @@ from pydantic import Field, SerializerFunctionWrapHandler, field_validator, mode
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
 from mtloop.harness.core.languages import Pair
-from mtloop.harness.core.words import RAW, RAW_1, raw_rules_agree
+from mtloop.harness.core.words import RAW, RAW_1, WordRule, raw_rules_agree
 from mtloop.harness.data.config import Checked
 from mtloop.harness.measures.costs import (
     BUILT_IN_COSTS,
@@ -44,7 +44,7 @@ TerName = Literal["sacrebleu", "pyter3"]
 Effort = str | os.PathLike[str] | Json | None  # a model of effort: its file, or what that holds
 
 # The experiments whose editors must reach an independent reference. In the others the edits are a person's own.
-_TO_REFERENCE = ("simulate", "constraints")
+_TO_REFERENCE = ("simulate", "constraints", "compare")
 MAX_LATENCY = 3600  # seconds
 OF_TIMES = ("pool", "cap", "exclude")  # the settings that only runs of timed people have
 
@@ -67,7 +67,7 @@ class ReportSettings(WithEffort):
 
     cost: str = DEFAULT_COST
     baseline: str | None = None
-    ter: TerName = "sacrebleu"
+    ter: TerName | None = "sacrebleu"  # None leaves it out of a ranking
     ignore_case: bool = False
     pool: list[str] = Field(default_factory=list, max_length=1000)
     cap: str | None = None
@@ -129,7 +129,10 @@ class Comparison:
         if self.reporting.effort:
             _warn_of_other_words(self.reporting.effort, store, self.run)
         scoring = self._scoring()
-        self.scores, self.reporting = scoring.scores(), self.reporting.model_copy(update={"ter": scoring.ter})
+        self.scores, self.reporting = (
+            scoring.scores(),
+            self.reporting.model_copy(update={"ter": self.reporting.ter and scoring.ter}),
+        )
         systems = [name for run in runs for name in run.settings.systems]
         self.settings = RunSettings.of(stored | self.reporting.model_dump() | {"systems": systems})
         names = [entry.arm.system for entry in self.entries]
@@ -150,10 +153,17 @@ class Comparison:
 
     @cached_property
     def forecast(self) -> Forecast:
-        """By the rates of `effort`, or else the shipped ones. Version 1 made no allowance for references."""
-        model = self.reporting.effort or shipped_model()
-        to_reference = self.run.experiment in _TO_REFERENCE and model.version > 1
-        return Forecast(model, self.words, to_reference, self.reporting.latency)
+        return forecast_by(self.reporting, self.words, self.run.experiment in _TO_REFERENCE)
+
+    @cached_property
+    def shared_segments(self) -> list[int]:
+        """The positions of those that every arm has done."""
+        return sorted(set.intersection(*(self.store.finished_segments(entry.arm.id) for entry in self.entries)))
+
+    @cached_property
+    def source_words(self) -> Floats:
+        """By the segment's position."""
+        return np.array([self.words.source_words(one.source) for one in self.store.segments(self.run.id)], float)
 
     @cached_property
     def forecast_warning(self) -> str:
@@ -238,7 +248,9 @@ class Comparison:
         """A run that was made with pyter3 still has a report if a response proves too long for that."""
         run, asked = self.run, self.reporting
         script = _script_of(self.store, run)
-        scoring = Scoring(run.settings.tokenized, script, asked.ter, asked.ignore_case, run.provenance.references)
+        scoring = Scoring(
+            run.settings.tokenized, script, asked.ter or "sacrebleu", asked.ignore_case, run.provenance.references
+        )
         arms = [entry.arm.id for entry in self.entries]
         if asked.ter != "pyter3" or scoring.scores()["ter"].signature in complete_signatures(self.store, arms):
             return scoring
@@ -262,6 +274,12 @@ class Comparison:
             *(name, DEFAULT_COST, name),
         )
         return BUILT_IN_COSTS[DEFAULT_COST]
+
+
+def forecast_by(settings: WithEffort, words: WordRule, to_reference: bool) -> Forecast:
+    """By the rates of `effort`, or else the shipped ones. Version 1 made no allowance for references."""
+    model = settings.effort or shipped_model()
+    return Forecast(model, words, to_reference and model.version > 1, settings.latency)
 
 
 def _cost_name(run: Run) -> str:

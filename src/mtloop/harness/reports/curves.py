@@ -41,7 +41,8 @@ class Curves:
 
 def curves_of(experiment: Experiment[Any], comparison: Comparison, report: Report) -> Curves:
     """In the comparison's cost, which need not be the report's."""
-    arms = list(zip(comparison.entries, experiment.results(report).rows, strict=True))
+    entries = {(entry.label, entry.arm.constraints): entry for entry in comparison.entries}
+    arms = [(entries[row.label, row.constraints], row) for row in experiment.results(report).rows]
     plain, _ = min(arms, key=lambda arm: experiment.plainness(*arm))
     points: list[Point] = []
     totals: dict[str, Total] = {}  # of several counts of constraints, the highest stands

@@ -19,7 +19,7 @@ from mtloop.harness.core.fields import Json
 from mtloop.harness.core.progress import progress_bar
 from mtloop.harness.measures.costs import COSTS, Cost, stored_cost
 from mtloop.harness.measures.measure import Facts, Measure
-from mtloop.harness.measures.scores import Traits
+from mtloop.harness.measures.scores import Score, Traits
 from mtloop.harness.measures.statistics import LOWEST_P, Figure, paired_ps
 from mtloop.harness.reports import records
 from mtloop.harness.reports.breakdown import SegmentTraits, traits_of
@@ -107,6 +107,14 @@ class Experiment(ABC, Generic[ItsRow]):
         """Those of BLEU, chrF and TER that its rows have. The others are worked out only if a page or export asks."""
         return SCORES
 
+    def score_measure(self, comparison: Comparison, entry: Entry, score: Score) -> Measure:
+        """What its `rounds` will ask of the store for that score."""
+        return last_response_measure(comparison, entry, score)
+
+    def baseline(self, comparison: Comparison, group: str = "") -> Entry:
+        """What the others of that group are tested against."""
+        return comparison.baseline(group)
+
     def measures(self, comparison: Comparison) -> list[Measure]:
         """All that a report or a page will ask of each arm, beside `scores`, so that its dialogues are read once."""
         costs = [Cost(one, comparison.words) for one in COSTS.values()]
@@ -121,7 +129,7 @@ class Experiment(ABC, Generic[ItsRow]):
             for entry, size in zip(comparison.entries, sizes, strict=True):
                 wanted = [
                     *self.measures(comparison),
-                    *(last_response_measure(comparison, entry, one) for one in scores.values()),
+                    *(self.score_measure(comparison, entry, one) for one in scores.values()),
                 ]
                 if TER.key in scores and entry is comparison.entries[0]:
                     wanted.append(Traits(scores[TER.key], comparison.words))
@@ -150,7 +158,7 @@ class Experiment(ABC, Generic[ItsRow]):
                 arms.append(_MeasuredArm(row, rounds, metrics))
                 advance(1)
         for group in {entry.arm.group for entry in entries}:
-            baseline = arms[entries.index(comparison.baseline(group))]
+            baseline = arms[entries.index(self.baseline(comparison, group))]
             _test([arm for arm in arms if arm.row.group == group and arm is not baseline], baseline, metrics, seed)
         return comparison.report([arm.row for arm in arms])
 
@@ -319,9 +327,13 @@ class Experiment(ABC, Generic[ItsRow]):
 
     def texts(self, comparison: Comparison) -> Iterable[tuple[str, Sequence[str | None]]]:
         """Line-aligned texts for another scorer, each with its name."""
-        if not all(run.finished for run in comparison.runs):
-            raise InputError("The run is not finished, so its lines would not align: finish it with --resume.")
-        return records.aligned_texts(comparison)
+        check_finished(comparison)
+        return records.aligned_texts(comparison, self.scored_text)
+
+
+def check_finished(comparison: Comparison) -> None:
+    if not all(run.finished for run in comparison.runs):
+        raise InputError("The run is not finished, so its lines would not align: finish it with --resume.")
 
 
 def count_outcomes(row: Row, rounds: Rounds, segments: int, kept_if_none_checked: float | None) -> None:

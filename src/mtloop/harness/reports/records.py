@@ -1,6 +1,6 @@
 """A run for other tools: a record for each dialogue or round, or its texts line by line."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 
 import numpy as np
 
@@ -52,17 +52,19 @@ def by_round(comparison: Comparison) -> Iterator[Json]:
             }
 
 
-def aligned_texts(comparison: Comparison) -> Iterator[tuple[str, Sequence[str | None]]]:
-    """The data's texts, and each arm's last responses."""
+def aligned_texts(
+    comparison: Comparison, scored: Callable[[Dialogue], str | None], positions: Container[int] | None = None
+) -> Iterator[tuple[str, Sequence[str | None]]]:
+    """The data's texts, and each arm's scored responses. By default of all segments."""
     store = comparison.store
-    segments = store.segments(comparison.run.id)
+    segments = [one for one in store.segments(comparison.run.id) if positions is None or one.position in positions]
     for role in ("source", "reference", "draft"):
         if any(lines := [getattr(segment, role) for segment in segments]):
             yield role, lines
     for number, entry in enumerate(comparison.entries, 1):
         dialogues = sorted(store.dialogues(entry.arm.id).values(), key=lambda dialogue: dialogue.segment.position)
         name = f"{number}-{entry.label[:80]}" + ("" if entry.arm.constraints is None else f"-{entry.arm.group}")
-        yield name, [[*dialogue.scored_texts()][-1] for dialogue in dialogues]
+        yield name, [scored(one) for one in dialogues if positions is None or one.segment.position in positions]
 
 
 def _measured_dialogues(comparison: Comparison, every_round: bool) -> Iterator[tuple[Entry, int, Dialogue, Floats]]:

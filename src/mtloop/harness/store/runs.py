@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import groupby, islice
 from types import MappingProxyType
-from typing import Any, Self
+from typing import Any, Self, TypedDict
 
 import sqlalchemy as sa
 
@@ -55,6 +55,14 @@ class RunSettings(Fields):
     files: Sequence[str] = ()  # their files
 
 
+class Choice(TypedDict):
+    """How a ranking chose its ways of working. The last two lists have an entry for each system."""
+
+    slice: list[int]  # the segments that they were tried on, from 1
+    editors: list[str]
+    trials: list[dict[str, float]]  # for each way that was tried, its forecast seconds per segment
+
+
 class Provenance(Fields):
     """What a run was made with."""
 
@@ -69,6 +77,7 @@ class Provenance(Fields):
     caveat: str = ""  # what must be said wherever its figures are shown
     cost: Mapping[str, str | None] = MappingProxyType({})  # of a user's cost: its version, and how it was named
     metrics: Mapping[str, Json] = MappingProxyType({})  # of users' metrics, by name
+    choice: Choice | None = None
     systems: dict[str, Json]  # in a report only: each system's own
     forecast: Json | None = None  # in a report only: the rates behind --cost seconds, and any warning
     running: bool = False  # in a report only: its unfinished runs are all under way
@@ -89,6 +98,11 @@ class Run:
     def words(self) -> WordRule:
         """The rule that it began with, which also holds for all that is added to it."""
         return WORD_RULES[self.provenance.words]
+
+    @property
+    def left_out(self) -> set[int]:
+        """The positions of the segments that it has no dialogues on, by design."""
+        return {number - 1 for number in self.provenance.choice["slice"]} if self.provenance.choice else set()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -94,10 +94,10 @@ class Worker:
         return system
 
 
-def _editor(job: Job) -> EditorSpec:
+def _editor(job: Job) -> EditorSpec | None:
     name = job.settings.editor
-    editor = EditorSpec(name if job.editor is None else _unpacked(name, job.editor))
-    if editor.provenance != job.settings.editor_provenance:
+    editor = job.experiment.editor_of(name if job.editor is None else _unpacked(name, job.editor))
+    if editor and editor.provenance != job.settings.editor_provenance:
         raise InputError(f"A worker loaded another version of the editor {name}: give each the same files.")
     return editor
 
