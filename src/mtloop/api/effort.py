@@ -1,35 +1,32 @@
-"""Fits a model of effort to a study, or to logged post-edits."""
+"""Fits a model of effort to studies, to imported times, or to logged post-edits."""
 
+import logging
 import os
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from mtloop.api.keywords import checked_keywords
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.core.words import word_rule
+from mtloop.harness.core.words import WordRule, word_rule
 from mtloop.harness.data.testset import Text, name_of, read_texts
 from mtloop.harness.data.times import read_times
 from mtloop.harness.experiments.settings import Reading
-from mtloop.harness.measures.effort.counts import Version1Counts
-from mtloop.harness.measures.effort.fitting import FOLDS, fit_rates, held_out_rows
+from mtloop.harness.measures.effort.fitting import FOLDS, Sample, Timed, check_size, fit_model, held_out_rows
 from mtloop.harness.measures.effort.forecast import post_editing
-from mtloop.harness.measures.effort.model import COUNTED, EffortModel, Rates
-from mtloop.harness.measures.statistics import Floats
-from mtloop.harness.reports.comparison import Comparison, TerName
+from mtloop.harness.measures.effort.model import EffortModel, shipped_model
+from mtloop.harness.reports.comparison import TerName
 from mtloop.harness.store.database import DEFAULT_DATABASE, Location
-from mtloop.harness.store.runs import Store
-from mtloop.studies.analysis.work import works_of
-from mtloop.studies.study import is_study
+from mtloop.harness.store.runs import Run, Store
+from mtloop.harness.store.studies import efforts_of
 
-_VERSION_1 = [name for name, field in Rates.model_fields.items() if field.is_required()]
+log = logging.getLogger(__name__)
 
 
-class _Timed(NamedTuple):
-    counts: Floats
-    seconds: Floats
-    sources: list[str]
+class _Times(NamedTuple):
+    timed: list[Timed]
+    words: WordRule
+    pairs: list[str]
     origin: dict[str, Any]
 
 
@@ -37,7 +34,8 @@ class _Timed(NamedTuple):
 def fit_effort(
     output: str | os.PathLike[str],
     *,
-    run: int | str | None = None,
+    run: int | str | Sequence[int | str] | None = None,
+    fresh: bool = False,
     source: Text | None = None,
     draft: Text | None = None,
     reference: Text | None = None,
@@ -51,13 +49,14 @@ def fit_effort(
     ter: TerName = "sacrebleu",
     ignore_case: bool = False,
 ) -> dict[str, Any]:
-    """Fit seconds to edits, and return the model with its errors on held-out sentences.
+    """Fit the rates of the cost "seconds", and return the model with its errors on held-out sentences.
 
-    The other arguments are those of `simulate`. `pair`, `ter` and `ignore_case` are accepted, and change nothing.
+    The other arguments are those of `simulate`. `ter` and `ignore_case` are accepted, and change nothing.
 
     Args:
         output: The file to write. Give it to an experiment or a report as `effort`.
-        run: A study, in place of the four files.
+        run: A study or imported times, or several, in place of the four files.
+        fresh: Fit these times alone. By default they adjust the shipped rates.
         reference: The post-edits of `draft`.
         times: Seconds for each segment: one number a line, or a table with a column `seconds`.
     """
@@ -66,48 +65,70 @@ def fit_effort(
     )
     EffortModel.check_output(Path(output))
     if run is not None and all(one is None for one in (source, draft, reference, times, reading.limit)):
-        timed = _of_study(run, db)
+        found = _of_runs([run] if isinstance(run, int | str) else run, db)
     elif run is None and source is not None and draft is not None and reference is not None and times is not None:
-        timed = _of_post_edits(source, draft, reference, Path(times), reading)
+        found = _of_post_edits(source, draft, reference, Path(times), reading)
     else:
         raise InputError(
             "Effort is fitted to one thing: give --run alone, or --source, --draft, --reference and --times."
         )
-    timed = timed._replace(counts=timed.counts[:, : len(COUNTED)] * [name in _VERSION_1 for name in COUNTED])
-    rows = held_out_rows(timed.counts, timed.seconds, timed.sources, reading.seed)
-    rates = Rates(**dict(zip(COUNTED, fit_rates(timed.counts, timed.seconds).round(4).tolist(), strict=True)))
-    origin = timed.origin | {"times": len(timed.seconds), "requests": int(timed.counts[:, -1].sum())}
-    model = EffortModel(format="mtloop-effort", version=1, seconds_per=rates, fitted_on=origin)
+    timed = [one for one in found.timed if one.seconds > 0 and one.dialogue.segment.source.strip()]
+    if left_out := len(found.timed) - len(timed):
+        log.warning("%s segments have a time of 0 or no source, and are left out.", f"{left_out:,}")
+    check_size(timed)
+    sample = Sample.of(timed, found.words)
+    model = fit_model(sample, _fitted_on(found, timed, fresh), fresh)
+    rows = held_out_rows(sample, fresh, reading.seed)
     model.write(Path(output))
-    used = {"output": os.fspath(output), "folds": FOLDS, "seed": reading.seed}
-    return {"run": origin.get("run"), "settings": used, "rows": rows, "model": model.model_dump()}
+    used = {"output": os.fspath(output), "folds": FOLDS, "seed": reading.seed, "fresh": fresh}
+    return {"run": found.origin.get("run"), "settings": used, "rows": rows, "model": model.model_dump()}
 
 
-def _of_post_edits(source: Text, draft: Text, reference: Text, times: Path, reading: Reading) -> _Timed:
-    seconds = read_times(times, reading.encoding)
+def _fitted_on(found: _Times, timed: Sequence[Timed], fresh: bool) -> dict[str, str | int]:
+    inherited = [] if fresh else str(shipped_model().fitted_on["pairs"]).split()
+    return found.origin | {
+        "words": found.words.name,
+        "pairs": " ".join(sorted({*found.pairs, *inherited})),
+        "times": len(timed),
+        "requests": sum(past.revision is not None for one in timed for past in one.dialogue.rounds),
+        **({} if fresh else {"adjusts": "the shipped rates"}),
+    }
+
+
+def _of_post_edits(source: Text, draft: Text, reference: Text, times: Path, reading: Reading) -> _Times:
+    seconds, words = read_times(times, reading.encoding), word_rule(reading.tokenized)
     found = read_texts(source, reference, draft, reading.encoding, reading.limit)
     if len(seconds) != found.total:
         raise InputError(f"{times} has {len(seconds):,} times for {found.total:,} segments: give one for each.")
-    counts, segments = Version1Counts(word_rule(reading.tokenized)), list(found.segments)
-    table = [
-        np.sum([*counts.of(post_editing(one.source, one.draft or "", [one.reference], counts.words))], axis=0)
-        for one in segments
-    ]
-    origin = {"name": Path(name_of(reference, "post-edits")).name, "words": counts.words.name}
-    return _Timed(np.array(table, float), np.array(seconds[: len(table)]), [one.source for one in segments], origin)
+    dialogues = (post_editing(one.source, one.draft or "", [one.reference], words) for one in found.segments)
+    timed = [Timed(*both) for both in zip(dialogues, seconds, strict=False)]
+    return _Times(timed, words, [reading.pair], {"name": Path(name_of(reference, "post-edits")).name})
 
 
-def _of_study(number: int | str, db: Location) -> _Timed:
-    """Waiting is the system's time, so it is taken off."""
+def _of_runs(numbers: Sequence[int | str], db: Location) -> _Times:
+    if not numbers:
+        raise InputError("No run is named: give --run a study or imported times.")
     with Store(db) as store:
-        run = store.run(number)
-        if not is_study(run):
-            raise InputError(f"Run {run.id} has no people's times: give a study, or post-edits with --times.")
-        counts = Version1Counts(run.words)
-        works = works_of(Comparison(store, [run]))
-        return _Timed(
-            np.concatenate([work.added_up(counts) for work in works]),
-            np.concatenate([work.effort("ms") - work.effort("waiting_ms") for work in works]) / 1000,
-            [one.segment.source for work in works for one in work.dialogues],
-            {"name": f"the study in run {run.id}", "run": run.id, "words": counts.words.name},
-        )
+        runs = list({run.id: run for run in map(store.run, numbers)}.values())
+        timed = [one for run in runs for one in _times_of(store, run)]
+    named = ", ".join(str(run.id) for run in runs)
+    origin = {"name": f"the studies in runs {named}" if runs[1:] else f"the study in run {named}", "run": runs[0].id}
+    return _Times(timed, runs[0].words, [run.settings.pair for run in runs], origin)
+
+
+def _times_of(store: Store, run: Run) -> Iterator[Timed]:
+    """Waiting is the system's time, so it is taken off."""
+    efforts = {arm.id: efforts_of(store, arm.id) for arm in store.arms(run.id)}
+    numbers = [effort.numbers for of_arm in efforts.values() for effort in of_arm.values()]
+    if not numbers:
+        raise InputError(f"Run {run.id} has no people's times: give a study, imported times, or files with --times.")
+    if (textless := sum(not one.get("has_texts", 1) for one in numbers)) == len(numbers):
+        raise InputError(f"Run {run.id} has times but no texts to count edits in: import drafts and final texts too.")
+    if textless:
+        log.warning("%s times of run %d lack a draft or a final text, and are left out.", f"{textless:,}", run.id)
+    for arm, of_arm in efforts.items():
+        dialogues = store.dialogues(arm)
+        for identity, effort in of_arm.items():
+            if effort.numbers.get("has_texts", 1):
+                ms = effort.numbers["ms"] - effort.numbers.get("waiting_ms", 0)
+                yield Timed(dialogues[identity], ms / 1000, run.id)

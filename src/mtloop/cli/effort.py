@@ -16,7 +16,11 @@ app = typer.Typer(rich_markup_mode=None, help="Learn how long edits take.")
 
 @app.command(cls=Command)
 def fit(
-    run: Annotated[str | None, typer.Option("--run", metavar="RUN", help="A study, in place of the files.")] = None,
+    run: Annotated[
+        list[str] | None,
+        typer.Option("--run", metavar="RUN", help="A study or imported times, in place of the files. Repeatable."),
+    ] = None,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Fit these times alone, without the shipped rates.")] = False,
     source: options.MaybeSource = None,
     draft: options.MaybeDraft = None,
     reference: options.MaybeReference = None,
@@ -24,6 +28,7 @@ def fit(
         Path | None, typer.Option(metavar="FILE", help="Seconds, one a line, or a table with a column seconds.")
     ] = None,
     output: Annotated[Path, typer.Option("--output", "--out", metavar="FILE", help="The model.")] = Path("effort.json"),
+    pair: options.Pair = "en-de",
     tokenized: options.Tokenized = False,
     encoding: options.Encoding = "utf-8",
     limit: options.Limit = None,
@@ -31,12 +36,14 @@ def fit(
     db: options.Database = "mtloop.db",
     json: options.Json = False,
 ) -> None:
-    """Fit seconds to edits, on a study or on logged post-edits."""
+    """Adjust the rates of --cost seconds to a study, to imported times or to logged post-edits."""
     from mtloop.api.effort import fit_effort
 
     fitted = fit_effort(
         output,
-        run=run,
+        run=run or None,
+        fresh=fresh,
+        pair=pair,
         source=source,
         draft=draft,
         reference=reference,
@@ -50,10 +57,13 @@ def fit(
     if json:
         print_json(fitted)
         return
-    print_tables([_errors_table(fitted), _rates_table(fitted["model"]["seconds_per"])])
+    print_tables([_errors_table(fitted), _rates_table(fitted["model"])])
+    before = fitted["rows"][0].get("shipped_error")
     print_notes(
         f"Errors are absolute, from {fitted['settings']['folds']}-fold cross-validation by sentence, breaks included.",
-        f"Wrote {output}. Use it with: mtloop report RUN --effort {output}",
+        *([] if before is None else [f"With the shipped rates unadjusted, the mean error is {before:.2f}."]),
+        f"A person does {fitted['model']['allowance']['share']:.0%} of the editing that reaching a reference takes.",
+        f"Wrote {output}. Use it with: mtloop report RUN --cost seconds --effort {output}",
     )
 
 
@@ -71,9 +81,14 @@ def _errors_table(fitted: Json) -> Table[Json]:
     )
 
 
-def _rates_table(seconds_per: dict[str, float]) -> Table[str]:
+def _rates_table(model: Json) -> Table[str]:
+    from mtloop.harness.measures.effort.model import shipped_model
+
+    seconds_per, shipped = model["seconds_per"], shipped_model().seconds_per
     columns: list[Column[str]] = [
         text("For each", lambda name: name.replace("_", " ")),
         number("Seconds", lambda name: seconds_per[name], 3),
+        number("Shipped", lambda name: getattr(shipped, name), 3),
+        text("Basis", lambda name: model["basis"][name]),
     ]
     return Table("The model", columns, [list(seconds_per)])

@@ -21,7 +21,6 @@ from mtloop.harness.measures.costs import paper_cost
 from mtloop.harness.measures.effort.model import COUNTED, shipped_model
 
 LETTERS_IN_A_WORD = 5
-PLACES_APART = 2  # words; a place that is nearer than this to the one before counts in part
 # A character of these scripts says as much as so many letters, and takes about as many keys. Assumed, not fitted.
 _LETTERS_OF = (
     (regex.compile(r"\p{Han}+"), 3),
@@ -29,6 +28,7 @@ _LETTERS_OF = (
     (regex.compile(r"[\p{Hiragana}\p{Katakana}ーｰ]+"), 1.5),
 )
 _FIRST_OF_THOSE = "\u1100"
+_punctuation = regex.compile(r"\p{P}+")
 _no_letters = regex.compile(r"[^\p{L}\p{N}\p{M}]+")
 
 
@@ -63,7 +63,7 @@ def edits_of(revision: Revision, after: Revision | None = None) -> Edits:
     touched = [span for span in revision.spans if _is_edit(span)]
     typed = "".join("".join(span.new for span in touched).split())
     deleted = sum(span.op != "blank" if span.old is None else length_in_words(span.old) for span in touched)
-    places = sum(min(gap / PLACES_APART, 1) for gap in _gaps(revision, _cursor(after)))
+    places = sum(min(gap, 1) for gap in _gaps(revision, _cursor(after)))
     return Edits(length_in_words(typed), deleted, len(typed) + _further_letters(typed), places)
 
 
@@ -72,7 +72,7 @@ def _is_edit(span: Span) -> bool:
 
 
 def _gaps(revision: Revision, cursor: str | None) -> Iterator[float]:
-    """For each edit, the words between it and the one before."""
+    """For each edit, the words since the one before. A place that is under a word away counts in part."""
     kept, is_first = "", True
     for span in revision.spans:
         if not _is_edit(span):
@@ -83,7 +83,7 @@ def _gaps(revision: Revision, cursor: str | None) -> Iterator[float]:
         elif cursor is not None and kept.startswith(cursor):
             yield length_in_words(kept.removeprefix(cursor))
         else:
-            yield PLACES_APART
+            yield 1
         kept, is_first = "", False
 
 
@@ -101,14 +101,12 @@ class Finish(NamedTuple):
     """Finishing a text by hand."""
 
     edits: Edits
-    distance: float  # the share of the target that must be written or searched through, 0 to 1
+    distance: float  # the share of the target that must be written, 0 to 1
 
 
 def finish_of(revision: Revision) -> Finish:
-    """Kept scraps count as written, so words that two unrelated texts share by chance bring them no nearer."""
     edits, whole = edits_of(revision), length_in_words("".join(span.new for span in revision.spans))
-    spoiled = edits.typed_word + PLACES_APART * max(edits.place - 1, 0)
-    return Finish(edits, min(spoiled / whole, 1) if whole else 1)
+    return Finish(edits, edits.typed_word / whole if whole else 1)
 
 
 def nearest(finishes: Sequence[Finish]) -> Finish:
@@ -117,7 +115,7 @@ def nearest(finishes: Sequence[Finish]) -> Finish:
         return finishes[0]
     model = shipped_model()
     edits, distances = (np.array(column, float) for column in zip(*finishes, strict=True))
-    return finishes[int(np.argmin(edits @ model.rates[EDITS] * model.allowance.share(distances)))]
+    return finishes[int(np.argmin(edits @ model.rates[EDITS] * model.allowance.at(distances)))]
 
 
 def reading_of(response: Sequence[str], known: Sequence[str]) -> tuple[float, float, int]:
@@ -146,7 +144,7 @@ class Counts:
     @property
     def signature(self) -> str:
         nearest_by = shipped_model().digest if self.to_reference else "none"
-        return f"effort-counts|words:{self.words.name}|nearest:{nearest_by}|version:2"
+        return f"effort-counts|words:{self.words.name}|nearest:{nearest_by}|version:3"
 
     def of(self, dialogue: Dialogue) -> Iterator[Sequence[float]]:
         texts, revisions = _responses(dialogue), dialogue.revisions
@@ -160,7 +158,8 @@ class Counts:
             yield *((0, 0) if number else source), *readings[number], *edits, asked, *waited, not number, *whole
 
     def source_words(self, source: str) -> float:
-        return words_read(source)
+        """Each stretch of punctuation counts as a word, as it opens a clause, a quotation or a compound."""
+        return words_read(source) + len(_punctuation.findall(source))
 
     def edits(self, revision: Revision, after: Revision | None) -> Edits:
         return edits_of(revision, after)

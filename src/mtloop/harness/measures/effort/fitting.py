@@ -1,66 +1,219 @@
-"""Fits rates to people's times."""
+"""Fits rates to people's times. docs/reference/time.md gives the reasons for the method."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
+from mtloop.harness.core.dialogue import Dialogue
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.measures.effort.model import COUNTED
+from mtloop.harness.core.words import WordRule
+from mtloop.harness.measures.effort.counts import DISTANCE, EDITS, TO_NEAREST, Counts
+from mtloop.harness.measures.effort.forecast import post_editing
+from mtloop.harness.measures.effort.model import COUNTED, Allowance, Basis, EffortModel, Rates, shipped_model
 from mtloop.harness.measures.statistics import Floats, by_segment
+
+Numbers = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 
 FOLDS = 5
 FEWEST_SOURCES = 10
-_STEPS = 60
-_NEAR = 0.01  # seconds; keeps the weight of an exact prediction finite
-# Each is fitted in the same way, to the same folds.
-_RIVALS = {
-    "edits": COUNTED,
-    "seconds per source word": ("source_word",),
-    "the same, and a constant": ("segment", "source_word"),
-}
+FITTED = ("segment", "source_word", "response_word", "typed_word", "place")
+# The keystroke-level model (Card, Moran and Newell 1980): 0.28 s for a key, and 1.35 s to prepare for an action.
+_LITERATURE = {"deleted_word": 0.28, "typed_character": 0.28, "request": 1.63}
+_SHARE_OF_FIRST_READING = {"new_word": 1.0, "seen_word": 0.25}  # assumed
+_PILOT_SPREAD = 0.2  # how far one rate may be from the shipped one, apart from speed, as a deviation of its logarithm
+_SPEED_SPREAD = 1.0  # the same, of all rates together
+_FREE_SPREAD = 2.0  # about 1 s: enough to keep a rate that the times do not tell from another off 0
+_SENTENCE_VARIANCE = 5  # over that of one time: so large that only other times of its sentence explain much of a time
+_OUTLIER = 2.385  # deviations at which a time weighs half: Cauchy's weights, 95% efficient on normal errors
+_SMALLEST_GROUP = 100  # a few times from scratch must not weigh as much as all the post-editing
+_REFERENCES_TRUSTED = 200  # a pilot with so many references moves the allowance halfway
+_STEPS, _SWEEPS, _SETTLED = 60, 12, 1e-4
 
 
-def fit_rates(counts: Floats, seconds: Floats) -> Floats:
-    """The least absolute error with no negative rate, by reweighted least squares.
+class Timed(NamedTuple):
+    dialogue: Dialogue  # a person's own
+    seconds: float  # without waiting
+    study: int = 0
 
-    A break then pulls no harder than any other time that is too long, so none has to be told from work.
+
+@dataclass(frozen=True)
+class Sample:
+    """A row for each time."""
+
+    counts: Floats  # in the order of `COUNTED`
+    seconds: Floats
+    studies: Numbers
+    people: Numbers
+    sentences: Numbers
+    to_reference: Floats  # the edits from the draft to an independent reference, and their distance; NaN with none
+
+    @classmethod
+    def of(cls, timed: Sequence[Timed], words: WordRule) -> Self:
+        counts, towards = Counts(words), Counts(words, to_reference=True)
+        return cls(
+            np.array([np.sum([*counts.of(one.dialogue)], axis=0)[: len(COUNTED)] for one in timed], float),
+            np.array([one.seconds for one in timed], float),
+            _numbered(one.study for one in timed),
+            _numbered((one.study, one.dialogue.editor) for one in timed),
+            _numbered((one.study, one.dialogue.segment.source) for one in timed),
+            np.array([_to_reference(one.dialogue, towards) for one in timed], float),
+        )
+
+    def among(self, chosen: Mask) -> Self:
+        return type(self)(*(getattr(self, field.name)[chosen] for field in fields(self)))
+
+
+def _numbered(keys: Iterable[object]) -> Numbers:
+    numbers: dict[object, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.intp)
+
+
+def _to_reference(dialogue: Dialogue, counts: Counts) -> list[float]:
+    segment, draft = dialogue.segment, dialogue.rounds[0].text
+    is_independent = segment.reference.strip() not in ("", (draft or "").strip(), dialogue.closing.text)
+    if not (draft and is_independent and len(dialogue.rounds) == 1):
+        return [np.nan] * 5
+    first = next(counts.of(post_editing(segment.source, draft, segment.references, counts.words)))
+    return [*first[TO_NEAREST], first[DISTANCE]]
+
+
+def fit_model(sample: Sample, fitted_on: dict[str, str | int], fresh: bool) -> EffortModel:
+    """A fresh model owes nothing to the shipped one. Any other starts from it, and moves as far as the times allow."""
+    rates = fit_rates(sample, fresh)
+    basis: dict[str, Basis] = {name: "literature" if name in _LITERATURE else "assumed" for name in COUNTED}
+    observed = [name for name, counted in zip(COUNTED, sample.counts.any(axis=0), strict=True) if counted]
+    for name in set(FITTED).intersection(observed) if fresh else {*FITTED, *observed}:
+        basis[name] = "fitted"
+    return EffortModel(
+        format="mtloop-effort",
+        version=2,
+        seconds_per=Rates(**dict(zip(COUNTED, rates.round(4).tolist(), strict=True))),
+        fitted_on=fitted_on,
+        allowance=_fit_allowance(sample, rates, fresh),
+        basis=basis,
+    )
+
+
+def fit_rates(sample: Sample, fresh: bool) -> Floats:
+    if not fresh:
+        spread = _PILOT_SPREAD**2 * np.eye(len(COUNTED)) + _SPEED_SPREAD**2
+        return _fit(sample, sample.counts, 0, shipped_model().rates, spread)
+    fixed = np.array([_LITERATURE.get(name, 0) for name in COUNTED])
+    # What one second more for each fitted rate adds to every rate.
+    reach = np.array([[name == one for one in FITTED] for name in COUNTED], float)
+    reach[:, FITTED.index("response_word")] += [_SHARE_OF_FIRST_READING.get(name, 0) for name in COUNTED]
+    return np.asarray(fixed + reach @ _fit_freely(sample, sample.counts @ reach, sample.counts @ fixed))
+
+
+def _fit_freely(sample: Sample, counts: Floats, known: Floats | float = 0) -> Floats:
+    return _fit(sample, counts, known, np.ones(counts.shape[1]), _FREE_SPREAD**2 * np.eye(counts.shape[1]))
+
+
+def _fit(sample: Sample, counts: Floats, known: Floats | float, start: Floats, spread: Floats) -> Floats:
+    """Log time is the log of `counts @ rates + known`, plus a person's and a sentence's effect, plus noise.
+
+    The logs of the rates have a normal prior, round `start` with the covariance `spread`. Gauss-Newton steps find the
+    most probable rates. A time that is far off, as with a break, weighs less at each step.
     """
-    from scipy.optimize import nnls  # slow to import
-
-    weights = 1 / np.maximum(seconds, 1)
+    prior, centre, balance = np.linalg.inv(spread), np.log(start), _balance(sample)
+    logs, trust = centre + np.median(np.log(sample.seconds / (counts @ start + known))), np.ones(len(counts))
     for _ in range(_STEPS):
-        reduced = np.asarray(np.linalg.qr(np.column_stack([counts, seconds]) * np.sqrt(weights)[:, None], mode="r"))
-        rates: Floats = nnls(reduced[:, :-1], reduced[:, -1])[0]
-        weights = 1 / np.maximum(np.abs(counts @ rates - seconds), _NEAR)
-    return rates
+        predicted = counts @ np.exp(logs) + known
+        table = np.column_stack([np.log(sample.seconds / predicted), counts * np.exp(logs) / predicted[:, None]])
+        level, table = _without_effects(table, sample, balance * trust)
+        deviations = _deviations(table[:, 0], sample.studies)
+        trust = 1 / (1 + (table[:, 0] / (_OUTLIER * deviations)) ** 2)
+        weights = balance * trust / np.mean(deviations) ** 2
+        table, weights = np.vstack([table, level]), np.append(weights, weights.sum() / (1 + _SENTENCE_VARIANCE))
+        weighted = table[:, 1:].T * weights
+        step = np.linalg.solve(weighted @ table[:, 1:] + prior, weighted @ table[:, 0] - prior @ (logs - centre))
+        logs = logs + step / max(np.abs(step).max() / 0.5, 1)
+        if np.abs(step).max() < _SETTLED:
+            break
+    return np.asarray(np.exp(logs))
 
 
-def held_out_rows(counts: Floats, seconds: Floats, sources: Sequence[str], seed: int) -> list[dict[str, Any]]:
+def _balance(sample: Sample) -> Floats:
+    """Each study weighs the same and, within it, scratch as much as the rest. They add up to the effective size."""
+    groups = 2 * sample.studies + (sample.counts[:, COUNTED.index("response_word")] > 0)
+    weights = 1 / np.maximum(np.bincount(groups), _SMALLEST_GROUP)[groups]
+    weights /= np.bincount(sample.studies, weights)[sample.studies]
+    return np.asarray(weights * weights.sum() / (weights**2).sum())
+
+
+def _without_effects(table: Floats, sample: Sample, weights: Floats) -> tuple[Floats, Floats]:
+    """The columns' means, and what is left of them without each person's effect and most of each sentence's."""
+    by_person, by_sentence = _averaging(sample.people, weights), _averaging(sample.sentences, weights)
+    of_sentence = np.zeros_like(table)
+    for _ in range(_SWEEPS):
+        of_person = by_person(table - of_sentence)
+        of_sentence = by_sentence(table - of_person)
+    of_sentence -= (of_study := _averaging(sample.studies, weights)(of_sentence))
+    left = 1 / np.sqrt(1 + _SENTENCE_VARIANCE * np.bincount(sample.sentences)[sample.sentences])
+    return weights @ table / weights.sum(), table - of_person - of_study - of_sentence * (1 - left[:, None])
+
+
+def _averaging(groups: Numbers, weights: Floats) -> Callable[[Floats], Floats]:
+    """Gives each row the weighted mean of its group."""
+    shares = weights / np.bincount(groups, weights)[groups]
+    return lambda table: np.column_stack([np.bincount(groups, shares * column) for column in table.T])[groups]
+
+
+def _deviations(errors: Floats, studies: Numbers) -> Floats:
+    """For each row that of its study, from the median error."""
+    each = {study: 1.4826 * np.median(np.abs(errors[studies == study])) for study in np.unique(studies)}
+    return np.maximum([each[study] for study in studies], 0.01)
+
+
+def _fit_allowance(sample: Sample, rates: Floats, fresh: bool) -> Allowance:
+    """So that, in the mean of the studies, the edits to the reference are priced as people's own edits were."""
+    known = sample.among(~np.isnan(sample.to_reference[:, -1]))
+    own, wanted = known.counts[:, EDITS] @ rates[EDITS], known.to_reference[:, :-1] @ rates[EDITS]
+    unforgiven = wanted * Allowance.unrelatedness(known.to_reference[:, -1])
+    above, below = (np.bincount(known.studies, seconds - unforgiven) for seconds in (own, wanted))
+    start = Allowance(share=0.5) if fresh else shipped_model().allowance  # "up to twice as much" where nothing tells
+    if not (below > 0).any():
+        return start
+    found = float(np.clip(above[below > 0] / below[below > 0], 0.25, 1).mean())
+    trusted = 1 if fresh else len(own) / (len(own) + _REFERENCES_TRUSTED)
+    return Allowance(share=round(start.share + trusted * (found - start.share), 4))
+
+
+_RIVALS = {"seconds per source word": ["source_word"], "the same, and a constant": ["segment", "source_word"]}
+
+
+def held_out_rows(sample: Sample, fresh: bool, seed: int) -> list[dict[str, Any]]:
     """A row for the model and for each rival. All times of one source sentence are held out and resampled together."""
-    numbers = {source: number for number, source in enumerate(dict.fromkeys(sources))}
-    if len(numbers) < FEWEST_SOURCES:
-        raise InputError(f"There are times for {len(numbers)} different sentences: give at least {FEWEST_SOURCES}.")
-    sentences = np.array([numbers[source] for source in sources])
-    folds = (np.random.default_rng(seed).permutation(len(numbers)) % FOLDS)[sentences]
-    errors = {
-        name: _errors(counts[:, [COUNTED.index(one) for one in counted]], seconds, folds)
-        for name, counted in _RIVALS.items()
-    }
+    folds = (np.random.default_rng(seed).permutation(sample.sentences.max() + 1) % FOLDS)[sample.sentences]
+
+    def errors_of(columns: Sequence[int], fit: Callable[[Sample], Floats]) -> Floats:
+        predicted = np.zeros(len(folds))
+        for unseen in (folds == fold for fold in range(FOLDS)):
+            predicted[unseen] = sample.counts[unseen][:, columns] @ fit(sample.among(~unseen))
+        return np.asarray(np.abs(predicted - sample.seconds))
+
+    def rival_errors(columns: Sequence[int]) -> Floats:
+        return errors_of(columns, lambda seen: _fit_freely(seen, seen.counts[:, columns]))
+
+    errors = {"edits": errors_of(range(len(COUNTED)), lambda seen: fit_rates(seen, fresh))}
+    errors |= {name: rival_errors([COUNTED.index(one) for one in counted]) for name, counted in _RIVALS.items()}
     rows = []
     for name, theirs in errors.items():
-        figures = {"error": by_segment(sentences, theirs)}
+        figures = {"error": by_segment(sample.sentences, theirs)}
         if name != "edits":
-            figures["excess"] = by_segment(sentences, theirs - errors["edits"])
+            figures["excess"] = by_segment(sample.sentences, theirs - errors["edits"])
         values = {"excess": None} | {key: figure.value for key, figure in figures.items()}
         intervals = {key: figure.interval(seed) for key, figure in figures.items()}
         rows.append({"model": name, **values, "median_error": float(np.median(theirs)), "intervals": intervals})
+    if not fresh:
+        rows[0]["shipped_error"] = float(np.abs(sample.counts @ shipped_model().rates - sample.seconds).mean())
     return rows
 
 
-def _errors(counts: Floats, seconds: Floats, folds: Floats) -> Floats:
-    predicted = np.zeros(len(seconds))
-    for fold in range(FOLDS):
-        unseen = folds == fold
-        predicted[unseen] = counts[unseen] @ fit_rates(counts[~unseen], seconds[~unseen])
-    return np.asarray(np.abs(predicted - seconds))
+def check_size(timed: Sequence[Timed]) -> None:
+    if (sources := len({one.dialogue.segment.source for one in timed})) < FEWEST_SOURCES:
+        raise InputError(f"There are times for {sources} different sentences: give at least {FEWEST_SOURCES}.")

@@ -111,7 +111,7 @@ class Forecast:
             return np.ones(len(counts))
         to_final, to_nearest = self._editing(counts[:, TO_FINAL]), self._editing(counts[:, TO_NEAREST])
         nearer = np.divide(to_nearest, to_final, out=np.ones(len(counts)), where=to_final > 0)
-        return np.asarray(self.model.allowance.share(counts[:, DISTANCE]) * nearer)
+        return np.asarray(self.model.allowance.at(counts[:, DISTANCE]) * nearer)
 
     def _editing(self, edits: Floats) -> Floats:
         return np.asarray(edits @ self.model.rates[EDITS])

@@ -34,6 +34,8 @@ class Rates(BaseModel):
 
 COUNTED = tuple(Rates.model_fields)
 REREADING = ("new_word", "seen_word")
+# Shares of a reference that an output lacks: most translations are below the first, unrelated text above the second.
+_RELATED, _UNRELATED = 0.65, 0.85
 
 
 class Allowance(BaseModel):
@@ -41,12 +43,15 @@ class Allowance(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    least: float = Field(1, gt=0, le=1)
-    exponent: NonNegativeFloat = 0
+    share: float = Field(default=1, gt=0, le=1)
 
-    def share(self, distance: Floats) -> Floats:
-        """All of it at a distance of 1, so that empty or unrelated output is forgiven nothing."""
-        return np.maximum(self.least, np.power(distance, self.exponent))
+    def at(self, distance: Floats) -> Floats:
+        """`distance` is the share of the reference that the output lacks. Unrelated output is forgiven nothing."""
+        return np.asarray(self.share + (1 - self.share) * self.unrelatedness(distance))
+
+    @staticmethod
+    def unrelatedness(distance: Floats) -> Floats:
+        return np.asarray(np.interp(distance, (_RELATED, _UNRELATED), (0, 1)))
 
 
 class EffortModel(ModelFile):
