@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 import regex
+from rapidfuzz.distance import Postfix, Prefix
 
 from mtloop.harness.core.alignment import common_words, post_edit
 from mtloop.harness.core.dialogue import Dialogue, is_unlogged
@@ -21,6 +22,8 @@ from mtloop.harness.measures.costs import paper_cost
 from mtloop.harness.measures.effort.model import COUNTED, shipped_model
 
 LETTERS_IN_A_WORD = 5
+_SHORTEST_STEM = 3  # characters
+_MOST_MENDED = 4  # words in a row; more are written anew, and would share stems by chance
 # A character of these scripts says as much as so many letters, and takes about as many keys. Assumed, not fitted.
 _LETTERS_OF = (
     (regex.compile(r"\p{Han}+"), 3),
@@ -60,23 +63,45 @@ class Edits(NamedTuple):
 
 def edits_of(revision: Revision, after: Revision | None = None) -> Edits:
     """`after` is the revision before it, from which a person who works left to right goes straight on."""
-    touched = [span for span in revision.spans if _is_edit(span)]
-    typed = "".join("".join(span.new for span in touched).split())
-    deleted = sum(span.op != "blank" if span.old is None else length_in_words(span.old) for span in touched)
-    places = sum(min(gap, 1) for gap in _gaps(revision, _cursor(after)))
+    pieces = [piece for span in revision.spans for piece in _pieces(span)]
+    typed = "".join("".join(piece.text for piece in pieces if piece.is_edit).split())
+    removed = (span for span in revision.spans if span.op != "keep")
+    deleted = sum(span.op != "blank" if span.old is None else length_in_words(span.old) for span in removed)
+    places = sum(min(gap, 1) for gap in _gaps(pieces, _cursor(after)))
     return Edits(length_in_words(typed), deleted, len(typed) + _further_letters(typed), places)
+
+
+class _Piece(NamedTuple):
+    is_edit: bool
+    text: str  # as the revision leaves it
 
 
 def _is_edit(span: Span) -> bool:
     return span.op != "keep" and (span.op == "blank" or span.old is None or bool((span.old + span.new).strip()))
 
 
-def _gaps(revision: Revision, cursor: str | None) -> Iterator[float]:
+def _pieces(span: Span) -> Iterator[_Piece]:
+    """A replacement is stored by whole words, but people mend an ending or a prefix and leave the stem."""
+    old = (span.old or "").split() if span.op == "replace" and span.new.strip() else []
+    if not 0 < len(old) <= _MOST_MENDED:
+        yield _Piece(_is_edit(span), span.new)
+        return
+    for word in span.new.split():
+        start, end = (max(shared.similarity(word, one) for one in old) for shared in (Prefix, Postfix))
+        if max(start, end) < _SHORTEST_STEM:
+            yield _Piece(True, word)
+        elif start >= end:
+            yield from (_Piece(False, word[:start]), _Piece(True, word[start:]))
+        else:
+            yield from (_Piece(True, word[:-end]), _Piece(False, word[-end:]))
+
+
+def _gaps(pieces: Sequence[_Piece], cursor: str | None) -> Iterator[float]:
     """For each edit, the words since the one before. A place that is under a word away counts in part."""
     kept, is_first = "", True
-    for span in revision.spans:
-        if not _is_edit(span):
-            kept += span.new
+    for piece in pieces:
+        if not piece.is_edit:
+            kept += piece.text
             continue
         if not is_first:
             yield length_in_words(kept)
@@ -101,12 +126,13 @@ class Finish(NamedTuple):
     """Finishing a text by hand."""
 
     edits: Edits
-    distance: float  # the share of the target that must be written, 0 to 1
+    distance: float  # the share of the target that the text lacks, 0 to 1
 
 
 def finish_of(revision: Revision) -> Finish:
-    edits, whole = edits_of(revision), length_in_words("".join(span.new for span in revision.spans))
-    return Finish(edits, edits.typed_word / whole if whole else 1)
+    whole = length_in_words("".join(span.new for span in revision.spans))
+    lacking = length_in_words("".join(span.new for span in revision.spans if span.op != "keep"))
+    return Finish(edits_of(revision), lacking / whole if whole else 1)
 
 
 def nearest(finishes: Sequence[Finish]) -> Finish:
@@ -120,7 +146,7 @@ def nearest(finishes: Sequence[Finish]) -> Finish:
 
 def reading_of(response: Sequence[str], known: Sequence[str]) -> tuple[float, float, int]:
     """New words, words seen before, and how many of `known` it has passed. Reading starts at the first change."""
-    same = sum(1 for _ in takewhile(lambda both: both[0] == both[1], zip(response, known, strict=False)))
+    same = Prefix.similarity(response, known)
     response, known = response[same:], known[same:]
     pairs = common_words(response, known) if response and known else []
     seen = length_in_words("".join(response[our] for our, _ in pairs))

@@ -20,11 +20,19 @@ Mask = NDArray[np.bool_]
 
 FOLDS = 5
 FEWEST_SOURCES = 10
-FITTED = ("segment", "source_word", "response_word", "typed_word", "place")
-# The keystroke-level model (Card, Moran and Newell 1980): 0.28 s for a key, and 1.35 s to prepare for an action.
-_LITERATURE = {"deleted_word": 0.28, "typed_character": 0.28, "request": 1.63}
-_SHARE_OF_FIRST_READING = {"new_word": 1.0, "seen_word": 0.25}  # assumed
-_PILOT_SPREAD = 0.2  # how far one rate may be from the shipped one, apart from speed, as a deviation of its logarithm
+FITTED = ("segment", "source_word", "typed_word")
+_KEY, _POINT, _MOVE_HAND, _PREPARE = 0.28, 1.10, 0.40, 1.35  # Card, Moran and Newell 1980
+_LITERATURE = {
+    "response_word": 60 / 238,  # silent reading (Brysbaert 2019)
+    "deleted_word": _KEY,
+    "typed_character": _KEY,
+    "place": _POINT + 2 * _MOVE_HAND,
+    "request": _PREPARE + _KEY,
+}
+# Comparing the first response with the source is part of `source_word`. New text must be compared once more.
+_ASSUMED = {"new_word": 1.0, "seen_word": _LITERATURE["response_word"]}
+_SAVING_WEIGHT = 100  # so that a fresh fit has the saving against scratch that its studies have
+_PILOT_SPREAD = 0.15  # how far one rate may be from the shipped one, apart from speed, as a deviation of its logarithm
 _SPEED_SPREAD = 1.0  # the same, of all rates together
 _FREE_SPREAD = 2.0  # about 1 s: enough to keep a rate that the times do not tell from another off 0
 _SENTENCE_VARIANCE = 5  # over that of one time: so large that only other times of its sentence explain much of a time
@@ -62,6 +70,10 @@ class Sample:
             _numbered((one.study, one.dialogue.segment.source) for one in timed),
             np.array([_to_reference(one.dialogue, towards) for one in timed], float),
         )
+
+    @property
+    def is_scratch(self) -> Mask:
+        return np.asarray(self.counts[:, COUNTED.index("response_word")] == 0)
 
     def among(self, chosen: Mask) -> Self:
         return type(self)(*(getattr(self, field.name)[chosen] for field in fields(self)))
@@ -102,18 +114,23 @@ def fit_rates(sample: Sample, fresh: bool) -> Floats:
     if not fresh:
         spread = _PILOT_SPREAD**2 * np.eye(len(COUNTED)) + _SPEED_SPREAD**2
         return _fit(sample, sample.counts, 0, shipped_model().rates, spread)
-    fixed = np.array([_LITERATURE.get(name, 0) for name in COUNTED])
-    # What one second more for each fitted rate adds to every rate.
-    reach = np.array([[name == one for one in FITTED] for name in COUNTED], float)
-    reach[:, FITTED.index("response_word")] += [_SHARE_OF_FIRST_READING.get(name, 0) for name in COUNTED]
-    return np.asarray(fixed + reach @ _fit_freely(sample, sample.counts @ reach, sample.counts @ fixed))
+    rates, free = np.array([(_LITERATURE | _ASSUMED).get(name, 0) for name in COUNTED]), _columns(FITTED)
+    rates[free] = _fit_freely(sample, sample.counts[:, free], sample.counts @ rates, _SAVING_WEIGHT)
+    return rates
 
 
-def _fit_freely(sample: Sample, counts: Floats, known: Floats | float = 0) -> Floats:
-    return _fit(sample, counts, known, np.ones(counts.shape[1]), _FREE_SPREAD**2 * np.eye(counts.shape[1]))
+def _columns(names: Sequence[str]) -> list[int]:
+    return [COUNTED.index(name) for name in names]
 
 
-def _fit(sample: Sample, counts: Floats, known: Floats | float, start: Floats, spread: Floats) -> Floats:
+def _fit_freely(sample: Sample, counts: Floats, known: Floats | float = 0, saving_weight: float = 0) -> Floats:
+    spread = _FREE_SPREAD**2 * np.eye(counts.shape[1])
+    return _fit(sample, counts, known, np.ones(counts.shape[1]), spread, saving_weight)
+
+
+def _fit(
+    sample: Sample, counts: Floats, known: Floats | float, start: Floats, spread: Floats, saving_weight: float = 0
+) -> Floats:
     """Log time is the log of `counts @ rates + known`, plus a person's and a sentence's effect, plus noise.
 
     The logs of the rates have a normal prior, round `start` with the covariance `spread`. Gauss-Newton steps find the
@@ -124,11 +141,15 @@ def _fit(sample: Sample, counts: Floats, known: Floats | float, start: Floats, s
     for _ in range(_STEPS):
         predicted = counts @ np.exp(logs) + known
         table = np.column_stack([np.log(sample.seconds / predicted), counts * np.exp(logs) / predicted[:, None]])
-        level, table = _without_effects(table, sample, balance * trust)
+        level, table = _without_effects(np.column_stack([table, sample.is_scratch]), sample, balance * trust)
+        level, table, scratch = level[:-1], table[:, :-1], table[:, -1]
         deviations = _deviations(table[:, 0], sample.studies)
         trust = 1 / (1 + (table[:, 0] / (_OUTLIER * deviations)) ** 2)
         weights = balance * trust / np.mean(deviations) ** 2
-        table, weights = np.vstack([table, level]), np.append(weights, weights.sum() / (1 + _SENTENCE_VARIANCE))
+        # Two more rows: the mean error, which the people's effects took away, and the error in the saving.
+        contrast = weights @ scratch**2
+        table = np.vstack([table, level, (weights * scratch) @ table / max(contrast, 1e-9)])
+        weights = np.append(weights, [weights.sum() / (1 + _SENTENCE_VARIANCE), saving_weight * contrast])
         weighted = table[:, 1:].T * weights
         step = np.linalg.solve(weighted @ table[:, 1:] + prior, weighted @ table[:, 0] - prior @ (logs - centre))
         logs = logs + step / max(np.abs(step).max() / 0.5, 1)
@@ -139,7 +160,7 @@ def _fit(sample: Sample, counts: Floats, known: Floats | float, start: Floats, s
 
 def _balance(sample: Sample) -> Floats:
     """Each study weighs the same and, within it, scratch as much as the rest. They add up to the effective size."""
-    groups = 2 * sample.studies + (sample.counts[:, COUNTED.index("response_word")] > 0)
+    groups = 2 * sample.studies + sample.is_scratch
     weights = 1 / np.maximum(np.bincount(groups), _SMALLEST_GROUP)[groups]
     weights /= np.bincount(sample.studies, weights)[sample.studies]
     return np.asarray(weights * weights.sum() / (weights**2).sum())
@@ -200,7 +221,7 @@ def held_out_rows(sample: Sample, fresh: bool, seed: int) -> list[dict[str, Any]
         return errors_of(columns, lambda seen: _fit_freely(seen, seen.counts[:, columns]))
 
     errors = {"edits": errors_of(range(len(COUNTED)), lambda seen: fit_rates(seen, fresh))}
-    errors |= {name: rival_errors([COUNTED.index(one) for one in counted]) for name, counted in _RIVALS.items()}
+    errors |= {name: rival_errors(_columns(counted)) for name, counted in _RIVALS.items()}
     rows = []
     for name, theirs in errors.items():
         figures = {"error": by_segment(sample.sentences, theirs)}
