@@ -1,6 +1,6 @@
 """What an editor reads and does in a dialogue. The counts hold no rates, so stored ones serve any model.
 
-Text is measured as typists measure it, in words of five letters. So a long compound counts for more than an article,
+Target text is measured as typists measure it, in words of five letters. So a long compound counts for more than an article,
 a half-typed word counts in part, and a script needs no spaces.
 """
 
@@ -17,7 +17,7 @@ from mtloop.harness.core.alignment import common_words, post_edit
 from mtloop.harness.core.dialogue import Dialogue, is_unlogged
 from mtloop.harness.core.protocol import Round
 from mtloop.harness.core.revision import Revision, Span
-from mtloop.harness.core.words import WordRule
+from mtloop.harness.core.words import HAN_OR_KANA, THAI_AND_ALIKE, WordRule
 from mtloop.harness.measures.costs import paper_cost
 from mtloop.harness.measures.effort.model import COUNTED, shipped_model
 
@@ -31,7 +31,7 @@ _LETTERS_OF = (
     (regex.compile(r"[\p{Hiragana}\p{Katakana}ーｰ]+"), 1.5),
 )
 _FIRST_OF_THOSE = "\u1100"
-_punctuation = regex.compile(r"\p{P}+")
+_spaced_word = regex.compile(rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{HAN_OR_KANA}{THAI_AND_ALIKE}\p{{Hangul}}]]+", regex.V1)
 _no_letters = regex.compile(r"[^\p{L}\p{N}\p{M}]+")
 
 
@@ -184,8 +184,9 @@ class Counts:
             yield *((0, 0) if number else source), *readings[number], *edits, asked, *waited, not number, *whole
 
     def source_words(self, source: str) -> float:
-        """Each stretch of punctuation counts as a word, as it opens a clause, a quotation or a compound."""
-        return words_read(source) + len(_punctuation.findall(source))
+        """Each run of letters is one, as a long word takes little longer to understand. Unspaced text goes by length."""
+        unspaced, runs = _spaced_word.subn("", source)
+        return float(runs + length_in_words(unspaced))
 
     def edits(self, revision: Revision, after: Revision | None) -> Edits:
         return edits_of(revision, after)

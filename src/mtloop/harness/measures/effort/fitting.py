@@ -29,8 +29,8 @@ _LITERATURE = {
     "place": _POINT + 2 * _MOVE_HAND,
     "request": _PREPARE + _KEY,
 }
-# Comparing the first response with the source is part of `source_word`. New text must be compared once more.
-_ASSUMED = {"new_word": 1.0, "seen_word": _LITERATURE["response_word"]}
+# New text is read, and compared with the source once more. Text that was seen before is skimmed.
+_ASSUMED = {"new_word": 2 * _LITERATURE["response_word"], "seen_word": _LITERATURE["response_word"] / 2}
 _SAVING_WEIGHT = 100  # so that a fresh fit has the saving against scratch that its studies have
 _PILOT_SPREAD = 0.15  # how far one rate may be from the shipped one, apart from speed, as a deviation of its logarithm
 _SPEED_SPREAD = 1.0  # the same, of all rates together

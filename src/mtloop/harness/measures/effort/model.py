@@ -34,8 +34,8 @@ class Rates(BaseModel):
 
 COUNTED = tuple(Rates.model_fields)
 REREADING = ("new_word", "seen_word")
-# Shares of a reference that an output lacks: most translations are below the first, unrelated text above the second.
-_RELATED, _UNRELATED = 0.65, 0.85
+# Shares of a reference that an output lacks: a fair translation lacks the first, unrelated text the second or more.
+_RELATED, _UNRELATED = 0.5, 0.85
 
 
 class Allowance(BaseModel):
