@@ -1,4 +1,4 @@
-"""Seconds from edits."""
+"""Fitting rates to times, and files of version 1."""
 
 import json
 from pathlib import Path
@@ -6,11 +6,13 @@ from random import Random
 
 import numpy as np
 import pytest
-from scipy.optimize import linprog
 from support.scripted import Scripted
 
 import mtloop
-from mtloop.harness.measures.effort.fitting import fit_rates, held_out_rows
+from mtloop.harness.data.timed.files import TimedOptions
+from mtloop.harness.measures.effort.fitting import Sample, fit_rates, held_out_rows
+from mtloop.harness.measures.effort.model import COUNTED, shipped_model
+from mtloop.studies.timed.importing import store_timed
 
 FIT = "effort fit --source src --draft mt --reference pe --times times"
 RATES = {"segment": 3, "source_word": 0.5, "deleted_word": 2, "typed_character": 0.25, "place": 0, "request": 0}
@@ -28,30 +30,93 @@ def post_edits(write):
         write(name, ["keys\tSeconds"] * (name == "times") + list(lines))
 
 
-def test_the_fit_finds_the_rates_in_spite_of_breaks(post_edits, command):
+def test_the_fit_follows_the_times_in_spite_of_breaks(post_edits, command):
     fitted = command(FIT, "--json").json
-    assert json.loads(Path("effort.json").read_text())["seconds_per"]["deleted_word"] == pytest.approx(2, abs=0.05)
+    assert json.loads(Path("effort.json").read_text()) == fitted["model"]
     edits, per_word, _ = fitted["rows"]
-    assert edits["median_error"] < 0.05 < 1 < per_word["median_error"]
+    assert edits["median_error"] < 0.5 < 1 < per_word["median_error"]
+    assert edits["error"] < edits["shipped_error"]
     assert per_word["excess"] == pytest.approx(per_word["error"] - edits["error"])
     assert per_word["intervals"]["excess"][0] > 0
-    assert "seconds per source word" in command(FIT).out
+    assert all(part in command(FIT).out for part in ("seconds per source word", "Shipped", "assumed"))
 
 
-@pytest.mark.parametrize("width", [1, 4])
-def test_the_fit_is_as_good_as_an_exact_solvers(width):
-    chance = np.random.default_rng(width)
-    counts = chance.poisson(5, (150, width)).astype(float)
-    seconds = (counts @ [2, -0.3, 1, 0][:width]).clip(1) * chance.lognormal(0, 0.8, 150)
-    exact = linprog([0] * width + [1] * 300, A_eq=np.hstack([counts, np.eye(150), -np.eye(150)]), b_eq=seconds)
-    assert np.abs(counts @ fit_rates(counts, seconds) - seconds).sum() == pytest.approx(exact.fun, rel=0.002)
+def made_up(rates, sentences, people=1, scratch=0.0, noise=0.4):
+    """Times that follow `rates`, with an effect for each person and sentence, and a break in one of twenty."""
+    chance = np.random.default_rng(0)
+    sentence, person = np.divmod(np.arange(sentences * people), people)
+    words, drafted = chance.uniform(4, 35, sentences)[sentence], chance.random(len(person)) >= scratch
+    typed = words * np.where(drafted, chance.beta(1.5, 3, len(person)), 1)
+    places, none = 1 + drafted * chance.poisson(0.4 * typed), 0 * words
+    counts = np.column_stack(
+        [none + 1, words, words * drafted, none, none, typed, typed * drafted, 5 * typed, places, none]
+    )
+    effects = np.linspace(-1, 1, people)[person] * (people > 1) + chance.normal(0, noise / 2, sentences)[sentence]
+    seconds = counts @ rates * np.exp(effects + chance.normal(0, noise, len(person)))
+    seconds += 2000 * (chance.random(len(person)) < 0.05)
+    unaided = np.column_stack([none + 1, words, none, none, none, words, none, 5 * words, none + 1, none])
+    return Sample(counts, unaided, seconds, 0 * person, person, sentence, np.full((len(person), 5), np.nan))
+
+
+def shipped_but(**changes):
+    return np.array(list((shipped_model().seconds_per.model_dump() | changes).values()))
+
+
+def test_a_fresh_fit_finds_planted_rates_whatever_each_persons_speed():
+    planted = shipped_but(segment=10, source_word=1, typed_word=4)
+    assert fit_rates(made_up(planted, 300, people=8, scratch=0.3, noise=0.2), fresh=True) == pytest.approx(
+        planted, rel=0.2
+    )
+
+
+def test_a_pilot_moves_the_rates_further_the_more_it_shows():
+    assert fit_rates(made_up(2 * shipped_but(), 300), fresh=False) / shipped_but() == pytest.approx(2, rel=0.15)
+    slow_at_places, place = shipped_but(place=12), COUNTED.index("place")
+    moved = [fit_rates(made_up(slow_at_places, size), fresh=False) / shipped_but() for size in (20, 300, 5000)]
+    few, some, many = (one[place] / one[COUNTED.index("source_word")] for one in moved)
+    assert few < 1.1 < some < many
+    rates = dict(zip(COUNTED, moved[-1] * shipped_but(), strict=True))
+    assert rates["place"] <= 1.01 * (rates["typed_word"] + 5 * rates["typed_character"])
+
+
+def test_a_pilot_of_post_editing_alone_keeps_the_saving_against_scratch():
+    steep = shipped_but(source_word=0.8, typed_word=6)
+    sample = made_up(steep, 300)
+    shipped, adjusted, planted = (
+        1 - (sample.counts @ rates).sum() / (sample.from_scratch @ rates).sum()
+        for rates in (shipped_but(), fit_rates(sample, fresh=False), steep)
+    )
+    assert abs(adjusted - shipped) < 0.05 < 0.15 < planted - shipped
 
 
 def test_no_time_of_a_sentence_helps_to_predict_another_of_it():
-    counts, seconds = np.zeros((40, 10)), np.ones(40)
-    counts[:, 0], counts[:10, 2], seconds[:10] = 1, 1, 101  # only one sentence shows what deleting takes
-    rows = held_out_rows(counts, seconds, ["same"] * 10 + [str(number) for number in range(30)], seed=0)
-    assert rows[0]["error"] == pytest.approx(100 * 10 / 40, abs=0.05)
+    sample = made_up(shipped_but(), 30, people=10, noise=0.05)
+    sample.counts[:10, COUNTED.index("seen_word")] = 100  # only one sentence shows what rereading takes
+    errors = []
+    for seconds in (1000, 2000):
+        sample.seconds[:10] = seconds
+        errors.append(held_out_rows(sample, fresh=False, seed=0)[0]["error"])
+    assert errors[1] - errors[0] == pytest.approx(1000 * 10 / 300, rel=0.02)
+
+
+def test_imported_times_fit_the_rates_and_the_allowance(command, write):
+    """People retype one word where the reference differs in two, and every second person is twice as slow."""
+    lines = ["person,source,draft,final,reference,seconds"]
+    for number in range(24):
+        rest = "gleich " * (4 + number)
+        texts = f"{'word ' * (5 + number)},aaaaa {rest}bbbbb,ccccc {rest}bbbbb,ccccc {rest}ddddd"
+        lines += [f"{person},{texts},{(20 + 3 * number) * pace}" for person, pace in (("a", 1), ("b", 2))]
+    write("times.csv", lines)
+    store_timed([Path("times.csv")], TimedOptions(pair="en-fi"), "mtloop.db")
+    fresh, pilot = (command("effort fit --run 1 --json", more).json["model"] for more in ("--fresh", ""))
+    assert fresh["allowance"]["share"] == pytest.approx(0.5)
+    assert shipped_model().allowance.share < pilot["allowance"]["share"] < 0.45
+    assert (fresh["fitted_on"]["pairs"], pilot["fitted_on"]["pairs"]) == ("en-fi", "en-cs en-de en-es en-fi")
+    assert (fresh["basis"]["place"], pilot["basis"]["place"], pilot["basis"]["seen_word"]) == (
+        "literature",
+        "fitted",
+        "assumed",
+    )
 
 
 def model(**changes):
@@ -59,7 +124,7 @@ def model(**changes):
     Path("m.json").write_text(json.dumps(content))
 
 
-def test_a_report_predicts_seconds_by_the_files_content(command):
+def test_a_file_of_version_1_predicts_as_it_always_did(command):
     model(place=1, request=10)
     system = Scripted("Der alte Hund schreit.", "Der junge Hund bellt sehr laut.")
     texts = ["The young dog barks loudly."], ["Der junge Hund bellt laut."]

@@ -12,8 +12,9 @@ def test_seconds_and_habits_come_from_a_study(links, command):
         letters = person.state["position"]
         person.write(f"{person.state['first']} {'x' * letters}", 4000 + 500 * letters)
     fitted = command("effort fit --run 1 --json").json
-    assert fitted["model"]["seconds_per"]["typed_character"] == pytest.approx(0.5, abs=0.01)
-    assert fitted["rows"][0]["error"] < 0.05 < fitted["rows"][1]["error"]
+    rates = fitted["model"]["seconds_per"]
+    assert rates["typed_character"] + rates["typed_word"] / 5 == pytest.approx(0.5, abs=0.03)
+    assert fitted["rows"][0]["error"] < 0.2 < fitted["rows"][1]["error"]
     assert "No seconds are predicted" in command("report --effort effort.json").out
     assert command("editors fit --run 1 --json").rows == [
         {"pairs": ["en-de"], "people": ["P01"], "dialogues": 12, "steps": 12}

@@ -1,11 +1,12 @@
 """What an editor reads and does in a dialogue. The counts hold no rates, so stored ones serve any model.
 
-Target text is measured as typists measure it, in words of five letters. So a long compound counts for more than an article,
-a half-typed word counts in part, and a script needs no spaces.
+Target text is measured as typists measure it, in words of five letters. So a long compound counts for more than an
+article, a half-typed word counts in part, and a script needs no spaces.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -25,26 +26,23 @@ LETTERS_IN_A_WORD = 5
 _SHORTEST_STEM = 3  # characters
 _MOST_MENDED = 4  # words in a row; more are written anew, and would share stems by chance
 # A character of these scripts says as much as so many letters, and takes about as many keys. Assumed, not fitted.
-_LETTERS_OF = (
-    (regex.compile(r"\p{Han}+"), 3),
-    (regex.compile(r"\p{Hangul}+"), 2.5),
-    (regex.compile(r"[\p{Hiragana}\p{Katakana}ーｰ]+"), 1.5),
-)
-_FIRST_OF_THOSE = "\u1100"
+_LETTERS_OF = {r"\p{Han}": 3, r"\p{Hangul}": 2.5, r"[\p{Hiragana}\p{Katakana}ーｰ]": 1.5, r"[\p{L}\p{N}\p{M}]": 1}
 _spaced_word = regex.compile(rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{HAN_OR_KANA}{THAI_AND_ALIKE}\p{{Hangul}}]]+", regex.V1)
-_no_letters = regex.compile(r"[^\p{L}\p{N}\p{M}]+")
+
+
+@cache
+def _letters(character: str) -> float:
+    return next((letters for script, letters in _LETTERS_OF.items() if regex.match(script, character)), 0)
+
+
+@cache
+def _keys(character: str) -> float:
+    return 0 if character.isspace() else max(_letters(character), 1)
 
 
 def length_in_words(text: str) -> float:
     """Spaces and punctuation are not counted."""
-    letters = len(text) if text.isalnum() else len(_no_letters.sub("", text))
-    return (letters + _further_letters(text)) / LETTERS_IN_A_WORD
-
-
-def _further_letters(text: str) -> float:
-    if text.isascii() or max(text) < _FIRST_OF_THOSE:
-        return 0
-    return sum((letters - 1) * sum(map(len, script.findall(text))) for script, letters in _LETTERS_OF)
+    return sum(map(_letters, text)) / LETTERS_IN_A_WORD
 
 
 def words_read(text: str) -> float:
@@ -64,11 +62,11 @@ class Edits(NamedTuple):
 def edits_of(revision: Revision, after: Revision | None = None) -> Edits:
     """`after` is the revision before it, from which a person who works left to right goes straight on."""
     pieces = [piece for span in revision.spans for piece in _pieces(span)]
-    typed = "".join("".join(piece.text for piece in pieces if piece.is_edit).split())
+    typed = "".join(piece.text for piece in pieces if piece.is_edit)
     removed = (span for span in revision.spans if span.op != "keep")
     deleted = sum(span.op != "blank" if span.old is None else length_in_words(span.old) for span in removed)
     places = sum(min(gap, 1) for gap in _gaps(pieces, _cursor(after)))
-    return Edits(length_in_words(typed), deleted, len(typed) + _further_letters(typed), places)
+    return Edits(length_in_words(typed), deleted, sum(map(_keys, typed)), places)
 
 
 class _Piece(NamedTuple):
@@ -170,7 +168,7 @@ class Counts:
     @property
     def signature(self) -> str:
         nearest_by = shipped_model().digest if self.to_reference else "none"
-        return f"effort-counts|words:{self.words.name}|nearest:{nearest_by}|version:3"
+        return f"effort-counts|words:{self.words.name}|nearest:{nearest_by}|version:4"
 
     def of(self, dialogue: Dialogue) -> Iterator[Sequence[float]]:
         texts, revisions = _responses(dialogue), dialogue.revisions
@@ -184,9 +182,9 @@ class Counts:
             yield *((0, 0) if number else source), *readings[number], *edits, asked, *waited, not number, *whole
 
     def source_words(self, source: str) -> float:
-        """Each run of letters is one, as a long word takes little longer to understand. Unspaced text goes by length."""
+        """Each run of letters is one, as a long word is understood about as fast. Unspaced text goes by length."""
         unspaced, runs = _spaced_word.subn("", source)
-        return float(runs + length_in_words(unspaced))
+        return float(max(runs + length_in_words(unspaced), 1))
 
     def edits(self, revision: Revision, after: Revision | None) -> Edits:
         return edits_of(revision, after)

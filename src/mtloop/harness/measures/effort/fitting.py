@@ -1,7 +1,7 @@
 """Fits rates to people's times. docs/reference/time.md gives the reasons for the method."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,7 +10,15 @@ from numpy.typing import NDArray
 from mtloop.harness.core.dialogue import Dialogue
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.words import WordRule
-from mtloop.harness.measures.effort.counts import DISTANCE, EDITS, TO_NEAREST, Counts
+from mtloop.harness.measures.effort.counts import (
+    DISTANCE,
+    EDITS,
+    FROM_SCRATCH,
+    LETTERS_IN_A_WORD,
+    TO_NEAREST,
+    Counts,
+    Edits,
+)
 from mtloop.harness.measures.effort.forecast import post_editing
 from mtloop.harness.measures.effort.model import COUNTED, Allowance, Basis, EffortModel, Rates, shipped_model
 from mtloop.harness.measures.statistics import Floats, by_segment
@@ -33,13 +41,16 @@ _LITERATURE = {
 _ASSUMED = {"new_word": 2 * _LITERATURE["response_word"], "seen_word": _LITERATURE["response_word"] / 2}
 _SAVING_WEIGHT = 100  # so that a fresh fit has the saving against scratch that its studies have
 _PILOT_SPREAD = 0.15  # how far one rate may be from the shipped one, apart from speed, as a deviation of its logarithm
-_SPEED_SPREAD = 1.0  # the same, of all rates together
+_SAVING_SPREAD = 0.03  # post-editing alone would overprice scratch, so such a pilot keeps the shipped saving
+_SPEED_SPREAD = 1.0  # of all rates together
 _FREE_SPREAD = 2.0  # about 1 s: enough to keep a rate that the times do not tell from another off 0
 _SENTENCE_VARIANCE = 5  # over that of one time: so large that only other times of its sentence explain much of a time
 _OUTLIER = 2.385  # deviations at which a time weighs half: Cauchy's weights, 95% efficient on normal errors
 _SMALLEST_GROUP = 100  # a few times from scratch must not weigh as much as all the post-editing
 _REFERENCES_TRUSTED = 200  # a pilot with so many references moves the allowance halfway
-_STEPS, _SWEEPS, _SETTLED = 60, 12, 1e-4
+_FIRMNESS = 20  # of those spreads: as if so many rates had shown them
+_FREE_STEPS = 10  # under the wide prior, or times that are far from the start would all pass for breaks
+_STEPS, _SWEEPS, _SETTLED = 80, 12, 1e-3
 
 
 class Timed(NamedTuple):
@@ -53,6 +64,7 @@ class Sample:
     """A row for each time."""
 
     counts: Floats  # in the order of `COUNTED`
+    from_scratch: Floats  # the same, had the final text been written with no system
     seconds: Floats
     studies: Numbers
     people: Numbers
@@ -62,8 +74,12 @@ class Sample:
     @classmethod
     def of(cls, timed: Sequence[Timed], words: WordRule) -> Self:
         counts, towards = Counts(words), Counts(words, to_reference=True)
+        each = [np.array([*counts.of(one.dialogue)], float) for one in timed]
+        scratch = np.zeros((len(timed), len(COUNTED)))
+        scratch[:, :2], scratch[:, EDITS] = [rows[0, :2] for rows in each], [rows[0, FROM_SCRATCH] for rows in each]
         return cls(
-            np.array([np.sum([*counts.of(one.dialogue)], axis=0)[: len(COUNTED)] for one in timed], float),
+            np.array([rows.sum(axis=0)[: len(COUNTED)] for rows in each]),
+            scratch,
             np.array([one.seconds for one in timed], float),
             _numbered(one.study for one in timed),
             _numbered((one.study, one.dialogue.editor) for one in timed),
@@ -110,13 +126,60 @@ def fit_model(sample: Sample, fitted_on: dict[str, str | int], fresh: bool) -> E
     )
 
 
+class _Ratio(NamedTuple):
+    """What the seconds of one row of counts should be, over those of another."""
+
+    counts: Floats
+    ratio: float
+    spread: float  # of its logarithm
+
+
+@dataclass(frozen=True)
+class _Prior:
+    """The logs of the rates lie about `spread` from `centre`, apart from a speed that moves them all."""
+
+    centre: Floats
+    spread: float
+    held: tuple[_Ratio, ...] = ()
+
+    def pull(self, logs: Floats, variance: float) -> tuple[Floats, Floats]:
+        """The precision, and the gradient of the log density."""
+        precision = np.linalg.inv(variance * np.eye(len(logs)) + _SPEED_SPREAD**2)
+        gradient = precision @ (self.centre - logs)
+        for counts, ratio, spread in self.held:
+            above, below = counts * np.exp(logs)
+            slope = (above / above.sum() - below / below.sum()) / spread
+            precision = precision + np.outer(slope, slope)
+            gradient = gradient + slope * np.log(ratio * below.sum() / above.sum()) / spread
+        return precision, gradient
+
+    def variance(self, logs: Floats, covariance: Floats) -> float:
+        """It widens if the times clearly put the rates further off, so that strong evidence wins."""
+        size = len(logs)
+        found = size * np.var(logs - self.centre) + np.trace(covariance) - covariance.sum() / size
+        return float((_FIRMNESS * self.spread**2 + found) / (_FIRMNESS + size - 1))
+
+
 def fit_rates(sample: Sample, fresh: bool) -> Floats:
     if not fresh:
-        spread = _PILOT_SPREAD**2 * np.eye(len(COUNTED)) + _SPEED_SPREAD**2
-        return _fit(sample, sample.counts, 0, shipped_model().rates, spread)
+        return _adjust_shipped(sample)
     rates, free = np.array([(_LITERATURE | _ASSUMED).get(name, 0) for name in COUNTED]), _columns(FITTED)
     rates[free] = _fit_freely(sample, sample.counts[:, free], sample.counts @ rates, _SAVING_WEIGHT)
     return rates
+
+
+def _adjust_shipped(sample: Sample) -> Floats:
+    """A place may not take longer than a word, or spoiling the word between two places would save time."""
+    shipped, plain = shipped_model().rates, sample.among(sample.counts[:, COUNTED.index("request")] == 0)
+    prior = _Prior(np.log(shipped), _PILOT_SPREAD)
+    if sample.is_scratch.sum() < FEWEST_SOURCES and len(plain.counts):
+        totals = np.array([plain.from_scratch.sum(axis=0), plain.counts.sum(axis=0)])
+        prior = replace(prior, held=(_Ratio(totals, np.divide(*totals @ shipped), _SAVING_SPREAD),))
+    rates, place_and_word = _fit(sample, sample.counts, 0, prior), np.zeros((2, len(COUNTED)))
+    place_and_word[:, EDITS] = Edits(place=1), Edits(typed_word=1, typed_character=LETTERS_IN_A_WORD)
+    if np.divide(*place_and_word @ rates) <= 1:
+        return rates
+    return _fit(sample, sample.counts, 0, replace(prior, held=(*prior.held, _Ratio(place_and_word, 1, 0.001))))
 
 
 def _columns(names: Sequence[str]) -> list[int]:
@@ -124,21 +187,17 @@ def _columns(names: Sequence[str]) -> list[int]:
 
 
 def _fit_freely(sample: Sample, counts: Floats, known: Floats | float = 0, saving_weight: float = 0) -> Floats:
-    spread = _FREE_SPREAD**2 * np.eye(counts.shape[1])
-    return _fit(sample, counts, known, np.ones(counts.shape[1]), spread, saving_weight)
+    return _fit(sample, counts, known, _Prior(np.zeros(counts.shape[1]), _FREE_SPREAD), saving_weight)
 
 
-def _fit(
-    sample: Sample, counts: Floats, known: Floats | float, start: Floats, spread: Floats, saving_weight: float = 0
-) -> Floats:
+def _fit(sample: Sample, counts: Floats, known: Floats | float, prior: _Prior, saving_weight: float = 0) -> Floats:
     """Log time is the log of `counts @ rates + known`, plus a person's and a sentence's effect, plus noise.
 
-    The logs of the rates have a normal prior, round `start` with the covariance `spread`. Gauss-Newton steps find the
-    most probable rates. A time that is far off, as with a break, weighs less at each step.
+    Gauss-Newton steps find the most probable rates. A time that is far off, as with a break, weighs less at each step.
     """
-    prior, centre, balance = np.linalg.inv(spread), np.log(start), _balance(sample)
-    logs, trust = centre + np.median(np.log(sample.seconds / (counts @ start + known))), np.ones(len(counts))
-    for _ in range(_STEPS):
+    balance, trust, variance = _balance(sample), np.ones(len(counts)), _FREE_SPREAD**2
+    logs = prior.centre + np.median(np.log(sample.seconds / (counts @ np.exp(prior.centre) + known)))
+    for number in range(_STEPS):
         predicted = counts @ np.exp(logs) + known
         table = np.column_stack([np.log(sample.seconds / predicted), counts * np.exp(logs) / predicted[:, None]])
         level, table = _without_effects(np.column_stack([table, sample.is_scratch]), sample, balance * trust)
@@ -151,9 +210,13 @@ def _fit(
         table = np.vstack([table, level, (weights * scratch) @ table / max(contrast, 1e-9)])
         weights = np.append(weights, [weights.sum() / (1 + _SENTENCE_VARIANCE), saving_weight * contrast])
         weighted = table[:, 1:].T * weights
-        step = np.linalg.solve(weighted @ table[:, 1:] + prior, weighted @ table[:, 0] - prior @ (logs - centre))
+        precision, gradient = prior.pull(logs, variance)
+        covariance = np.linalg.inv(weighted @ table[:, 1:] + precision)
+        step = covariance @ (weighted @ table[:, 0] + gradient)
         logs = logs + step / max(np.abs(step).max() / 0.5, 1)
-        if np.abs(step).max() < _SETTLED:
+        if number >= _FREE_STEPS:
+            variance = prior.variance(logs, covariance)
+        if number > _FREE_STEPS and np.abs(step).max() < _SETTLED:
             break
     return np.asarray(np.exp(logs))
 
