@@ -114,3 +114,14 @@ def test_a_users_cost_and_metric_judge_the_accepted_texts_and_are_stored(finishe
     assert command("report --cost once --json").rows == first
     assert [(row["cost"], row["score_length"]) for row in first] == [(1, len(TEXTS[row["task"]])) for row in first]
     assert {row["cost_once"] for row in table(command("study export --cost once").out)} == {"1.0"}
+
+
+def test_an_accept_after_days_is_taken_and_a_rule_can_set_it_aside(links, command):
+    (link,) = links([POST_EDIT], segments=6)
+    person = Script(link)
+    while person.to_editor()["kind"] != "done":
+        person.write(TEXTS["post-edit"], 72 * 3_600_000 if person.state["position"] == 3 else 6000)
+    (counted,), (ruled,) = command("report --json").rows, command("report --json --exclude 1h").rows
+    assert (counted["segments"], counted["decisive_times"]) == (6, 1)
+    assert (counted["seconds"], counted["ms_per_word_median"]) == pytest.approx((72 * 3600 + 30, 1000), rel=1e-3)
+    assert (ruled["words_per_hour"], ruled["ms_per_word_without_waiting"]) == pytest.approx((3600, 1000), rel=1e-3)
