@@ -2,14 +2,16 @@
 
 import shlex
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from mtloop.harness.core.dialogue import Dialogue
 from mtloop.harness.core.fields import Json
+from mtloop.harness.measures.costs import stored_cost
 from mtloop.harness.reports.comparison import Comparison
 from mtloop.harness.reports.metrics import CONSISTENCY, MS_MEDIAN, MS_P95, ROUNDS, Metric
-from mtloop.harness.reports.report import Results, record_p
+from mtloop.harness.reports.report import Report, Results, record_p
 from mtloop.harness.store.runs import Run, Store
 from mtloop.studies.analysis.bootstrap import crossed_p, resampled_together
 from mtloop.studies.analysis.effects import Effect
@@ -24,6 +26,7 @@ _OF_LIVE_SYSTEMS = (ROUNDS, MS_MEDIAN, MS_P95, CONSISTENCY)
 class TimedExperiment(StudyExperiment):
     name = EXPERIMENT
     made_by = "import timed"
+    shows_cost = False  # only if it has texts: see `notes`
     kind = "imported times"
     model = "one mixed model of all conditions"
     why_untimed = "These logs have people's times, and no system's latency."
@@ -31,6 +34,13 @@ class TimedExperiment(StudyExperiment):
 
     def metrics(self, comparison: Comparison) -> list[Metric]:
         return [metric for metric in super().metrics(comparison) if metric not in _OF_LIVE_SYSTEMS]
+
+    def make_report(self, comparison: Comparison) -> Report:
+        """Without texts nothing is scored, so nothing is signed."""
+        report = super().make_report(comparison)
+        shown = {key for row in report.rows for key, value in row.items() if value is not None}
+        used = shown | ({"ter"} if "hter" in shown else set())
+        return replace(report, signatures={key: one for key, one in report.signatures.items() if key in used})
 
     def resample(self, rows: Sequence[StudyRow], figures: Figures, baseline: int, comparison: Comparison) -> None:
         """One person's interval is over sentences alone, so it is given only if the run has nobody else."""
@@ -72,7 +82,9 @@ class TimedExperiment(StudyExperiment):
         return []
 
     def notes(self, results: Results[StudyRow]) -> list[str]:
-        return [*super().notes(results), *TimedSettings.of(results.settings.json).accounts()]
+        costed = any(row.value("cost") is not None for row in results.rows) and not results.provenance.forecast
+        cost = stored_cost(results.settings.cost).explanation if costed else ""
+        return [*super().notes(results), cost, *TimedSettings.of(results.settings.json).accounts()]
 
     def command(self, run: Run) -> str:
         """A file that may be named after a person stands by its number."""
