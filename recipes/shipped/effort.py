@@ -8,9 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import mtloop
-from mtloop.harness.data.timed.files import TimedOptions
 from mtloop.harness.measures.effort.model import SHIPPED, EffortModel
-from mtloop.studies.timed.importing import store_timed
 
 STUDIES = {"green": "en-de", "zouhar": "en-cs", "scarton": "en-es"}
 NAME = "Green et al. 2013, Zouhar et al. 2021 and Scarton et al. 2019"
@@ -19,7 +17,7 @@ if __name__ == "__main__":
     with TemporaryDirectory() as folder:
         db, fitted = Path(folder, "timed.db"), Path(folder, "effort.json")
         files = {Path(sys.argv[1], f"{name}-{pair}.csv.gz"): pair for name, pair in STUDIES.items()}
-        runs = [store_timed([file], TimedOptions(pair=pair), db) for file, pair in files.items()]
+        runs = [mtloop.import_timed(file, pair=pair, db=db).run for file, pair in files.items()]
         mtloop.fit_effort(fitted, run=runs, fresh=True, db=db)
         model = EffortModel.read(fitted)
     fitted_on = {key: value for key, value in model.fitted_on.items() if key != "run"} | {"name": NAME}

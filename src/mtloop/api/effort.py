@@ -15,6 +15,7 @@ from mtloop.harness.experiments.settings import Reading
 from mtloop.harness.measures.effort.fitting import FOLDS, Sample, Timed, check_size, fit_model, held_out_rows
 from mtloop.harness.measures.effort.forecast import post_editing
 from mtloop.harness.measures.effort.model import EffortModel, shipped_model
+from mtloop.harness.measures.effort.sketch import sketch_of
 from mtloop.harness.reports.comparison import TerName
 from mtloop.harness.store.database import DEFAULT_DATABASE, Location
 from mtloop.harness.store.runs import Run, Store
@@ -86,11 +87,14 @@ def fit_effort(
 
 def _fitted_on(found: _Times, timed: Sequence[Timed], fresh: bool) -> dict[str, str | int]:
     inherited = [] if fresh else str(shipped_model().fitted_on["pairs"]).split()
+    studies = {one.study for one in timed}
+    sources = ([one.dialogue.segment.source for one in timed if one.study == study] for study in studies)
     return found.origin | {
         "words": found.words.name,
         "pairs": " ".join(sorted({*found.pairs, *inherited})),
         "times": len(timed),
         "requests": sum(past.revision is not None for one in timed for past in one.dialogue.rounds),
+        "sketch": sketch_of(sources, None if fresh else shipped_model()),
         **({} if fresh else {"adjusts": "the shipped rates"}),
     }
 

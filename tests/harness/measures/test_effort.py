@@ -9,10 +9,8 @@ import pytest
 from support.scripted import Scripted
 
 import mtloop
-from mtloop.harness.data.timed.files import TimedOptions
 from mtloop.harness.measures.effort.fitting import Sample, fit_rates, held_out_rows
 from mtloop.harness.measures.effort.model import COUNTED, shipped_model
-from mtloop.studies.timed.importing import store_timed
 
 FIT = "effort fit --source src --draft mt --reference pe --times times"
 RATES = {"segment": 3, "source_word": 0.5, "deleted_word": 2, "typed_character": 0.25, "place": 0, "request": 0}
@@ -107,7 +105,7 @@ def test_imported_times_fit_the_rates_and_the_allowance(command, write):
         texts = f"{'word ' * (5 + number)},aaaaa {rest}bbbbb,ccccc {rest}bbbbb,ccccc {rest}ddddd"
         lines += [f"{person},{texts},{(20 + 3 * number) * pace}" for person, pace in (("a", 1), ("b", 2))]
     write("times.csv", lines)
-    store_timed([Path("times.csv")], TimedOptions(pair="en-fi"), "mtloop.db")
+    mtloop.import_timed("times.csv", pair="en-fi")
     fresh, pilot = (command("effort fit --run 1 --json", more).json["model"] for more in ("--fresh", ""))
     assert fresh["allowance"]["share"] == pytest.approx(0.5)
     assert shipped_model().allowance.share < pilot["allowance"]["share"] < 0.45
