@@ -43,9 +43,13 @@ pieces = st.sampled_from(["a", "b", "ab", "Hunde", "Hunden", " ", " ", "  ", "."
 texts = st.lists(pieces, max_size=14).map("".join).map(str.strip)
 
 
-@pytest.mark.parametrize("name", ["random", "left-to-right", "typist", "human-like", "human-like:variety=1"])
+@pytest.mark.parametrize("name", ["random", "left-to-right", "typist", "human-like", "human-like:variety=1", "frugal"])
 def test_every_editor_leaves_a_faithful_record_and_ends_at_the_reference(name):
     chosen = EditorSpec(name)
+    if name == "frugal":  # on texts so short, it asks only if that is free
+        rates = chosen.editor.model.seconds_per.model_copy(update={"request": 0})
+        chosen = EditorSpec("frugal:wait=0,trust=1")
+        chosen.editor.model = chosen.editor.model.model_copy(update={"seconds_per": rates})
 
     @settings(max_examples=150)
     @given(texts, texts, st.booleans(), st.sampled_from(["template", "prefix", "source"]), st.integers(0, 59))
@@ -157,7 +161,7 @@ def test_a_system_that_ignores_templates_is_not_blamed_on_the_editor():
 @pytest.mark.parametrize(
     ("editor", "said"),
     [
-        ("nobody", "There is no editor 'nobody': choose from human-like, "),
+        ("nobody", "There is no editor 'nobody': choose from frugal, human-like, "),
         ("typist:speed=2", "The editor typist has no option speed"),
         ("human-like:variety=2", "cannot take variety=2"),
         ("human-like:model=none.json", "Cannot read none.json"),
