@@ -173,3 +173,16 @@ def test_a_users_cost_may_still_be_named_seconds(command, write):
     mtloop.simulate(Scripted(*ANSWERS), [SOURCE], [REFERENCE], cost="mine.py:seconds")
     assert command("report --json").rows[0]["cost"] == 14
     assert "cost_parts" in command("report --cost seconds --json").rows[0]
+
+
+def test_imported_times_get_a_forecast_only_where_they_have_texts(command, write):
+    rows = [f"a,mt,{SOURCE},{ANSWERS[0]},{REFERENCE},9", f"b,mt,{SOURCE},{ANSWERS[0]},{REFERENCE},7"]
+    write("texts.csv", ["person,condition,source,draft,final,seconds", *rows])
+    write("none.csv", ["person,condition,segment,words,seconds", "a,mt,1,5,9", "b,mt,1,5,7"])
+    known, unknown = (mtloop.import_timed(file, pair="en-de").run for file in ("texts.csv", "none.csv"))
+    (row,) = mtloop.report(known, cost="seconds").rows
+    own_edits = seconds(SOURCE, ANSWERS[0], REFERENCE, to_reference=False)
+    assert (row["cost"], sum(row["cost_parts"].values())) == pytest.approx((own_edits, own_edits))
+    assert mtloop.report(unknown, cost="seconds").rows[0]["scratch_cost"] is None
+    assert "No time is forecast" in command(f"report {unknown} --cost seconds").out
+    assert "no texts to count" in command(f"effort fit --run {unknown}").refusal

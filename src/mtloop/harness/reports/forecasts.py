@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from mtloop.harness.measures.effort.forecast import PARTS
+from mtloop.harness.measures.statistics import Floats
 from mtloop.harness.reports.columns import CONSTRAINTS, SYSTEM, with_interval
 from mtloop.harness.reports.metrics import cost_metric
 from mtloop.harness.reports.report import Results, Row
@@ -10,20 +13,24 @@ from mtloop.harness.reports.rounds import Rounds
 from mtloop.harness.reports.tables import AnyTable, Column, Table, number
 
 
-def count_forecast(row: Row, rounds: Rounds) -> None:
-    """Means per dialogue."""
-    if not rounds.comparison.cost.definition.is_forecast:
+def count_forecast(row: Row, *arms: Rounds) -> None:
+    """Means over the dialogues that have a cost."""
+    if not arms[0].comparison.cost.definition.is_forecast:
         return
-    forecast, some = rounds.comparison.forecast, len(rounds) > 0
+    table = np.concatenate([_by_dialogue(rounds) for rounds in arms])
+    *parts, row.scratch_cost, _ = table.mean(axis=0).tolist() if len(table) else [None] * table.shape[1]
+    row.cost_parts, row.untimed_waits = dict(zip(PARTS, parts, strict=True)), int(table[:, -1].sum())
+
+
+def _by_dialogue(rounds: Rounds) -> Floats:
+    forecast = rounds.comparison.forecast
     counts = rounds.measure(forecast.counts)
-    parts = rounds.totals(forecast.parts(counts))
-    row.cost_parts = {name: float(part.mean()) if some else None for name, part in zip(PARTS, parts.T, strict=True)}
-    row.scratch_cost = float(forecast.from_scratch(counts)[rounds.first].mean()) if some else None
-    row.untimed_waits = int(rounds.totals(forecast.untimed(counts)).sum())
+    table = np.column_stack([forecast.parts(counts), forecast.from_scratch(counts), forecast.untimed(counts)])
+    return rounds.totals(table)[~np.isnan(rounds.costs[rounds.closing, 0])]
 
 
 def forecast_tables(results: Results[Row]) -> list[AnyTable]:
-    if not results.rows[0].has("cost_parts"):
+    if not any(row.value("scratch_cost") is not None for row in results.rows):
         return []
 
     def part(name: str) -> Column[Row]:
@@ -38,7 +45,12 @@ def forecast_tables(results: Results[Row]) -> list[AnyTable]:
 def forecast_notes(results: Results[Row]) -> Iterator[str]:
     if not (forecast := results.provenance.forecast):
         return
-    yield f"Its rates are from {forecast['fitted_on'].get('name')}. Its interval leaves out the model's own error."
+    if all(row.value("cost") is None for row in results.rows):
+        yield "No time is forecast here, as that takes dialogues with their texts."
+        return
+    fitted_on = forecast["fitted_on"]
+    origin = f"{'adjusted to' if 'adjusts' in fitted_on else 'from'} {fitted_on.get('name', 'your file')}"
+    yield f"Its rates are {origin}. Its interval leaves out the model's own error."
     if forecast["to_reference"]:
         yield "It allows for the extra edits of an editor who must reach a reference, and takes the nearest of several."
     if (latency := results.settings.latency) is not None:

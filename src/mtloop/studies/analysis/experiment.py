@@ -18,6 +18,7 @@ from mtloop.harness.measures.statistics import Labels, holm
 from mtloop.harness.reports.breakdown import SegmentTraits, segment_means
 from mtloop.harness.reports.comparison import Comparison, Entry
 from mtloop.harness.reports.experiment import Experiment, attached_metrics
+from mtloop.harness.reports.forecasts import count_forecast
 from mtloop.harness.reports.metrics import (
     BLEU,
     CONSISTENCY,
@@ -87,7 +88,8 @@ class StudyExperiment(Experiment[StudyRow]):
 
     def measures(self, comparison: Comparison) -> list[Measure]:
         scores = comparison.scores.values() if segment_facts(comparison).referenced.any() else ()
-        return [Facts(), comparison.cost, FirstAgainstAccepted(comparison.scores["ter"]), *map(Accepted, scores)]
+        cost = comparison.forecast.counts if comparison.cost.definition.is_forecast else comparison.cost
+        return [Facts(), cost, FirstAgainstAccepted(comparison.scores["ter"]), *map(Accepted, scores)]
 
     def metrics(self, comparison: Comparison) -> list[Metric]:
         return [
@@ -148,6 +150,7 @@ class StudyExperiment(Experiment[StudyRow]):
         row.segments, row.failed, row.kept = 0, 0, float(checked.mean()) if len(checked) else 1.0
         for work in pool.works:
             self.count(row, work)
+        count_forecast(row, *pool.works)
         return row
 
     def _figures(self, pool: Pool, times: Times, comparison: Comparison) -> dict[str, CrossedFigure]:
