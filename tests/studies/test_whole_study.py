@@ -78,7 +78,7 @@ def test_the_sample_study_is_fully_balanced(command):
     command("study init trial")
     assert "already there" in command("study init trial").refusal
     created = command("study create trial/study.toml --json")
-    assert "Warning" not in created.err
+    assert (created.err.count("Warning"), "unlikely to detect" in created.err) == (1, True)  # it balances, but is tiny
     for key, each in (("segment", 2), ("position", 2), ("participant", 4)):
         assert set(Counter((row[key], row["condition"]) for row in created.rows).values()) == {each}
     assert len({(row["participant"], row["segment"]) for row in created.rows}) == len(created.rows) == 6 * 12

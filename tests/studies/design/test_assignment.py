@@ -43,7 +43,7 @@ def test_the_seed_decides_the_assignment():
 )
 def test_what_cannot_balance_gets_a_warning(command, keys, warning):
     created = command("study create", study_file([SCRATCH, POST_EDIT, INTERACTIVE], **{"segments": 6} | keys))
-    assert (created.status, created.err.count("Warning")) == (0, 1)
+    assert (created.status, created.err.count("Warning"), created.err.count("unlikely to detect")) == (0, 2, 1)
     assert warning in created.err
 
 

@@ -60,6 +60,16 @@ def test_a_pilot_gives_back_the_noise_that_it_was_made_with():
     assert (found.residual, found.by_person, found.by_segment) == pytest.approx((0.5, 0.3, 0.2), rel=0.2)
 
 
+def test_a_pilot_with_one_time_for_each_segment_and_condition_keeps_its_noise_in_the_residual():
+    chance, segments = np.random.default_rng(0), np.arange(200)
+    baseline, ours = (
+        Timings((segments + shift) % 4, segments, 1.0 * segments, chance.lognormal(8, 0.6, 200)) for shift in (0, 1)
+    )
+    found = fitted_noise("", baseline, [ours])
+    assert (found.residual, found.by_segment) == pytest.approx((0.6, 0.16), rel=0.15)
+    assert "public studies" in found.caveat
+
+
 def test_a_pilot_of_one_condition_gives_its_residual_and_says_what_it_borrows():
     alone = made_up_study(np.random.default_rng(0), 0, 10, slope=0, segment_slope=0, residual=0.5)[0]
     assert fitted_noise("", alone, []) is None

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import sqrt
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,8 @@ from mtloop.harness.measures.statistics import Floats, Labels
 from mtloop.studies.analysis.effects import MIN_PEOPLE, MIN_SEGMENTS, Timings
 
 SHIPPED = Path(__file__).with_name("public-noise.json")
-_MOST_PEOPLE, _MOST_SEGMENTS = 60, 1000  # in one fit: more would be slow, and would hardly change a plan
+_MOST_PEOPLE, _MOST_SEGMENTS = 40, 500  # in one fit: more would be slow, and would hardly change a plan
+_UNSPLIT = "Few segments were done twice under one condition, so how effects vary by segment is from public studies."
 
 
 @dataclass(frozen=True)
@@ -31,19 +33,33 @@ def public_noise() -> list[Noise]:
 
 def fitted_noise(name: str, baseline: Timings, others: Sequence[Timings]) -> Noise | None:
     """By the model that tests a study, averaged over the conditions that it could test. None if there are none."""
-    variances, weights = [], []
+    variances, weights, caveat = [], [], ""
     for ours in others:
         people = np.intersect1d(ours.people, baseline.people)
         segments = np.intersect1d(ours.segments, baseline.segments)
         tested = len(people) >= MIN_PEOPLE and len(segments) >= MIN_SEGMENTS
         if tested and (found := _variances([baseline, ours])) is not None:
+            if _repeated(ours) + _repeated(baseline) < MIN_SEGMENTS:
+                found, caveat = _with_borrowed_split(found), _UNSPLIT
             variances.append(found)
             weights.append(len(ours.people))
     if not variances:
         return None
     _, person, _, segment, residual = np.average(variances, axis=0, weights=weights)
     # A person's effect is the difference of their two deviations, one for each condition.
-    return Noise(name, *np.sqrt([residual, 2 * person, 2 * segment]).tolist())
+    return Noise(name, sqrt(residual), sqrt(2 * person), sqrt(2 * segment), caveat)
+
+
+def _repeated(timings: Timings) -> int:
+    """How many segments have several times."""
+    return int((np.unique(timings.segments, return_counts=True)[1] > 1).sum())
+
+
+def _with_borrowed_split(variances: Floats) -> Floats:
+    """With one time for each segment and condition, the fit knows only the sum of the last two variances."""
+    both = variances[3:].sum()
+    segment = min(np.median([one.by_segment for one in public_noise()]) ** 2 / 2, both / 2)
+    return np.append(variances[:3], [segment, both - segment])
 
 
 def residual_noise(name: str, conditions: Sequence[Timings], lenders: Sequence[Noise]) -> Noise | None:
@@ -53,11 +69,11 @@ def residual_noise(name: str, conditions: Sequence[Timings], lenders: Sequence[N
         return None
     caveat = "It tests no effect, so how effects vary is taken from the public studies that do."
     residual = found[-1]
-    if (np.unique(largest.segments, return_counts=True)[1] > 1).sum() < MIN_SEGMENTS:
+    if _repeated(largest) < MIN_SEGMENTS:
         residual = found[2:].sum()
         caveat += " Its people did different segments, so its noise includes how segments differ, and is too high."
     borrowed = np.median([(one.by_person, one.by_segment) for one in lenders], axis=0)
-    return Noise(name, float(np.sqrt(residual)), float(borrowed[0]), float(borrowed[1]), caveat)
+    return Noise(name, sqrt(residual), float(borrowed[0]), float(borrowed[1]), caveat)
 
 
 def _variances(sides: Sequence[Timings]) -> Floats | None:
