@@ -53,8 +53,12 @@ def check_of_people(run: Run, remedy: str) -> None:
         raise InputError(f"Run {run.id} is of {run.experiment}, not of people: {remedy}.")
 
 
+def is_timed(run: Run) -> bool:
+    return isinstance(experiment_of(run), StudyExperiment)
+
+
 def check_timed(run: Run, option: str) -> None:
-    if not isinstance(experiment_of(run), StudyExperiment):
+    if not is_timed(run):
         raise InputError(
             f"{option} is for a study or imported times, and run {run.id} is of {run.experiment}: leave it out."
         )

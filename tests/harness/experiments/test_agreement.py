@@ -9,7 +9,7 @@ from support.logged import REFERENCES, SOURCES
 from support.scripted import Filler
 
 import mtloop
-from mtloop.harness.measures.correlation import ranking
+from mtloop.harness.measures.correlation import halves, ranking
 
 
 def test_costs_are_matched_by_text_and_correlate_as_scipy_says(people, command):
@@ -34,7 +34,9 @@ def test_costs_are_matched_by_text_and_correlate_as_scipy_says(people, command):
     assert {key: row[key] for key in expected} == pytest.approx(expected)
     for name in ("a.md", "a.tex", "a.html"):
         command("report 2 --against 1 --match mine=prefix --output", name)
-        assert all(words in Path(name).read_text("utf-8") for words in ("different models", "of 1 pairs"))
+        assert all(
+            words in Path(name).read_text("utf-8") for words in ("different models", "of 1 pairs", "Too few people")
+        )
     assert "pearson_low" in command("report 2 --against 1 --format csv").out
     assert "has no system" in command("report 2 --against 1 --match mine=leca").refusal
     assert "one import or study" in command("report 2 --against 2").refusal
@@ -43,7 +45,25 @@ def test_costs_are_matched_by_text_and_correlate_as_scipy_says(people, command):
 def test_a_ranking_is_only_as_sure_as_the_gaps_are_large():
     chance = np.random.default_rng(0)
     simulated = np.array([[0.0], [10], [20]]) + chance.normal(size=(3, 50))
-    assert ranking(simulated, simulated, list("abc"), 0)["alike_in_resamples"] == 1
-    assert ranking(simulated, -simulated, list("abc"), 0)["kendall_tau"] == -1
+    assert ranking(simulated, simulated[None], list("abc"), 0)["alike_in_resamples"] == 1
+    assert ranking(simulated, -simulated[None], list("abc"), 0)["kendall_tau"] == -1
     noise = chance.normal(size=(3, 50))
-    assert ranking(simulated, noise - noise.mean(axis=1, keepdims=True), list("abc"), 0)["alike_in_resamples"] < 0.4
+    level = noise - noise.mean(axis=1, keepdims=True)
+    assert ranking(simulated, level[None], list("abc"), 0)["alike_in_resamples"] < 0.4
+
+
+def test_the_ceiling_shows_the_pairs_on_which_people_differ():
+    noise = np.random.default_rng(0).normal(size=(2, 3, 50))
+    each = np.array([[0.0, 10, 20], [0, 20, 10]])[..., None] + noise
+    pairs = ranking(each[0], each, list("abc"), 0)["pairs"]
+    assert [pair["halves_of_people"] for pair in pairs] == [1, 1, 0]
+    assert [pair["halves_of_sentences"] > 0.9 for pair in pairs] == [True, True, False]
+    assert [pair["halves_of_people"] for pair in ranking(each[0], each[:1], list("abc"), 0)["pairs"]] == [None] * 3
+
+
+@pytest.mark.parametrize(("count", "ways"), [(1, 0), (2, 1), (3, 3), (4, 3), (8, 35), (9, 100), (10, 100), (500, 100)])
+def test_halves_are_all_splits_where_those_are_few(count, ways):
+    splits = halves(count, 0)
+    assert len(splits) == ways
+    assert all(half.sum() == count // 2 for half in splits)
+    assert ways == 100 or len({frozenset([half.tobytes(), (~half).tobytes()]) for half in splits}) == ways

@@ -108,7 +108,7 @@ def agreement_of(our_side: Side, their_side: Side, given: Matches) -> Agreement:
         finished=None not in (ours.finished, theirs.finished),
         signatures={"cost": simulated.cost.signature},
         provenance={"caveat": theirs.provenance.caveat} if theirs.provenance.caveat else {},
-        ranking=ranking(tables[:, 0], tables[:, 1], [row.label for row in rows], seed),
+        ranking=ranking(tables[:, 0], _by_person(costs, sources), [row.label for row in rows], seed),
     )
 
 
@@ -130,6 +130,22 @@ def _by_sentence(simulated: _Costs, people: _Costs, sources: list[str]) -> Float
         if source in simulated and source in people:
             ours, each = ([fmean(costs) for _, costs in sorted(side[source].items())] for side in (simulated, people))
             table[:, at] = fmean(ours), fmean(each), *(each[:2] if len(each) > 1 else (np.nan, np.nan))
+    return table
+
+
+def _by_person(costs: Sequence[tuple[_Costs, _Costs]], sources: list[str]) -> Floats:
+    """People's costs as [people, systems, sentences], where the simulation has that system and sentence too."""
+    cells = {
+        (person, system, at): fmean(own)
+        for system, (simulated, people) in enumerate(costs)
+        for at, source in enumerate(sources)
+        if source in simulated
+        for person, own in people.get(source, {}).items()
+    }
+    numbers = {person: number for number, person in enumerate(sorted({person for person, _, _ in cells}))}
+    table = np.full((len(numbers), len(costs), len(sources)), np.nan)
+    for (person, system, at), cost in cells.items():
+        table[numbers[person], system, at] = cost
     return table
 
 
@@ -248,9 +264,29 @@ def _ranking_table(ranked: Ranking, digits: int) -> Table[SystemPair]:
         number("People", lambda pair: pair["people"], digits),
         interval(lambda pair: pair["intervals"]["people"], digits),
         text("Alike", lambda pair: _ALIKE[pair["alike"]]),
-        Column("In resamples", lambda pair: f"{pair['alike_in_resamples']:.0%}"),
+        Column("In resamples", lambda pair: _share(pair["alike_in_resamples"])),
+        Column("Halves of people", lambda pair: _share(pair["halves_of_people"])),
+        Column("Halves of sentences", lambda pair: _share(pair["halves_of_sentences"])),
     ]
     return Table("Ranking: the first's cost less the second's", columns, [ranked["pairs"]])
+
+
+def _share(share: float | None) -> str:
+    return "" if share is None else f"{share:.0%}"
+
+
+def _on_ceiling(ranked: Ranking) -> str:
+    """How far the people agree with themselves, which a simulation cannot be expected to beat."""
+
+    def order(shares: Sequence[float | None]) -> str:
+        known = [share for share in shares if share is not None]
+        return f"order {round(sum(known), 1):g} of {len(known)} pairs alike" if known else ""
+
+    people = order([pair["halves_of_people"] for pair in ranked["pairs"]])
+    sentences = order([pair["halves_of_sentences"] for pair in ranked["pairs"]])
+    who = "The two people" if ranked["people"] == 2 else "On average, two halves of the people"
+    on_people = f"{who} {people}." if people else "Too few people had both systems to say whether people agree."
+    return on_people + (sentences and f" On average, people's costs in two halves of the sentences {sentences}.")
 
 
 def _on_ranking(ranked: Ranking | None) -> Iterator[str]:
@@ -261,10 +297,11 @@ def _on_ranking(ranked: Ranking | None) -> Iterator[str]:
     yield (
         f"The simulation and the people order {sum(bool(pair['alike']) for pair in pairs)} of {len(pairs)} pairs of "
         f"systems alike (Kendall's tau {ranked['kendall_tau']:.2f}, 95%: {low:.2f} to {high:.2f}), "
-        f"and every pair in {ranked['alike_in_resamples']:.0%} of resamples."
+        f"and every pair in {ranked['alike_in_resamples']:.0%} of resamples. {_on_ceiling(ranked)}"
     )
     if unsure := sum(low <= 0 <= high for low, high in (pair["intervals"]["people"] for pair in pairs)):
         yield f"In {unsure} of the pairs the people's own difference may be chance."
+    yield "Halves is the share of splits in two in which the people's costs order a pair alike in both halves."
 
 
 def _notes(results: Results[AgreementRow], own: _Settings) -> Iterator[str]:

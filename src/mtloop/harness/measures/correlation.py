@@ -1,7 +1,8 @@
 """How costs by sentence agree. A statistic takes columns as [samples, sentences], and gives a value for each sample."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import combinations
+from math import comb
 from typing import TypedDict
 
 import numpy as np
@@ -11,6 +12,7 @@ from mtloop.harness.measures.statistics import RESAMPLES, Floats
 
 Estimate = tuple[float | None, list[float] | None]
 FEWEST = 5  # sentences: any fewer say nothing
+SPLITS = 100
 _AT_ONCE = 100
 _ROUNDING = 1e-9
 
@@ -24,6 +26,8 @@ class SystemPair(TypedDict):
     people: float
     alike: bool | None  # None for a tie
     alike_in_resamples: float
+    halves_of_people: float | None  # the share of splits in which both halves order the pair alike
+    halves_of_sentences: float | None
     intervals: dict[str, list[float]]
 
 
@@ -31,6 +35,7 @@ class Ranking(TypedDict):
     alike: bool
     alike_in_resamples: float
     kendall_tau: float
+    people: int
     intervals: dict[str, list[float]]
     pairs: list[SystemPair]
 
@@ -71,8 +76,26 @@ def bootstrapped(statistic: Callable[..., Floats], columns: list[Floats], seed: 
     return float(value), _interval(np.concatenate([statistic(*table[:, drawn]) for drawn in _draws(count, seed)]))
 
 
-def ranking(simulated: Floats, people: Floats, labels: list[str], seed: int) -> Ranking | None:
-    """Both are [systems, sentences]. Each pair of systems is judged on the sentences that both have."""
+def halves(count: int, seed: int) -> list[NDArray[np.bool_]]:
+    """Ways to split so many things in two: all of them if they are few, or else `SPLITS` at random."""
+    size, chance = count // 2, np.random.default_rng(seed)
+    if count < 2:
+        return []
+    if comb(count, size) > SPLITS * (2 - count % 2):
+        return [chance.permutation(count) < size for _ in range(SPLITS)]
+    # Of equal halves, one split would come twice.
+    return [np.isin(np.arange(count), half) for half in combinations(range(count), size) if count % 2 or 0 in half]
+
+
+def known_mean(values: Floats, axis: int = 0) -> Floats:
+    """NaN where nothing is known."""
+    known = (~np.isnan(values)).sum(axis=axis)
+    return np.asarray(np.nansum(values, axis=axis) / np.where(known > 0, known, np.nan))
+
+
+def ranking(simulated: Floats, each: Floats, labels: list[str], seed: int) -> Ranking | None:
+    """They are [systems, sentences], and that for each person. A pair is judged on the sentences that both have."""
+    people = known_mean(each)
     pairs = [
         (ours, theirs)
         for ours, theirs in combinations(range(len(labels)), 2)
@@ -85,6 +108,15 @@ def ranking(simulated: Floats, people: Floats, labels: list[str], seed: int) -> 
     whole = _mean_gaps(gaps, np.arange(count)[None])[..., 0]
     drawn = np.concatenate([_mean_gaps(gaps, one) for one in _draws(count, seed)], axis=2)
     alike, alike_drawn = (np.sign(np.round(means, 9)).prod(axis=0) for means in (whole, drawn))
+    first, second = np.array(pairs).T
+
+    def alike_in(splits: Iterable[tuple[Floats, Floats]]) -> list[float | None]:
+        means = [[known_mean(half[first] - half[second], axis=1) for half in split] for split in splits]
+        signs = np.sign(np.round(np.reshape(means, (-1, 2, len(pairs))), 9)).prod(axis=1)
+        return [None if np.isnan(share) else float(share) for share in known_mean(np.maximum(signs, 0))]
+
+    of_people = alike_in((known_mean(each[half]), known_mean(each[~half])) for half in halves(len(each), seed))
+    of_sentences = alike_in((people[:, half], people[:, ~half]) for half in halves(count, seed))
     rows: list[SystemPair] = [
         {
             "first": labels[ours],
@@ -93,6 +125,8 @@ def ranking(simulated: Floats, people: Floats, labels: list[str], seed: int) -> 
             "people": float(whole[1, at]),
             "alike": bool(alike[at] > 0) if alike[at] else None,
             "alike_in_resamples": float((alike_drawn[at] > 0).mean()),
+            "halves_of_people": of_people[at],
+            "halves_of_sentences": of_sentences[at],
             "intervals": {"simulated": _interval(drawn[0, at]), "people": _interval(drawn[1, at])},
         }
         for at, (ours, theirs) in enumerate(pairs)
@@ -101,6 +135,7 @@ def ranking(simulated: Floats, people: Floats, labels: list[str], seed: int) -> 
         "alike": bool((alike > 0).all()),
         "alike_in_resamples": float((alike_drawn > 0).all(axis=0).mean()),
         "kendall_tau": float(alike.mean()),
+        "people": len(each),
         "intervals": {"kendall_tau": _interval(alike_drawn.mean(axis=0))},
         "pairs": rows,
     }

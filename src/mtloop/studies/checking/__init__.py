@@ -1,0 +1,1 @@
+"""The forecast of time, set beside people's clock."""
