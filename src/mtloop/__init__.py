@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mtloop.api.checks import check_effort
     from mtloop.api.editors import check_editors, fit_editor
     from mtloop.api.effort import fit_effort
     from mtloop.api.experiments import bench, constraints, replay, run, simulate
@@ -38,6 +39,7 @@ __all__ = [
     "Turn",
     "bench",
     "check_editors",
+    "check_effort",
     "compare",
     "constraints",
     "fit_editor",
@@ -58,6 +60,7 @@ __all__ = [
 
 # Names are imported on first use, so that the command line starts at once.
 _HOMES = {
+    "api.checks": ("check_effort",),
     "api.editors": ("check_editors", "fit_editor"),
     "api.effort": ("fit_effort",),
     "api.experiments": ("bench", "constraints", "replay", "run", "simulate"),

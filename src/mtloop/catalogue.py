@@ -15,6 +15,7 @@ from mtloop.harness.store.cache import stage_of
 from mtloop.harness.store.runs import Run, Store
 from mtloop.studies.analysis.experiment import StudyExperiment
 from mtloop.studies.analysis.timed import TimedExperiment
+from mtloop.studies.checking.tables import CHECK_LAYOUTS
 
 # Of two runs, the experiment that stands later says whether they can be compared.
 _EXPERIMENTS: tuple[Experiment[Any], ...] = (
@@ -34,8 +35,9 @@ def experiment_of(run: Run) -> Experiment[Any]:
 
 
 def layout_of(report: Report) -> Layout:
-    """Of a stored run's report."""
-    return EXPERIMENTS[report.settings["experiment"]].layout(report)
+    """Of a stored run's report, or of a check of the forecast."""
+    name = report.settings["experiment"]
+    return CHECK_LAYOUTS[name](report) if name in CHECK_LAYOUTS else EXPERIMENTS[name].layout(report)
 
 
 def why_incomparable(ours: Run, theirs: Run) -> str | None:

@@ -62,6 +62,7 @@ def planned_checks(
     """Of an experiment file. What is returned does the work, and writes the fitted rates to `folder`."""
     imports, entries = [TimedEntry.of(**one) for one in timed], [CheckEntry.of(**one) for one in checks]
     check_entries(imports, entries)
+    seed = Reading.of(seed=seed).seed
 
     def imported(entry: TimedEntry) -> Report:
         report = import_timed(**entry.model_dump(exclude={"name"}), db=db)
@@ -70,13 +71,14 @@ def planned_checks(
         return report
 
     def checked(entry: CheckEntry, runs: dict[str, int]) -> ForecastCheck:
-        if not entry.fit:
-            return check_effort(runs[entry.run], seed=seed, db=db)
-        make_folder(folder)
-        rates = folder / f"{'+'.join(entry.fit)}.json"
-        fit_effort(rates, run=[runs[name] for name in entry.fit], fresh=True, seed=seed, db=db)
-        log.info("Checking %s, run %d, with the rates in %s.", entry.run, runs[entry.run], rates)
-        return check_effort(runs[entry.run], effort=rates, seed=seed, db=db)
+        rates = folder / f"{'+'.join(entry.fit)}.json" if entry.fit else None
+        if rates:
+            make_folder(folder)
+            fit_effort(rates, run=[runs[name] for name in entry.fit], fresh=True, seed=seed, db=db)
+        log.info("Checking %s, run %d, with the rates of %s.", entry.run, runs[entry.run], rates or "mtloop")
+        # Times that were stored before keep the pools and rule of that import, so the file's are given again.
+        rules = next(one for one in imports if one.name == entry.run).model_dump(include={"pool", "cap", "exclude"})
+        return check_effort(runs[entry.run], effort=rates, seed=seed, db=db, **rules)
 
     def carry_out() -> Sequence[Report]:
         reports = {entry.name: imported(entry) for entry in imports}

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
+from mtloop.api.checks import planned_checks
 from mtloop.api.keywords import checked_keywords, unknown_setting
 from mtloop.catalogue import check_of_people
 from mtloop.harness.core.errors import InputError
@@ -319,7 +320,7 @@ def run(
 
 
 def reports_of(file: Path, models: Path, changes: Json) -> Iterator[Report]:
-    return experiment_files.reports_of(file, models, changes, _train)
+    return experiment_files.reports_of(file, models, changes, _train, planned_checks)
 
 
 def _train(kind: str, output: str, **recipe: Any) -> None:

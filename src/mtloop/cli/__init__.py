@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from mtloop.cli import data, editors, effort, experiments, imports, ranking, reports, studies, systems, training
+from mtloop.cli import checks, data, editors, effort, experiments, imports, ranking, reports, studies, systems, training
 from mtloop.cli.options import Command
 from mtloop.cli.output import MessageHandler, say
 from mtloop.harness.core.errors import InputError, is_disk_full
@@ -30,6 +30,7 @@ for command in (
     experiments.bench,
 ):
     app.command(cls=Command)(command)
+effort.app.command(cls=Command)(checks.check)
 app.add_typer(systems.app, name="systems")
 app.add_typer(editors.app, name="editors")
 app.add_typer(effort.app, name="effort")

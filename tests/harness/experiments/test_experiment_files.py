@@ -5,6 +5,7 @@ import pytest
 from support import toy
 
 import mtloop
+from mtloop.api.checks import planned_checks
 from mtloop.harness.experiments.plan import Plan
 from mtloop.systems.training.recipe import make_recipe
 
@@ -133,6 +134,7 @@ def test_every_table_is_a_sound_file(root, data, monkeypatch):
 
     monkeypatch.setattr("mtloop.api.training.train", check)
     monkeypatch.setattr(Plan, "carry_out", lambda plan: mtloop.Report(run=None, settings={}, rows=[]))
+    monkeypatch.setattr("mtloop.api.experiments.planned_checks", lambda *given: planned_checks(*given) and list)
     runs = {file.stem: len(mtloop.run(file, limit=1)) for file in (root / "recipes" / "tables").glob("*.toml")}
     assert {"ape-table-1": 1, "ape-table-2": 1, "ape-table-3": 2, "bitiimt-table-2": 3}.items() <= runs.items()
     assert {recipe.examples for recipe in checked} == {"raw", "synthetic", "augmented"}

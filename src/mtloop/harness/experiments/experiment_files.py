@@ -1,9 +1,9 @@
-"""A whole comparison from a TOML file: models to train, if any, and then runs."""
+"""A whole comparison from a TOML file: models to train, if any, then runs, and then checks of the forecast."""
 
 import contextlib
 import os
 import string
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import permutations
 from pathlib import Path
 from typing import Any, TypeGuard
@@ -30,12 +30,19 @@ _NOT_EXPANDED = ("name", "columns")
 _PATHS = ("source", "reference", "draft", "data", "db", "shortlist")
 _WAYS_TO_GIVE_TEXT = ({"data"}, {"source", "reference"})
 
+# From [[timed]] and [[checks]], a folder for fitted rates, the database and the seed, to the work that they ask for.
+PlanChecks = Callable[[list[Json], list[Json], Path, str, Any], Callable[[], Sequence[Report]]]
 
-def reports_of(file: Path, models: Path, changes: Json, train: Callable[..., object]) -> Iterator[Report]:
+
+def reports_of(
+    file: Path, models: Path, changes: Json, train: Callable[..., object], plan_checks: PlanChecks
+) -> Iterator[Report]:
     """Every run is checked before any work begins. `train` is `mtloop.train`."""
     shared = _keys_tidied(read_toml(file, "experiment"), file)
-    trainings, runs = (_tables(shared, key, file) for key in ("train", "runs"))
-    folders = {str(one.get("name")): str(models.absolute() / file.stem / str(one.get("name"))) for one in trainings}
+    trainings, runs, timed, checks = (_tables(shared, key, file) for key in ("train", "runs", "timed", "checks"))
+    folder = models.absolute() / file.stem
+    folders = {str(one.get("name")): str(folder / str(one.get("name"))) for one in trainings}
+    is_one_run = not (timed or checks) or bool(shared.keys() - {"db", "seed"})
     variables = os.environ | folders
     changes = _found_from_here(changes)
     if "db" in changes or "db" not in shared:
@@ -43,10 +50,12 @@ def reports_of(file: Path, models: Path, changes: Json, train: Callable[..., obj
     beside_it = contextlib.chdir(file.parent.absolute())  # systems name files too
     plans = []
     with beside_it:
-        for number, own in enumerate(runs or [{}], 1):
+        for number, own in enumerate(runs or [{}] * is_one_run, 1):
             with _naming(file, place := f"run {number}" if runs else ""):
                 settings = _overlaid(_expanded(_overlaid(shared, own), variables), changes)
                 plans.append((place, own.get("name", shared.get("name")), _plan(settings)))
+        with _naming(file, ""):
+            checking = _checking(timed, checks, shared | changes, folder, variables, plan_checks)
         for number, training in enumerate(trainings, 1):
             with _naming(file, f"training {number}"):
                 _check_training(training, trainings[: number - 1])
@@ -63,6 +72,19 @@ def reports_of(file: Path, models: Path, changes: Json, train: Callable[..., obj
                 with Store(ready.db) as store:
                     store.name_run(report.run, str(name))
         yield report
+    with beside_it, _naming(file, ""):
+        reports = checking()
+    yield from reports
+
+
+def _checking(
+    timed: list[Json], checks: list[Json], settings: Json, folder: Path, variables: Mapping[str, str], plan: PlanChecks
+) -> Callable[[], Sequence[Report]]:
+    if not (timed or checks):
+        return list
+    if not isinstance(db := _expanded(settings["db"], variables), str):
+        raise InputError("Give db as one path, in quotes.")
+    return plan(_expanded(timed, variables), checks, folder, _from_here(db), settings.get("seed", 0))
 
 
 def _plan(settings: Json) -> Plan:

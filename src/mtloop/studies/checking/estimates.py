@@ -1,15 +1,17 @@
 """The statistics of a check: effects net of people and sentences, rank correlations, and the jackknife."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
-from scipy import sparse, stats
 
 from mtloop.harness.measures.correlation import FEWEST, Estimate
 from mtloop.harness.measures.statistics import Floats, Labels
 from mtloop.harness.reports.rounds import Mask
 from mtloop.studies.analysis.effects import MIN_PEOPLE
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
 
 GROUPS = 20  # more people or sentences than this are left out in groups
 _ROUNDING = 1e-8
@@ -28,11 +30,13 @@ def effects(responses: Floats, design: Design, chosen: Mask, baseline: int) -> F
 
     Each person and each sentence has an effect. NaN where those cannot be told from the condition's.
     """
+    from scipy import sparse  # scipy is slow to import
+
     count = int(design.conditions.max()) + 1
     if not chosen.any():
         return np.full((count, responses.shape[1]), np.nan)
-    people, sentences = (_dummies(np.unique(labels[chosen], return_inverse=True)[1]) for labels in design[1:])
-    factors = sparse.hstack([_dummies(design.conditions[chosen], count), people], format="csr")
+    people, sentences = (dummies(np.unique(labels[chosen], return_inverse=True)[1]) for labels in design[1:])
+    factors = sparse.hstack([dummies(design.conditions[chosen], count), people], format="csr")
     sums = sentences.T @ factors
     means = sparse.diags(1 / sentences.getnnz(axis=0)) @ sums
     # Taking away each sentence's mean leaves a small system: an equation for each condition and each person.
@@ -44,7 +48,10 @@ def effects(responses: Floats, design: Design, chosen: Mask, baseline: int) -> F
     return np.where((contrasts[:, ~told] ** 2).sum(axis=1, keepdims=True) < _ROUNDING, found, np.nan)
 
 
-def _dummies(labels: Labels, width: int | None = None) -> sparse.csr_matrix:
+def dummies(labels: Labels, width: int | None = None) -> "csr_matrix":
+    """A row for each entry, with 1 in its label's column."""
+    from scipy import sparse
+
     rows = np.arange(len(labels))
     return sparse.csr_matrix((np.ones(len(rows)), (rows, labels)), (len(rows), width or labels.max() + 1))
 
@@ -59,6 +66,8 @@ def kendall(ours: Floats, theirs: Floats) -> float:
 
 def spearman_in_samples(ours: Floats, theirs: Floats, samples: Mask) -> Floats:
     """Of each column of `ours` with `theirs`, as [samples, columns]. `samples` says which rows each one has."""
+    from scipy import stats
+
     columns = np.round(np.column_stack([ours, theirs]), 9).T  # equal rates tie, however they were rounded
     ranks = stats.rankdata(np.where(samples[:, None], columns, np.inf), axis=2)
     sizes = samples.sum(axis=1)
@@ -88,6 +97,8 @@ class Jackknife:
 
     def estimate(self, values: Floats, lowest: float = -np.inf, highest: float = np.inf) -> Estimate:
         """From a figure's value in each sample. The variances by people and by sentences add up."""
+        from scipy import stats
+
         if np.isnan(whole := float(values[0])):
             return None, None
         parts = [values[1:][(self.factors == factor) & ~np.isnan(values[1:])] for factor in np.unique(self.factors)]

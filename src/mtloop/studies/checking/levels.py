@@ -5,14 +5,13 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from mtloop.harness.core.fields import Fields
 from mtloop.harness.measures.correlation import FEWEST, Estimate, halves, known_mean
 from mtloop.harness.measures.statistics import Floats, Labels
 from mtloop.harness.reports.rounds import Mask
 from mtloop.studies.analysis.times import Times, groups_of
-from mtloop.studies.checking.estimates import Design, Jackknife, effects, kendall, spearman_in_samples
+from mtloop.studies.checking.estimates import Design, Jackknife, dummies, effects, kendall, spearman_in_samples
 from mtloop.studies.checking.evidence import MEASURES, SECONDS, Evidence, Measured
 
 POST_EDITING = "post-editing"  # the name of all engines together
@@ -135,9 +134,10 @@ def by_sentence(evidence: Evidence, measured: Measured, seed: int) -> Iterator[L
 def _pairs_of(people: Sequence[Labels], sentences: Labels, seed: int) -> Iterator[tuple[Labels, Labels]]:
     """For two people at a time, their rows of the sentences that both had. Of a repeated sentence, the first."""
     owners = np.repeat(np.arange(len(people)), [len(rows) for rows in people])
-    had = sparse.csr_matrix((np.ones(len(owners)), (owners, sentences[np.concatenate(people)]))).sign()
-    shared = sparse.triu(had @ had.T, 1, format="coo")
-    for pair in np.random.default_rng(seed).permutation(np.flatnonzero(shared.data >= FEWEST))[:_MOST_PAIRS]:
+    had = (dummies(owners).T @ dummies(sentences[np.concatenate(people)])).sign()
+    shared = (had @ had.T).tocoo()
+    enough = np.flatnonzero((shared.row < shared.col) & (shared.data >= FEWEST))
+    for pair in np.random.default_rng(seed).permutation(enough)[:_MOST_PAIRS]:
         ours, theirs = people[shared.row[pair]], people[shared.col[pair]]
         _, left, right = np.intersect1d(sentences[ours], sentences[theirs], return_indices=True)
         yield ours[left], theirs[right]

@@ -6,6 +6,7 @@ from mtloop.harness.core.fields import Fields, Json
 from mtloop.harness.measures.correlation import FEWEST
 from mtloop.harness.reports.report import Report
 from mtloop.harness.reports.tables import AnyTable, Column, Layout, Table, number, text
+from mtloop.studies.checking import check, held_out
 from mtloop.studies.checking.check import NOT_HELD_OUT, ForecastCheck
 from mtloop.studies.checking.held_out import ForecastChecks
 from mtloop.studies.checking.levels import FEWEST_ENGINES, POST_EDITING, Line
@@ -53,8 +54,8 @@ def _cell(line: Line, key: str, spell: Spelling) -> str:
     return "" if (value := line.value(key)) is None else spell(value)
 
 
-def _bounds(line: Line, key: str, spell: Spelling) -> str:
-    return " to ".join(map(spell, line.intervals.get(key, ())))
+def _bounds(line: Line, key: str, spell: Spelling, between: str = " to ") -> str:
+    return between.join(map(spell, line.intervals.get(key, ())))
 
 
 def _figure(heading: str, key: str, spell: Spelling = _hundredths) -> Column[Line]:
@@ -176,7 +177,7 @@ def checks_layout(report: Report) -> Layout:
         def cell(line: Line) -> str:
             key = keys[figure := line.json["figure"]]
             spell = _points if key == "error" else _percent if figure == "saving" else _hundredths
-            within = _bounds(line, key, spell) if bounds else ""
+            within = _bounds(line, key, spell, ", ").replace("%", "") if bounds else ""
             return _cell(line, key, spell) + (within and f" [{within}]")
 
         return Column(heading, cell)
@@ -201,9 +202,14 @@ def checks_layout(report: Report) -> Layout:
     notes = [
         _BASES,
         f"Saving: of post-editing against {' or '.join(baselines)}. People is the clock. {_SAVINGS}" * bool(baselines),
+        "The savings by paper cost and TER are from their totals per word." * bool(baselines),
         "By sentence: rank correlation with one person's time per word. People is another person's time.",
-        "By engine: Kendall's tau with the clock's ranking. People is the clock in two halves of the texts.",
+        "By engine: Kendall's tau with the clock's ranking. People is the clock in two halves of the texts."
+        * any(row["figure"] == "engines" for row in report.rows),
         "Brackets hold 95% intervals. `mtloop effort check RUN --effort FILE` shows more of one study.",
-        *dict.fromkeys(check["provenance"]["forecast"]["warning"] for check in report.checks),
+        *dict.fromkeys(one["provenance"]["forecast"]["warning"] for one in report.checks),
     ]
     return Layout([Table("Post-editing: the forecast beside the clock", columns, _by("figure", report.rows))], notes)
+
+
+CHECK_LAYOUTS = {check.EXPERIMENT: check_layout, held_out.EXPERIMENT: checks_layout}
