@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,7 +52,7 @@ def intervals_of(figures: Sequence[Figure], seed: int = 0) -> list[list[float] |
     for at, figure in enumerate(figures):
         if type(figure).interval is Figure.interval:
             together[len(figure.table)].append(at)
-    found = {}
+    found: dict[int, list[float] | None] = {}
     for places in together.values():
         found.update(zip(places, _bootstrap([figures[at] for at in places], seed), strict=True))
     return [found[at] if at in found else figure.interval(seed) for at, figure in enumerate(figures)]
@@ -168,7 +169,7 @@ def paired_p(ours: Figure, theirs: Figure, seed: int = 0) -> float | None:
 def all_pairs_p(figures: Sequence[Figure], seed: int = 0) -> Floats:
     """At [i, j], `paired_p` of those two, not corrected for their number. NaN where there is none, and 1 at [i, i]."""
     rows, columns = np.triu_indices(len(figures), 1)
-    pairs = [(figures[row], figures[column]) for row, column in zip(rows, columns, strict=True)]
+    pairs = list(combinations(figures, 2))
     found = np.ones((len(figures), len(figures)))
     found[rows, columns] = found[columns, rows] = np.array(paired_ps(pairs, seed), float)
     return found
@@ -186,7 +187,7 @@ def paired_ps(pairs: Sequence[tuple[Figure, Figure]], seed: int = 0) -> list[flo
             tests.append(on_segments.setdefault(shared.tobytes(), _Shuffling(shared)).add(ours, theirs))
     for shuffling in on_segments.values():
         shuffling.carry_out(seed)
-    return [test and test.p for test in tests]
+    return [test.p if test else None for test in tests]
 
 
 class _Test:
