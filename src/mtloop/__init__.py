@@ -8,7 +8,8 @@ if TYPE_CHECKING:
     from mtloop.api.editors import check_editors, fit_editor
     from mtloop.api.effort import fit_effort
     from mtloop.api.experiments import bench, constraints, replay, run, simulate
-    from mtloop.api.imports import import_timed
+    from mtloop.api.exports import export
+    from mtloop.api.imports import import_imtlab, import_scores, import_timed
     from mtloop.api.planning import plan_study
     from mtloop.api.ranking import compare
     from mtloop.api.reports import Frames, frames, report, runs, score
@@ -42,9 +43,12 @@ __all__ = [
     "check_effort",
     "compare",
     "constraints",
+    "export",
     "fit_editor",
     "fit_effort",
     "frames",
+    "import_imtlab",
+    "import_scores",
     "import_timed",
     "load_system",
     "plan_study",
@@ -64,7 +68,8 @@ _HOMES = {
     "api.editors": ("check_editors", "fit_editor"),
     "api.effort": ("fit_effort",),
     "api.experiments": ("bench", "constraints", "replay", "run", "simulate"),
-    "api.imports": ("import_timed",),
+    "api.exports": ("export",),
+    "api.imports": ("import_imtlab", "import_scores", "import_timed"),
     "api.planning": ("plan_study",),
     "api.ranking": ("compare",),
     "api.reports": ("Frames", "frames", "report", "runs", "score"),

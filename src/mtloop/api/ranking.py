@@ -2,17 +2,19 @@
 
 from mtloop.api.experiments import Rounds
 from mtloop.api.keywords import checked_keywords
+from mtloop.api.reports import compared
 from mtloop.harness.core.protocol import Precision
 from mtloop.harness.data.outputs import Outputs
 from mtloop.harness.data.testset import Columns, Data, References, Text
 from mtloop.harness.editors.editor import Editor
 from mtloop.harness.experiments.compare import Compare
 from mtloop.harness.experiments.plan import plan
-from mtloop.harness.measures.costs import CostChoice
+from mtloop.harness.measures.costs import SECONDS, CostChoice
 from mtloop.harness.plugins.scorers import Metrics
 from mtloop.harness.plugins.systems import Systems
 from mtloop.harness.reports.comparison import Effort, TerName
 from mtloop.harness.reports.report import Report
+from mtloop.harness.reports.tables import Layout
 from mtloop.harness.store.database import DEFAULT_DATABASE, Location
 
 
@@ -62,3 +64,9 @@ def compare(
         baseline: A system, such as the one in use, to test the others against in a column of its own.
     """
     return plan(Compare(), **locals()).carry_out()
+
+
+def ranking_layout(simulated: Report) -> Layout:
+    """A run of `simulate` as `compare` would show it, had it been given that editor."""
+    with compared(simulated, DEFAULT_DATABASE, SECONDS.name, ter=None) as comparison:
+        return Compare().layout(Compare().make_report(comparison))

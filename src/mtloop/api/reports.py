@@ -1,20 +1,17 @@
-"""Figures that need no system: reports and exports of stored runs, and scores of translations made elsewhere."""
+"""Figures that need no system: reports of stored runs, and scores of translations made elsewhere."""
 
-import re
-import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from mtloop.api.keywords import checked_keywords
 from mtloop.catalogue import check_comparable, check_timed, experiment_of, summary_of
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
-from mtloop.harness.data.export import Bilingual, document, make_folder, new_file, respelled
 from mtloop.harness.data.testset import Columns, Data, References, Text
-from mtloop.harness.experiments.agreement import Matches, Side, agreement_of
+from mtloop.harness.experiments.agreement import Matches, Side, agreement_layout, agreement_of
+from mtloop.harness.experiments.plan import without_ter
 from mtloop.harness.experiments.score import score_texts
 from mtloop.harness.experiments.settings import Reading
 from mtloop.harness.experiments.simulate import Simulate
@@ -23,13 +20,11 @@ from mtloop.harness.plugins.scorers import Metrics, load_metrics
 from mtloop.harness.reports import records
 from mtloop.harness.reports.comparison import OF_TIMES, Comparison, Effort, ReportSettings, TerName
 from mtloop.harness.reports.own_measures import attach_metrics
-from mtloop.harness.reports.report import Report, Results, database_of, flat_rows
+from mtloop.harness.reports.report import Report, Results, database_of, flat_rows, laid_out_by
 from mtloop.harness.store.database import DEFAULT_DATABASE, Location, NoDatabaseError, check_usable
 from mtloop.harness.store.runs import Run, Store
-from mtloop.studies.analysis.exports import translations
 from mtloop.studies.analysis.rows import StudyRow
 from mtloop.studies.analysis.tables import person_records
-from mtloop.studies.study import Study, is_study
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -166,6 +161,8 @@ def compared(
     run: Runs | Report, db: Location, cost: CostChoice | None = None, metrics: Metrics = (), **changes: object
 ) -> Iterator[Comparison]:
     """The one place where a stored run meets a user's code, which only these arguments can name."""
+    metrics, ter = without_ter(metrics)
+    changes = {"ter": ter} | changes if ter else changes
     chosen, loaded = None if cost is None else load_cost(cost) or str(cost), load_metrics(metrics)
     if isinstance(run, Report):
         db = (database_of(run) or db) if db == DEFAULT_DATABASE else db
@@ -198,7 +195,9 @@ def _runs_of(store: Store, earlier: Report) -> list[Run]:
     """Another database has runs of the same numbers, so they must be shown to be the report's."""
     if earlier.run is None or "data_sha256" not in earlier.provenance:
         raise InputError("This report is not that of a stored run: give a run's number.")
-    found = _runs_named(store, [row["run"] for row in earlier.rows])
+    run_of = {row["label"]: row["run"] for row in earlier.rows}  # the rows may be sorted, and the provenance is not
+    labels = [label for label in earlier.provenance.get("systems", ()) if label in run_of]
+    found = _runs_named(store, [earlier.run, *(run_of[label] for label in labels), *run_of.values()])
     systems = [name for one in found for name in one.settings.systems]
     stored = found[0].provenance.data_sha256, found[0].experiment, systems
     if stored != (earlier.provenance["data_sha256"], earlier.settings["experiment"], list(earlier.settings["systems"])):
@@ -215,47 +214,6 @@ def records_of(comparison: Comparison, by: Literal["dialogue", "round", "person"
         check_timed(comparison.run, "--by person")
         return person_records(Results(report_of(comparison), StudyRow).rows)
     return records.by_round(comparison) if by == "round" else experiment_of(comparison.run).dialogue_records(comparison)
-
-
-def write_texts(comparison: Comparison, folder: Path) -> list[str]:
-    """Line-aligned files, as other scorers take them. Returns their names."""
-    texts, names = experiment_of(comparison.run).texts(comparison), []
-    make_folder(folder)
-    with ExitStack() as written:  # all or none, so that none is in the way of another try
-        for name, lines in texts:
-            names.append(re.sub(r"\W+", "-", name).strip("-") + ".txt")
-            file = written.enter_context(new_file(folder / names[-1]))
-            file.writelines(f"{' '.join((line or '').splitlines())}\n" for line in lines)
-            file.close()
-    return names
-
-
-def study_in(comparison: Comparison) -> Study:
-    if not is_study(comparison.run):
-        raise InputError(
-            f"TMX and XLIFF hold a study's translations, and run {comparison.run.id} is no study: "
-            "name one, or give --format jsonl, csv or text."
-        )
-    return Study.open(comparison.store, comparison.run.id)
-
-
-def write_translations(store: Store, study: Study, form: Bilingual, output: Path | None) -> list[str]:
-    """To standard output, or a new file. Returns what the user should be told."""
-    if not (found := translations(store, study)):
-        raise InputError(f"Study {study.run.id} has no finished translation: see `mtloop study status`.")
-    text = document(found, study.pair, form)
-    if output is None:
-        sys.stdout.write(text)
-    else:
-        with new_file(output) as file:
-            file.write(text)
-    told = [f"Wrote {len(found):,} translations to {output}."] if output else []
-    if changed := respelled(found, form):
-        told.append(
-            f"XML forbids some control characters, so they are written as their numbers, such as [U+000B], in "
-            f"{len(changed):,} of the translations, first in {changed[0]}: JSONL keeps them as they are."
-        )
-    return told
 
 
 def open_dashboard(db: str | None, host: str, port: int) -> None:
@@ -301,4 +259,4 @@ def _agreement(run: Runs | Report, db: Location, against: int | str, match: Matc
         else:
             cost = experiments[1].exact_cost or Comparison(store, both[:1]).cost.definition
         simulated, people = (Side(experiment_of(one), Comparison(store, [one], cost)) for one in both)
-        return agreement_of(simulated, people, match)
+        return laid_out_by(agreement_of(simulated, people, match), agreement_layout)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from mtloop.api.experiments import SAMPLE
-from mtloop.api.reports import write_translations
+from mtloop.api.exports import write_translations
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
 from mtloop.harness.data.export import Bilingual, Format, write_out

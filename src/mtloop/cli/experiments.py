@@ -173,14 +173,19 @@ def demo(
         _DEMO_SYSTEMS, source, reference, limit=limit, batch=batch, seed=seed, device=device, db=db
     )
     print_report(report, json)
+    if not json:
+        from mtloop.api.ranking import ranking_layout
+
+        print()
+        print_layout(ranking_layout(report))
     same_database = "" if db == "mtloop.db" else f" --db {db}"
     for line in (
         "",
         f"{SAMPLE_CAVEAT} Try next:",
+        "  mtloop compare --outputs 'YOURS/*.de' --source YOURS.en --reference YOURS.de",
         f"  mtloop dashboard{same_database}",
         f"  mtloop report {report.run} --cost ksmr{same_database}",
         "  mtloop simulate --system lcd --system bitiimt --source YOURS.en --reference YOURS.de",
-        "  mtloop constraints --system lcd --system bitiimt --source YOURS.en --reference YOURS.de",
         "  mtloop systems",
     ):
         say(line) if json else print(line)

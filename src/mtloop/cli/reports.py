@@ -105,34 +105,8 @@ def export(
     db: options.Database = "mtloop.db",
 ) -> None:
     """Write a run's dialogues or rounds, its texts for another scorer, or a study's translations."""
-    from mtloop.api.reports import compared, records_of, study_in, write_texts, write_translations
-    from mtloop.harness.data.export import bilingual_for, format_for, write_out
-
-    form = form or bilingual_for(output) or (format_for(output) if output else "jsonl")
-    if (of_figures := _given(baseline=baseline, pool=pool, cap=cap, exclude=exclude)) and by != "person":
-        raise InputError(
-            f"--{next(iter(of_figures))} changes figures and not the data: leave it out, or give --by person."
-        )
-    with compared(runs, db, cost, **_given(effort=effort, latency=latency), **of_figures) as comparison:
-        if form in ("tmx", "xliff", "xliff2"):
-            if by != "dialogue":
-                raise InputError("TMX and XLIFF hold each person's translations: leave out --by.")
-            for sentence in write_translations(comparison.store, study_in(comparison), form, output):
-                say(sentence)
-        elif form != "text":
-            count = write_out(records_of(comparison, by), form, output)
-            if output:
-                say(f"Wrote {count:,} rows to {output}.")
-        elif output is None or by != "dialogue":
-            raise InputError(
-                "Text is a file for each system, with its last responses: give --output a folder, and no --by."
-            )
-        else:
-            say(f"Wrote to {output}: {', '.join(write_texts(comparison, output))}.")
-        if caveat := comparison.run.provenance.caveat:
-            say(caveat)
-        if comparison.cost.definition.is_forecast:
-            say(f"{comparison.cost.definition.explanation} {comparison.forecast_warning}".strip())
+    changes = _given(effort=effort, latency=latency, baseline=baseline, pool=pool, cap=cap, exclude=exclude)
+    mtloop.export(runs, output, format=form, by=by, cost=cost, db=db, **changes)
 
 
 def dashboard(

@@ -41,6 +41,7 @@ def run_document(
     verdict = experiment.verdict(report, measure, group) if measure else experiment.headline(report)
     charts = _charts_of(comparison, report, measure, group) if form == "html" else []
     tables, notes = experiment.layout(report, measure)
+    notes = [note for note in notes if note != verdict or form != "html"]
     caveats = [caveat for caveat in [sample_caveat(comparison.run)] if caveat]
     return document(report, Layout(tables, [*caveats, *notes]), form, " ".join([verdict, *caveats]), charts)
 
@@ -66,7 +67,7 @@ def document(report: Report, layout: Layout, form: Format, verdict: str, charts:
 
 def _charts_of(comparison: Comparison, report: Report, measure: Metric | None, group: str) -> list[Chart]:
     experiment, palette = experiment_of(comparison.run), Palette(comparison)
-    measures = [measure] if measure else experiment.rankings(report)[:1]
+    measures = [measure] if measure else experiment.charted(report)
     charts = list(study_charts(report, palette))
     charts += [chart for main in measures for chart in figure_chart(report, main, group, palette)]
     if experiment.why_no_curves or comparison.pools:  # curves are of the stored conditions

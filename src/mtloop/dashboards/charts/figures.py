@@ -4,7 +4,18 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from mtloop.dashboards.charts.palette import COLOURS, NEUTRAL, Palette
-from mtloop.dashboards.charts.vega import Chart, Spec, bars, category, intervals, layered, lines, mark_at, quantity
+from mtloop.dashboards.charts.vega import (
+    Chart,
+    Spec,
+    bars,
+    category,
+    intervals,
+    layered,
+    lines,
+    mark_at,
+    quantity,
+    ranking,
+)
 from mtloop.harness.core.fields import Json
 from mtloop.harness.reports.breakdown import Part
 from mtloop.harness.reports.curves import Curves
@@ -22,13 +33,14 @@ _MEDIAN_WAIT = quantity("ms_median", "Median wait (ms)")
 
 
 def figure_chart(report: Report, metric: Metric, group: str, palette: Palette) -> Iterator[Chart]:
-    marks = [
-        _mark(row.label, row.value(metric.key), row.intervals.get(metric.key))
-        for row in Results(report, Row).rows
-        if row.group == group and row.value(metric.key) is not None
-    ]
+    rows = [row for row in Results(report, Row).rows if row.group == group and row.value(metric.key) is not None]
+    marks = [_mark(row.label, row.value(metric.key), row.intervals.get(metric.key)) for row in rows]
     title = f"{'Lower' if metric.lower_is_better else 'Higher'} is better; bars are 95% intervals"
-    if marks:
+    if marks and rows[0].has("cluster"):
+        marks = [mark | {"cluster": row.value("cluster")} for mark, row in zip(marks, rows, strict=True)]
+        marks.sort(key=lambda mark: mark["value"], reverse=not metric.lower_is_better)
+        yield Chart(metric.key, title, ranking(marks, metric.axis))
+    elif marks:
         yield Chart(metric.key, title, layered(intervals(marks, metric.axis, palette), _labels(marks)))
 
 

@@ -16,6 +16,7 @@ Spec = dict[str, Any]
 
 # Vega cuts off the text that does not fit, so it is wrapped, at so many characters, for the narrowest chart.
 _TITLE_WIDTH, _LABEL_WIDTH, _LEGEND_WIDTH = 32, 24, 48
+_RANKED_WIDTH = 36
 _LEGEND_SYMBOL = 6  # its width, with the gaps
 _LINE_PIXELS = 17
 
@@ -31,13 +32,13 @@ def quantity(field: str, title: str, zero: bool = True) -> Spec:
     return {"field": field, "type": "quantitative", "title": wrap(title, _TITLE_WIDTH), "scale": {"zero": zero}}
 
 
-def category(field: str, title: str | None, rows: Sequence[Json]) -> Spec:
+def category(field: str, title: str | None, rows: Sequence[Json], width: int = _LABEL_WIDTH) -> Spec:
     """In the order of the rows."""
     order = list(dict.fromkeys(row[field] for row in rows))
     axis: Spec = {"labelAngle": 0, "labelFlush": False, "labelOverlap": "greedy"}
     if title is None:  # names, down the side
-        axis |= {"labelOverlap": False, "maxExtent": 300, **_wrapped(order, _LABEL_WIDTH)}
-        axis["labelOffset"] = {"expr": _by_label(order, [-6 * (len(wrap(one, _LABEL_WIDTH)) - 1) for one in order])}
+        axis |= {"labelOverlap": False, "maxExtent": 300, **_wrapped(order, width)}
+        axis["labelOffset"] = {"expr": _by_label(order, [-6 * (len(wrap(one, width)) - 1) for one in order])}
     titled = title and wrap(title, _TITLE_WIDTH + 10)
     return {"field": field, "type": "ordinal", "title": titled, "scale": {"domain": order}, "axis": axis}
 
@@ -92,6 +93,27 @@ def bars(rows: Sequence[Json], axis: str) -> list[Spec]:
         )
         if values
     ]
+
+
+def ranking(rows: Sequence[Json], axis: str) -> Spec:
+    """A line for each system. Colours take turns by cluster, whose number stands at the right."""
+    x, y = quantity("value", axis, zero=False), category("label", None, rows, _RANKED_WIDTH)
+    y["axis"] |= {"grid": True, "ticks": False, "labelPadding": 6}
+    values = [row | {"colour": COLOURS[(row["cluster"] - 1) % 2]} for row in rows]
+    data, looks = {"values": values}, {"y": y, "color": {"field": "colour", "type": "nominal", "scale": None}}
+    bounded, span = [row for row in values if "low" in row], {"x": x | {"field": "low"}, "x2": {"field": "high"}}
+    dots = {"type": "point", "filled": True, "size": 70, "opacity": 1}
+    layers = [{"data": {"values": bounded}, "mark": {"type": "rule", "strokeWidth": 2}, "encoding": span | looks}]
+    layers = [
+        *layers[: len(bounded)],
+        {"data": data, "mark": dots, "encoding": {"x": x, "tooltip": _tooltip(x)} | looks},
+    ]
+    if any(row["cluster"] > 1 for row in rows):
+        beside = {"type": "text", "x": "width", "dx": 26, "fontSize": 11}
+        layers.append({"data": data, "mark": beside, "encoding": looks | {"text": {"field": "cluster"}}})
+        layers.append({"data": {"values": [{}]}, "mark": beside | {"y": -8, "text": "Cluster", "color": NEUTRAL}})
+    tallest = max(len(wrap(row["label"], _RANKED_WIDTH)) for row in rows)
+    return {"layer": layers, "height": 90 + (13 * tallest + 5) * len(rows)}
 
 
 def mark_at(value: float, words: str, axis: str) -> list[Spec]:

@@ -23,6 +23,7 @@ from mtloop.harness.core.languages import Pair, Tag
 from mtloop.harness.core.words import INVISIBLE, MAX_WORDS, is_too_long
 from mtloop.harness.data.dataset import DataFile, Dataset, Record, checked, listed, without_canaries
 from mtloop.harness.data.formats.registry import ROLES, format_of, read_records
+from mtloop.harness.data.frames import as_file, is_frame
 from mtloop.harness.data.lines import aligned, read_lines
 from mtloop.harness.data.named_sets import open_named
 
@@ -36,7 +37,7 @@ _invisible = regex.compile(rf"{INVISIBLE}|\u200b|(?<=[\p{{Latin}}\p{{Greek}}\p{{
 Text = str | os.PathLike[str] | Iterable[str]  # a file's path, or its lines
 # Several are a list of Path objects, or of lists of lines as in sacrebleu. A list of strings is one text's lines.
 References = Text | Sequence[Text]
-Data = str | os.PathLike[str]  # a file's path, or a test set's name
+Data = str | os.PathLike[str]  # a file's path, or a test set's name; a DataFrame is taken too
 Columns = Mapping[str, str | int] | Sequence[str]  # roles and their columns, or ROLE=NAME for each
 
 
@@ -100,6 +101,8 @@ def read_data(
 
 def reference_sides(reference: References) -> dict[str, Text]:
     """Each reference under its role: reference, reference 2, and so on."""
+    if is_frame(reference):  # a column for each
+        reference = [column for _, column in reference.items()]
     if not _holds_texts(reference):
         return {"reference": cast(Text, reference)}
     return {f"reference {number}" if number > 1 else "reference": text for number, text in enumerate(reference, 1)}
@@ -129,8 +132,12 @@ def names_of(data: Data | None, columns: Columns | None, **sides: References | N
 
 def opened(data: Data, columns: Columns, pair: Pair, encoding: str) -> Dataset:
     """`open_data` for arguments that come from a user's program, and may be of any type."""
+    if is_frame(data):
+        with as_file(data) as file:
+            saved = open_data(file, pair, "utf-8", column_roles(columns))
+            return Dataset("the DataFrame", saved.account, iter(list(saved.records)))
     if not isinstance(data, str | os.PathLike):
-        raise InputError(f"The data is {data!r:.40}: give a path or a test set's name.")
+        raise InputError(f"The data is {data!r:.40}: give a path, a test set's name or a DataFrame.")
     return open_data(data, pair, encoding, column_roles(columns))
 
 

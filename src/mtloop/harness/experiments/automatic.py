@@ -107,7 +107,7 @@ def command_line(
     """With the options that differ from their defaults."""
     cost = run.provenance.cost.get("named", settings.cost)
     metrics = [described["named"] for described in run.provenance.metrics.values()]
-    from_python = any(getattr(settings, role) == f"the {role}" for role in ROLES)
+    from_python = any(getattr(settings, role) in (f"the {role}", "the data") for role in ROLES)
     if from_python or len(settings.named) < len(settings.systems) or None in (*settings.named, cost, *metrics):
         return None
     words = ["mtloop", settings.experiment, *(word for name in settings.named for word in ("--system", str(name)))]
@@ -117,5 +117,7 @@ def command_line(
     for key, value in options.model_dump(exclude={*_NO_OPTIONS, *left_out}).items():
         if value == defaults.get(key, Settings.model_fields[key].default):
             continue
-        words += [f"--{key.replace('_', '-')}", *([] if value is True else [str(value)])]
+        several = key == "reference" and run.provenance.references != 1  # see name_of
+        for one in value.split(" and ") if several else [value]:
+            words += [f"--{key.replace('_', '-')}", *([] if one is True else [str(one)])]
     return shlex.join([*words, *(word for named in metrics for word in ("--metric", named))])

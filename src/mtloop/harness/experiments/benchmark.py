@@ -24,7 +24,7 @@ from mtloop.harness.plugins.systems import NamedSystem, SystemSpec
 from mtloop.harness.reports.columns import FAILED, SYSTEM, figure
 from mtloop.harness.reports.comparison import Comparison, Entry
 from mtloop.harness.reports.metrics import BLEU, MS_MEDIAN, MS_P95
-from mtloop.harness.reports.report import Report, Results, Row
+from mtloop.harness.reports.report import Report, Results, Row, laid_out_by
 from mtloop.harness.reports.rounds import Rounds
 from mtloop.harness.reports.tables import Column, Layout, Table, number, text
 from mtloop.harness.store.runs import Store
@@ -78,7 +78,7 @@ def benchmark_report(comparison: Comparison) -> Report:
     if not timed:
         raise InputError(f"Run {comparison.run.id} is no benchmark: see it with `mtloop report`.")
     timings = [timing for entry in timed for timing in _timings(Rounds(comparison, entry))]
-    return comparison.report([_row(comparison, timing, timings) for timing in timings])
+    return laid_out_by(comparison.report([_row(comparison, timing, timings) for timing in timings]), benchmark_layout)
 
 
 def benchmark_layout(report: Report) -> Layout:

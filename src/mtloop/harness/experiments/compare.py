@@ -19,7 +19,6 @@ from mtloop.harness.measures.statistics import Figure, Floats
 from mtloop.harness.reports.columns import led_by
 from mtloop.harness.reports.comparison import Comparison, Entry
 from mtloop.harness.reports.experiment import check_finished
-from mtloop.harness.reports.forecasts import forecast_notes
 from mtloop.harness.reports.metrics import BLEU, CHRF, SCORES, Metric, cost_metric
 from mtloop.harness.reports.ranking import (
     POST_EDITING,
@@ -37,7 +36,7 @@ from mtloop.harness.reports.tables import AnyTable, Layout
 from mtloop.harness.store.runs import Arm, Run, RunSettings, Store
 
 BEST = "best"  # in place of an editor's name
-INTERACTIVE = ("oracle", "left-to-right")  # the first stands where there are too few segments for a trial
+_ALWAYS_ASKING = {"template": "oracle", "prefix": "left-to-right"}  # the editor that suits what a system uses
 
 
 class PostEditing(Oracle):
@@ -45,6 +44,14 @@ class PostEditing(Oracle):
 
     name = stored_name = POST_EDITING
     rounds = 0
+
+
+def _frugal(settings: Settings) -> EditorSpec:
+    """It weighs each request by the run's rates and stated wait."""
+    spec = EditorSpec("frugal" if settings.latency is None else f"frugal:wait={settings.latency},name=frugal")
+    if settings.effort:
+        spec.editor.model = settings.effort
+    return spec
 
 
 class RankedRounds(Rounds):
@@ -66,6 +73,7 @@ class Compare(AutomaticExperiment[RankingRow]):
     defaults: ClassVar = {"editor": BEST, "cost": SECONDS.name, "ter": None}
     chooses_editors = True
     adds_draft_row = False
+    why_no_curves = "A ranking has no curves: for those, run mtloop simulate."
     first_wait = 1
     must_agree = ("experiment", "pair", "tokenized")
 
@@ -76,7 +84,8 @@ class Compare(AutomaticExperiment[RankingRow]):
         if arm.takes_templates and editor:
             yield Assignment(arm, editor.editor, editor.name, None if settings.rounds == "all" else settings.rounds)
             return
-        for way in map(EditorSpec, [*(INTERACTIVE if arm.takes_templates else ()), PostEditing()]):
+        interactive = [_frugal(settings), EditorSpec(_ALWAYS_ASKING[arm.uses])] if arm.takes_templates else []
+        for way in (*interactive, EditorSpec(PostEditing())):  # with too few segments for a trial, the first stands
             yield Assignment(arm, way.editor, way.name, way.patience)
 
     def given_words(self, settings: RunSettings) -> str:
@@ -111,10 +120,12 @@ class Compare(AutomaticExperiment[RankingRow]):
     def count(self, row: RankingRow, rounds: Rounds) -> None:
         super().count(row, rounds)
         comparison, entry = rounds.comparison, rounds.entry
-        choice = next(run for run in comparison.runs if run.id == entry.run).provenance.choice
-        assert choice is not None
-        place = [one for one in comparison.entries if one.run == entry.run].index(entry)
-        row.editor, row.tried = choice["editors"][place], choice["trials"][place]
+        run = next(one for one in comparison.runs if one.id == entry.run)
+        if choice := run.provenance.choice:
+            place = [one for one in comparison.entries if one.run == entry.run].index(entry)
+            row.editor, row.tried = choice["editors"][place], choice["trials"][place]
+        else:  # the demo ranks a run of simulate
+            row.editor, row.tried = run.settings.editor if entry.arm.takes_templates else POST_EDITING, {}
 
     def baseline(self, comparison: Comparison, group: str = "") -> Entry:
         """The best, unless one is named."""
@@ -151,7 +162,15 @@ class Compare(AutomaticExperiment[RankingRow]):
 
     def tables(self, results: Results[RankingRow]) -> list[AnyTable]:
         ranked_by = cost_metric(results.settings)
-        return [ranking_table(f"{self.title(results)}, ranked by {ranked_by.unit}", results)]
+        runs, systems, segments = results.runs, len(results.rows), results.rows[0].segments
+        title = (
+            f"Run{'s' * (len(runs) > 1)} {', '.join(map(str, sorted(runs)))}: {systems} system{'s' * (systems != 1)}, "
+            f"{results.settings.pair}, {segments:,} segment{'s' * (segments != 1)}, ranked by {ranked_by.unit}"
+        )
+        return [ranking_table(title, results)]
+
+    def charted(self, report: Report) -> list[Metric]:
+        return [*super().charted(report), WORDS_PER_HOUR, SAVING]
 
     def notes(self, results: Results[RankingRow]) -> list[str]:
         named = results.settings.baseline
@@ -159,7 +178,6 @@ class Compare(AutomaticExperiment[RankingRow]):
             ranking_sentence(results),
             *ranking_notes(results),
             *([] if results.provenance.forecast else [stored_cost(results.settings.cost).explanation]),
-            *forecast_notes(results),
             f"p is against {named}, with Holm's correction." if named else "",
             "Only the segments that every system has are counted." if len(results.runs) > 1 else "",
             "" if results.finished else self.progress_note(results.provenance.running),

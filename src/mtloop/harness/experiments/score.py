@@ -27,7 +27,7 @@ from mtloop.harness.measures.statistics import Figure, Floats, mean, summed
 from mtloop.harness.plugins.scorers import OwnMetric
 from mtloop.harness.reports.columns import with_interval
 from mtloop.harness.reports.metrics import SCORES, attached_metric
-from mtloop.harness.reports.report import Report, Results, Row
+from mtloop.harness.reports.report import Report, Results, Row, laid_out_by
 from mtloop.harness.reports.tables import Column, Layout, Table
 
 _LINES_AT_ONCE = 500
@@ -106,10 +106,11 @@ def _scored(
         figures[f"score_{metric.name}"] = Figure(places, np.array(values)[:, None], mean)
         row.record(f"scored_{metric.name}", len(values))
     row.record_figures(figures, reading.seed)
-    return Report(
+    report = Report(
         run=None,
         settings=names | reading.model_dump(),
         rows=[row.json],
         signatures={name: score.published_signature for name, score in scores.items()},
         provenance={"metrics": {metric.name: metric.described for metric in metrics}} if metrics else {},
     )
+    return laid_out_by(report, score_layout)

@@ -268,6 +268,10 @@ class Experiment(ABC, Generic[ItsRow]):
 
     # What the charts need.
 
+    def charted(self, report: Report) -> list[Metric]:
+        """The figures that each get a chart of all systems."""
+        return self.rankings(report)[:1]
+
     def traits(self, comparison: Comparison) -> SegmentTraits:
         return traits_of(self.rounds(comparison, comparison.entries[0]))
 

@@ -1,12 +1,15 @@
-"""Tables as Markdown, LaTeX and HTML. Whatever a cell holds stays text."""
+"""Tables as plain text, Markdown, LaTeX and HTML. Whatever a cell holds stays text."""
 
 import re
 from collections.abc import Sequence
 from html import escape
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from unicodedata import east_asian_width
 
 from mtloop.harness.reports.tables import AnyTable, Column
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 _LONGEST_UNBROKEN = 29  # characters of a cell that stays on one line
 _WRAPPED_WIDTH = 16  # the least for a longer one
@@ -23,6 +26,30 @@ _LATEX = {
     "–": "--",
     "≤": r"$\leq$",
 }
+
+
+def as_text(table: AnyTable, console: "Console | None" = None) -> str:
+    """With no title. It is as wide as it needs to be, so no figure is ever cut. By default it has no styles."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    console = console or Console(width=10_000, markup=False, emoji=False, color_system=None, force_jupyter=False)
+    drawing = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    for column in table.shown:
+        drawing.add_column(printable(column.heading), justify="left" if column.left else "right")
+    for rows in table.cells():
+        for row in rows:
+            drawing.add_row(*map(printable, row))
+        drawing.add_section()
+    with console.capture() as drawn:
+        console.print(drawing)
+    return "\n".join(line.rstrip() for line in drawn.get().splitlines())
+
+
+def printable(line: str) -> str:
+    """A terminal would obey control characters."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], line)
 
 
 def as_markdown(tables: Sequence[AnyTable], notes: Sequence[str]) -> str:

@@ -38,6 +38,8 @@ def import_scores(store: Store, run: Run, file: ScoreFile) -> dict[str, Any]:
     if name in run.provenance.metrics:
         raise InputError(f"Run {run.id} has a metric named {name}: give these scores another --name.")
     rows = _with_headings(read_scores(file.path, file.encoding), file, run, column)
+    left_out = {str(position + 1) for position in run.left_out}
+    rows = [row for row in rows if row.cells.get("segment", "").removesuffix(".0") not in left_out]
     index = _DialogueIndex(store, run.id)
     values: dict[tuple[int, str], float] = {}
     for row in rows:
@@ -60,12 +62,15 @@ def import_scores(store: Store, run: Run, file: ScoreFile) -> dict[str, Any]:
 def _with_headings(rows: list[ScoreRow], file: ScoreFile, run: Run, column: str) -> list[ScoreRow]:
     if not rows or set(rows[0].cells) != {BARE}:
         return rows
-    if len(rows) != run.segments:
+    numbers = [position + 1 for position in range(run.segments)]
+    if len(rows) == run.segments - len(left_out := run.left_out):  # as `export --format text` writes them
+        numbers = [number for number in numbers if number - 1 not in left_out]
+    if len(rows) != len(numbers):
         raise InputError(
             f"{file.path} has no header and {len(rows):,} lines, and run {run.id} has {run.segments:,} segments: "
             "give one number for each."
         )
-    return [ScoreRow(row.number, {"segment": str(row.number), column: row.cells[BARE]}) for row in rows]
+    return [ScoreRow(row.number, {"segment": str(numbers[row.number - 1]), column: row.cells[BARE]}) for row in rows]
 
 
 def _score(cell: str, place: str) -> float:

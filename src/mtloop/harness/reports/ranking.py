@@ -8,6 +8,7 @@ import numpy as np
 from mtloop.harness.measures.clusters import LEVEL
 from mtloop.harness.measures.statistics import Floats, ratio, summed
 from mtloop.harness.reports.columns import FAILED, KEPT, SYSTEM, figure, p_value, with_interval
+from mtloop.harness.reports.forecasts import forecast_notes
 from mtloop.harness.reports.metrics import MS_MEDIAN, ROUNDS, SCORES, Metric, attached_metric, cost_metric
 from mtloop.harness.reports.report import Results, Row
 from mtloop.harness.reports.rounds import Rounds, Values
@@ -76,7 +77,7 @@ def ranking_table(title: str, results: Results[RankingRow]) -> Table[RankingRow]
         *([text("Way of working", lambda row: row.editor)] if len({row.editor for row in rows}) > 1 else []),
         *with_interval(cost),
         *([p_value(cost.key, rows)] if results.settings.baseline else []),
-        figure(WORDS_PER_HOUR),
+        figure(WORDS_PER_HOUR, heading=None if results.provenance.forecast else "Forecast words/h"),
         Column(SAVING.label, lambda row: "" if row.saving is None else f"{row.saving:.1%}" if row.saving else "none"),
         *map(figure, SCORES),
         *(figure(metric, heading=metric.name) for metric in attached),
@@ -100,7 +101,7 @@ def ranking_sentence(results: Results[RankingRow]) -> str:
     peers = [row for row in others if row.cluster == best.cluster]
     cost = cost_metric(results.settings)
     if not others:
-        return f"{_named(best, results)} is {_pace(best)}{_cautions(results, [best])}."
+        return f"{_named(best, results)} is forecast at {_speed(best)}{_cautions(results, [best])}."
     if results.provenance.forecast:
         claim = f"{_named(best, results)} is forecast to be quickest, at {_speed(best)}"
     else:
@@ -117,10 +118,6 @@ def ranking_sentence(results: Results[RankingRow]) -> str:
 def _named(row: RankingRow, results: Results[RankingRow]) -> str:
     alike = len({one.editor for one in results.rows}) == 1
     return row.label if alike or row.editor == POST_EDITING else f"{row.label}, with the editor {row.editor},"
-
-
-def _pace(row: RankingRow) -> str:
-    return f"forecast at {_speed(row)}"
 
 
 def _speed(row: RankingRow) -> str:
@@ -140,14 +137,10 @@ def _cautions(results: Results[RankingRow], rows: Sequence[RankingRow]) -> str:
 
 def ranking_notes(results: Results[RankingRow]) -> Iterator[str]:
     rows = results.rows
-    yield (
-        f"{'Forecast s, ' if results.provenance.forecast else ''}Words/h and Saving are forecasts, not measurements: "
-        "a person's time per segment, source words an hour, and the time saved against translating from scratch."
-    )
     if rows[-1].cluster > 1:
         yield f"A system is significantly better than all in later clusters (paired tests of all pairs, p < {LEVEL})."
     if len(editors := {row.editor for row in rows}) == 1:
-        yield f"The way of working is {'' if POST_EDITING in editors else 'the editor '}{rows[0].editor} for all."
+        yield f"The way of working is {'' if POST_EDITING in editors else 'that of the editor '}{rows[0].editor}."
     if choice := results.provenance.choice:
         if size := len(choice["slice"]):
             yield f"Ways of working were chosen on {size} segments, which are left out for every system."
@@ -155,5 +148,8 @@ def ranking_notes(results: Results[RankingRow]) -> Iterator[str]:
             yield "There are too few segments to spare some for trying ways of working."
     if any(row.value(ROUNDS.key) for row in rows):
         yield "Rounds is the requests per segment, and ms their median wait. BLEU and chrF are of the first response."
+    yield "Words/h counts source words, and Saving is against translating from scratch."
     if slower := [row.label for row in rows if row.saving == 0]:
         yield f"Translating from scratch is forecast to be no slower than with {_listed(slower)}."
+    yield "The time is a forecast, not a measurement: reading, thinking, editing and waiting, with no breaks."
+    yield from forecast_notes(results)

@@ -1,13 +1,21 @@
 """A report: the JSON that a command prints, and its rows as typed fields."""
 
 import json
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any, Generic, TypedDict, TypeVar
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, Generic, TypedDict, TypeVar
 
 from mtloop.harness.core.fields import Fields, Json
 from mtloop.harness.measures.statistics import Figure, holm, intervals_of
+from mtloop.harness.reports.tables import Layout
 from mtloop.harness.store.runs import Provenance, RunSettings
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +33,48 @@ class Report:
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), ensure_ascii=False, allow_nan=False)
+
+    def to_pandas(self) -> "DataFrame":
+        """Its rows, with each figure's interval and p beside it."""
+        from pandas import DataFrame
+
+        return DataFrame(flat_rows(self))
+
+    def to_latex(self, file: str | os.PathLike[str] | None = None) -> str:
+        """Its tables, for the package booktabs. They are also written to `file`, if one is named."""
+        return str(_showing().latex(self, file))
+
+    def to_markdown(self, file: str | os.PathLike[str] | None = None) -> str:
+        """Its tables and notes. They are also written to `file`, if one is named."""
+        return str(_showing().markdown(self, file))
+
+    def write_charts(self, folder: str | os.PathLike[str]) -> list[Path]:
+        """Each as SVG and PDF. Returns the files."""
+        return list(_showing().charts(self, folder))
+
+    def __str__(self) -> str:
+        return str(_showing().text(self))
+
+    def _repr_html_(self) -> str:
+        return str(_showing().html(self))
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+
+def _showing() -> ModuleType:
+    """These methods are for users alone, and need every experiment and the charts, which lie above the harness."""
+    return import_module("mtloop.api.showing")
+
+
+def laid_out_by(report: Report, lay_out: Callable[[Report], Layout]) -> Report:
+    """For one that no experiment lays out."""
+    object.__setattr__(report, "_lay_out", lay_out)
+    return report
+
+
+def own_layout(report: Report) -> Callable[[Report], Layout] | None:
+    return getattr(report, "_lay_out", None)
 
 
 def made_from(report: Report, database: str) -> Report:
