@@ -243,14 +243,17 @@ def _without_effects(table: Floats, sample: Sample, weights: Floats) -> tuple[Fl
 
 def _averaging(groups: Numbers, weights: Floats) -> Callable[[Floats], Floats]:
     """Gives each row the weighted mean of its group."""
-    shares = weights / np.bincount(groups, weights)[groups]
-    return lambda table: np.column_stack([np.bincount(groups, shares * column) for column in table.T])[groups]
+    from scipy.sparse import csc_array  # slow to import
+
+    means = csc_array((weights / np.bincount(groups, weights)[groups], groups, np.arange(len(groups) + 1)))
+    return lambda table: np.asarray((means @ table)[groups])
 
 
 def _deviations(errors: Floats, studies: Numbers) -> Floats:
     """For each row that of its study, from the median error."""
-    each = {study: 1.4826 * np.median(np.abs(errors[studies == study])) for study in np.unique(studies)}
-    return np.maximum([each[study] for study in studies], 0.01)
+    found, places = np.unique(studies, return_inverse=True)
+    medians = np.array([np.median(np.abs(errors[studies == study])) for study in found])
+    return np.asarray(np.maximum(1.4826 * medians, 0.01)[places])
 
 
 def _fit_allowance(sample: Sample, rates: Floats, fresh: bool) -> Allowance:
