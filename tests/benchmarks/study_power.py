@@ -13,7 +13,7 @@ from mtloop.studies.planning.noise import public_noise
 from mtloop.studies.planning.power import Contrast
 
 if __name__ == "__main__":
-    studies, chance = int(sys.argv[1]) if sys.argv[1:] else 400, np.random.default_rng(2026)
+    studies, chance = int(sys.argv[1]) if sys.argv[1:] else 200, np.random.default_rng(2026)
     noises = sorted(public_noise(), key=lambda noise: noise.residual)
     cases = [*((noise, 8, -20) for noise in noises), (noises[0], 8, 0), (noises[-1], 8, 0), (noises[0], 4, 0)]
     print(f"{'noise of':20}people  true %  mean estimate  p < 0.05  planned  interval covers")
