@@ -232,6 +232,8 @@ class StudyExperiment(Experiment[StudyRow]):
         percent, (low, high) = found["percent"] or 0, found["interval"] or (0, 0)
         change = f"{abs(percent):.0f}% {'less' if percent < 0 else 'more'} time than {baseline.label}"
         sure = sureness(rival.p[SPEED.key])
+        if len(tested) > 1:  # the interval has no correction, so the two may seem to disagree
+            sure += f" after correction for {len(tested)} comparisons"
         if rival.confounded_with:
             sure += f", but it has other {' and '.join(rival.confounded_with)}, which may be the cause"
         return Finding(rival, f"{rival.label} takes {change} (95%: {low:+.0f}% to {high:+.0f}%), {sure}")

@@ -112,10 +112,10 @@ class JointEffects:
 
     @cached_property
     def _documents(self) -> Overlap:
-        """Each segment counts under the first document that had it, so one that recurs links no documents."""
-        cells, sizes = np.unique(
-            np.column_stack([self.times.documents, self.times.conditions]), axis=0, return_counts=True
-        )
-        enough = np.minimum(MIN_SEGMENTS, np.bincount(cells[:, 0], sizes)[cells[:, 0]] / len(self.times.names))
-        documents, conditions = cells[sizes >= enough].T
-        return Overlap(documents, conditions, len(self.times.names))
+        """A sentence that recurs is stored under its first document, so a condition needs several to have that one."""
+        times = self.times
+        segments = np.unique(np.column_stack([times.documents, times.conditions, times.segments]), axis=0)
+        cells, sizes = np.unique(segments[:, :2], axis=0, return_counts=True)
+        even_share = np.bincount(segments[:, 0])[cells[:, 0]] / len(times.names)
+        documents, conditions = cells[sizes >= np.minimum(MIN_SEGMENTS, even_share)].T
+        return Overlap(documents, conditions, len(times.names))
