@@ -83,7 +83,9 @@ def test_the_notes_say_what_would_upset_the_winner(rival, holds, said):
 @settings(max_examples=100, derandomize=True)
 @given(st.lists(st.tuples(st.integers(0, 12), st.integers(0, 5)), min_size=2, max_size=6))
 def test_each_range_of_waits_has_the_quickest_system(lines):
-    by_wait = sensitivity_of([Contender(str(n), work, requests=asks) for n, (work, asks) in enumerate(lines)])["by_wait"]
+    by_wait = sensitivity_of([Contender(str(n), work, requests=asks) for n, (work, asks) in enumerate(lines)])[
+        "by_wait"
+    ]
     assert [0, *(one["below"] for one in by_wait)] == [*(one["at_least"] for one in by_wait), None]
     for one in by_wait:
         assert one["below"] is None or one["at_least"] < one["below"]

@@ -32,7 +32,7 @@ class Frugal:
     def __init__(
         self,
         wait: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.3,
-        trust: Annotated[float, Field(ge=0, le=1)] = 0.5,
+        trust: Annotated[float, Field(ge=0, le=1)] = 0.45,
         prefix_only: bool = False,
         effort: str | None = None,
     ) -> None:

@@ -40,6 +40,7 @@ from mtloop.harness.reports.metrics import (
 from mtloop.harness.reports.ratings import AGREEMENT_NOTE, agreement_table, agreements
 from mtloop.harness.reports.report import OnShared, Report, Results, Row, made_from, record_p
 from mtloop.harness.reports.rounds import Rounds, last_response_measure
+from mtloop.harness.reports.sensitivity import sensitivities
 from mtloop.harness.reports.tables import AnyTable, Layout
 from mtloop.harness.reports.verdict import Finding, best_against, cautions
 from mtloop.harness.store.cache import being_scored, cache_report, cached_report, measuring, state_of
@@ -160,7 +161,8 @@ class Experiment(ABC, Generic[ItsRow]):
         for group in {entry.arm.group for entry in entries}:
             baseline = arms[entries.index(self.baseline(comparison, group))]
             _test([arm for arm in arms if arm.row.group == group and arm is not baseline], baseline, metrics, seed)
-        return comparison.report([arm.row for arm in arms])
+        sensitivity = list(sensitivities([arm.rounds for arm in arms]))
+        return replace(comparison.report([arm.row for arm in arms]), sensitivity=sensitivity)
 
     # The tables and the words.
 
@@ -358,7 +360,7 @@ class _MeasuredArm:
     """A row, with the figures that its tests resample."""
 
     def __init__(self, row: Row, rounds: Rounds, metrics: Sequence[Metric]) -> None:
-        self.row, self.segments = row, rounds.segments
+        self.row, self.rounds, self.segments = row, rounds, rounds.segments
         self.figures = {metric.key: rounds.figure(metric.values(rounds)) for metric in metrics}
         row.record_figures(self.figures, rounds.comparison.settings.seed)
         row.group, row.baseline, row.shared_segments, row.p, row.on_shared = rounds.entry.arm.group, None, None, {}, {}

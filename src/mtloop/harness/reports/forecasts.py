@@ -10,6 +10,7 @@ from mtloop.harness.reports.columns import CONSTRAINTS, SYSTEM, with_interval
 from mtloop.harness.reports.metrics import cost_metric
 from mtloop.harness.reports.report import Results, Row
 from mtloop.harness.reports.rounds import Rounds
+from mtloop.harness.reports.sensitivity import sensitivity_notes
 from mtloop.harness.reports.tables import AnyTable, Column, Table, number
 
 
@@ -57,4 +58,6 @@ def forecast_notes(results: Results[Row]) -> Iterator[str]:
         yield f"Each request is taken to wait {latency:g} s, as --latency states."
     elif untimed := sum(row.untimed_waits for row in results.rows if row.has("untimed_waits")):
         yield f"The forecast leaves out {untimed:,} of the waits, which were not measured: state one with --latency."
+    for last in results.sensitivity[-1:]:  # of several groups, that with the most constraints
+        yield from sensitivity_notes(last)
     yield forecast["warning"]

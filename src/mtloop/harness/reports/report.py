@@ -18,6 +18,26 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
+class WaitRange(TypedDict):
+    """Who wins if each request waits so many seconds."""
+
+    winner: str
+    at_least: float
+    below: float | None
+
+
+class Sensitivity(TypedDict):
+    """How far the winner of a forecast rests on what is assumed."""
+
+    group: str
+    winner: str
+    holds: bool  # with the rates for rereading halved, and doubled
+    winners: dict[str, str]  # under each of those
+    costs: dict[str, dict[str, float]]  # likewise, by label
+    changes_at_wait: float | None
+    by_wait: list[WaitRange]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Report:
     """What a command prints with --json. docs/reference/json.md defines the keys of its rows."""
@@ -30,6 +50,7 @@ class Report:
     provenance: dict[str, Any] = field(default_factory=dict)
     questionnaires: list[dict[str, Any]] = field(default_factory=list)  # of a study
     agreement: list[dict[str, Any]] = field(default_factory=list)  # of raters, for each score that several gave
+    sensitivity: list[Sensitivity] = field(default_factory=list)  # of a forecast for interactive systems
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), ensure_ascii=False, allow_nan=False)
@@ -153,7 +174,7 @@ class Results(Generic[AnyRow]):
 
     def __init__(self, report: Report, row_type: type[AnyRow]) -> None:
         self.run, self.finished, self.questionnaires = report.run, report.finished, report.questionnaires
-        self.agreement = report.agreement
+        self.agreement, self.sensitivity = report.agreement, report.sensitivity
         self.settings, self.provenance = RunSettings.of(report.settings), Provenance.of(report.provenance)
         self.rows: Sequence[AnyRow] = [row_type.of(row) for row in report.rows]
 

@@ -93,7 +93,9 @@ def _contenders(arms: Sequence[Rounds]) -> list[Contender]:
         counts = rounds.measure(forecast.counts)
         parts, requests = forecast.parts(counts), forecast.but(latency=1).parts(counts)[:, _WAITING]
         columns = [parts.sum(axis=1), parts[:, _REREADING], parts[:, _WAITING], requests, forecast.by_hand(counts)]
-        *means, by_hand = rounds.totals(np.column_stack(columns))[np.isin(rounds.segments, shared)].mean(axis=0).tolist()
+        *means, by_hand = (
+            rounds.totals(np.column_stack(columns))[np.isin(rounds.segments, shared)].mean(axis=0).tolist()
+        )
         if len(arms) == 1 and not rounds.revised[rounds.first].any():
             contenders.append(Contender(BY_HAND, by_hand))
         contenders.append(Contender(rounds.entry.label, *means))
