@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import io
 import json
 import os
@@ -22,9 +23,13 @@ settings.register_profile(
 settings.load_profile("seeded")
 # A shell's background job ignores Ctrl-C, and so would the commands that the tests send it to.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# A test process holds millions of objects of torch, transformers and pytest, which each full collection would visit.
+gc.set_threshold(50_000, 20, 20)
 
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("MTLOOP_DATA", ROOT.parent / "shared" / "data")).resolve()
+# The shell is Chromium without its windows and menus, which are most of the work of opening a page.
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 
 
 def pytest_addoption(parser):
@@ -161,7 +166,7 @@ def chromium():
     """The browser, and Playwright's event loop."""
     from playwright.sync_api import sync_playwright
 
-    if not (path := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
+    if not (path := next(filter(None, map(shutil.which, BROWSERS)), None)):
         pytest.skip("needs Chromium on PATH")
     options = ["--disable-gpu", "--disable-software-rasterizer"]  # no page needs a GPU, and emulating one is slow
     with sync_playwright() as playwright:
