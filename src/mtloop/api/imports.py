@@ -22,6 +22,7 @@ from mtloop.harness.reports.report import Report
 from mtloop.harness.store.database import DEFAULT_DATABASE, Location
 from mtloop.harness.store.runs import Store
 from mtloop.studies.timed.importing import store_timed
+from mtloop.studies.timed.scoring import score_ahead
 
 File = str | os.PathLike[str]
 
@@ -90,6 +91,7 @@ def import_timed(
     reporting = ReportSettings.of(baseline=baseline, pool=pool or [], cap=cap, exclude=exclude)
     with as_file(files) as saved:
         run = store_timed(_paths(saved), options, db, reporting)
+    score_ahead(db, run)
     return report(run, db=db)
 
 

@@ -9,6 +9,7 @@ from mtloop.harness.core.protocol import Round
 from mtloop.harness.core.revision import Revision
 
 MAX_LINE_CHARACTERS = 50_000
+ALIGNED = "aligned_on_import"  # a key of the only round's details: the closing revision was made by `post_edit`
 LOGGED = "logged"  # a key of the last round's details: what a log says of the whole dialogue
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from mtloop.harness.core.alignment import post_edit
-from mtloop.harness.core.dialogue import Dialogue
+from mtloop.harness.core.dialogue import ALIGNED, Dialogue
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.revision import Revision, Span
 from mtloop.harness.core.words import WordRule
@@ -142,7 +142,7 @@ class Cost:
 
     def of(self, dialogue: Dialogue) -> Iterator[Sequence[float]]:
         first, final = dialogue.rounds[0], dialogue.closing.text
-        by_hand = post_edit(first.text or "", final, self.words)
+        by_hand = dialogue.closing if ALIGNED in first.details else post_edit(first.text or "", final, self.words)
         to_accept, scale = self.definition.to_accept, max(len(final), 1) if self.definition.per == "character" else 1
         for number, revision in enumerate(dialogue.revisions):
             cost = self._cost(revision) + to_accept * (number == len(dialogue.rounds))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from mtloop.harness.core.alignment import post_edit
-from mtloop.harness.core.dialogue import Dialogue, Segment
+from mtloop.harness.core.dialogue import ALIGNED, Dialogue, Segment
 from mtloop.harness.core.fields import Json
 from mtloop.harness.core.protocol import Round
 from mtloop.harness.core.revision import Revision, Span
@@ -111,7 +111,8 @@ def _work(gathered: Gathered, segments: Sequence[Segment]) -> Iterator[tuple[str
             block=blocks.setdefault(one.document, len(blocks)),
             numbers={name: float(value) for name, value in numbers.items() if value is not None},
         )
-        dialogue = Dialogue(segments[one.sentence], str(one.person), (Round(text=one.draft),), _revision(one))
+        first = Round(text=one.draft, details={ALIGNED: True} if numbers["has_texts"] else {})
+        dialogue = Dialogue(segments[one.sentence], str(one.person), (first,), _revision(one))
         yield str(one.condition), dialogue, effort
 
 

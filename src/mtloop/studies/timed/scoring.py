@@ -1,0 +1,54 @@
+"""Scores a large import on several cores. The scores go into the store's cache, where the report finds them."""
+
+import json
+import logging
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
+
+from mtloop.harness.reports.comparison import Comparison
+from mtloop.harness.store.cache import measure_ahead
+from mtloop.harness.store.database import Location
+from mtloop.harness.store.runs import Store
+from mtloop.studies.analysis.timed import TimedExperiment
+
+_DIALOGUES_EACH = 10_000  # with fewer, a process takes longer to start than it saves
+_MOST_PROCESSES = 3  # each takes over 100 MB
+
+log = logging.getLogger(__name__)
+
+
+def score_ahead(db: Location, run: int) -> None:
+    """Each process takes its share of the conditions. What one fails to score, the report scores."""
+    with Store(db) as store:
+        wanted = store.count_dialogues(run) // _DIALOGUES_EACH
+        shares = min(wanted, len(store.arms(run)), os.cpu_count() or 1, _MOST_PROCESSES)
+    if shares < 2:
+        return
+    log.info("Scoring in %d processes.", shares)
+    command, others = [sys.executable, "-P", "-m", __name__], []
+    with ExitStack() as stack:
+        for share in range(1, shares):
+            others.append(
+                stack.enter_context(subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL))
+            )
+            stack.callback(others[-1].kill)
+            assert others[-1].stdin
+            with others[-1].stdin as task:  # not as arguments, since an address may hold a password
+                task.write(json.dumps([os.fspath(db), run, share, shares]).encode())
+        _score_share(db, run, 0, shares)
+        for other in others:
+            other.wait()
+
+
+def _score_share(db: Location, run: int, share: int, shares: int) -> None:
+    with Store(db) as store:
+        comparison = Comparison(store, [store.run(run)])
+        measures = TimedExperiment().measures(comparison)
+        for entry in comparison.entries[share::shares]:
+            measure_ahead(store, entry.arm.id, measures, wait=True)
+
+
+if __name__ == "__main__":
+    _score_share(*json.load(sys.stdin))
