@@ -1,6 +1,6 @@
 """How long `mtloop import timed` takes to import and report a large study, and its peak memory. It runs on Linux.
 
-PYTHONPATH=tests python -m benchmarks.timed_scale [--segments N] [--sentences N] [--references] [--phrase] [--write FOLDER]
+PYTHONPATH=tests python -m benchmarks.timed_scale [--segments N] [--sentences N] [--references] [--phrase]
 
 200 people work with 10 engines. The texts are Scarton et al.'s, from MTLOOP_DATA, and the times are drawn at random.
 It exits with 1 if the command takes over 2 minutes or 1 GB.
