@@ -6,7 +6,7 @@ article, a half-typed word counts in part, and a script needs no spaces.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ from mtloop.harness.measures.costs import paper_cost
 from mtloop.harness.measures.effort.model import COUNTED, shipped_model
 
 LETTERS_IN_A_WORD = 5
+_SEGMENTS_KEPT = 4096  # with the counts that are the same for every system
 _SHORTEST_STEM = 3  # characters
 _MOST_MENDED = 4  # words in a row; more are written anew, and would share stems by chance
 # A character of these scripts says as much as so many letters, and takes about as many keys. Assumed, not fitted.
@@ -172,12 +173,18 @@ class Counts:
 
     def of(self, dialogue: Dialogue) -> Iterator[Sequence[float]]:
         texts, revisions = _responses(dialogue), dialogue.revisions
-        whole = self._of_whole(dialogue, texts[0] or "")
-        source = 1, self.source_words(dialogue.segment.source)
+        first = texts[0] or ""
+        is_plain = len(dialogue.rounds) == 1 and dialogue.rounds[0].revision is None
+        to_final = self._finish(dialogue.closing if is_plain else post_edit(first, dialogue.closing.text, self.words))
+        whole = self._of_whole(dialogue, first, to_final)
+        source = 1, _source_words(self, dialogue.segment.source)
         readings = [*self._readings(dialogue, texts), (0, 0, 0)]
         for number, past in enumerate([*dialogue.rounds, Round()]):
             revision, asked = revisions[number], past.revision is not None
-            edits = self.edits(revision, revisions[number - 1] if number else None) if revision else Edits()
+            if is_plain and number:
+                edits = to_final.edits
+            else:
+                edits = self.edits(revision, revisions[number - 1] if number else None) if revision else Edits()
             waited = asked * (past.ms or 0) / 1000, asked and past.ms is None
             yield *((0, 0) if number else source), *readings[number], *edits, asked, *waited, not number, *whole
 
@@ -192,13 +199,11 @@ class Counts:
     def _finish(self, revision: Revision) -> Finish:
         return finish_of(revision)
 
-    def _of_whole(self, dialogue: Dialogue, first: str) -> tuple[float, ...]:
+    def _of_whole(self, dialogue: Dialogue, first: str, to_final: Finish) -> tuple[float, ...]:
         final = dialogue.closing.text
         others = [one.strip() for one in dialogue.segment.other_references if self.to_reference and one.strip()]
-        is_plain = len(dialogue.rounds) == 1 and dialogue.rounds[0].revision is None
-        to_final = self._finish(dialogue.closing if is_plain else post_edit(first, final, self.words))
         to_nearest = nearest([to_final, *(self._finish(post_edit(first, one, self.words)) for one in others)])
-        scratch = nearest([self._finish(Revision([Span("insert", "", one)])) for one in (final, *others)])
+        scratch = nearest([_from_scratch(self, one) for one in (final, *others)])
         return words_read(first), to_nearest.distance, *to_final.edits, *to_nearest.edits, *scratch.edits
 
     def _readings(self, dialogue: Dialogue, texts: Sequence[str | None]) -> Iterator[tuple[float, float, float]]:
@@ -239,6 +244,16 @@ class Version1Counts(Counts):
 
     def _finish(self, revision: Revision) -> Finish:
         return Finish(self.edits(revision, None), 1)
+
+
+@lru_cache(maxsize=_SEGMENTS_KEPT)
+def _source_words(counts: Counts, source: str) -> float:
+    return counts.source_words(source)
+
+
+@lru_cache(maxsize=_SEGMENTS_KEPT)
+def _from_scratch(counts: Counts, target: str) -> Finish:
+    return counts._finish(Revision([Span("insert", "", target)]))
 
 
 def _responses(dialogue: Dialogue) -> list[str | None]:
