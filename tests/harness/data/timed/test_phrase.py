@@ -25,6 +25,12 @@ def test_an_engine_that_is_named_for_the_file_gets_no_credit_for_the_memory():
     assert [one.condition for one in found.timings] == ["deepl", "tm", "scratch", "deepl", "nt"]
 
 
+def test_a_file_without_machine_drafts_is_all_the_named_engines_with_a_warning():
+    found = gathered(saved("deepl.mxliff", phrase_job(*UNITS[1:3])), name_pattern="{condition}")
+    assert found.tasks == {"deepl": "post-edit"}
+    assert "times without a draft" in found.files[0].file.warnings()[0]
+
+
 def test_texts_and_languages_are_read_as_in_a_test_set():
     unit = phrase_unit(0, "Press {1>OK<1} {2} now.", "Aperte {1>OK<1}.", 800, mt="{b>Pressione<b} OK.")
     name = saved("a.mxliff", phrase_job(unit, target="pt_br"))

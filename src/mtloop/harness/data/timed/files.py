@@ -150,6 +150,10 @@ def _name_conditions(one: TimedFile) -> None:
         if timing.condition is None:
             timing.condition = "all" if timing.draft is None else "post-edit" if timing.draft else SCRATCH
         timing.condition = _name(timing.condition, "condition", timing, file)
+    drafted = {timing.condition for timing in one.timings if timing.draft}
+    for timing in one.timings:
+        if timing.ms and timing.draft == "" and timing.condition in drafted:
+            file.doubt("times without a draft, which count for a condition that has drafts", timing.place)
 
 
 def _name(written: str | None, role: str, timing: Timing, file: DataFile) -> str:
