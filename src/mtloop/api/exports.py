@@ -13,6 +13,7 @@ from mtloop.api.keywords import checked_keywords
 from mtloop.api.reports import Runs, compared, records_of
 from mtloop.catalogue import experiment_of
 from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair
 from mtloop.harness.data.export import (
     Bilingual,
     bilingual_for,
@@ -27,9 +28,9 @@ from mtloop.harness.measures.costs import CostChoice
 from mtloop.harness.reports.comparison import Comparison, Effort
 from mtloop.harness.reports.report import Report
 from mtloop.harness.store.database import DEFAULT_DATABASE, Location
-from mtloop.harness.store.runs import Store
+from mtloop.harness.store.runs import Run, Store
 from mtloop.studies.analysis.exports import translations
-from mtloop.studies.study import Study, is_study
+from mtloop.studies.study import is_study, is_timed
 
 Format = Literal["jsonl", "csv", "text", "tmx", "xliff", "xliff2"]
 By = Literal["dialogue", "round", "person"]
@@ -89,7 +90,7 @@ def _write(comparison: Comparison, form: Format, by: By, output: Path | None) ->
     if form != "text":
         if by != "dialogue":
             raise InputError("TMX and XLIFF hold each person's translations: leave out --by.")
-        return write_translations(comparison.store, study_in(comparison), form, output)
+        return write_translations(comparison.store, _study_in(comparison), form, output)
     if output is None or by != "dialogue":
         raise InputError("Text is a file for each system, with its responses: give --output a folder, and no --by.")
     return [f"Wrote to {output}: {', '.join(write_texts(comparison, output))}."]
@@ -108,20 +109,21 @@ def write_texts(comparison: Comparison, folder: Path) -> list[str]:
     return names
 
 
-def study_in(comparison: Comparison) -> Study:
-    if not is_study(comparison.run):
+def _study_in(comparison: Comparison) -> Run:
+    if not is_timed(comparison.run):
         raise InputError(
             f"TMX and XLIFF hold a study's translations, and run {comparison.run.id} is no study: "
             "name one, or give --format jsonl, csv or text."
         )
-    return Study.open(comparison.store, comparison.run.id)
+    return comparison.run
 
 
-def write_translations(store: Store, study: Study, form: Bilingual, output: Path | None) -> list[str]:
+def write_translations(store: Store, run: Run, form: Bilingual, output: Path | None) -> list[str]:
     """To standard output, or a new file. Returns what the user should be told."""
-    if not (found := translations(store, study)):
-        raise InputError(f"Study {study.run.id} has no finished translation: see `mtloop study status`.")
-    text = document(found, study.pair, form)
+    if not (found := translations(store, run)):
+        remedy = "see `mtloop study status`" if is_study(run) else "give --format csv for its times"
+        raise InputError(f"Run {run.id} has no finished translation with its source: {remedy}.")
+    text = document(found, Pair.parse(run.settings.pair), form)
     if output is None:
         sys.stdout.write(text)
     else:

@@ -12,12 +12,12 @@ from mtloop.harness.data.export import Bilingual, Format, write_out
 from mtloop.harness.measures.costs import load_cost
 from mtloop.harness.reports.comparison import Comparison
 from mtloop.harness.reports.ratings import without_repeats
-from mtloop.harness.store.runs import Store
+from mtloop.harness.store.runs import Run, Store
 from mtloop.studies.analysis import exports, questionnaires
 from mtloop.studies.design import participants
 from mtloop.studies.design.creation import create_study
 from mtloop.studies.design.design import site_address
-from mtloop.studies.study import Study, study_runs
+from mtloop.studies.study import Study, study_runs, timed_run
 
 Unit = Literal["segment", "event", "answer", "rating", "distinct rating"]
 
@@ -79,23 +79,24 @@ def serve(run: str | None, db: str, host: str, port: int, device: str) -> None:
 def export(run: str | None, db: str, unit: Unit, form: Format, output: Path | None, cost: str) -> int:
     """Returns the number of rows."""
     with Store(db) as store:
-        rows = _exported(store, Study.open(store, run), unit, cost)
+        rows = _exported(store, timed_run(store, run), unit, cost)
         return write_out(rows, form, output)
 
 
 def export_translations(run: str | None, db: str, form: Bilingual, output: Path | None) -> list[str]:
     """Returns what the user should be told."""
     with Store(db) as store:
-        return write_translations(store, Study.open(store, run), form, output)
+        return write_translations(store, timed_run(store, run), form, output)
 
 
-def _exported(store: Store, study: Study, unit: Unit, cost: str) -> Iterable[Json]:
+def _exported(store: Store, run: Run, unit: Unit, cost: str) -> Iterable[Json]:
     if unit == "segment":
-        return exports.by_segment(Comparison(store, [study.run], load_cost(cost) or cost))
+        return exports.by_segment(Comparison(store, [run], load_cost(cost) or cost))
     if unit == "distinct rating":
-        return without_repeats(_exported(store, study, "rating", cost))
+        return without_repeats(_exported(store, run, "rating", cost))
     if unit == "rating":
-        return exports.for_rating(store, study)
+        return exports.for_rating(store, run)
+    study = Study.open(store, run.id)  # an import has no events and no answers
     return exports.by_event(store, study) if unit == "event" else questionnaires.answers(store, study)
 
 

@@ -11,6 +11,7 @@ from mtloop.harness.core.protocol import Response
 from mtloop.harness.store.runs import Arm, Run, Store
 from mtloop.harness.store.studies import StoredAnswer
 from mtloop.studies.design.design import MAX_SEGMENT_CHARACTERS, Design
+from mtloop.studies.timed.settings import EXPERIMENT
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,19 @@ class Study:
 
 def is_study(run: Run) -> bool:
     return run.experiment == "study"
+
+
+def is_timed(run: Run) -> bool:
+    """Whether it has people's times: a study of our own, or an import."""
+    return is_study(run) or run.experiment == EXPERIMENT
+
+
+def timed_run(store: Store, run: int | str | None) -> Run:
+    """By default the latest study or, if there is none, the latest import of times."""
+    if run is None:
+        imports = [one for one in store.runs() if is_timed(one)]
+        return imports[-1] if imports and not any(map(is_study, imports)) else study_runs(store)[-1]
+    return found if is_timed(found := store.run(run)) else Study.open(store, run).run
 
 
 def study_runs(store: Store) -> list[Run]:

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -78,6 +79,17 @@ def test_edits_are_of_the_rows_that_have_texts(table):
     assert [(one["cost"], one["hter"]) for one in new["by_person"]] == [(6, hter), (6, hter), (None, None)]
     forecast = by_name(mtloop.report(cost="seconds"))["new"]
     assert [bool(one["cost"]) for one in forecast["by_person"]] == [True, True, False]
+
+
+def test_the_exports_of_a_study_have_the_rows_with_texts(table, command):
+    again = pd.concat([table, table[:1].assign(condition="new")], ignore_index=True)  # one segment, done twice
+    imported(
+        again.assign(source="Sentence " + again.segment.astype(str), final=np.where(again.person == "p0", FINAL, ""))
+    )
+    units = ElementTree.fromstring(command("export --format xliff2").out).findall(".//{*}unit")
+    assert len({unit.get("id") for unit in units}) == len(units) == 19
+    assert [len(command("study export", more).out.splitlines()) - 1 for more in ("", "--for-rating")] == [55, 19]
+    assert "not a study" in command("study export --by event").refusal
 
 
 def test_one_person_under_one_condition_has_a_report_and_a_chart(table, command):

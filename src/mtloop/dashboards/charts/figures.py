@@ -124,7 +124,7 @@ def study_charts(report: Report, palette: Palette) -> Iterator[Chart]:
         | {"is_baseline": not row.baseline and len(rows) > 1}
         for row in ranked
     ]
-    title = "Words an hour, as timed; grey is the baseline, and lines are 95% intervals"
+    title = "Words an hour, as timed; lines are 95% intervals"
     yield Chart("words-per-hour", title, layered(bars(marks, _WORDS_AN_HOUR), _labels(marks)))
     yield from _effect_chart(rows, palette)
     people = [

@@ -1,13 +1,16 @@
 """A study's data as rows. People appear by code only, and with no time of day."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 
+from mtloop.harness.core.dialogue import Dialogue
 from mtloop.harness.core.fields import Json
 from mtloop.harness.data.dataset import Translation
 from mtloop.harness.reports.comparison import Comparison
-from mtloop.harness.store.runs import Store
+from mtloop.harness.store.runs import Run, Store
 from mtloop.harness.store.studies import editing_events, efforts_of
 from mtloop.studies.analysis.work import person_order, works_of
 from mtloop.studies.study import Study
@@ -72,10 +75,10 @@ def by_event(store: Store, study: Study) -> Iterator[Json]:
         }
 
 
-def for_rating(store: Store, study: Study) -> list[Json]:
+def for_rating(store: Store, run: Run) -> list[Json]:
     """Items are drawn at random, so their order says nothing of who made a text, or how, or when."""
     rows: list[Json] = []
-    for arm in study.arms:
+    for arm in store.arms(run.id):
         dialogues, efforts = store.dialogues(arm.id), efforts_of(store, arm.id)
         rows += [
             {
@@ -85,18 +88,25 @@ def for_rating(store: Store, study: Study) -> list[Json]:
                 "score": None,
             }
             for identity, one in dialogues.items()
+            if _has_texts(one)
         ]
     return sorted(rows, key=lambda row: row["item"])
 
 
-def translations(store: Store, study: Study) -> list[Translation]:
-    """Each person's accepted texts, in the order of the source."""
-    found = {}
-    for condition, arm in zip(study.design.conditions, study.arms, strict=True):
-        for dialogue in store.dialogues(arm.id).values():
-            person, segment = dialogue.editor, dialogue.segment.position + 1
-            properties = {"participant": person, "condition": condition.name, "segment": str(segment)}
-            found[int(person[1:]), segment] = Translation(
-                person, f"{person}-{segment}", dialogue.segment.source, dialogue.closing.text, properties
-            )
-    return [found[place] for place in sorted(found)]
+def translations(store: Store, run: Run) -> list[Translation]:
+    """Each person's accepted texts, in the order of the source. An import may lack some, or have two of a segment."""
+    done = [
+        (arm.system, one) for arm in store.arms(run.id) for one in store.dialogues(arm.id).values() if _has_texts(one)
+    ]
+    found, seen = [], Counter[str]()
+    for condition, dialogue in sorted(done, key=lambda one: (person_order(one[1].editor), one[1].segment.position)):
+        person, segment = re.sub(r"[^\w.]", "_", dialogue.editor), dialogue.segment.position + 1  # ids have no spaces
+        properties = {"participant": dialogue.editor, "condition": condition, "segment": str(segment)}
+        seen[name := f"{person}-{segment}"] += 1
+        name += f"-{seen[name]}" * (seen[name] > 1)
+        found.append(Translation(person, name, dialogue.segment.source, dialogue.closing.text, properties))
+    return found
+
+
+def _has_texts(dialogue: Dialogue) -> bool:
+    return bool(dialogue.segment.source and dialogue.closing.text)
