@@ -62,7 +62,7 @@ def effort_charts(curves: Curves, experiment: Experiment[Any], cost: Metric, pal
     yield Chart("total-cost", "Cost up to the finished text", spec)
     bleu = quantity("bleu", BLEU.axis, zero=False)
     if scored := [point for point in points if point["bleu"] is not None]:
-        spent = quantity("cost", f"{experiment.spent_axis} ({cost.unit})")
+        spent = quantity("cost", f"{experiment.spent_axis.format(cost.title)} ({cost.unit})")
         layers = [*_by_hand(curves, spent, bleu, palette), *lines(scored, spent, bleu, palette)]
         yield Chart("bleu-by-cost", "BLEU against cost; dotted is finishing by hand", layered(layers))
         yield Chart("bleu-by-step", f"BLEU by {experiment.step}", layered(lines(scored, step, bleu, palette)))

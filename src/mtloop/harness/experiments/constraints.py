@@ -32,7 +32,7 @@ class Constraints(AutomaticExperiment[Row]):
     step = "constraints"
     step_axis = "Constraints (stretches kept)"
     # Each number of constraints is a dialogue of its own, so nothing adds up from step to step.
-    spent_axis = "Edit cost"
+    spent_axis = "{}"
     waited_axis = "Time of the response"
     p_note = "p is for {}, against the baseline with as many constraints."
     curve_notes = ("Totals are with the most constraints, and include typing them.",)

@@ -62,7 +62,7 @@ class Experiment(ABC, Generic[ItsRow]):
     first_wait: ClassVar[int] = 0  # the first round whose time counts as latency
     step: ClassVar[str] = "round"  # what its curves run over
     step_axis: ClassVar[str] = "Round (revisions made)"
-    spent_axis: ClassVar[str] = "Edit cost so far"
+    spent_axis: ClassVar[str] = "{} so far"  # with {} for the name of the cost
     waited_axis: ClassVar[str] = "Waiting so far"
     draft_quality: ClassVar[str] = "Draft's TER"
     lowest_p: ClassVar[float] = LOWEST_P

@@ -27,7 +27,7 @@ def _by_dialogue(rounds: Rounds) -> Floats:
     forecast = rounds.comparison.forecast
     counts = rounds.measure(forecast.counts)
     table = np.column_stack([forecast.parts(counts), forecast.from_scratch(counts), forecast.untimed(counts)])
-    return rounds.totals(table)[~np.isnan(rounds.costs[rounds.closing, 0])]
+    return np.asarray(rounds.totals(table)[~np.isnan(rounds.costs[rounds.closing, 0])])
 
 
 def forecast_tables(results: Results[Row]) -> list[AnyTable]:

@@ -113,7 +113,7 @@ def fit_model(sample: Sample, fitted_on: dict[str, str | int], fresh: bool) -> E
     """A fresh model owes nothing to the shipped one. Any other starts from it, and moves as far as the times allow."""
     rates = fit_rates(sample, fresh)
     basis: dict[str, Basis] = {name: "literature" if name in _LITERATURE else "assumed" for name in COUNTED}
-    observed = [name for name, counted in zip(COUNTED, sample.counts.any(axis=0), strict=True) if counted]
+    observed = [COUNTED[column] for column in np.flatnonzero(sample.counts.any(axis=0))]
     for name in set(FITTED).intersection(observed) if fresh else {*FITTED, *observed}:
         basis[name] = "fitted"
     return EffortModel(
@@ -151,7 +151,7 @@ class _Prior:
             slope = (above / above.sum() - below / below.sum()) / spread
             precision = precision + np.outer(slope, slope)
             gradient = gradient + slope * np.log(ratio * below.sum() / above.sum()) / spread
-        return precision, gradient
+        return np.asarray(precision, float), gradient
 
     def variance(self, logs: Floats, covariance: Floats) -> float:
         """It widens if the times clearly put the rates further off, so that strong evidence wins."""
@@ -288,11 +288,11 @@ def held_out_rows(sample: Sample, fresh: bool, seed: int) -> list[dict[str, Any]
 
     errors = {"edits": errors_of(range(len(COUNTED)), lambda seen: fit_rates(seen, fresh))}
     errors |= {name: rival_errors(_columns(counted)) for name, counted in _RIVALS.items()}
-    rows = []
+    rows, sentences = [], sample.sentences.astype(float)
     for name, theirs in errors.items():
-        figures = {"error": by_segment(sample.sentences, theirs)}
+        figures = {"error": by_segment(sentences, theirs)}
         if name != "edits":
-            figures["excess"] = by_segment(sample.sentences, theirs - errors["edits"])
+            figures["excess"] = by_segment(sentences, theirs - errors["edits"])
         values = {"excess": None} | {key: figure.value for key, figure in figures.items()}
         intervals = {key: figure.interval(seed) for key, figure in figures.items()}
         rows.append({"model": name, **values, "median_error": float(np.median(theirs)), "intervals": intervals})
