@@ -8,8 +8,11 @@ import pytest
 from support.scripted import Scripted
 
 import mtloop
+from mtloop.api.reports import compared
+from mtloop.harness.experiments.simulate import Simulate
 from mtloop.harness.measures.effort.forecast import Forecast, post_editing
 from mtloop.harness.measures.effort.model import COUNTED, shipped_model
+from mtloop.harness.reports.curves import curves_of
 
 SOURCE, REFERENCE = "The young dog barks loudly.", "Der junge Hund bellt laut."
 ANSWERS = "Der alte Hund schreit.", "Der junge Hund bellt sehr laut."
@@ -74,6 +77,13 @@ def test_the_parts_add_up_and_every_view_agrees(command):
     assert row["scratch_cost"] == pytest.approx(simulated("", rounds=0).rows[0]["cost"])
     shown = command("report 1").out
     assert all(part in shown for part in ("Forecast s", "not a measurement", "Rereading", "taken to wait 2 s"))
+
+
+def test_the_chart_of_plain_post_editing_starts_after_the_reading():
+    report = simulated(*ANSWERS)
+    with compared(report, "mtloop.db") as comparison:
+        start = curves_of(Simulate(), comparison, report).first_cost
+    assert start == pytest.approx(sum(report.rows[0]["cost_parts"][part] for part in ("source", "reading")))
 
 
 def test_waits_are_measured_or_stated_or_said_to_be_missing(command):

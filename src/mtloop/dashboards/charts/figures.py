@@ -86,7 +86,7 @@ def _by_hand(curves: Curves, x: Spec, y: Spec, palette: Palette) -> list[Spec]:
     layers = [dotted | {"mark": {"type": "line", "strokeDash": [2, 3]}}]
     if curves.all_by_hand or plain is None or plain.bleu is None or curves.first_bleu is None:
         return layers
-    path = [{"cost": 0, "bleu": curves.first_bleu}, {"cost": plain.cost, "bleu": plain.bleu}]
+    path = [{"cost": curves.first_cost, "bleu": curves.first_bleu}, {"cost": plain.cost, "bleu": plain.bleu}]
     line = {"type": "line", "strokeDash": [7, 5], "color": NEUTRAL, "strokeWidth": 2.5}
     words = {"type": "text", "text": "plain post-editing", "align": "right", "dx": -12, "dy": -4, "color": NEUTRAL}
     return layers + [

@@ -111,7 +111,8 @@ def _costs(selection: Selection, entry: Entry, dialogue: Dialogue) -> list[float
 
 
 def _spelled_cost(selection: Selection, cost: float) -> str:
-    return f"{cost:.{selection.comparison.cost.definition.digits}f}".removesuffix(".0")
+    definition = selection.comparison.cost.definition
+    return f"{cost:.{definition.digits}f}".removesuffix(".0") + f" {definition.unit}" * definition.is_forecast
 
 
 def _spelled(template: Template) -> str:

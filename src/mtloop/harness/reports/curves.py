@@ -37,6 +37,7 @@ class Curves:
     first_bleu: float | None  # what plain post-editing starts from
     plain: str  # the label of the arm whose first responses those are
     all_by_hand: bool  # every arm is plain post-editing, so none is to be marked as such
+    first_cost: float = 0  # of plain post-editing before its first edit: a forecast has the reading
 
 
 def curves_of(experiment: Experiment[Any], comparison: Comparison, report: Report) -> Curves:
@@ -46,7 +47,7 @@ def curves_of(experiment: Experiment[Any], comparison: Comparison, report: Repor
     plain, _ = min(arms, key=lambda arm: experiment.plainness(*arm))
     points: list[Point] = []
     totals: dict[str, Total] = {}  # of several counts of constraints, the highest stands
-    post_editing, first_bleu = None, None
+    post_editing, first_bleu, first_cost = None, None, 0.0
     for entry, row in arms:
         if not len(rounds := experiment.rounds(comparison, entry)):
             continue
@@ -59,8 +60,9 @@ def curves_of(experiment: Experiment[Any], comparison: Comparison, report: Repor
             label = plain.label if is_measured else f"post-editing {plain.label}"
             post_editing = Total(label, by_hand, experiment.final_bleu(row))
             first_bleu = its_points[0].bleu
+            first_cost = 0 if rounds.revised[rounds.first].any() else its_points[0].cost
     all_by_hand = not experiment.of_people and all(entry.arm.uses == "source" for entry in comparison.entries)
-    return Curves(points, list(totals.values()), post_editing, first_bleu, plain.label, all_by_hand)
+    return Curves(points, list(totals.values()), post_editing, first_bleu, plain.label, all_by_hand, first_cost)
 
 
 def _points(rounds: Rounds) -> list[Point]:
