@@ -1,6 +1,6 @@
-"""20 systems on 1,000 segments from end to end, against sacrebleu's BLEU, chrF and TER of the same files.
+"""`compare` of 20 systems on 1,000 segments, against sacrebleu's BLEU, chrF and TER of the same files.
 
-    python tests/benchmarks/ranking_speed.py [KIND…] [--peer-every N] [--command "…"]
+    python tests/benchmarks/ranking_speed.py [KIND…] [--peer-every N]
 
 A kind is sentences, paragraphs, chinese or post_edits. By default all four are timed.
 The public data has no 20 systems for one test set, so they are made: each is a real output with a few words changed.
@@ -81,13 +81,12 @@ def write(texts: Texts, folder: Path) -> list[str]:
     files |= {f"system-{number:02}": output for number, output in enumerate(texts.outputs)}
     for name, its_lines in files.items():
         (folder / name).write_text("".join(f"{line}\n" for line in its_lines), "utf-8")
-    systems = [word for name in files if name.startswith("system") for word in ("--system", f"outputs:file={name}")]
-    return ["--pair", texts.pair, "--source", "source", "--reference", "reference", *systems]
+    return ["--pair", texts.pair, "--source", "source", "--reference", "reference", "--outputs", "system-*"]
 
 
-def our_seconds(texts: Texts, command: list[str]) -> float:
+def our_seconds(texts: Texts) -> float:
     with TemporaryDirectory() as folder:
-        arguments = [sys.executable, "-m", "mtloop", *command, *write(texts, Path(folder))]
+        arguments = [sys.executable, "-m", "mtloop", "compare", *write(texts, Path(folder))]
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
         subprocess.run(arguments, cwd=folder, check=True, stdout=subprocess.DEVNULL)
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -113,11 +112,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kinds", nargs="*", default=list(kinds))
     parser.add_argument("--peer-every", type=int, default=1)
-    parser.add_argument("--command", default="simulate --rounds 0")
     given = parser.parse_args()
     for name in given.kinds:
         texts = kinds[name](Path(os.environ.get("MTLOOP_DATA", "../shared/data")))
-        ours, theirs = our_seconds(texts, given.command.split()), sacrebleus_seconds(texts, given.peer_every)
+        ours, theirs = our_seconds(texts), sacrebleus_seconds(texts, given.peer_every)
         size = f"{len(texts.outputs)} systems, {len(texts.sources):,} segments"
         print(f"{name}: {size}, mtloop {ours:.1f} s, sacrebleu {theirs:.1f} s, ratio {ours / theirs:.3f}", flush=True)
 

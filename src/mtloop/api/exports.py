@@ -13,6 +13,7 @@ from mtloop.api.keywords import checked_keywords
 from mtloop.api.reports import Runs, compared, records_of
 from mtloop.catalogue import experiment_of
 from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.fields import Json
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.data.export import (
     Bilingual,
@@ -69,7 +70,7 @@ def export(
     path = None if output is None else Path(output)
     form = format or bilingual_for(path) or (format_for(path) if path else "jsonl")
     of_figures = {"baseline": baseline, "pool": pool, "cap": cap, "exclude": exclude}
-    changes = {
+    changes: Json = {
         key: one for key, one in (of_figures | {"effort": effort, "latency": latency}).items() if one is not None
     }
     if (misplaced := [key for key in changes if key in of_figures]) and by != "person":

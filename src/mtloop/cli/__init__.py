@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that --help answers at once."""
 
+import gc
 import logging
 import sys
 from typing import Annotated
@@ -44,7 +45,7 @@ app.add_typer(systems.fairseq_app, name="fairseq")
 def _top(context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Print it.")] = False) -> None:
     """Measure how much human work a translation system saves, and how long it keeps the human waiting.
 
-    Start with: mtloop demo
+    Start with: mtloop demo, or rank your own files with mtloop compare
     """
     if version:
         from importlib import metadata
@@ -78,6 +79,7 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
+    gc.set_threshold(20_000, 10, 100)  # dialogues are many small objects with no cycles, which it would keep walking
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # a failed download gets our one sentence
     sys.exit(run(sys.argv[1:]))

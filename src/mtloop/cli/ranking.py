@@ -57,5 +57,5 @@ def compare(
     """Rank files of outputs and live systems by the time that a person would need with each."""
     if sys.stderr.isatty():  # importing takes a second
         say("Reading the texts…")
-    own = {"draft": draft, "editor": editor, "rounds": rounds, "cost": cost, "ter": ter, "baseline": baseline}
-    carry_out(mtloop.compare, outputs=outputs, systems=systems or (), **own, **shared)
+    shared |= {"draft": draft, "editor": editor, "rounds": rounds, "cost": cost, "ter": ter, "baseline": baseline}
+    carry_out(mtloop.compare, outputs=outputs, systems=systems or (), **shared)

@@ -181,6 +181,13 @@ def test_bad_input_is_refused_before_any_work(command, files, write, options, na
     assert not Path("mtloop.db").exists()
 
 
+def test_an_odd_character_that_all_outputs_copy_is_told_of_once(command, files, write):
+    for file in files:
+        write(file, [f"{line}\u200b" for line in REFERENCES])
+    warnings = command(f"compare --outputs sys/* {FILES} --limit 1").err
+    assert (warnings.count("U+200B"), "3 more" in warnings) == (1, True)
+
+
 def test_a_pattern_passes_over_the_test_sets_own_files(command, files, write):
     outcome = command("compare --outputs sys/* --source src --limit 2 --json --reference", write("sys/ref", REFERENCES))
     assert (len(outcome.rows), "sys/ref" in outcome.err) == (4, True)

@@ -205,8 +205,8 @@ def _checked(returned: object) -> Response:
 
 
 def _storable_details(details: Mapping[str, Any]) -> dict[str, Any]:
-    if not (given := dict(details)):
-        return {}
+    if not (given := dict(details)) or (len(given) == 1 and given.get(UNTIMED) is True):
+        return given
     written = json.dumps(given, default=repr, ensure_ascii=False)
     if len(written) > MAX_DETAILS_CHARACTERS:
         raise ValueError(f"the response's details are over {MAX_DETAILS_CHARACTERS:,} characters as JSON")

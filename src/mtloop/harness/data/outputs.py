@@ -6,11 +6,13 @@ import logging
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.protocol import UNTIMED, Request, Response, expect_segments
+from mtloop.harness.data import testset
 from mtloop.harness.data.dataset import without_canaries
 from mtloop.harness.data.testset import TestSet, Text, name_of, refuse_long, side_by_side
 
@@ -83,7 +85,8 @@ def find_outputs(given: Outputs | None, inputs: Iterable[object] = ()) -> list[O
 
 def read_outputs(outputs: Sequence[Output], encoding: str, data: TestSet) -> list[Lines]:
     """All that have the wrong length are named at once."""
-    systems = [Lines(_expanded(one.text), encoding, f"output {one.name}") for one in outputs]
+    with _each_warning_once() as others:
+        systems = [Lines(_expanded(one.text), encoding, f"output {one.name}") for one in outputs]
     wrong = []
     for system in systems:
         try:
@@ -92,7 +95,27 @@ def read_outputs(outputs: Sequence[Output], encoding: str, data: TestSet) -> lis
             wrong.append(system)
     if wrong:
         raise _wrong_length(wrong, data.total)
+    if others:
+        log.warning("Other outputs have such characters too (%d more warnings).", len(others))
     return systems
+
+
+@contextmanager
+def _each_warning_once() -> Iterator[list[logging.LogRecord]]:
+    """Most outputs copy the source's odd characters. Gives the warnings that were held back."""
+    seen: dict[object, logging.LogRecord] = {}
+    held: list[logging.LogRecord] = []
+
+    def is_first(record: logging.LogRecord) -> bool:
+        if seen.setdefault(record.msg, record) is not record:
+            held.append(record)
+        return seen[record.msg] is record
+
+    testset.log.addFilter(is_first)
+    try:
+        yield held
+    finally:
+        testset.log.removeFilter(is_first)
 
 
 def short_names(files: Sequence[Path]) -> list[str]:

@@ -54,6 +54,10 @@ def _frugal(settings: Settings) -> EditorSpec:
     return spec
 
 
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 class RankedRounds(Rounds):
     """On the segments that every system has, and scored by the first response, which has no word of the reference."""
 
@@ -92,7 +96,7 @@ class Compare(AutomaticExperiment[RankingRow]):
         return "corrected"
 
     def opening(self, settings: Settings, segments: int) -> str:
-        return f"Comparing {', '.join(settings.systems)} on {segments:,} segment{'s' * (segments != 1)}."
+        return f"Comparing {_counted(len(settings.systems), 'system')} on {_counted(segments, 'segment')}."
 
     def planned_dialogues(self, store: Store, run: Run) -> int:
         return (run.segments - len(run.left_out)) * len(store.arms(run.id))
@@ -164,8 +168,8 @@ class Compare(AutomaticExperiment[RankingRow]):
         ranked_by = cost_metric(results.settings)
         runs, systems, segments = results.runs, len(results.rows), results.rows[0].segments
         title = (
-            f"Run{'s' * (len(runs) > 1)} {', '.join(map(str, sorted(runs)))}: {systems} system{'s' * (systems != 1)}, "
-            f"{results.settings.pair}, {segments:,} segment{'s' * (segments != 1)}, ranked by {ranked_by.unit}"
+            f"Run{'s' * (len(runs) > 1)} {', '.join(map(str, sorted(runs)))}: {_counted(systems, 'system')}, "
+            f"{results.settings.pair}, {_counted(segments, 'segment')}, ranked by {ranked_by.unit}"
         )
         return [ranking_table(title, results)]
 
@@ -173,7 +177,7 @@ class Compare(AutomaticExperiment[RankingRow]):
         return [*super().charted(report), WORDS_PER_HOUR, SAVING]
 
     def notes(self, results: Results[RankingRow]) -> list[str]:
-        named = results.settings.baseline
+        named = results.settings.json.get("baseline")
         return [
             ranking_sentence(results),
             *ranking_notes(results),

@@ -57,7 +57,9 @@ def carry_out_at_best(
     chosen = [its[editor] for its, editor in zip(ways, run.provenance.choice["editors"], strict=True)]
     left_out = run.left_out
     rest = Spool(one for one in segments if one.position not in left_out) if left_out else segments
-    return go_on(store, run, settings, _Chosen(executor, chosen), rest)
+    return go_on(
+        store, run, settings, executor if len(chosen) == len(executor.arms) else _Chosen(executor, chosen), rest
+    )
 
 
 def slice_of(segments: Sequence[Segment], seed: int) -> list[Segment]:

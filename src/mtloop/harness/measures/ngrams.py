@@ -77,13 +77,25 @@ def _matches(tokens: Counts, lengths: Counts, orders: int) -> Floats:
     places, numbers, segment_of = np.arange(len(tokens)), text // sides, np.arange(count)
     matched = np.zeros((count, orders))
     for order in range(orders):
-        distinct, numbers = np.unique(numbers * kinds + tokens[places + order], return_inverse=True)
+        distinct, numbers = _numbered(numbers * kinds + tokens[places + order])
         times = np.bincount(side[places] * len(distinct) + numbers, minlength=sides * len(distinct)).reshape(sides, -1)
         clipped, segment_of = np.minimum(times[0], times[1:].max(axis=0)), segment_of[distinct // kinds]
         matched[:, order] = np.bincount(segment_of, clipped, count)
         going_on = (clipped[numbers] > 0) & (places + order + 1 < ends[places])
         places, numbers = places[going_on], numbers[going_on]
     return matched
+
+
+def _numbered(keys: Counts) -> tuple[Counts, Counts]:
+    """As np.unique with its inverse. Sorting keys with their places packed in is much quicker than argsort."""
+    bits = len(keys).bit_length()
+    if not len(keys) or int(keys.max()).bit_length() + bits > 62:
+        return np.unique(keys, return_inverse=True)
+    packed = np.sort(keys << bits | np.arange(len(keys)))
+    ordered, numbers = packed >> bits, np.empty_like(keys)
+    is_new = np.concatenate([[True], ordered[1:] != ordered[:-1]])
+    numbers[packed & ((1 << bits) - 1)] = np.cumsum(is_new) - 1
+    return ordered[is_new], numbers
 
 
 def _over(above: Floats | float, below: Floats) -> Floats:

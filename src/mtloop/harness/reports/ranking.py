@@ -71,12 +71,14 @@ def ranking_table(title: str, results: Results[RankingRow]) -> Table[RankingRow]
     rows, cost = results.rows, cost_metric(results.settings)
     asked = [ROUNDS, MS_MEDIAN] if any(row.value(ROUNDS.key) for row in rows) else []
     attached = [attached_metric(name, results.provenance) for name in results.attached]
+    cluster: Column[RankingRow] = number("Cluster", lambda row: row.cluster)
+    way: Column[RankingRow] = text("Way of working", lambda row: row.editor)
     columns: list[Column[RankingRow]] = [
-        *([number("Cluster", lambda row: row.cluster)] if rows[-1].cluster > 1 else []),
+        *([cluster] if rows[-1].cluster > 1 else []),
         SYSTEM,
-        *([text("Way of working", lambda row: row.editor)] if len({row.editor for row in rows}) > 1 else []),
+        *([way] if len({row.editor for row in rows}) > 1 else []),
         *with_interval(cost),
-        *([p_value(cost.key, rows)] if results.settings.baseline else []),
+        *([p_value(cost.key, rows)] if results.settings.json.get("baseline") else []),
         figure(WORDS_PER_HOUR, heading=None if results.provenance.forecast else "Forecast words/h"),
         Column(SAVING.label, lambda row: "" if row.saving is None else f"{row.saving:.1%}" if row.saving else "none"),
         *map(figure, SCORES),

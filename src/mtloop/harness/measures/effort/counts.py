@@ -41,6 +41,7 @@ def _keys(character: str) -> float:
     return 0 if character.isspace() else max(_letters(character), 1)
 
 
+@lru_cache(maxsize=_SEGMENTS_KEPT)  # most texts are short stretches, which recur
 def length_in_words(text: str) -> float:
     """Spaces and punctuation are not counted."""
     return sum(map(_letters, text)) / LETTERS_IN_A_WORD
