@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from mtloop.harness.measures.statistics import Floats, Labels
+from mtloop.harness.reports.rounds import Mask
 from mtloop.studies.analysis.effects import MIN_PEOPLE, MIN_SEGMENTS, Timings
 
 SHIPPED = Path(__file__).with_name("public-noise.json")
@@ -96,7 +97,7 @@ def _variances(sides: Sequence[Timings]) -> Floats | None:
     return fit(y - y.mean(), fixed, people[kept], segments[kept], treated[kept]).variances
 
 
-def _among_commonest(labels: Labels, treated: Labels, most: int) -> Labels:
+def _among_commonest(labels: Labels, treated: Labels, most: int) -> Mask:
     """Which entries have one of the `most` labels with the most times, those under both conditions first."""
     index, counts = np.unique(labels, return_inverse=True, return_counts=True)[1:]
     ours = np.bincount(index, treated)

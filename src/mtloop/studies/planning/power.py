@@ -86,7 +86,7 @@ class Contrast:
         freedoms = max(self.people - self.conditions, 1), self.segments - 1, self.error_freedom
         if self.error_freedom < 1:  # one time for each segment and condition, so their variances are one
             squares = _mean_squares((person + segment + error, segment + error), freedoms[:2])
-            return np.maximum(squares[0], np.average(squares, axis=0, weights=freedoms[:2]))
+            return np.asarray(np.maximum(squares[0], np.average(squares, axis=0, weights=freedoms[:2])))
         squares = _mean_squares((person + error, segment + error, error), freedoms)
         # No variance is fitted below zero: a mean square under the error's is pooled with it.
         pools = [
