@@ -32,6 +32,8 @@ def test_demo_compares_five_systems_and_says_what_next(command):
     for expected in ("transformer", "prefix", "lcd", "bitiimt", "infill", "model-written", "mtloop report 1"):
         assert expected in outcome.out
     assert command("report 1").out in outcome.out
+    ranking = outcome.out.partition("ranked by forecast seconds")[2]
+    assert all(f"{row['cost']:.1f}" in ranking for row in command("report 1 --cost seconds --json").rows)
     assert [(row["run"], row["finished"], row["dialogues"]) for row in command("runs --json").rows] == [(1, True, 10)]
 
 

@@ -56,6 +56,6 @@ def compare(
 ) -> None:
     """Rank files of outputs and live systems by the time that a person would need with each."""
     if sys.stderr.isatty():  # importing takes a second
-        say("Reading the texts…")
+        say("Reading the texts and loading the systems…" if systems else "Reading the texts…")
     shared |= {"draft": draft, "editor": editor, "rounds": rounds, "cost": cost, "ter": ter, "baseline": baseline}
     carry_out(mtloop.compare, outputs=outputs, systems=systems or (), **shared)

@@ -16,7 +16,7 @@ Spec = dict[str, Any]
 
 # Vega cuts off the text that does not fit, so it is wrapped, at so many characters, for the narrowest chart.
 _TITLE_WIDTH, _LABEL_WIDTH, _LEGEND_WIDTH = 32, 24, 48
-_RANKED_WIDTH = 36
+_RANKED_WIDTH = 48
 _LEGEND_SYMBOL = 6  # its width, with the gaps
 _LINE_PIXELS = 17
 
@@ -98,7 +98,7 @@ def bars(rows: Sequence[Json], axis: str) -> list[Spec]:
 def ranking(rows: Sequence[Json], axis: str) -> Spec:
     """A line for each system. Colours take turns by cluster, whose number stands at the right."""
     x, y = quantity("value", axis, zero=False), category("label", None, rows, _RANKED_WIDTH)
-    y["axis"] |= {"grid": True, "ticks": False, "labelPadding": 6}
+    y["axis"] |= {"grid": True, "ticks": False, "labelPadding": 6, "maxExtent": 400}
     values = [row | {"colour": COLOURS[(row["cluster"] - 1) % 2]} for row in rows]
     data, looks = {"values": values}, {"y": y, "color": {"field": "colour", "type": "nominal", "scale": None}}
     bounded, span = [row for row in values if "low" in row], {"x": x | {"field": "low"}, "x2": {"field": "high"}}
@@ -113,7 +113,9 @@ def ranking(rows: Sequence[Json], axis: str) -> Spec:
         layers.append({"data": data, "mark": beside, "encoding": looks | {"text": {"field": "cluster"}}})
         layers.append({"data": {"values": [{}]}, "mark": beside | {"y": -8, "text": "Cluster", "color": NEUTRAL}})
     tallest = max(len(wrap(row["label"], _RANKED_WIDTH)) for row in rows)
-    return {"layer": layers, "height": 90 + (13 * tallest + 5) * len(rows)}
+    spare = min(max(len(row["label"]) for row in rows), _RANKED_WIDTH)  # pixels, as a viewer's font may be wider
+    padding = {"left": spare, "top": 5, "right": 5, "bottom": 5}
+    return {"layer": layers, "height": 90 + (13 * tallest + 5) * len(rows), "padding": padding}
 
 
 def mark_at(value: float, words: str, axis: str) -> list[Spec]:

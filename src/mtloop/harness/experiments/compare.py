@@ -130,6 +130,8 @@ class Compare(AutomaticExperiment[RankingRow]):
             row.editor, row.tried = choice["editors"][place], choice["trials"][place]
         else:  # the demo ranks a run of simulate
             row.editor, row.tried = run.settings.editor if entry.arm.takes_templates else POST_EDITING, {}
+        if row.editor == POST_EDITING and entry.arm.takes_templates:
+            row.given = "source"
 
     def baseline(self, comparison: Comparison, group: str = "") -> Entry:
         """The best, unless one is named."""
