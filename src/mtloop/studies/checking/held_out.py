@@ -65,7 +65,7 @@ def gathered(checks: Sequence[tuple[CheckEntry, ForecastCheck]]) -> ForecastChec
         {"figure": figure, "study": entry.run, "fitted_on": entry.fit, "run": check.run}
         | {key: check.settings[key] for key in ("pair", "held_out", "baseline")}
         | line
-        for figure in ("saving", "sentences", "engines")
+        for figure in ("saving", "sentences", "engines", "seconds")
         for entry, check in checks
         for line in _on_post_editing(check, figure)
     ]
@@ -78,5 +78,5 @@ def _on_post_editing(check: ForecastCheck, figure: str) -> Iterator[Json]:
     engines = check.settings["engines"]
     name = engines[0] if len(engines) == 1 else POST_EDITING
     savings = [row for row in check.rows if row["clock_saving"] is not None]
-    lines = {"saving": savings, "sentences": check.sentences, "engines": check.engines}[figure]
-    return (line for line in lines if line.get("condition", name) == name)
+    lines = {"saving": savings, "sentences": check.sentences, "engines": check.engines, "seconds": check.rows}
+    return (line for line in lines[figure] if line.get("condition", name) == name)

@@ -52,11 +52,11 @@ def _kinds(evidence: Evidence) -> list[_Kind]:
 
 
 def by_condition(evidence: Evidence, measured: Measured, baseline: int, seed: int) -> Iterator[Line]:
-    """If the baseline is no engine, all engines together come first."""
+    """All engines together come first. They have a saving only if the baseline is none of them."""
     times, kinds = evidence.times, _kinds(evidence)
     each = [_Kind(name, [at]) for at, name in enumerate(times.names)]
     jackknife = Jackknife.of(measured.known, times.segments, times.people, seed)
-    if len(kinds) < len(each) and baseline not in evidence.engines:
+    if len(kinds) < len(each):
         yield from islice(_savings(times, measured, kinds, baseline, jackknife), 1)
     yield from _savings(times, measured, each, baseline, jackknife)
 

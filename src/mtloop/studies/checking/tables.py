@@ -127,9 +127,9 @@ def _on_rates(report: ForecastCheck, own: _Settings) -> Iterator[str]:
 def _on_figures(report: ForecastCheck, own: _Settings) -> Iterator[str]:
     yield _BASES
     yield "Seconds per word are medians."
-    compared = [row for row in report.rows if row["condition"] != own.baseline]
+    compared = [row for row in report.rows if row["clock_total_saving"] is not None]
     if not compared:
-        yield "There is no other condition, and so no saving."
+        yield f"There is no saving, which takes times with texts under {own.baseline} and under another condition."
     else:
         yield f"Savings are against {own.baseline}. {_SAVINGS}"
         yield "Source length is no rival by condition or by engine: it is the same whatever the draft."
@@ -169,13 +169,13 @@ def _on_times(report: ForecastCheck, own: _Settings) -> Iterator[str]:
 
 def checks_layout(report: Report) -> Layout:
     assert isinstance(report, ForecastChecks)
-    names = {"saving": "Saving", "sentences": "By sentence", "engines": "By engine"}
+    names = {"saving": "Saving", "sentences": "By sentence", "engines": "By engine", "seconds": "Seconds a word"}
 
-    def column(heading: str, saving: str, sentences: str, engines: str = "", bounds: bool = False) -> Column[Line]:
-        keys = {"saving": saving, "sentences": sentences, "engines": engines or sentences}
+    def column(heading: str, *keys: str, bounds: bool = False) -> Column[Line]:
+        """`keys` has one for each of `names`, as far as the column has that figure."""
 
         def cell(line: Line) -> str:
-            key = keys[figure := line.json["figure"]]
+            key = dict(zip(names, keys, strict=False)).get(figure := line.json["figure"], "")
             spell = _points if key == "error" else _percent if figure == "saving" else _hundredths
             within = _bounds(line, key, spell, ", ").replace("%", "") if bounds else ""
             return _cell(line, key, spell) + (within and f" [{within}]")
@@ -191,11 +191,11 @@ def checks_layout(report: Report) -> Layout:
         text("Study", lambda line: f"{line.json['study']}, {line.json['pair']}"),
         text("Rates from", rates),
         _FROM,
-        column("People", "clock_saving", "people", "halves_of_texts", bounds=True),
-        column("Forecast", "forecast_saving", "forecast", bounds=True),
-        column("Error", "error", "", bounds=True),
-        column("Paper cost", "paper_total_saving", "paper"),
-        column("TER", "ter_total_saving", "ter"),
+        column("People", "clock_saving", "people", "halves_of_texts", "clock_seconds_per_word", bounds=True),
+        column("Forecast", "forecast_saving", "forecast", "forecast", "forecast_seconds_per_word", bounds=True),
+        column("Error", "error", bounds=True),
+        column("Paper cost", "paper_total_saving", "paper", "paper"),
+        column("TER", "ter_total_saving", "ter", "ter"),
         column("Length", "", "length"),
     ]
     baselines = dict.fromkeys(row["baseline"] for row in report.rows if row["figure"] == "saving")
@@ -206,6 +206,7 @@ def checks_layout(report: Report) -> Layout:
         "By sentence: rank correlation with one person's time per word. People is another person's time.",
         "By engine: Kendall's tau with the clock's ranking. People is the clock in two halves of the texts."
         * any(row["figure"] == "engines" for row in report.rows),
+        "Seconds a word: the median, by the clock and by the forecast.",
         "Brackets hold 95% intervals. `mtloop effort check RUN --effort FILE` shows more of one study.",
         *dict.fromkeys(one["provenance"]["forecast"]["warning"] for one in report.checks),
     ]
