@@ -11,7 +11,7 @@ from mtloop.cli.output import print_report
 
 def check(
     run: Annotated[
-        str | None, Argument(metavar="[RUN]", help="A study or imported times. By default the latest of those.")
+        str | None, Argument(metavar="RUN", help="A study or imported times. By default the latest of those.")
     ] = None,
     effort: options.Effort = None,
     pool: options.Pool = None,

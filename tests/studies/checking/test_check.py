@@ -69,19 +69,19 @@ def between_people(table):
 def test_every_level_is_what_pandas_and_scipy_make_of_the_same_times(command):
     imported(table := made_up())
     found = command("effort check --json").json
-    table["kind"] = np.where(table.condition == "scratch", "scratch", "post-editing")
+    table["kind"] = np.where(table.condition == "scratch", "scratch", "all engines")
     for basis, target in (("own edits", "final"), ("references", "reference")):
         texts = table[["source", "draft", target]].to_numpy()
         table["forecast"] = [forecast(*one, to_reference=target == "reference") for one in texts]
-        for name, by in (("post-editing", "kind"), ("poor", "condition")):
+        for name, by in (("all engines", "kind"), ("poor", "condition")):
             clock, ours = (log_effects(table, column, by) for column in ("seconds", "forecast"))
             clock, ours = (1 - np.exp(one[name] - one["scratch"]) for one in (clock, ours))
             row = line(found["rows"], condition=name, basis=basis)
             assert [row["clock_saving"], row["forecast_saving"], row["error"]] == pytest.approx(
                 [clock, ours, ours - clock]
             )
-        edited = table[table.kind == "post-editing"]
-        row = line(found["sentences"], condition="post-editing", basis=basis)
+        edited = table[table.kind == "all engines"]
+        row = line(found["sentences"], condition="all engines", basis=basis)
         assert [row["forecast"], row["people"]] == pytest.approx(
             [by_person(edited, "forecast"), between_people(edited)]
         )
@@ -151,7 +151,7 @@ def test_what_cannot_be_checked_is_refused_or_explained(command):
 
 def test_a_study_is_checked_with_its_interactive_work(links, command):
     (link,) = links([INTERACTIVE], segments=6)
-    assert "no times yet" in command("effort check").refusal
+    assert "no times that count" in command("effort check").refusal
     person = Script(link)
     while person.to_editor()["kind"] != "done":
         letters = person.state["position"]

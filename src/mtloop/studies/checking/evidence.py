@@ -91,14 +91,15 @@ def evidence_of(comparison: Comparison, apply_rule: Callable[[Times], Times], se
         "with_references": int(bases[1].known.sum()),
         "borrowed_references": sum(bool(one) and not ours for one, ours in zip(targets, given, strict=True)),
     }
-    engines = [at for at, pool in enumerate(pools) if pool.task == "post-edit" and at not in of_references]
+    usable = set(times.conditions[bases[0].known].tolist()).difference(of_references)
+    engines = [at for at, pool in enumerate(pools) if pool.task == "post-edit" and at in usable]
     sources = {one.segment.source for one in dialogues}
     return Evidence(times, [pool.task for pool in pools], engines, bases, sources, counts)
 
 
 def _refuse_empty(run: int, is_timed: Mask, has_texts: Mask) -> None:
     if not is_timed.any():
-        raise InputError(f"Run {run} has no times yet: check it when people have finished some segments.")
+        raise InputError(f"Run {run} has no times that count: wait for people to finish some, or loosen --exclude.")
     if not (is_timed & has_texts).any():
         raise InputError(
             f"Run {run} has times but no texts to forecast from: import the sources, drafts and final texts too."

@@ -11,7 +11,7 @@ from mtloop.harness.core.fields import Json
 from mtloop.harness.data.config import Checked
 from mtloop.harness.reports.report import Report
 from mtloop.studies.checking.check import ForecastCheck
-from mtloop.studies.checking.levels import POST_EDITING
+from mtloop.studies.checking.levels import ALL_ENGINES
 
 EXPERIMENT = "effort checks"
 
@@ -76,7 +76,7 @@ def gathered(checks: Sequence[tuple[CheckEntry, ForecastCheck]]) -> ForecastChec
 
 def _on_post_editing(check: ForecastCheck, figure: str) -> Iterator[Json]:
     engines = check.settings["engines"]
-    name = engines[0] if len(engines) == 1 else POST_EDITING
+    name = engines[0] if len(engines) == 1 else ALL_ENGINES
     savings = [row for row in check.rows if row["clock_saving"] is not None]
     lines = {"saving": savings, "sentences": check.sentences, "engines": check.engines, "seconds": check.rows}
     return (line for line in lines[figure] if line.get("condition", name) == name)

@@ -14,7 +14,7 @@ from mtloop.studies.analysis.times import Times, groups_of
 from mtloop.studies.checking.estimates import Design, Jackknife, dummies, effects, kendall, spearman_in_samples
 from mtloop.studies.checking.evidence import MEASURES, SECONDS, Evidence, Measured
 
-POST_EDITING = "post-editing"  # the name of all engines together
+ALL_ENGINES = "all engines"
 FEWEST_ENGINES = 3  # two are compared by condition
 _MOST_PAIRS = 100  # of people
 
@@ -47,7 +47,7 @@ class _Kind(NamedTuple):
 def _kinds(evidence: Evidence) -> list[_Kind]:
     """Each condition by itself, but the engines together."""
     names, engines = evidence.times.names, evidence.engines
-    pooled = [_Kind(POST_EDITING, engines)] if len(engines) > 1 else []
+    pooled = [_Kind(ALL_ENGINES, engines)] if len(engines) > 1 else []
     return pooled + [_Kind(name, [at]) for at, name in enumerate(names) if not pooled or at not in engines]
 
 

@@ -9,7 +9,7 @@ from mtloop.harness.reports.tables import AnyTable, Column, Layout, Table, numbe
 from mtloop.studies.checking import check, held_out
 from mtloop.studies.checking.check import NOT_HELD_OUT, ForecastCheck
 from mtloop.studies.checking.held_out import ForecastChecks
-from mtloop.studies.checking.levels import FEWEST_ENGINES, POST_EDITING, Line
+from mtloop.studies.checking.levels import FEWEST_ENGINES, Line
 
 Spelling = Callable[[float], str]
 
@@ -136,7 +136,7 @@ def _on_figures(report: ForecastCheck, own: _Settings) -> Iterator[str]:
     if unlinked := dict.fromkeys(row["condition"] for row in compared if row["clock_saving"] is None):
         yield f"No people and sentences link {', '.join(unlinked)} to {own.baseline}, so a saving is left blank."
     if len(own.engines) > 1:
-        yield f"{POST_EDITING.capitalize()} is these engines together: {', '.join(own.engines)}."
+        yield f"The engines are {', '.join(own.engines)}."
     if not report.sentences:
         yield f"There is no check by sentence, which takes one person's times for {FEWEST} sentences."
     elif any(line["people"] is not None for line in report.sentences):
