@@ -7,7 +7,20 @@ from typing import Annotated
 
 import typer
 
-from mtloop.cli import checks, data, editors, effort, experiments, imports, ranking, reports, studies, systems, training
+from mtloop.cli import (
+    checks,
+    data,
+    editors,
+    effort,
+    experiments,
+    imports,
+    metrics,
+    ranking,
+    reports,
+    studies,
+    systems,
+    training,
+)
 from mtloop.cli.options import Command
 from mtloop.cli.output import MessageHandler, say
 from mtloop.harness.core.errors import InputError, is_disk_full
@@ -39,6 +52,7 @@ app.add_typer(data.app, name="data")
 app.add_typer(studies.app, name="study")
 app.add_typer(imports.app, name="import")
 app.add_typer(systems.fairseq_app, name="fairseq")
+app.add_typer(metrics.comet_app, name="comet")
 
 
 @app.callback(invoke_without_command=True)

@@ -55,7 +55,7 @@ COSTS = "paper, imtlab, ksmr, seconds (a forecast of time), or your own FILE.py:
 Cost = Annotated[str, Option(metavar="NAME", help=f"How edits are counted: {COSTS}")]
 Metrics = Annotated[
     list[str] | None,
-    Option("--metric", metavar="FILE.py:Class", help="Score with a metric of your own too. Repeatable."),
+    Option("--metric", metavar="METRIC", help="Also score with bertscore, comet, or your FILE.py:Class. Repeatable."),
 ]
 Effort = Annotated[Path | None, Option(metavar="FILE", help="Forecast by these rates, from `mtloop effort fit`.")]
 Latency = Annotated[

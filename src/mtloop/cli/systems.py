@@ -223,12 +223,12 @@ def install(
     ] = None,
 ) -> None:
     """Build an environment with fairseq in it. This takes minutes, and needs pip and a C++ compiler."""
-    from mtloop.systems.adapters.fairseq import environment
+    from mtloop.systems.adapters.fairseq.environment import FairseqEnvironment
 
-    folder = folder.expanduser().absolute() if folder else environment.default_folder()
-    environment.build(folder)
-    system = "fairseq:model=CHECKPOINT" + ("" if folder == environment.default_folder() else f",environment={folder}")
+    environment = FairseqEnvironment(folder)
+    environment.build()
+    system = "fairseq:model=CHECKPOINT" + (f",environment={environment.folder}" if folder else "")
     print_notes(
-        f"fairseq {environment.RELEASE} is ready: use --system {system}.",
-        f"Its own commands are there too, such as {environment.program(folder, 'fairseq-train')}.",
+        f"fairseq {environment.release} is ready: use --system {system}.",
+        f"Its own commands are there too, such as {environment.program('fairseq-train')}.",
     )

@@ -24,7 +24,7 @@ from mtloop.harness.data.testset import (
 from mtloop.harness.experiments.settings import Reading
 from mtloop.harness.measures.scores import Scoring, count_references, ter_counts, unspaced_script
 from mtloop.harness.measures.statistics import Figure, Floats, mean, summed
-from mtloop.harness.plugins.scorers import OwnMetric
+from mtloop.harness.plugins.scorers import OwnMetric, signatures_of
 from mtloop.harness.reports.columns import with_interval
 from mtloop.harness.reports.metrics import SCORES, attached_metric
 from mtloop.harness.reports.report import Report, Results, Row, laid_out_by
@@ -106,11 +106,12 @@ def _scored(
         figures[f"score_{metric.name}"] = Figure(places, np.array(values)[:, None], mean)
         row.record(f"scored_{metric.name}", len(values))
     row.record_figures(figures, reading.seed)
+    described = {metric.name: metric.described for metric in metrics}
     report = Report(
         run=None,
         settings=names | reading.model_dump(),
         rows=[row.json],
-        signatures={name: score.published_signature for name, score in scores.items()},
-        provenance={"metrics": {metric.name: metric.described for metric in metrics}} if metrics else {},
+        signatures={name: score.published_signature for name, score in scores.items()} | signatures_of(described),
+        provenance={"metrics": described} if metrics else {},
     )
     return laid_out_by(report, score_layout)

@@ -1,8 +1,8 @@
-"""A user's own metric: a class that scores translations, a batch at a time."""
+"""A metric that is plugged in, a user's or a learned one: a class that scores translations, a batch at a time."""
 
 import hashlib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
 from mtloop.harness.core.errors import InputError
@@ -49,11 +49,14 @@ class OwnMetric:
         if not is_score_name(self.name):
             raise InputError(f"A metric cannot be named {self.name!r}: use up to 50 letters, digits and hyphens.")
         # The store keeps this beside the values, so that a report needs none of the user's code.
-        self.described: Json = self._traits() | (origin or origin_of(self._scorer))
-        self.described |= {
-            "options_sha256": hashlib.sha256(repr(options).encode()).hexdigest(),
-            "named": given if isinstance(given, str) else None,
-        }
+        self.described: Json = self._traits()
+        if signature := getattr(self._scorer, "score_signature", None):
+            self.described["signature"] = str(signature)
+        else:
+            self.described |= origin or origin_of(self._scorer)
+            self.described["options_sha256"] = hashlib.sha256(repr(options).encode()).hexdigest()
+        self.described["named"] = given if isinstance(given, str) else None
+        self.needs_references = bool(getattr(self._scorer, "needs_references", False))
 
     def score(self, sources: Sequence[str], hypotheses: Sequence[str], references: Sequence[str]) -> list[float]:
         with blaming(f"The metric {self.name}", "to score"):
@@ -82,6 +85,11 @@ class OwnMetric:
 def is_same_metric(ours: Json, theirs: Json) -> bool:
     """By what the store keeps of each. The path that led to it does not matter."""
     return ours | {"named": None} == theirs | {"named": None}
+
+
+def signatures_of(described: Mapping[str, Json]) -> dict[str, str]:
+    """Of the metrics that have one, by their key in a row."""
+    return {f"score_{name}": one["signature"] for name, one in described.items() if "signature" in one}
 
 
 def _plain_attributes(scorer: object) -> Json:

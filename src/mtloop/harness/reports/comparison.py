@@ -33,7 +33,7 @@ from mtloop.harness.measures.effort.model import EffortModel, shipped_model
 from mtloop.harness.measures.measure import Measure
 from mtloop.harness.measures.scores import SCRIPT_SAMPLE, Scoring, unspaced_script
 from mtloop.harness.measures.statistics import Floats
-from mtloop.harness.plugins.scorers import is_same_metric
+from mtloop.harness.plugins.scorers import is_same_metric, signatures_of
 from mtloop.harness.reports.pools import pools_among
 from mtloop.harness.reports.report import Report, Row
 from mtloop.harness.store.cache import complete_signatures, forget_measures, last_measured, measure_ahead, measured
@@ -239,7 +239,8 @@ class Comparison:
             rows=[row.json for row in rows],
             finished=all(run.finished is not None for run in self.runs),
             signatures={name: score.published_signature for name, score in self.scores.items()}
-            | {"cost": self.cost.signature},
+            | {"cost": self.cost.signature}
+            | signatures_of({name: one for run in self.runs for name, one in run.provenance.metrics.items()}),
             provenance=provenance | {"systems": {entry.label: entry.arm.provenance for entry in self.entries}},
             questionnaires=list(questionnaires),
         )

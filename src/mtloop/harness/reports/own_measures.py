@@ -10,6 +10,7 @@ from mtloop.harness.measures.costs import CostChoice, required_cost
 from mtloop.harness.plugins.scorers import Metrics, OwnMetric, load_metrics
 from mtloop.harness.reports.comparison import Comparison
 from mtloop.harness.reports.experiment import Experiment
+from mtloop.harness.store.cache import being_scored
 from mtloop.harness.store.runs import Provenance, Run, Store
 from mtloop.harness.store.scores import attach_metric, attached_scores
 
@@ -40,14 +41,17 @@ def attach_metrics(store: Store, run: Run, experiment: Experiment[Any], metrics:
         if metric.name in attached_scores(store, [run.id]) and metric.name not in run.provenance.metrics:
             raise InputError(f"Run {run.id} has imported scores named {metric.name}: add ,name=OTHER to --metric.")
         values: dict[int, float] = {}
-        with progress_bar(metric.name, store.count_dialogues(run.id)) as advance:
+        with being_scored(store, [run]), progress_bar(metric.name, store.count_dialogues(run.id)) as advance:
             for portion in (portion for arm in store.arms(run.id) for portion in store.portions(arm.id)):
                 texts = {
                     identity: (dialogue.segment.source, text, dialogue.segment.reference)
                     for identity, dialogue in portion.items()
                     if (text := experiment.scored_text(dialogue)) is not None
+                    and (dialogue.segment.reference or not metric.needs_references)
                 }
                 if texts:
                     values.update(zip(texts, metric.score(*zip(*texts.values(), strict=True)), strict=True))
                 advance(len(portion))
+        if metric.needs_references and not values and store.count_dialogues(run.id):
+            raise InputError(f"The metric {metric.name} needs references, and run {run.id} has none: leave it out.")
         attach_metric(store, run.id, metric.name, metric.described, values)

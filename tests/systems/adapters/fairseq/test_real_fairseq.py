@@ -11,14 +11,14 @@ import torch
 
 import mtloop
 from mtloop import Kept, Pair, Request, Template
-from mtloop.systems.adapters.fairseq import environment
+from mtloop.systems.adapters.fairseq.environment import FairseqEnvironment
 from mtloop.systems.model.loader import read_pretrained
 from mtloop.systems.model.network import Padded
 
-ENVIRONMENT = environment.default_folder()
+ENVIRONMENT = FairseqEnvironment().folder
 pytestmark = [
     pytest.mark.slow,
-    pytest.mark.skipif(not environment.is_built(ENVIRONMENT), reason="needs `mtloop fairseq install`"),
+    pytest.mark.skipif(not FairseqEnvironment().is_built, reason="needs `mtloop fairseq install`"),
 ]
 
 PEOPLE = [("The doctor", "Die Ärztin"), ("Tom's son", "Toms Sohn"), ("The captain", "Der Kapitän"), ("Anna", "Anna")]
@@ -43,7 +43,7 @@ def trained(tmp_path_factory, root):
     for name, pairs in (("train", TRAIN), ("test", [*TEST, ODD])):
         for language, side in zip(("en", "de"), zip(*pairs, strict=True), strict=True):
             (folder / f"{name}.{language}").write_text("".join(f"{line}\n" for line in side), "utf-8")
-    peer = [environment.program(ENVIRONMENT, "python"), "-I", root / "tests" / "support" / "fairseq_peer.py"]
+    peer = [*FairseqEnvironment().python(), root / "tests" / "support" / "fairseq_peer.py"]
     done = subprocess.run(peer, cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-3000:]
     return folder

@@ -146,10 +146,10 @@ def test_a_missing_environment_is_named_with_its_command(original):
 
 
 def test_no_environment_is_built_among_other_files(folder):
-    from mtloop.systems.adapters.fairseq.environment import build
+    from mtloop.systems.adapters.fairseq.environment import FairseqEnvironment
 
     with pytest.raises(mtloop.InputError, match="holds other files"):
-        build(folder)
+        FairseqEnvironment(folder).build()
 
 
 @pytest.mark.parametrize("draft", [*foreign.GERMAN, "Das „Öl“ & <b>Haus</b>, 😀.", "Das\x01 Haus &amp; See"])

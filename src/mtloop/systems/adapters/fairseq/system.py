@@ -14,14 +14,7 @@ from mtloop.harness.core.template import Kept, Template
 from mtloop.harness.core.tokenization import respace
 from mtloop.systems.adapters.command import ProgramSystem
 from mtloop.systems.adapters.external import Seconds
-from mtloop.systems.adapters.fairseq.environment import (
-    INSIDE,
-    RELEASE,
-    default_folder,
-    is_built,
-    program,
-    require_platform,
-)
+from mtloop.systems.adapters.fairseq.environment import INSIDE, FairseqEnvironment, require_platform
 from mtloop.systems.builtin.neural import Beam, LengthPenalty
 from mtloop.systems.model.backend import choose_device, describe_device
 from mtloop.systems.model.dictionary import DictionaryVocabulary
@@ -61,12 +54,12 @@ class Fairseq(ProgramSystem):
         search = {"beam": beam, "length_penalty": length_penalty}
         self.provenance: dict[str, Any] = search | {
             "models": [{"model": str(path), "sha256": file_hash(path)}],
-            "fairseq": RELEASE,
+            "fairseq": FairseqEnvironment.release,
             "device": describe_device(chosen),
         }
         files = {"checkpoint": str(path), "languages": checkpoint.languages(pair)}
         settings = json.dumps(search | files | {"uses": uses, "device": str(chosen)})
-        arguments = [str(_python(environment)), "-I", str(INSIDE / "translator.py"), settings]
+        arguments = [*FairseqEnvironment(environment).python(), str(INSIDE / "translator.py"), settings]
         super().__init__(arguments, pair, uses=uses, timeout=timeout, environment={_UNSAFE_LOADING: "0"})
 
     def respond(self, requests: Sequence[Request]) -> list[Response]:
@@ -80,14 +73,6 @@ class Fairseq(ProgramSystem):
         source = _source_symbols(self._vocabulary, request.source)
         [response] = super().respond([Request(source=source, pair=request.pair, template=Template(kept.parts))])
         return response if response.error else replace(response, text=kept.text(response.text))
-
-
-def _python(environment: Path | None) -> Path:
-    folder = environment.expanduser().absolute() if environment else default_folder()
-    if not is_built(folder):
-        command = f"mtloop fairseq install {environment or ''}".strip()
-        raise InputError(f"fairseq is not installed in {folder}: run `{command}`.")
-    return program(folder, "python")
 
 
 def _source_symbols(vocabulary: DictionaryVocabulary, source: str) -> str:

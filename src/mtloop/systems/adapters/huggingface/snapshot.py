@@ -24,6 +24,7 @@ class Snapshot:
     name: str
     folder: Path
     provenance: dict[str, str]
+    kind: str = "a sequence-to-sequence model"  # what is wanted, as a refusal names it
 
     @classmethod
     def find(cls, name: str, revision: str | None = None, weights: bool = True) -> Self:
@@ -38,11 +39,15 @@ class Snapshot:
         with nullcontext() if sys.stderr.isatty() else quietly(), refusing(f"Cannot download {name}", remedy):
             return cls(name, _download(name, provenance["revision"], weights), provenance)
 
+    @property
+    def version(self) -> str:
+        return self.provenance.get("revision") or self.provenance["sha256"]
+
     def config(self) -> Any:
         """With the tokens that output starts with. None if the folder holds a converted model or only a tokenizer."""
         from transformers import AutoConfig
 
-        with self._loading("config.json"):
+        with self.loading("config.json"):
             if not (self.folder / "config.json").is_file():
                 return None
             if "model_type" not in (settings := json.loads((self.folder / "config.json").read_bytes())):
@@ -57,7 +62,7 @@ class Snapshot:
     def tokenizer(self) -> Any:
         from transformers import AutoTokenizer
 
-        with self._loading("tokenizer"):
+        with self.loading("tokenizer"):
             tokenizer = AutoTokenizer.from_pretrained(self.folder, trust_remote_code=False)
         # With no files to read, transformers makes up a vocabulary of a few tokens.
         wanted = [name for name in tokenizer.vocab_files_names.values() if name != "tokenizer_config.json"]
@@ -68,7 +73,7 @@ class Snapshot:
     def network(self, dtype: str = "float32") -> Any:
         from transformers import AutoModelForSeq2SeqLM
 
-        with self._loading("weights"):
+        with self.loading("weights"):
             network, report = AutoModelForSeq2SeqLM.from_pretrained(
                 self.folder, dtype=dtype, trust_remote_code=False, weights_only=True, output_loading_info=True
             )
@@ -77,8 +82,8 @@ class Snapshot:
         return network
 
     @contextmanager
-    def _loading(self, part: str) -> Iterator[None]:
-        remedy = "give a sequence-to-sequence model that transformers runs without code of the model's own"
+    def loading(self, part: str) -> Iterator[None]:
+        remedy = f"give {self.kind} that transformers runs without code of the model's own"
         with quietly(), refusing(f"Cannot load the {part} of {self.name}", remedy):
             yield
 

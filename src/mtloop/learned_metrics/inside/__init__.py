@@ -1,0 +1,1 @@
+"""Runs in COMET's environment, so it imports nothing of ours."""
