@@ -149,7 +149,8 @@ def ranking_notes(results: Results[RankingRow]) -> Iterator[str]:
         elif results.settings.editor == "best" and editors != {POST_EDITING}:
             yield "There are too few segments to spare some for trying ways of working."
     if any(row.value(ROUNDS.key) for row in rows):
-        yield "Rounds is the requests per segment, and ms their median wait. BLEU and chrF are of the first response."
+        waits = ", and ms their median wait" * any(row.value(MS_MEDIAN.key) is not None for row in rows)
+        yield f"Rounds is the requests per segment{waits}. BLEU and chrF are of the first response."
     yield "Words/h counts source words, and Saving is against translating from scratch."
     if slower := [row.label for row in rows if row.saving == 0]:
         yield f"Translating from scratch is forecast to be no slower than with {_listed(slower)}."
