@@ -65,6 +65,14 @@ def test_head_to_head_has_the_reports_figures_and_its_address_brings_the_view_ba
     assert len(table(page, "By round")) == 1 + 3
 
 
+def test_head_to_head_says_once_whether_the_winner_of_a_forecast_holds(page, visit, filled):
+    visit("head-to-head?run=2")
+    choose(page, "Cost definition", "seconds")
+    (found,) = mtloop.report(2, db=filled, cost="seconds").sensitivity
+    settled(page, f"The winner, {found['winner']},")
+    expect(page.get_by_text("The rates for rereading are assumed")).to_have_count(1)
+
+
 def test_effort_draws_post_editing_and_keeps_each_systems_colour(page, visit, filled):
     for path in ("effort?run=1", "effort?run=2", "head-to-head?run=4&group=given+words+of+the+reference"):
         visit(path)

@@ -9,6 +9,7 @@ from mtloop.dashboards.elements import draw_chart, draw_tables, note, offer_repo
 from mtloop.dashboards.selection import Selection, select
 from mtloop.harness.reports.breakdown import Part, breakdown
 from mtloop.harness.reports.metrics import Metric
+from mtloop.harness.reports.sensitivity import sensitivity_notes
 from mtloop.harness.reports.tables import Column, Table, number, text
 from mtloop.harness.store.runs import Store
 
@@ -27,6 +28,9 @@ def show(store: Store) -> None:
         names = {key: metric.name for key, metric in offered.items()}
         metric = offered[controls.choice("Measure", f"{experiment.name}_by", names)]
     say(experiment.verdict(report, metric, group), "verdict")
+    upsets = [line for one in report.sensitivity if one["group"] == group for line in sensitivity_notes(one)]
+    if upsets and metric.key == "cost":
+        note(*upsets)
     (main, *others), notes = experiment.layout(report, metric)
     draw_tables(main, *(table for table in others if table.backs_verdict and metric.key == experiment.headline_key))
 
@@ -49,7 +53,7 @@ def show(store: Store) -> None:
             draw_tables(_table(f"Against {baseline}", axis.partition(" (")[0], parts[name], metric))
     if draft_note := experiment.draft_note(selection.comparison):
         note(draft_note)
-    note(*notes, *report.signatures.values())
+    note(*(one for one in notes if one not in upsets), *report.signatures.values())
     offer_report(selection, metric, group)
 
 

@@ -9,6 +9,7 @@ from itertools import accumulate, groupby
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 from pydantic import Field
 from rapidfuzz.distance import Prefix
 
@@ -58,9 +59,9 @@ class _Weighing:
     def __init__(self, turn: Turn, first_response: str, model: EffortModel, wait: float) -> None:
         self.turn, self.first_response, self.rates = turn, first_response, model.seconds_per
         self.lengths = [length_in_words(word) for word in turn.wanted]
+        distance = finish_of(post_edit(first_response, turn.reference, turn.words)).distance
         # A forecast counts only a share of the work towards a reference, but the whole of a wait.
-        share = model.allowance.at(finish_of(post_edit(first_response, turn.reference, turn.words)).distance)
-        self.asking = self.rates.request + wait / float(share)
+        self.asking = self.rates.request + wait / float(model.allowance.at(np.array(distance)))
 
     def length(self, positions: Iterable[int]) -> float:
         return sum(self.lengths[at] for at in positions)
