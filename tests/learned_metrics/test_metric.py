@@ -67,6 +67,12 @@ def test_a_text_that_is_cut_is_named_also_when_its_score_is_cached(caplog):
     assert caplog.text.count("only the start") == 2
 
 
+def test_files_without_sources_are_refused_by_a_metric_that_reads_them():
+    (metric := Letters()).needs_sources = True
+    with pytest.raises(mtloop.InputError, match="reads the sources"):
+        mtloop.score(["Haus"], ["Haus"], metrics=metric)
+
+
 def test_a_study_without_references_is_refused_and_not_scored_against_nothing(monkeypatch):
     monkeypatch.setattr(names, "entry_points", with_made_up_kind)
     file = study_file([POST_EDIT], segments=1)

@@ -49,6 +49,8 @@ def score_texts(
     names = {"hypothesis": name_of(hypothesis, "hypothesis")} | testset.names_of(data, columns, reference=reference)
     if data is None:
         assert reference is not None
+        if wanting := [metric.name for metric in metrics if metric.needs_sources]:
+            raise InputError(f"The metric {wanting[0]} reads the sources: give --data, or use `mtloop compare`.")
         sides = {"hypothesis": hypothesis} | testset.reference_sides(reference)
         rows = list(side_by_side(sides, reading.encoding))[: reading.limit]
         segments = [

@@ -57,6 +57,7 @@ class OwnMetric:
             self.described["options_sha256"] = hashlib.sha256(repr(options).encode()).hexdigest()
         self.described["named"] = given if isinstance(given, str) else None
         self.needs_references = bool(getattr(self._scorer, "needs_references", False))
+        self.needs_sources = bool(getattr(self._scorer, "needs_sources", False))
 
     def score(self, sources: Sequence[str], hypotheses: Sequence[str], references: Sequence[str]) -> list[float]:
         with blaming(f"The metric {self.name}", "to score"):
