@@ -9,7 +9,17 @@ import streamlit as st
 
 from mtloop.dashboards.document import STYLE
 from mtloop.dashboards.elements import say
-from mtloop.dashboards.views import dialogues, effort_curves, head_to_head, latency, post_editing, runs, studies
+from mtloop.dashboards.views import (
+    dialogues,
+    effort_curves,
+    head_to_head,
+    latency,
+    post_editing,
+    runs,
+    studies,
+    wins_and_losses,
+    words,
+)
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.store.address import concealed
 from mtloop.harness.store.cache import state_of
@@ -32,6 +42,8 @@ class _StoreState(NamedTuple):
 _PAGES = (
     _Page("Runs", runs.show, is_live=True),
     _Page("Head to head", head_to_head.show),
+    _Page("Wins and losses", wins_and_losses.show),
+    _Page("Words", words.show),
     _Page("Effort", effort_curves.show),
     _Page("Post-editing", post_editing.show),
     _Page("Latency", latency.show),

@@ -24,6 +24,13 @@ def note(*lines: str) -> None:
     st.html(markup.notes(filter(None, lines)))
 
 
+def edit_note(selection: Selection) -> str:
+    """Explains a first response that is shown with its net edit."""
+    if selection.experiment.of_people:
+        return "Each first response is shown with what the person deleted struck out, and what is new underlined."
+    return "Each first response is shown with its way to the reference: deleted text struck out, new text underlined."
+
+
 def draw_tables(*tables: AnyTable) -> None:
     for table in tables:
         if table.shown:

@@ -17,10 +17,11 @@ def show(store: Store) -> None:
     latency = selection.remembered("latency", lambda: latency_of(experiment, comparison))
     if not latency.percentiles:
         batched = "This run was made with --batch, which measures no latency." if comparison.settings.batch > 1 else ""
-        say(experiment.why_untimed or batched or "No wait has been timed yet.")
+        unasked = "No wait was timed in this run. Outputs from a file have none, and nor has plain post-editing."
+        say(experiment.why_untimed or batched or (unasked if selection.run.finished else "No wait has been timed yet."))
         return
     labels = {percentile.label for percentile in latency.percentiles}
-    selection = selection.with_chosen_baseline(entry for entry in comparison.entries if entry.label in labels)
+    selection = selection.with_chosen_baseline([entry for entry in comparison.entries if entry.label in labels])
     results = experiment.results(selection.report)
     p = p_value(MS_MEDIAN.key, results.rows, experiment.lowest_p)
     columns: list[Column[Row]] = [

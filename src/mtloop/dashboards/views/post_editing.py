@@ -25,6 +25,7 @@ def show(store: Store) -> None:
     changing = next((key for key, entry in entries.items() if entry.arm.system != "draft"), None)
     labels = {key: entry.label for key, entry in entries.items()}
     key = controls.choice("System", f"{selection.scope}system", labels, changing)
+    drafts = next((entry for entry in comparison.entries if entry.arm.system == "draft"), comparison.entries[0])
     arms = comparison.entries[0], entries[key]
     changed = selection.remembered(
         ["changed", key], lambda: most_changed(selection.rounds(arms[0]), selection.rounds(arms[1]), _MOST)
@@ -33,15 +34,18 @@ def show(store: Store) -> None:
         with column:
             say(f"Most {name}" if changes else f"No segment was {name}.", "heading")
             for change in changes:
-                _segment(change, comparison.words)
+                position = change.dialogue.segment.position
+                _segment(change, comparison.words, selection.dialogues_address(position, drafts, entries[key]))
+    note("A segment's number opens its dialogues: the draft's on the left, and the system's on the right.")
     offer_report(selection)
 
 
-def _segment(change: Change, words: WordRule) -> None:
+def _segment(change: Change, words: WordRule, address: str) -> None:
     dialogue = change.dialogue
     segment, response = dialogue.segment, [*dialogue.scored_texts()][-1]
+    opening = markup.link(f"Segment {segment.position + 1}", address)
     named = {
-        f"Segment {segment.position + 1}": f"Edits left to make: {change.before} before, {change.after} after",
+        opening: f"Edits left to make: {change.before} before, {change.after} after",
         "Source": segment.source,
         "Draft, as changed": markup.marked(post_edit(segment.draft or "", response, words)),
         "Post-edit": segment.reference,

@@ -32,7 +32,7 @@ def show(store: Store) -> None:
     draw_charts(study_charts(report, selection.palette))
     draw_tables(*layout.tables)
     note(*(line for line in layout.notes if line not in cautions))
-    _outliers(selection.remembered("outliers", lambda: outliers(times_of(selection.comparison))))
+    _outliers(selection, selection.remembered("outliers", lambda: outliers(times_of(selection.comparison))))
     if is_study(selection.run):
         _participants(store, Study.open(store, selection.run.id))
     offer_report(selection)
@@ -72,11 +72,16 @@ def _with_chosen_baseline(selection: Selection) -> Selection:
     return selection if chosen == default else selection.but(baseline=chosen)
 
 
-def _outliers(flagged: list[Outlier]) -> None:
+def _outliers(selection: Selection, flagged: list[Outlier]) -> None:
+    # An outlier's condition may be a pool, which Dialogues does not know.
+    entries = {key: one for one in selection.comparison.entries for key in selection.store.dialogue_ids(one.arm.id)}
+    segment: Column[Outlier] = number("Segment", lambda outlier: outlier.segment)
     columns: list[Column[Outlier]] = [
         text("Participant", lambda outlier: outlier.participant),
         text("Condition", lambda outlier: outlier.condition),
-        number("Segment", lambda outlier: outlier.segment),
+        segment.linked(
+            lambda one: selection.dialogues_address(one.segment - 1, entries[one.dialogue], person=one.participant)
+        ),
         number("ms/word", lambda outlier: outlier.ms_per_word),
         Column(
             "Times the usual",
@@ -90,7 +95,7 @@ def _outliers(flagged: list[Outlier]) -> None:
     title = "Outliers" if len(slowest) == len(flagged) else f"Outliers: the {len(slowest)} slowest of {len(flagged):,}"
     draw_tables(Table(title, columns, [slowest]))
     note(
-        "They count in every figure, unless a rule for long times applies. Choose this run in Dialogues to see them."
+        "They count in every figure, unless a rule for long times applies. A segment's number opens it."
         if flagged
         else "No time is an outlier."
     )

@@ -10,7 +10,8 @@ import numpy as np
 from mtloop.harness.core.dialogue import Dialogue
 from mtloop.harness.measures.scores import Traits
 from mtloop.harness.measures.statistics import Figure, Floats
-from mtloop.harness.reports.metrics import TER, Metric
+from mtloop.harness.reports.comparison import Comparison
+from mtloop.harness.reports.metrics import BLEU, CHRF, TER, Metric
 from mtloop.harness.reports.rounds import Rounds
 
 _EQUAL_WITHIN = 1e-9
@@ -42,6 +43,23 @@ class Part(NamedTuple):
     losses: int | None = None
 
 
+class Gap(NamedTuple):
+    """Two systems' values on one segment."""
+
+    segment: int  # its position
+    ours: float
+    theirs: float
+    gain: float  # above 0 where ours is the better
+
+
+class Duel(NamedTuple):
+    """One system against another, on the segments that both have. The widest gaps come first."""
+
+    won: list[Gap]
+    lost: list[Gap]
+    ties: int
+
+
 class Change(NamedTuple):
     """With the number of TER's edits that the draft needed, and that the response still needs."""
 
@@ -63,14 +81,31 @@ def traits_of(rounds: Rounds) -> SegmentTraits:
 def breakdown(arms: Sequence[Rounds], metric: Metric, baseline: str, parts: Mapping[str, Floats]) -> list[Part]:
     """A line for each part and arm."""
     figures = {rounds.entry.label: _unresampled(rounds, metric) for rounds in arms}
-    judged = {rounds.entry.label: _badness(rounds, metric) for rounds in arms}
+    judge = judge_of(metric, arms[0].comparison)
+    judged = {rounds.entry.label: _by_segment(rounds, judge) for rounds in arms}
+    gains = {label: _gains(ours, judged[baseline], judge) for label, ours in judged.items()}
     lines = []
     for part, segments in parts.items():
         for label, whole in figures.items():
             figure = whole.among(segments)
-            outcomes = () if label == baseline else _outcomes(judged[label], judged[baseline], segments)
+            outcomes = () if label == baseline else _outcomes(gains[label], segments)
             lines.append(Part(part, label, len(np.unique(figure.segments)), figure.value, *outcomes))
     return lines
+
+
+def judge_of(metric: Metric, comparison: Comparison) -> Metric:
+    """What a single segment is won by. A ranking that leaves out TER does not work it out for BLEU's sake."""
+    stands_for = CHRF if metric is BLEU and not comparison.reporting.ter else metric
+    return stands_for.per_segment or stands_for
+
+
+def duel(ours: Rounds, theirs: Rounds, metric: Metric) -> Duel:
+    judge = judge_of(metric, ours.comparison)
+    gains = _gains(_by_segment(ours, judge), _by_segment(theirs, judge), judge)
+    gaps = [Gap(int(segment), *values) for segment, *values in gains.tolist()]
+    won = sorted((gap for gap in gaps if gap.gain > _EQUAL_WITHIN), key=lambda gap: -gap.gain)
+    lost = sorted((gap for gap in gaps if gap.gain < -_EQUAL_WITHIN), key=lambda gap: gap.gain)
+    return Duel(won, lost, len(gaps) - len(won) - len(lost))
 
 
 def most_changed(drafts: Rounds, ours: Rounds, most: int) -> dict[str, list[Change]]:
@@ -101,20 +136,21 @@ def _unresampled(rounds: Rounds, metric: Metric) -> Figure:
     return Figure(rounds.segments[values.applies], values.table[values.applies], values.reduce)
 
 
-def _badness(rounds: Rounds, metric: Metric) -> tuple[Floats, Floats]:
-    """For each segment a number of which less is better.
-
-    BLEU of one sentence is too often 0 to tell two apart, so TER's edits judge every measure of quality.
-    """
-    judge = TER if metric.is_quality else metric
+def _by_segment(rounds: Rounds, judge: Metric) -> tuple[Floats, Floats]:
     figure = _unresampled(rounds, judge)
-    return segment_means(figure.segments, figure.table[:, 0] * (1 if judge.lower_is_better else -1))
+    return segment_means(figure.segments, figure.table[:, 0])
 
 
-def _outcomes(ours: tuple[Floats, Floats], theirs: tuple[Floats, Floats], segments: Floats) -> tuple[int, int, int]:
-    (our_segments, our_badness), (their_segments, their_badness) = ours, theirs
+def _gains(ours: tuple[Floats, Floats], theirs: tuple[Floats, Floats], judge: Metric) -> Floats:
+    """A row for each segment that both have, with the fields of a `Gap`."""
+    (our_segments, mine), (their_segments, other) = ours, theirs
     shared, our_rows, their_rows = np.intersect1d(our_segments, their_segments, True, True)
-    gain = (their_badness[their_rows] - our_badness[our_rows])[np.isin(shared, segments)]
+    mine, other = mine[our_rows], other[their_rows]
+    return np.column_stack([shared, mine, other, other - mine if judge.lower_is_better else mine - other])
+
+
+def _outcomes(gains: Floats, segments: Floats) -> tuple[int, int, int]:
+    gain = gains[np.isin(gains[:, 0], segments), -1]
     wins, losses = (int((sign * gain > _EQUAL_WITHIN).sum()) for sign in (1, -1))
     return wins, len(gain) - wins - losses, losses
 

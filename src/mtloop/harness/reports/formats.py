@@ -82,16 +82,23 @@ def as_latex(tables: Sequence[AnyTable], notes: Sequence[str]) -> str:
 def as_html(table: AnyTable) -> str:
     """A fragment. It says how many characters wide it is, so that the style sheet can fold it where they do not fit."""
 
-    def cell(tag: str, column: Column[Any], text: str) -> str:
+    def cell(tag: str, column: Column[Any], text: str, address: str | None = None) -> str:
         kind = "number" if not column.left else "text short" if len(text) <= _LONGEST_UNBROKEN else "text"
-        return f'<{tag} class="{kind}" dir="auto" data-heading="{escape(column.heading)}">{escape(text)}</{tag}>'
+        content = html_link(text, address) if address and text else escape(text)
+        return f'<{tag} class="{kind}" dir="auto" data-heading="{escape(column.heading)}">{content}</{tag}>'
 
-    def line(tag: str, cells: Sequence[str]) -> str:
-        return f"<tr>{''.join(cell(tag, *pair) for pair in zip(table.shown, cells, strict=True))}</tr>"
+    def row(line: object) -> str:
+        cells = (cell("td", one, one.cell(line), one.link(line) if one.link else None) for one in table.shown)
+        return f"<tr>{''.join(cells)}</tr>"
 
-    bodies = "".join(f"<tbody>{''.join(line('td', row) for row in section)}</tbody>" for section in table.cells())
-    head = f"<caption>{escape(table.title)}</caption><thead>{line('th', _headings(table))}</thead>"
+    bodies = "".join(f"<tbody>{''.join(map(row, lines))}</tbody>" for lines in table.sections if lines)
+    headings = "".join(cell("th", column, column.heading) for column in table.shown)
+    head = f"<caption>{escape(table.title)}</caption><thead><tr>{headings}</tr></thead>"
     return f'<div class="mtloop-table" style="--needs: {_width(table)}ch"><table>{head}{bodies}</table></div>'
+
+
+def html_link(text: str, address: str) -> str:
+    return f'<a href="{escape(address)}">{escape(text)}</a>'
 
 
 def _width(table: AnyTable) -> int:

@@ -28,6 +28,7 @@ class Metric:
     is_latency: bool = False  # it compares only within one run
     is_quality: bool = False  # a score of the corpus, which says little of one segment
     covers_all_segments: bool = True  # or else two systems' segments differ as a rule, which needs no remark
+    per_segment: "Metric | None" = None  # a mean that stands for it on one segment, unless it is a mean itself
 
     @property
     def name(self) -> str:
@@ -47,19 +48,51 @@ def mean_of(values: Floats) -> Values:
     return Values(values[:, None], mean)
 
 
-def _score(key: str, label: str, unit: str, lower_is_better: bool) -> Metric:
+def _segment_chrf(rounds: Rounds) -> Values:
+    each = CHRF.values(rounds)
+    return mean_of(np.where(each.applies, rounds.comparison.scores["chrf"].total(np.nan_to_num(each.table)), np.nan))
+
+
+_SEGMENT_CHRF = Metric(
+    key="segment_chrf",
+    label="chrF",
+    values=_segment_chrf,
+    unit="points of 100",
+    digits=1,
+    lower_is_better=False,
+    is_quality=True,
+)
+_TER_EDITS = Metric(
+    key="ter_edits",
+    label="TER's edits",
+    noun="count of TER's edits",
+    values=lambda rounds: mean_of(TER.values(rounds).table[:, 0]),
+    unit="per segment",
+    digits=0,
+)
+
+
+def _score(key: str, label: str, unit: str, lower_is_better: bool, per_segment: Metric) -> Metric:
     def values(rounds: Rounds) -> Values:
         score = rounds.comparison.scores[key]
         return Values(rounds.final_statistics(score), summed(score.total))
 
     return Metric(
-        key=key, label=label, values=values, unit=unit, digits=1, lower_is_better=lower_is_better, is_quality=True
+        key=key,
+        label=label,
+        values=values,
+        unit=unit,
+        digits=1,
+        lower_is_better=lower_is_better,
+        is_quality=True,
+        per_segment=per_segment,
     )
 
 
-BLEU = _score("bleu", "BLEU", "points of 100", lower_is_better=False)
-CHRF = _score("chrf", "chrF", "points of 100", lower_is_better=False)
-TER = _score("ter", "TER", "edits per 100 words", lower_is_better=True)
+# BLEU of one sentence is too often 0 to tell two apart.
+BLEU = _score("bleu", "BLEU", "points of 100", lower_is_better=False, per_segment=_TER_EDITS)
+CHRF = _score("chrf", "chrF", "points of 100", lower_is_better=False, per_segment=_SEGMENT_CHRF)
+TER = _score("ter", "TER", "edits per 100 words", lower_is_better=True, per_segment=_TER_EDITS)
 SCORES = (BLEU, CHRF, TER)
 
 

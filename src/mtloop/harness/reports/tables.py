@@ -4,7 +4,7 @@ The command line imports this as it starts, so it imports nothing slow.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import itemgetter
 from pathlib import Path
@@ -18,6 +18,10 @@ class Column(Generic[Line]):
     heading: str
     cell: Callable[[Line], str]
     left: bool = False
+    link: Callable[[Line], str | None] | None = None  # the address that a cell leads to, in HTML
+
+    def linked(self, link: Callable[[Line], str | None]) -> "Column[Line]":
+        return replace(self, link=link)
 
 
 def text(heading: str, value: Callable[[Line], object]) -> Column[Line]:

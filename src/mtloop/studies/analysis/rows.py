@@ -27,7 +27,19 @@ def _speed(key: str, waiting: bool) -> Metric:
     def values(work: Work) -> Values:
         return per_word(work.effort("ms") - (0 if waiting else work.effort("waiting_ms")), work.words)
 
-    return Metric(key=key, label="ms/word", noun="time", values=_of_work(values), unit="ms per source word", digits=0)
+    def seconds(work: Work) -> Values:
+        return mean_of(values(work).table[:, 0] / 1000)
+
+    whole = Metric(key="seconds", label="Seconds", noun="time", values=_of_work(seconds), unit="seconds", digits=1)
+    return Metric(
+        key=key,
+        label="ms/word",
+        noun="time",
+        values=_of_work(values),
+        unit="ms per source word",
+        digits=0,
+        per_segment=whole,
+    )
 
 
 def _logged(key: str, label: str, digits: int, noun: str = "") -> Metric:
