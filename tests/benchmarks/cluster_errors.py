@@ -18,6 +18,7 @@ PACES = {
     "20 equal systems": np.ones(20),
     "10 equal pairs, 20% apart": np.repeat(1.2 ** np.arange(10), 2),
     "40 systems in 4 groups, 20% apart": np.repeat(1.2 ** np.arange(4), 10),
+    "40 systems in 4 groups, 30% apart": np.repeat(1.3 ** np.arange(4), 10),
 }
 
 

@@ -10,6 +10,7 @@ from support.scripted import Scripted
 import mtloop
 from mtloop.api.reports import compared
 from mtloop.harness.experiments.simulate import Simulate
+from mtloop.harness.measures.effort.counts import length_in_words
 from mtloop.harness.measures.effort.forecast import Forecast, post_editing
 from mtloop.harness.measures.effort.model import COUNTED, shipped_model
 from mtloop.harness.reports.curves import curves_of
@@ -196,3 +197,8 @@ def test_imported_times_get_a_forecast_only_where_they_have_texts(command, write
     assert mtloop.report(unknown, cost="seconds").rows[0]["scratch_cost"] is None
     assert "No time is forecast" in command(f"report {unknown} --cost seconds").out
     assert "no texts to count" in command(f"effort fit --run {unknown}").refusal
+
+
+def test_a_letter_counts_alike_in_latin_text_and_beside_other_scripts():
+    for character in map(chr, range(256)):
+        assert length_in_words(character) == length_in_words(f"{character}—") == character.isalnum() / 5

@@ -41,9 +41,13 @@ def _keys(character: str) -> float:
     return 0 if character.isspace() else max(_letters(character), 1)
 
 
-@lru_cache(maxsize=_SEGMENTS_KEPT)  # most texts are short stretches, which recur
+_NO_LETTERS = bytes(code for code in range(256) if not _letters(chr(code)))  # of Latin-1
+
+
 def length_in_words(text: str) -> float:
     """Spaces and punctuation are not counted."""
+    if len(latin := text.encode("latin-1", "ignore")) == len(text):  # the same count, many times as fast
+        return len(latin.translate(None, _NO_LETTERS)) / LETTERS_IN_A_WORD
     return sum(map(_letters, text)) / LETTERS_IN_A_WORD
 
 
