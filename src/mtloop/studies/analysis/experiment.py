@@ -176,7 +176,8 @@ class StudyExperiment(Experiment[StudyRow]):
 
     def record_effects(self, rows: Sequence[StudyRow], times: Times, baseline: int) -> None:
         counted, left_out = (_corrected(self.effects(one, baseline)) for one in (times, times.without_waiting()))
-        for row, row.effect, row.effect_without_waiting in zip(rows, counted, left_out, strict=True):
+        for row, with_waiting, without in zip(rows, counted, left_out, strict=True):
+            row.effect, row.effect_without_waiting = with_waiting, without
             for speed, found in ((SPEED, row.effect), (SPEED_WITHOUT_WAITING, row.effect_without_waiting)):
                 if found and found["p"] is not None:
                     row.p[speed.key] = found["p"]
@@ -184,7 +185,8 @@ class StudyExperiment(Experiment[StudyRow]):
     def _record_without_rule(self, rows: Sequence[StudyRow], measured: Times, over: Labels, baseline: int) -> None:
         paces = [pace(measured.under(condition)) for condition in range(len(rows))]
         effects = _corrected(self.effects(measured, baseline))
-        for row, ours, changed, row.effect_without_rule in zip(rows, paces, over, effects, strict=True):
+        for row, ours, changed, its_effect in zip(rows, paces, over, effects, strict=True):
+            row.effect_without_rule = its_effect
             row.over_limit, saved = int(changed), time_saved(ours, paces[baseline])
             row.without_rule = WithoutRule(
                 seconds=ours["seconds"], words_per_hour=ours["words_per_hour"], time_saved=saved
@@ -307,7 +309,8 @@ def baseline_among(pools: Sequence[Pool], comparison: Comparison) -> int:
 
 def _record_pace(rows: Sequence[StudyRow], times: Times, figures: Figures, baseline: int) -> None:
     paces = [pace(times.under(condition)) for condition in range(len(rows))]
-    for row, ours, row.by_person in zip(rows, paces, by_person(times, figures, baseline), strict=True):
+    for row, ours, people in zip(rows, paces, by_person(times, figures, baseline), strict=True):
+        row.by_person = people
         vars(row).update({key: value for key, value in ours.items() if key != SPEED.key})
         if bounds := row.intervals.get(SPEED.key):
             row.intervals["words_per_hour"] = [MS_PER_HOUR / bound for bound in reversed(bounds)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Self, TypedDict
+from typing import Self, TypedDict, cast
 
 import numpy as np
 
@@ -103,7 +103,7 @@ def pace(times: Times) -> Pace:
     known = ~np.isnan(times.ms)
     ms, words = times.ms[known], times.words[known]
     if not len(ms):
-        return Pace(**dict.fromkeys(Pace.__annotations__))  # type: ignore[typeddict-item]
+        return cast(Pace, dict.fromkeys(Pace.__annotations__))
     mean, median = float(ms.sum() / words.sum()), float(np.median(ms / words))
     return Pace(
         seconds=float(ms.sum() / 1000),
