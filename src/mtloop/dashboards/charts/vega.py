@@ -98,6 +98,7 @@ def bars(rows: Sequence[Json], axis: str) -> list[Spec]:
 def ranking(rows: Sequence[Json], axis: str) -> Spec:
     """A line for each system. Colours take turns by cluster, whose number stands at the right."""
     x, y = quantity("value", axis, zero=False), category("label", None, rows, _RANKED_WIDTH)
+    x["axis"] = {"tickCount": 6, "labelFlush": False}
     y["axis"] |= {"grid": True, "ticks": False, "labelPadding": 6, "maxExtent": 400}
     values = [row | {"colour": COLOURS[(row["cluster"] - 1) % 2]} for row in rows]
     data, looks = {"values": values}, {"y": y, "color": {"field": "colour", "type": "nominal", "scale": None}}
