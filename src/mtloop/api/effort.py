@@ -81,8 +81,16 @@ def fit_effort(
     model = fit_model(sample, _fitted_on(found, timed, fresh), fresh)
     rows = held_out_rows(sample, fresh, reading.seed)
     model.write(Path(output))
+    _warn_if_beaten(rows, fresh)
     used = {"output": os.fspath(output), "folds": FOLDS, "seed": reading.seed, "fresh": fresh}
     return {"run": found.origin.get("run"), "settings": used, "rows": rows, "model": model.model_dump()}
+
+
+def _warn_if_beaten(rows: Sequence[dict[str, Any]], fresh: bool) -> None:
+    """A fresh fit keeps the literature's rates for reading and typing, so it cannot follow people far from those."""
+    if any(bounds[1] < 0 for row in rows if (bounds := row["intervals"].get("excess"))):
+        remedy = "leave out --fresh, so that all rates can move" if fresh else "check that times and texts line up"
+        log.warning("The source's length alone forecasts these times clearly better than this model: %s.", remedy)
 
 
 def _fitted_on(found: _Times, timed: Sequence[Timed], fresh: bool) -> dict[str, str | int]:

@@ -178,11 +178,12 @@ def compared(
         check_comparable(found)
         for key in changes.keys() & OF_TIMES:
             check_timed(found[0], f"--{key}")
-        comparison = Comparison(store, found, chosen, **changes)  # it may refuse, and then nothing is stored
+        experiment = experiment_of(found[0])
+        comparison = experiment.comparison(store, found, chosen, **changes)  # if it refuses, nothing is stored
         if loaded:
             for one in found:
-                attach_metrics(store, one, experiment_of(one), loaded)
-            comparison = Comparison(store, [store.run(one.id) for one in found], chosen, **changes)
+                attach_metrics(store, one, experiment, loaded)
+            comparison = experiment.comparison(store, [store.run(one.id) for one in found], chosen, **changes)
         yield comparison
 
 
@@ -258,5 +259,8 @@ def _agreement(run: Runs | Report, db: Location, against: int | str, match: Matc
             cost = load_cost(changes["cost"]) or changes["cost"]
         else:
             cost = experiments[1].exact_cost or Comparison(store, both[:1]).cost.definition
-        simulated, people = (Side(experiment_of(one), Comparison(store, [one], cost)) for one in both)
+        # People who were given the reference had to reach it too, so then neither side gets the allowance for that.
+        to_reference = not both[1].provenance.caveat
+        simulated = Side(experiments[0], Comparison(store, both[:1], cost, to_reference))
+        people = Side(experiments[1], Comparison(store, both[1:], cost))
         return laid_out_by(agreement_of(simulated, people, match), agreement_layout)

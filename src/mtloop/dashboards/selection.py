@@ -12,7 +12,7 @@ from mtloop.dashboards import controls, markup
 from mtloop.dashboards.charts.palette import Palette
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.measures.costs import BUILT_IN_COSTS
-from mtloop.harness.reports.comparison import OF_TIMES, Comparison, Entry
+from mtloop.harness.reports.comparison import OF_TIMES, Entry
 from mtloop.harness.reports.experiment import Experiment
 from mtloop.harness.reports.metrics import Metric
 from mtloop.harness.reports.report import Report
@@ -33,8 +33,8 @@ class Selection:
 
     def __init__(self, store: Store, runs: list[Run], scope: str = "", **changes: Any) -> None:
         self.store, self.runs, self.run, self.scope = store, runs, runs[0], scope
-        self.comparison = Comparison(store, runs, **changes)
         self.experiment = experiment_of(self.run)
+        self.comparison = self.experiment.comparison(store, runs, **changes)
         self.palette = Palette(self.comparison)
         self._state = state_of(store, runs)
 

@@ -10,6 +10,7 @@ from support.scripted import Filler
 
 import mtloop
 from mtloop.harness.measures.correlation import halves, ranking
+from mtloop.harness.measures.effort.model import shipped_model
 
 
 def test_costs_are_matched_by_text_and_correlate_as_scipy_says(people, command):
@@ -67,3 +68,14 @@ def test_halves_are_all_splits_where_those_are_few(count, ways):
     assert len(splits) == ways
     assert all(half.sum() == count // 2 for half in splits)
     assert ways == 100 or len({frozenset([half.tobytes(), (~half).tobytes()]) for half in splits}) == ways
+
+
+def test_beside_people_who_had_to_reach_the_reference_a_forecast_makes_no_allowance(people, command):
+    Path("near.de").write_text("".join(f"{reference} und so fort\n" for reference in REFERENCES), "utf-8")
+    report = mtloop.simulate("outputs:file=near.de,name=dba", SOURCES, REFERENCES, cost="seconds")
+    in_full = shipped_model().model_dump() | {"allowance": {"share": 1}}
+    [row] = command("report 2 --against 1 --cost seconds --json").rows
+    assert row["cost"] == pytest.approx(mtloop.report(2, effort=in_full).rows[0]["cost"])
+    assert row["cost"] > report.rows[0]["cost"] + 1
+    shown = " ".join(command("report 2 --against 1 --cost seconds").out.split())
+    assert all(words in shown for words in ("People's forecast s", "not measured either", "neither gets an allowance"))

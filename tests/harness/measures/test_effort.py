@@ -164,3 +164,9 @@ def test_other_refusals(post_edits, command):
     assert "holds something else" in command(FIT, "--output pe").refusal
     mtloop.simulate(Scripted("a"), ["a"], ["b"])
     assert "has no people's times" in command("effort fit --run 1").refusal
+
+
+def test_a_fit_that_loses_to_source_length_says_so(post_edits, command, write):
+    assert "length alone" not in command(FIT).err
+    write("times", [str(len(line) / 100) for line in Path("src").read_text("utf-8").splitlines()])
+    assert "leave out --fresh" in command(FIT, "--fresh").err

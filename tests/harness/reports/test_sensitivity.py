@@ -92,3 +92,14 @@ def test_each_range_of_waits_has_the_quickest_system(lines):
         for wait in (one["at_least"], one["below"] or 1000):
             each = [work + asks * wait for work, asks in lines]
             assert each[int(one["winner"])] == pytest.approx(min(each), abs=1e-6)
+
+
+def test_no_winner_is_said_to_hold_where_nothing_was_at_stake(command):
+    assert [one["asked"] for one in run(rounds=0).sensitivity] == [False]
+    shown = command("report").out
+    assert "No revision was sent" in shown
+    assert "holds" not in shown
+    run(effort=shipped_model().with_rereading(0).model_dump())
+    shown = command("report").out
+    assert "count no rereading" in shown
+    assert "holds" not in shown

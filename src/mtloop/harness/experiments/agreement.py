@@ -107,7 +107,8 @@ def agreement_of(our_side: Side, their_side: Side, given: Matches) -> Agreement:
         rows=[row.json for row in rows],
         finished=None not in (ours.finished, theirs.finished),
         signatures={"cost": simulated.cost.signature},
-        provenance={"caveat": theirs.provenance.caveat} if theirs.provenance.caveat else {},
+        provenance=({"caveat": theirs.provenance.caveat} if theirs.provenance.caveat else {})
+        | ({"forecast": simulated.forecast_provenance} if simulated.cost.definition.is_forecast else {}),
         ranking=ranking(tables[:, 0], _by_person(costs, sources), [row.label for row in rows], seed),
     )
 
@@ -234,19 +235,20 @@ def _kinds(side: Side) -> Iterator[tuple[Entry, str]]:
 def agreement_layout(report: Report) -> Layout:
     assert isinstance(report, Agreement)
     results, own = Results(report, AgreementRow), _Settings.of(report.settings)
-    settings, rows, digits = results.settings, results.rows, stored_cost(results.settings.cost).digits
+    settings, rows, cost = results.settings, results.rows, stored_cost(results.settings.cost)
     simulated: Column[Row] = text("Simulated", lambda row: row.label)
     costs: list[Column[AgreementRow]] = [
         simulated,
         text("People's", lambda row: row.against),
         text("Matched by", lambda row: row.matched_by),
         text("Models", lambda row: _MODELS[row.same_model]),
-        *(SEGMENTS, *estimate("Cost", "cost", digits), *estimate("People's cost", "people_cost", digits)),
+        *(SEGMENTS, *estimate(cost.label, "cost", cost.digits)),
+        *estimate(f"People's {cost.label.lower()}", "people_cost", cost.digits),
     ]
     given = " editing towards a given reference" if results.provenance.caveat else ""
     title = f"Run {results.run} (editor {settings.editor}) against run {own.against} (people{given})"
     tables: list[AnyTable] = [Table(f"{title}, {settings.pair}, {cost_phrase(settings.cost)}", costs, [rows])]
-    tables += [_ranking_table(report.ranking, digits)] if report.ranking else []
+    tables += [_ranking_table(report.ranking, cost.digits)] if report.ranking else []
     for name, keys in _CORRELATIONS.items():
         if any(row.value(key) is not None for row in rows for key in keys.values()):
             tables.append(
@@ -319,6 +321,12 @@ def _notes(results: Results[AgreementRow], own: _Settings) -> Iterator[str]:
     if not caveat:
         yield "People in a study accept a text of their own, and a simulated editor works towards the reference."
     yield stored_cost(results.settings.cost).explanation
+    if forecast := results.provenance.forecast:
+        yield "The people's seconds are not measured either: they are forecast from their edits."
+        if caveat:
+            yield "Both sides had to reach the reference, so neither gets an allowance for that."
+        if forecast["warning"]:
+            yield forecast["warning"]
     yield "Beyond length is Pearson's correlation with source length held constant."
     if any(row.value("people_pearson") is not None for row in rows):
         yield (

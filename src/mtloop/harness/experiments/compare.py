@@ -71,6 +71,7 @@ class RankedRounds(Rounds):
 
 class Compare(AutomaticExperiment[RankingRow]):
     name = made_by = "compare"
+    to_reference = True
     row_type = RankingRow
     headline_key = "cost"
     own_settings = ("editor", "rounds", "draft", "outputs")

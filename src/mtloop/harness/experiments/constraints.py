@@ -26,6 +26,7 @@ from mtloop.harness.store.runs import Arm, RunSettings
 
 class Constraints(AutomaticExperiment[Row]):
     name = made_by = "constraints"
+    to_reference = True
     row_type = Row
     headline_key = BLEU.key
     shows_cost = False
@@ -51,7 +52,7 @@ class Constraints(AutomaticExperiment[Row]):
         columns = [
             *(CONSTRAINTS, SYSTEM, *with_interval(BLEU, 2), p_value(BLEU.key, results.rows)),
             *(figure(CHRF, 2), figure(TER, 2), KEPT, FAILED, *with_interval(MS_MEDIAN)),
-            *(*effort_columns(), *progress_columns(results)),
+            *(*effort_columns(results), *progress_columns(results)),
         ]
         return [Table(self.title(results), columns, results.sections())]
 

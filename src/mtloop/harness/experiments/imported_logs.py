@@ -150,7 +150,13 @@ class ImportedLogs(PeopleExperiment[ImportRow]):
             SYSTEM,
             number("People", lambda row: len(row.editors)),
             number("Dialogues", lambda row: row.dialogues),
-            *(*with_interval(cost), p_value(cost.key, rows), figure(_TURNS), figure(_SUCCESS), *effort_columns()),
+            *(
+                *with_interval(cost),
+                p_value(cost.key, rows),
+                figure(_TURNS),
+                figure(_SUCCESS),
+                *effort_columns(results),
+            ),
         ]
         responses: list[Column[ImportRow]] = [
             SYSTEM,

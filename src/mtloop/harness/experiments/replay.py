@@ -77,7 +77,7 @@ class Replay(AutomaticExperiment[ReplayRow]):
     def tables(self, results: Results[ReplayRow]) -> list[AnyTable]:
         scores = [
             *(SYSTEM, GIVEN, *with_interval(TER, 2), p_value(TER.key, results.rows), *with_interval(BLEU, 2)),
-            *(KEPT, FAILED, figure(MS_MEDIAN), *progress_columns(results), *effort_columns()),
+            *(KEPT, FAILED, figure(MS_MEDIAN), *progress_columns(results), *effort_columns(results)),
         ]
         changes: list[Column[ReplayRow]] = [
             SYSTEM,

@@ -45,6 +45,7 @@ class SimulateRow(Row):
 
 class Simulate(AutomaticExperiment[SimulateRow]):
     name = made_by = "simulate"
+    to_reference = True
     row_type = SimulateRow
     headline_key = "cost"
     own_settings = ("editor", "rounds", "draft")
@@ -75,7 +76,7 @@ class Simulate(AutomaticExperiment[SimulateRow]):
         settings, cost = results.settings, cost_metric(results.settings)
         columns = [
             *(SYSTEM, *with_interval(cost), p_value(cost.key, results.rows), figure(by_hand_metric(settings))),
-            *(*effort_columns(), figure(ROUNDS), figure(BLEU), KEPT, CONSISTENT, FAILED, figure(MS_MEDIAN)),
+            *(*effort_columns(results), figure(ROUNDS), figure(BLEU), KEPT, CONSISTENT, FAILED, figure(MS_MEDIAN)),
             *progress_columns(results),
         ]
         editor = "" if settings.editor == "oracle" else f", editor {settings.editor}"

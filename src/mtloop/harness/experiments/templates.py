@@ -127,7 +127,7 @@ class Templates(PeopleExperiment[TemplatesRow]):
         counted: Column[Row] = number("Templates", lambda row: row.segments)
         columns = [
             *(SYSTEM, GIVEN, *with_interval(TER, 2), p_value(TER.key, rows), figure(BLEU, 2), figure(_EXACT)),
-            *(*with_interval(cost), p_value(cost.key, rows), *effort_columns(), KEPT, FAILED, figure(MS_MEDIAN)),
+            *(*with_interval(cost), p_value(cost.key, rows), *effort_columns(results), KEPT, FAILED, figure(MS_MEDIAN)),
             *([] if results.finished else [counted]),
         ]
         templates, sentences = max(row.segments for row in rows), max(row.sentences for row in rows)

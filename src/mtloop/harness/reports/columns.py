@@ -78,9 +78,9 @@ def led_by(table: Table[Row], metric: Metric, rows: Sequence[Row], lowest_p: flo
     return replace(table, columns=[*table.columns[:names], *leading, *others])
 
 
-def effort_columns() -> list[Column[Row]]:
-    """Each is shown only where the rows have it."""
-    return [*with_interval(PREDICTED_SECONDS), figure(WSR), figure(KSMR)]
+def effort_columns(results: Results[Row]) -> list[Column[Row]]:
+    """Each is shown only where the rows have it. Beside a forecast, the predicted seconds would repeat it."""
+    return [*([] if results.provenance.forecast else with_interval(PREDICTED_SECONDS)), figure(WSR), figure(KSMR)]
 
 
 def progress_columns(results: Results[Row]) -> list[Column[Row]]:
@@ -134,13 +134,14 @@ def effort_notes(results: Results[Row]) -> list[str]:
     editor, model, first = results.settings.editor_provenance, results.settings.effort, results.rows[0]
     notes = [f"The editor was fitted to logs. {editor['caveat']}"] if "caveat" in editor else []
     notes += [f"{metric.label} is {metric.unit}." for metric in (WSR, KSMR) if first.has(metric.key)]
-    if not model:
+    if not model or results.provenance.forecast:
         return notes
     if not first.has(PREDICTED_SECONDS.key):
         return [*notes, "No seconds are predicted for this kind of run."]
-    unseen = "" if model["version"] > 1 or model["fitted_on"].get("requests") else ", and reading each new response"
+    rereads = model["version"] > 1 or model["fitted_on"].get("requests")
+    left_out = " and breaks" if rereads else ", breaks, and reading each new response"
     return [
         *notes,
         f"Predicted s is not measured: typical seconds per segment, by a model of {model['fitted_on'].get('name')}.",
-        f"It leaves out waiting for the system, breaks{unseen}. Its interval leaves out the model's own error.",
+        f"It leaves out waiting for the system{left_out}. Its interval leaves out the model's own error.",
     ]

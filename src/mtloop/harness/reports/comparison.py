@@ -43,8 +43,6 @@ from mtloop.harness.store.scores import attached_scores
 TerName = Literal["sacrebleu", "pyter3"]
 Effort = str | os.PathLike[str] | Json | None  # a model of effort: its file, or what that holds
 
-# The experiments whose editors must reach an independent reference. In the others the edits are a person's own.
-_TO_REFERENCE = ("simulate", "constraints", "compare")
 MAX_LATENCY = 3600  # seconds
 OF_TIMES = ("pool", "cap", "exclude")  # the settings that only runs of timed people have
 
@@ -105,15 +103,21 @@ class Entry:
 
 
 class Comparison:
-    """`changes` are to the first run's `ReportSettings`.
+    """`changes` are to the first run's `ReportSettings`. `Experiment.comparison` knows a run's `to_reference`.
 
     A cost's name is only looked up, among the built-in costs and the stored values. A user's code runs only if the
     caller hands over a definition that is loaded already.
     """
 
     def __init__(
-        self, store: Store, runs: Sequence[Run], cost: str | CostDefinition | None = None, **changes: object
+        self,
+        store: Store,
+        runs: Sequence[Run],
+        cost: str | CostDefinition | None = None,
+        to_reference: bool = False,
+        **changes: object,
     ) -> None:
+        self._to_reference = to_reference
         self.store, self.runs, self.run, self.entries = store, runs, runs[0], _entries(store, runs)
         stored, self.words = self.run.settings.json, self.run.words
         self.runs_own_cost = isinstance(cost, CostDefinition) and cost.is_own and cost.is_loaded
@@ -153,7 +157,7 @@ class Comparison:
 
     @cached_property
     def forecast(self) -> Forecast:
-        return forecast_by(self.reporting, self.words, self.run.experiment in _TO_REFERENCE)
+        return forecast_by(self.reporting, self.words, self._to_reference)
 
     @cached_property
     def shared_segments(self) -> list[int]:
@@ -171,6 +175,11 @@ class Comparison:
         segments = self.store.segments(self.run.id, most=SCRIPT_SAMPLE)
         texts = [text for one in segments for text in (one.source, one.reference)]
         return language_warning(self.forecast.model, Pair.parse(self.run.settings.pair), texts)
+
+    @property
+    def forecast_provenance(self) -> Json:
+        described = self.forecast.model.model_dump(include={"seconds_per", "fitted_on", "allowance"})
+        return described | {"warning": self.forecast_warning}
 
     def measured(self, entry: Entry, measure: Measure) -> Floats:
         """A row for each stored round. A user's cost is worked out anew, as it may rest on more than its own file."""
@@ -228,11 +237,7 @@ class Comparison:
         ):
             provenance["running"] = True
         if self.cost.definition.is_forecast:
-            described = self.forecast.model.model_dump(include={"seconds_per", "fitted_on", "allowance"})
-            provenance["forecast"] = described | {
-                "to_reference": self.forecast.to_reference,
-                "warning": self.forecast_warning,
-            }
+            provenance["forecast"] = self.forecast_provenance | {"to_reference": self.forecast.to_reference}
         return Report(
             run=self.run.id,
             settings=self.settings.json,

@@ -17,7 +17,7 @@ from mtloop.harness.core.dialogue import Dialogue, is_unlogged
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
 from mtloop.harness.core.progress import progress_bar
-from mtloop.harness.measures.costs import COSTS, Cost, stored_cost
+from mtloop.harness.measures.costs import COSTS, Cost, CostDefinition, stored_cost
 from mtloop.harness.measures.measure import Facts, Measure
 from mtloop.harness.measures.scores import Score, Traits
 from mtloop.harness.measures.statistics import LOWEST_P, Figure, paired_ps
@@ -57,6 +57,7 @@ class Experiment(ABC, Generic[ItsRow]):
     headline_key: ClassVar[str]  # the figure that it is judged by
     made_by: ClassVar[str]  # the command
     of_people: ClassVar[bool] = False
+    to_reference: ClassVar[bool] = False  # its editors must reach a reference, where people would edit less
     exact_cost: ClassVar[str | None] = None  # the only cost that its record allows in full, if not any
     shows_cost: ClassVar[bool] = True  # in its tables
     first_wait: ClassVar[int] = 0  # the first round whose time counts as latency
@@ -75,6 +76,11 @@ class Experiment(ABC, Generic[ItsRow]):
     why_no_curves: ClassVar[str] = ""  # if it has no rounds to draw
 
     # The figures.
+
+    def comparison(
+        self, store: Store, runs: Sequence[Run], cost: str | CostDefinition | None = None, **changes: object
+    ) -> Comparison:
+        return Comparison(store, runs, cost, self.to_reference, **changes)
 
     def report(self, comparison: Comparison) -> Report:
         if comparison.runs_own_cost:

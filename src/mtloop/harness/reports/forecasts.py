@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mtloop.harness.measures.effort.forecast import PARTS
+from mtloop.harness.measures.effort.model import REREADING
 from mtloop.harness.measures.statistics import Floats
 from mtloop.harness.reports.columns import CONSTRAINTS, SYSTEM, with_interval
 from mtloop.harness.reports.metrics import cost_metric
@@ -53,11 +54,16 @@ def forecast_notes(results: Results[Row]) -> Iterator[str]:
     origin = f"{'adjusted to' if 'adjusts' in fitted_on else 'from'} {fitted_on.get('name', 'your file')}"
     yield f"Its rates are {origin}. Its interval leaves out the model's own error."
     if forecast["to_reference"]:
-        yield "It allows for the extra edits of an editor who must reach a reference, and takes the nearest of several."
+        nearest = ", and takes the nearest one" if results.provenance.references > 1 else ""
+        yield f"It allows for the extra edits of an editor who must reach a reference{nearest}."
+    if any(row.group and row.cost_parts["asking"] for row in results.rows if row.has("cost_parts")):
+        yield "Where a system was given words of the reference, it includes the editor's work on that template."
     if (latency := results.settings.latency) is not None:
         yield f"Each request is taken to wait {latency:g} s, as --latency states."
     elif untimed := sum(row.untimed_waits for row in results.rows if row.has("untimed_waits")):
         yield f"The forecast leaves out {untimed:,} of the waits, which were not measured: state one with --latency."
+        if any(row.value("failed") for row in results.rows):
+            yield "The wait for a request that fails or times out is never measured, which flatters its system."
     for last in results.sensitivity[-1:]:  # of several groups, that with the most constraints
-        yield from sensitivity_notes(last)
+        yield from sensitivity_notes(last, any(forecast["seconds_per"][rate] for rate in REREADING))
     yield forecast["warning"]

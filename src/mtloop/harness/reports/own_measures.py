@@ -29,7 +29,7 @@ class OwnMeasures:
 
     def applied_to(self, store: Store, run: Run, experiment: Experiment[Any], reporting: Json) -> Comparison:
         attach_metrics(store, run, experiment, self.metrics)
-        comparison = Comparison(store, [store.run(run.id)], **reporting | {"cost": self.cost})
+        comparison = experiment.comparison(store, [store.run(run.id)], **reporting | {"cost": self.cost})
         if comparison.runs_own_cost:
             comparison.store_own_cost(wait=True)
         return comparison

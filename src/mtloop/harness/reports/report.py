@@ -36,6 +36,7 @@ class Sensitivity(TypedDict):
     costs: dict[str, dict[str, float]]  # likewise, by label
     changes_at_wait: float | None
     by_wait: list[WaitRange]
+    asked: bool  # whether any revision was sent to a system
 
 
 @dataclass(frozen=True, kw_only=True)

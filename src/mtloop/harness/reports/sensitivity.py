@@ -59,15 +59,22 @@ def sensitivity_of(contenders: Sequence[Contender], group: str = "") -> Sensitiv
         costs=costs,
         changes_at_wait=(its_range["below"] or its_range["at_least"] or None) if its_range else None,
         by_wait=by_wait,
+        asked=any(one.requests for one in contenders),
     )
 
 
-def sensitivity_notes(found: Sensitivity) -> Iterator[str]:
+def sensitivity_notes(found: Sensitivity, counts_rereading: bool = True) -> Iterator[str]:
+    if not found["asked"]:
+        yield "No revision was sent to a system, so rereading and waiting play no part."
+        return
     winner = found["winner"]
     among = f" ({found['group']})" if found["group"] else ""
     upsets = ", and ".join(f"to {one} if they are {name}" for name, one in found["winners"].items() if one != winner)
     outcome = f"loses {upsets}" if upsets else "holds if they are halved or doubled"
-    yield f"The rates for rereading are assumed. The winner{among}, {winner}, {outcome}."
+    if counts_rereading:
+        yield f"The rates for rereading are assumed. The winner{among}, {winner}, {outcome}."
+    else:
+        yield f"These rates count no rereading, which flatters interactive systems. The winner{among} is {winner}."
     *shorter, longest = found["by_wait"]
     if shorter:
         ranges = ", ".join(f"{one['winner']} below {one['below']:.3g} s" for one in shorter)
@@ -96,7 +103,7 @@ def _contenders(arms: Sequence[Rounds]) -> list[Contender]:
         *means, by_hand = (
             rounds.totals(np.column_stack(columns))[np.isin(rounds.segments, shared)].mean(axis=0).tolist()
         )
-        if len(arms) == 1 and not rounds.revised[rounds.first].any():
+        if len(arms) == 1 and not rounds.entry.arm.group and not rounds.revised[rounds.first].any():
             contenders.append(Contender(BY_HAND, by_hand))
         contenders.append(Contender(rounds.entry.label, *means))
     return contenders

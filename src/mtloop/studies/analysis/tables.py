@@ -82,6 +82,7 @@ def person_records(rows: Sequence[StudyRow]) -> list[Json]:
 
 
 def people_table(results: Results[StudyRow]) -> Table[Json]:
+    cost = cost_metric(results.settings)
     columns: list[Column[Any]] = [
         *(key_text("Participant", "participant"), key_text("Condition", "condition")),
         number("Segments", itemgetter("segments")),
@@ -89,7 +90,7 @@ def people_table(results: Results[StudyRow]) -> Table[Json]:
         number("Median", itemgetter("words_per_hour_median")),
         _share("Saved", itemgetter("time_saved")),
         number(HTER.label, itemgetter(HTER.key), HTER.digits),
-        number("Cost", itemgetter("cost"), cost_metric(results.settings).digits),
+        number(cost.label, itemgetter("cost"), cost.digits),
         number(KEYSTROKES.label, itemgetter(KEYSTROKES.key), KEYSTROKES.digits),
     ]
     return Table("By person", columns, [person_records(results.rows)])

@@ -37,7 +37,6 @@ def check_forecast(comparison: Comparison, seed: int) -> ForecastCheck:
     fitted_on_it = was_fitted_on(forecast.model, evidence.sources)
     if fitted_on_it:
         log.warning("%s", NOT_HELD_OUT)
-    described = forecast.model.model_dump(include={"seconds_per", "fitted_on", "allowance"})
     return ForecastCheck(
         run=run.id,
         settings={
@@ -55,7 +54,7 @@ def check_forecast(comparison: Comparison, seed: int) -> ForecastCheck:
         engines=[line.json for one in bases for line in by_engine(evidence, one, seed)],
         finished=run.finished is not None,
         signatures={"ter": comparison.scores["ter"].published_signature, "forecast": forecast.signature},
-        provenance={"forecast": described | {"warning": comparison.forecast_warning}},
+        provenance={"forecast": comparison.forecast_provenance},
     )
 
 

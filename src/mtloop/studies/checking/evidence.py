@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
@@ -14,7 +14,7 @@ from mtloop.harness.core.progress import progress_bar
 from mtloop.harness.measures.costs import paper_cost
 from mtloop.harness.measures.effort.forecast import post_editing
 from mtloop.harness.measures.statistics import Floats
-from mtloop.harness.reports.comparison import Comparison
+from mtloop.harness.reports.comparison import Comparison, forecast_by
 from mtloop.harness.reports.rounds import Mask
 from mtloop.studies.analysis.times import Times, times_in
 from mtloop.studies.analysis.work import Work, pools_of
@@ -128,7 +128,7 @@ def _from_references(
 ) -> Floats:
     """As `simulate --rounds 0` would have it, which sees nothing of what the person did."""
     words, ter = comparison.words, comparison.scores["ter"]
-    forecast = replace(comparison.forecast, to_reference=comparison.forecast.model.version > 1)
+    forecast = forecast_by(comparison.reporting, words, to_reference=True)
 
     @cache  # several people may have had one draft
     def figures(source: str, draft: str, references: Targets) -> Sequence[float]:

@@ -7,7 +7,7 @@ article, a half-typed word counts in part, and a script needs no spaces.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -174,19 +174,21 @@ class Counts:
     @property
     def signature(self) -> str:
         nearest_by = shipped_model().digest if self.to_reference else "none"
-        return f"effort-counts|words:{self.words.name}|nearest:{nearest_by}|version:4"
+        return f"effort-counts|words:{self.words.name}|nearest:{nearest_by}|version:5"
 
     def of(self, dialogue: Dialogue) -> Iterator[Sequence[float]]:
         texts, revisions = _responses(dialogue), dialogue.revisions
         first = texts[0] or ""
         is_plain = len(dialogue.rounds) == 1 and dialogue.rounds[0].revision is None
-        to_final = self._finish(dialogue.closing if is_plain else post_edit(first, dialogue.closing.text, self.words))
+        # The allowance and By hand go by whole words, so that they are the same for all who had this first response.
+        reuses = is_plain and not (self.to_reference and _cuts_a_word(dialogue.closing))
+        to_final = self._finish(dialogue.closing if reuses else post_edit(first, dialogue.closing.text, self.words))
         whole = self._of_whole(dialogue, first, to_final)
         source = 1, _source_words(self, dialogue.segment.source)
         readings = [*self._readings(dialogue, texts), (0, 0, 0)]
         for number, past in enumerate([*dialogue.rounds, Round()]):
             revision, asked = revisions[number], past.revision is not None
-            if is_plain and number:
+            if reuses and number:
                 edits = to_final.edits
             else:
                 edits = self.edits(revision, revisions[number - 1] if number else None) if revision else Edits()
@@ -259,6 +261,12 @@ def _source_words(counts: Counts, source: str) -> float:
 @lru_cache(maxsize=_SEGMENTS_KEPT)
 def _from_scratch(counts: Counts, target: str) -> Finish:
     return counts._finish(Revision([Span("insert", "", target)]))
+
+
+def _cuts_a_word(revision: Revision) -> bool:
+    """Whether a span begins inside a word, of the old text or of the new."""
+    sides = [span.old for span in revision.spans], [span.new for span in revision.spans]
+    return any((left[-1] + right[0]).isalnum() for side in sides for left, right in pairwise(filter(None, side)))
 
 
 def _responses(dialogue: Dialogue) -> list[str | None]:
