@@ -39,7 +39,9 @@ def study_tables(results: Results[StudyRow], kind: str, model: str) -> list[AnyT
         return [*with_interval(metric), p_value(metric.key, rows, 0)]
 
     pace: list[Column[StudyRow]] = [
-        *(_CONDITION, number("People", lambda row: row.participants), SEGMENTS),
+        _CONDITION,
+        number("People", lambda row: row.participants),
+        SEGMENTS,
         number("Hours", lambda row: row.seconds and row.seconds / 3600, 2),
         *estimate("Words/h", "words_per_hour", 0),
         number("Median", lambda row: row.words_per_hour_median),
@@ -50,14 +52,23 @@ def study_tables(results: Results[StudyRow], kind: str, model: str) -> list[AnyT
         ),
     ]
     time: list[Column[StudyRow]] = [
-        *(_CONDITION, *with_interval(SPEED), number("Median", lambda row: row.ms_per_word_median)),
-        *(figure(WAITING), figure(QUEUE), count("Outliers", lambda row: row.outliers)),
+        _CONDITION,
+        *with_interval(SPEED),
+        number("Median", lambda row: row.ms_per_word_median),
+        figure(WAITING),
+        figure(QUEUE),
+        count("Outliers", lambda row: row.outliers),
     ]
     typing: list[Column[StudyRow]] = [_CONDITION, *tested(KEYSTROKES), figure(SHORT_PAUSES), figure(LONG_PAUSES)]
     edits: list[Column[StudyRow]] = [
         _CONDITION,
-        *(*tested(cost), figure(ROUNDS, 2), figure(MS_MEDIAN, heading="System ms")),
-        *(*with_interval(HTER), *tested(BLEU), CONSISTENT, FAILED),
+        *tested(cost),
+        figure(ROUNDS, 2),
+        figure(MS_MEDIAN, heading="System ms"),
+        *with_interval(HTER),
+        *tested(BLEU),
+        CONSISTENT,
+        FAILED,
     ]
     paused = any(row.value(SHORT_PAUSES.key) is not None for row in rows)
     others: list[AnyTable] = [
@@ -187,7 +198,8 @@ def _rule_table(results: Results[StudyRow]) -> list[Table[StudyRow]]:
     if not (rule := rule_of(results)):
         return []
     columns: list[Column[StudyRow]] = [
-        *(_CONDITION, number(rule.outcome.title(), lambda row: row.over_limit)),
+        _CONDITION,
+        number(rule.outcome.title(), lambda row: row.over_limit),
         number("Words/h", lambda row: row.words_per_hour),
         number("without", lambda row: row.without_rule["words_per_hour"]),
         _share("Saved", lambda row: row.time_saved),
