@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from mtloop.api.experiments import bench, constraints, replay, run, simulate
     from mtloop.api.exports import export
     from mtloop.api.imports import import_imtlab, import_scores, import_timed
-    from mtloop.api.planning import plan_study
+    from mtloop.api.plans import plan_study
     from mtloop.api.ranking import compare
     from mtloop.api.reports import Frames, frames, report, runs, score
     from mtloop.api.systems import load_system, translate
@@ -70,7 +70,7 @@ _HOMES = {
     "api.experiments": ("bench", "constraints", "replay", "run", "simulate"),
     "api.exports": ("export",),
     "api.imports": ("import_imtlab", "import_scores", "import_timed"),
-    "api.planning": ("plan_study",),
+    "api.plans": ("plan_study",),
     "api.ranking": ("compare",),
     "api.reports": ("Frames", "frames", "report", "runs", "score"),
     "api.training": ("train",),

@@ -7,8 +7,8 @@ import pytest
 from support.data_files import xliff
 
 from mtloop.harness.core.errors import InputError
+from mtloop.harness.data.timed.dataset import load_timed
 from mtloop.harness.data.timed.files import TimedOptions
-from mtloop.harness.data.timed.gathering import gather
 
 HEADER = "person,segment,condition,source,draft,final,seconds"
 ROWS = [
@@ -25,8 +25,8 @@ def saved(name, *lines):
     return name
 
 
-def gathered(*names, keep_names=True, **options):
-    return gather([Path(name) for name in names], TimedOptions(keep_names=keep_names, **options))
+def loaded(*names, keep_names=True, **options):
+    return load_timed([Path(name) for name in names], TimedOptions(keep_names=keep_names, **options))
 
 
 def fields(found, *names):
@@ -35,7 +35,7 @@ def fields(found, *names):
 
 def refusal(*names, **options):
     with pytest.raises(InputError) as caught:
-        gathered(*names, **options)
+        loaded(*names, **options)
     assert "\n" not in str(caught.value)
     return str(caught.value)
 

@@ -21,8 +21,8 @@ from mtloop.harness.reports.own_measures import OwnMeasures
 from mtloop.harness.reports.report import Report
 from mtloop.harness.store.database import DEFAULT_DATABASE, Location
 from mtloop.harness.store.runs import Store
-from mtloop.studies.timed.importing import store_timed
-from mtloop.studies.timed.scoring import score_ahead
+from mtloop.studies.timed.importer import store_timed
+from mtloop.studies.timed.workers import score_ahead
 
 File = str | os.PathLike[str]
 

@@ -44,7 +44,7 @@ def plan(
     json: options.Json = False,
 ) -> None:
     """Say how likely a study is to find an effect, and how many people and segments it needs."""
-    from mtloop.api.planning import plan_study
+    from mtloop.api.plans import plan_study
     from mtloop.studies.planning.plan import plan_layout
 
     result = plan_study(

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support.timed_files import gathered
+from support.timed_files import loaded
 
 pytestmark = pytest.mark.data
 
@@ -28,7 +28,7 @@ def test_green(command, data):
 def test_phrase(command, data):
     files = sorted(data.glob("timed/phrase-job-*.mxliff"))
     for file, ms in zip(files, (25_257_100, 6_763_134, 12_301_341), strict=True):
-        timings = gathered(file).timings
+        timings = loaded(file).timings
         assert (len(timings), sum(one.ms for one in timings)) == (106, ms)
     done = command("import timed --json", *files).json
     assert round(sum(row["seconds"] for row in done["rows"]), 3) == 44_321.575
@@ -36,26 +36,26 @@ def test_phrase(command, data):
 
 
 def test_scarton(data):
-    found = gathered(data / "timed/scarton-en-es.csv.gz")
+    found = loaded(data / "timed/scarton-en-es.csv.gz")
     assert (len(found.timings), round(sum(one.ms for one in found.timings) / 3_600_000, 1)) == (3520, 88.6)
     assert (len(found.people), len({one.sentence for one in found.timings})) == (5, 704)
 
 
 def test_zouhar(data):
-    found = gathered(data / "timed/zouhar-en-cs.csv.gz")
+    found = loaded(data / "timed/zouhar-en-cs.csv.gz")
     assert (len(found.people), len(found.tasks), found.left_out) == (15, 15, {"with a time of 0": 15})
     assert round(max(one.ms for one in found.timings) / 3_600_000, 1) == 3.7
 
 
 def test_pet_agrees_with_the_clock_of_its_own_events(data):
-    found = gathered(file := data / "timed/pet-job.per")
+    found = loaded(file := data / "timed/pet-job.per")
     ends = re.findall(r'<flow t="(\d+)">EDITING_END', file.read_text("utf-8"))
     assert (len(found.timings), len(found.tasks), len(ends)) == (50, 10, 60)
     assert sum(one.ms for one in found.timings) == sum(map(int, ends))
 
 
 def test_critt(data):
-    found = gathered(data / "timed/critt-segments.csv")
+    found = loaded(data / "timed/critt-segments.csv")
     assert (len(found.timings), found.left_out) == (
         328 - 10,
         {"with a time of 0": 7, "with a time of over 24 hours": 3},

@@ -1,5 +1,5 @@
 import pytest
-from support.timed_files import fields, gathered, refusal, saved
+from support.timed_files import fields, loaded, refusal, saved
 
 
 def visit(time, text="Ein Hund.", tag="PE", producer="marta.moses"):
@@ -20,11 +20,11 @@ def job(*visits, kind="pe"):
 
 @pytest.mark.parametrize(("time", "ms"), [("1m12s,875", 72_875), ("4s,46", 4046), (",7", 7), ("1h2m", 3_720_000)])
 def test_the_number_after_the_comma_counts_milliseconds(time, ms):
-    assert fields(gathered(job(visit(time))), "ms") == [(ms,)]
+    assert fields(loaded(job(visit(time))), "ms") == [(ms,)]
 
 
 def test_visits_add_up_and_the_last_text_stands():
-    found = gathered(job(visit("2s,0"), visit("1s,500", "Ein Köter.")))
+    found = loaded(job(visit("2s,0"), visit("1s,500", "Ein Köter.")))
     assert fields(found, "person", "condition", "final", "ms", "keystrokes") == [
         ("marta", "moses", "Ein Köter.", 3500, 10)
     ]
@@ -32,7 +32,7 @@ def test_visits_add_up_and_the_last_text_stands():
 
 
 def test_a_unit_without_a_draft_is_from_scratch():
-    found = gathered(job(visit("2s,0", tag="HT", producer="marta"), kind="ht"))
+    found = loaded(job(visit("2s,0", tag="HT", producer="marta"), kind="ht"))
     assert (fields(found, "person", "draft", "final"), found.tasks) == (
         [("marta", "", "Ein Hund.")],
         {"scratch": "scratch"},

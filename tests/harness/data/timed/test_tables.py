@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from openpyxl import Workbook
-from support.timed_files import HEADER, ROWS, fields, gathered, refusal, saved
+from support.timed_files import HEADER, ROWS, fields, loaded, refusal, saved
 
 CELLS = list(csv.reader([HEADER, *ROWS]))
 OBJECTS = [
@@ -49,7 +49,7 @@ SAVED_AS = {
 
 
 def test_each_role_is_read():
-    found = gathered(saved("t.csv", f"{HEADER},document,reference,keystrokes,words", f"{ROWS[1]},pets,Sie ruht.,6,5"))
+    found = loaded(saved("t.csv", f"{HEADER},document,reference,keystrokes,words", f"{ROWS[1]},pets,Sie ruht.,6,5"))
     assert fields(found, "person", "segment", "condition", "document") == [("Marta", "2", "deepl", "pets")]
     assert fields(found, "draft", "final", "reference") == [
         ("Die Katze schläft.", "Die alte Katze schläft.", "Sie ruht.")
@@ -59,29 +59,29 @@ def test_each_role_is_read():
 
 @pytest.mark.parametrize("form", SAVED_AS)
 def test_a_table_gives_the_same_measurements_however_it_was_saved(form):
-    assert gathered(SAVED_AS[form]()).fingerprint() == gathered(saved("clean.csv", HEADER, *ROWS)).fingerprint()
+    assert loaded(SAVED_AS[form]()).fingerprint() == loaded(saved("clean.csv", HEADER, *ROWS)).fingerprint()
 
 
 def test_decimal_commas_are_counted():
-    assert "Times with a decimal comma: 2." in gathered(SAVED_AS["semicolons"]()).files[0].file.account.notes
+    assert "Times with a decimal comma: 2." in loaded(SAVED_AS["semicolons"]()).files[0].file.account.notes
 
 
 def test_columns_are_named_or_numbered():
-    named = gathered(
+    named = loaded(
         saved("a.tsv", "who\tlen\tt", "T1\t7\t900"), columns={"person": "WHO", "words": "2", "milliseconds": "t"}
     )
-    numbered = gathered(saved("b.tsv", "T1\t7\t900"), columns={"person": "1", "words": "2", "milliseconds": "3"})
+    numbered = loaded(saved("b.tsv", "T1\t7\t900"), columns={"person": "1", "words": "2", "milliseconds": "3"})
     assert fields(named, "person", "words", "ms") == fields(numbered, "person", "words", "ms") == [("T1", 7, 900)]
 
 
 def test_a_segment_that_reads_total_is_no_sum():
-    found = gathered(saved("t.csv", HEADER, ROWS[0], "Marta,2,scratch,Total,,Summe,30"))
+    found = loaded(saved("t.csv", HEADER, ROWS[0], "Marta,2,scratch,Total,,Summe,30"))
     assert fields(found, "source") == [("The dog barks.",), ("Total",)]
 
 
 def test_a_critt_table_is_known_by_its_columns():
     header = "Id,STseg,SL,TL,Task,Text,Part,Dur,FDur,TokS,String"
-    found = gathered(saved("a.sg", header, "1,1,en,da,T,3,P01,900,1,4,x_y", "1,1,en,da,P,4,P03,700,1,5,z"))
+    found = loaded(saved("a.sg", header, "1,1,en,da,T,3,P01,900,1,4,x_y", "1,1,en,da,P,4,P03,700,1,5,z"))
     assert (str(found.pair), found.tasks) == ("en-da", {"T": "scratch", "P": "post-edit"})
     assert fields(found, "person", "ms", "words", "sentence", "final") == [
         ("P01", 900, 4, 0, None),
@@ -91,7 +91,7 @@ def test_a_critt_table_is_known_by_its_columns():
 
 def test_rows_in_other_languages_are_left_out():
     name = saved("t.csv", f"{HEADER},lp", f"{ROWS[0]},en-de", f"{ROWS[1]},en-fr")
-    assert gathered(name, pair="en-fr").left_out == {"in other languages": 1}
+    assert loaded(name, pair="en-fr").left_out == {"in other languages": 1}
     assert "give --pair en-de" in refusal(name, pair="en-cs")
 
 

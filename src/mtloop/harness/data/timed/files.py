@@ -13,7 +13,7 @@ from mtloop.harness.data.dataset import DataFile, check_texts
 from mtloop.harness.data.formats.registry import FORMATS, format_of
 from mtloop.harness.data.lines import opened
 from mtloop.harness.data.timed import pet, phrase, tables
-from mtloop.harness.data.timed.naming import JoinedTable, NamePattern, stem_of
+from mtloop.harness.data.timed.labels import JoinedTable, NamePattern, stem_of
 from mtloop.harness.data.timed.timing import SCRATCH, NotTimedError, Timing
 
 ROLES = (*tables.ROLES, "sheet")

@@ -9,8 +9,8 @@ from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
 from mtloop.harness.data.dataset import listed
 from mtloop.harness.data.formats.registry import format_of
+from mtloop.harness.data.timed.dataset import load_timed
 from mtloop.harness.data.timed.files import TimedOptions
-from mtloop.harness.data.timed.gathering import gather
 from mtloop.harness.data.timed.timing import SCRATCH, NotTimedError, Timing
 
 _TEXTS = ("source", "draft", "final", "reference")
@@ -18,60 +18,60 @@ _TEXTS = ("source", "draft", "final", "reference")
 
 class TimedPreview:
     def __init__(self, name: str, options: TimedOptions) -> None:
-        self._name, self._options, self._gathered = name, options, gather([Path(name)], options)
+        self._name, self._options, self._dataset = name, options, load_timed([Path(name)], options)
 
     @property
     def has_sources(self) -> bool:
-        return any(timing.source for timing in self._gathered.timings)
+        return any(timing.source for timing in self._dataset.timings)
 
     def rows(self, limit: int | None) -> list[Json]:
-        return [_row(timing) for timing in self._gathered.timings[:limit]]
+        return [_row(timing) for timing in self._dataset.timings[:limit]]
 
     def summary(self) -> list[str]:
-        gathered, timings = self._gathered, self._gathered.timings
+        dataset, timings = self._dataset, self._dataset.timings
         counts = Counter(one.condition for one in timings)
         conditions = (
             f"{name} ({counts[name]:,}{', from scratch' * (task == SCRATCH != name)})"
-            for name, task in gathered.tasks.items()
+            for name, task in dataset.tasks.items()
         )
         known = (f"{role} {sum(bool(getattr(one, role)) for one in timings):,}" for role in _TEXTS)
         return [
-            f"`mtloop import timed` reads {self._name} as {gathered.origin}, {gathered.pair}. "
-            f"Times: {len(timings):,}, of {self._seconds():,.3f} seconds in all. People: {len(gathered.people):,}.",
+            f"`mtloop import timed` reads {self._name} as {dataset.origin}, {dataset.pair}. "
+            f"Times: {len(timings):,}, of {self._seconds():,.3f} seconds in all. People: {len(dataset.people):,}.",
             f"Conditions: {listed(conditions)}.",
             f"Texts: {', '.join(known)}.",
             *self._notes(),
-            *(f"{what}: {count:,}." for what, count in gathered.merged.items()),
+            *(f"{what}: {count:,}." for what, count in dataset.merged.items()),
             *(list(self._left_out()) or ["No time was left out."]),
         ]
 
     def settings(self) -> Json:
         """As `--json` prints them."""
-        gathered = self._gathered
+        dataset = self._dataset
         return {
-            "format": gathered.origin,
-            "pair": str(gathered.pair),
+            "format": dataset.origin,
+            "pair": str(dataset.pair),
             "columns": dict(self._options.columns),
-            "segments": len(gathered.timings),
+            "segments": len(dataset.timings),
             "seconds": self._seconds(),
-            "people": gathered.people,
-            "conditions": [{"name": name, "task": task} for name, task in gathered.tasks.items()],
+            "people": dataset.people,
+            "conditions": [{"name": name, "task": task} for name, task in dataset.tasks.items()],
             "notes": self._notes(),
-            "left_out": gathered.left_out,
-            "merged": gathered.merged,
+            "left_out": dataset.left_out,
+            "merged": dataset.merged,
         }
 
     def _left_out(self) -> Iterator[str]:
-        for one in (files := self._gathered.files):
+        for one in (files := self._dataset.files):
             where = f" of {one.file.path}" if len(files) > 1 else ""
             for reason, (count, first) in one.file.account.skipped.items():
                 yield f"Left out {count:,} {reason}, the first at {first}{where}."
 
     def _seconds(self) -> float:
-        return round(sum(one.ms or 0 for one in self._gathered.timings) / 1000, 6)
+        return round(sum(one.ms or 0 for one in self._dataset.timings) / 1000, 6)
 
     def _notes(self) -> list[str]:
-        files = [one.file for one in self._gathered.files]
+        files = [one.file for one in self._dataset.files]
         return list(dict.fromkeys(note for file in files for note in (*file.account.notes, *file.warnings())))
 
 

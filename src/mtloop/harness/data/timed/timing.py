@@ -29,4 +29,4 @@ class Timing:
     keystrokes: float | None = None
     running_total: bool = False  # the tool adds each visit to the time, so a later export holds the earlier one's
     keeps_condition: bool = False  # the engine that is named for its file had no part in it
-    sentence: int = 0  # once files are gathered: numbers what was translated, across people and conditions
+    sentence: int = 0  # once all files are read: numbers what was translated, across people and conditions

@@ -1,4 +1,4 @@
-"""Stores gathered times as a study's dialogues and efforts, all of them or none."""
+"""Stores imported times as a study's dialogues and efforts, all of them or none."""
 
 import logging
 from collections import Counter
@@ -11,8 +11,8 @@ from mtloop.harness.core.fields import Json
 from mtloop.harness.core.protocol import Round
 from mtloop.harness.core.revision import Revision, Span
 from mtloop.harness.core.words import RAW
+from mtloop.harness.data.timed.dataset import TimedDataset, load_timed
 from mtloop.harness.data.timed.files import TimedOptions
-from mtloop.harness.data.timed.gathering import Gathered, gather
 from mtloop.harness.data.timed.timing import SCRATCH, Timing
 from mtloop.harness.experiments.provenance import provenance_of
 from mtloop.harness.reports.comparison import ReportSettings, check_baseline
@@ -30,36 +30,36 @@ def store_timed(paths: Sequence[Path], options: TimedOptions, db: Location, repo
     """Returns the run's id. A run that already holds these measurements only takes on `reporting`."""
     check_usable(db)
     BreakRule.of(reporting.cap, reporting.exclude)
-    gathered = gather(paths, options)
-    tasks = gathered.tasks
+    dataset = load_timed(paths, options)
+    tasks = dataset.tasks
     check_baseline(reporting.baseline, [*tasks, *pools_among(reporting.pool, list(tasks))])
     plainest = min(tasks, key=lambda name: tasks[name] != SCRATCH)
     reported = reporting.model_dump() | {"baseline": reporting.baseline or plainest}
-    for one in gathered.files:
+    for one in dataset.files:
         for warning in one.file.warnings():
             log.warning("%s", warning)
-    settings, segments = _settings(gathered, options) | reported, _segments(gathered.timings)
+    settings, segments = _settings(dataset, options) | reported, _segments(dataset.timings)
     arms = [Arm(system=name, uses="source" if task == SCRATCH else "draft") for name, task in tasks.items()]
-    provenance = provenance_of(segments, gathered.pair, RAW)
+    provenance = provenance_of(segments, dataset.pair, RAW)
     with Store(db, create=True) as store, StudyTransaction.writing(store) as transaction:
         for run in store.runs():  # writers take turns, so what is read here stays true
             if run.settings.json.get("fingerprint") == settings["fingerprint"]:
                 transaction.replace_settings(run.id, run.settings.json | reported)
                 log.info("Run %d already holds these times, so they were not stored again.", run.id)
                 return run.id
-        made = transaction.add_finished_study(settings, provenance, arms, segments, _work(gathered, segments))
-    log.info("Times stored as run %d: %s. People: %d.", made, f"{len(gathered.timings):,}", len(gathered.people))
+        made = transaction.add_finished_study(settings, provenance, arms, segments, _work(dataset, segments))
+    log.info("Times stored as run %d: %s. People: %d.", made, f"{len(dataset.timings):,}", len(dataset.people))
     return made
 
 
-def _settings(gathered: Gathered, options: TimedOptions) -> Json:
-    files, tasks = _file_names(gathered, options.keep_names), gathered.tasks
+def _settings(dataset: TimedDataset, options: TimedOptions) -> Json:
+    files, tasks = _file_names(dataset, options.keep_names), dataset.tasks
     source = files[0] if len(files) == 1 else f"{len(files):,} files"
     return {
         "experiment": EXPERIMENT,
         "title": Path(source).name,
-        "formats": gathered.origin,
-        "pair": str(gathered.pair),
+        "formats": dataset.origin,
+        "pair": str(dataset.pair),
         "source": source,
         "files": files,
         "columns": dict(options.columns),
@@ -69,19 +69,19 @@ def _settings(gathered: Gathered, options: TimedOptions) -> Json:
         "keep_names": options.keep_names,
         "systems": list(tasks),
         "conditions": [{"name": name, "task": task} for name, task in tasks.items()],
-        "editors": gathered.people,
+        "editors": dataset.people,
         "seed": 0,
-        "left_out": gathered.left_out,
-        "merged": gathered.merged,
-        "fingerprint": gathered.fingerprint(),
+        "left_out": dataset.left_out,
+        "merged": dataset.merged,
+        "fingerprint": dataset.fingerprint(),
     }
 
 
-def _file_names(gathered: Gathered, keep_names: bool) -> list[str]:
+def _file_names(dataset: TimedDataset, keep_names: bool) -> list[str]:
     """A tool's job, or one person's table, is often named after the person, so it is stored by its number."""
     return [
         str(one.file.path) if keep_names or _is_shared_table(one.timings) else f"file {number}"
-        for number, one in enumerate(gathered.files, 1)
+        for number, one in enumerate(dataset.files, 1)
     ]
 
 
@@ -98,10 +98,10 @@ def _segments(timings: Sequence[Timing]) -> list[Segment]:
     ]
 
 
-def _work(gathered: Gathered, segments: Sequence[Segment]) -> Iterator[tuple[str, Dialogue, StoredEffort]]:
+def _work(dataset: TimedDataset, segments: Sequence[Segment]) -> Iterator[tuple[str, Dialogue, StoredEffort]]:
     done: Counter[str | None] = Counter()
     blocks: dict[str | None, int] = {}
-    for one in gathered.timings:
+    for one in dataset.timings:
         done[one.person] += 1
         numbers = {"ms": one.ms, "words": one.words, "keystrokes": one.keystrokes}
         numbers["has_texts"] = one.draft is not None and one.final is not None

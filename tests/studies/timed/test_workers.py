@@ -6,12 +6,12 @@ import mtloop
 from mtloop.harness.core.alignment import post_edit
 from mtloop.harness.store.cache import last_measured
 from mtloop.harness.store.runs import Store
-from mtloop.studies.timed import scoring
+from mtloop.studies.timed import workers
 
 
 def test_another_process_scores_its_share_and_no_figure_changes(monkeypatch):
     alone = mtloop.import_timed(saved("t.csv", HEADER, *ROWS), db="alone.db")
-    monkeypatch.setattr(scoring, "_DIALOGUES_EACH", 1)
+    monkeypatch.setattr(workers, "_DIALOGUES_EACH", 1)
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
     monkeypatch.setattr("mtloop.api.imports.report", lambda run, db: None)
     mtloop.import_timed("t.csv")

@@ -33,7 +33,7 @@ _CODE = re.compile(r"P[0-9]{2,4}")
 
 
 @dataclass(frozen=True)
-class Gathered:
+class TimedDataset:
     files: list[TimedFile]  # each with its account, and the timings that it gave
     timings: list[Timing]  # each has a time, words, a person and a condition
     tasks: dict[str, str]  # "scratch" or "post-edit", by condition in the order met
@@ -65,7 +65,7 @@ class Gathered:
         return hashlib.sha256(b"".join([str(self.pair).encode(), *digests])).hexdigest()
 
 
-def gather(paths: Sequence[Path], options: TimedOptions) -> Gathered:
+def load_timed(paths: Sequence[Path], options: TimedOptions) -> TimedDataset:
     files, merged = read_files(paths, options), Counter[str]()
     count_words = cache(RAW.source_words)  # many people have the same source
     for one in files:
@@ -79,7 +79,7 @@ def gather(paths: Sequence[Path], options: TimedOptions) -> Gathered:
     _number_sentences(files)
     if not options.keep_names:
         _give_codes(timings)
-    return Gathered(files, timings, _settle_tasks(timings), dict(merged))
+    return TimedDataset(files, timings, _settle_tasks(timings), dict(merged))
 
 
 def _measurements(one: TimedFile, count_words: Callable[[str], int]) -> Iterator[Timing]:

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from support.timed_files import fields, gathered, refusal, saved
+from support.timed_files import fields, loaded, refusal, saved
 
 
 def work(name, seconds):
@@ -17,7 +17,7 @@ def work(name, seconds):
     ],
 )
 def test_a_file_name_gives_the_person_and_the_condition(name, pattern):
-    assert set(fields(gathered(work(name, 3), name_pattern=pattern), "person", "condition")) == {("marta", "deepl")}
+    assert set(fields(loaded(work(name, 3), name_pattern=pattern), "person", "condition")) == {("marta", "deepl")}
 
 
 @pytest.mark.parametrize(
@@ -31,13 +31,13 @@ def test_a_wrong_pattern_is_refused(pattern, said):
 def test_a_table_in_the_folder_gives_each_file_its_engine():
     work("jobs/a.1.csv", 3), work("jobs/a.2.csv", 4), saved("jobs/._a.1.csv", "?"), saved("jobs/notes.txt", "?")
     table = saved("jobs/engines.csv", "File;Engine", r"C:\jobs\A.1.csv;deepl", "a.2;google")
-    found = gathered("jobs", join=Path(table))
+    found = loaded("jobs", join=Path(table))
     assert set(fields(found, "condition", "ms")) == {("deepl", 3000), ("google", 4000)}
 
 
 def test_a_table_gives_each_person_and_document_a_condition():
     table = saved("plan.csv", "person,document,condition", "a,news,x", "a,law,y", "b,news,y", "b,law,x")
-    found = gathered(work("a.csv", 3), work("b.csv", 4), join=Path(table))
+    found = loaded(work("a.csv", 3), work("b.csv", 4), join=Path(table))
     assert [one.condition for one in found.timings] == ["x", "y", "y", "x"]
 
 
