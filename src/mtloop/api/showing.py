@@ -27,7 +27,7 @@ _STYLE = (
 
 def _layout(report: Report) -> Layout:
     tables, notes = (own_layout(report) or layout_of)(report)
-    return Layout(tables, [*notes, *report.signatures.values()])
+    return Layout(tables, [*notes, *report.printed_signatures()])
 
 
 def text(report: Report) -> str:

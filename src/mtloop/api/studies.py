@@ -17,7 +17,7 @@ from mtloop.studies.analysis import exports, questionnaires
 from mtloop.studies.design import participants
 from mtloop.studies.design.creation import create_study
 from mtloop.studies.design.design import site_address
-from mtloop.studies.study import Study, study_runs, timed_run
+from mtloop.studies.study import Study, is_study, study_runs, timed_run
 
 Unit = Literal["segment", "event", "answer", "rating", "distinct rating"]
 
@@ -95,8 +95,13 @@ def _exported(store: Store, run: Run, unit: Unit, cost: str) -> Iterable[Json]:
     if unit == "distinct rating":
         return without_repeats(_exported(store, run, "rating", cost))
     if unit == "rating":
-        return exports.for_rating(store, run)
-    study = Study.open(store, run.id)  # an import has no events and no answers
+        rows = exports.for_rating(store, run)
+        if not rows and not is_study(run):
+            raise InputError(f"Run {run.id} has no translation with its source to rate: import files with both.")
+        return rows
+    if not is_study(run):
+        raise InputError(f"Run {run.id} is of imported times, which have no {unit}s: give --by segment.")
+    study = Study.open(store, run.id)
     return exports.by_event(store, study) if unit == "event" else questionnaires.answers(store, study)
 
 

@@ -35,7 +35,7 @@ def print_report(report: "Report", as_json: bool, lay_out: "Callable[[Report], L
     from mtloop.catalogue import layout_of
 
     tables, notes = (lay_out or layout_of)(report)
-    print_layout(Layout(tables, [*notes, *report.signatures.values()]))
+    print_layout(Layout(tables, [*notes, *report.printed_signatures()]))
 
 
 def print_json(value: object) -> None:

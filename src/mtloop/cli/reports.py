@@ -71,15 +71,16 @@ def report(
             _write(document(beside, layout, form, verdict=layout.notes[0]), form, output)
         return
     with compared(runs, db, **changes) as comparison:
+        made = report_of(comparison)
         if form is None:
-            print_report(report_of(comparison), json)
+            print_report(made, json)
         if form or charts:
             from mtloop.dashboards.document import run_document, write_charts
 
             if form:
-                _write(run_document(comparison, report_of(comparison), form), form, output)
+                _write(run_document(comparison, made, form), form, output)
             if charts:
-                names = write_charts(comparison, report_of(comparison), charts)
+                names = write_charts(comparison, made, charts)
                 say(f"Wrote to {charts}, as SVG and PDF: {', '.join(names) or 'nothing'}.")
 
 

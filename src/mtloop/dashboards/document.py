@@ -48,7 +48,7 @@ def run_document(
 
 def document(report: Report, layout: Layout, form: Format, verdict: str, charts: Sequence[Chart] = ()) -> str:
     """Only HTML has the verdict and the charts."""
-    tables, notes = layout.tables, [*layout.notes, *report.signatures.values()]
+    tables, notes = layout.tables, [*layout.notes, *report.printed_signatures()]
     if form == "csv":
         write_rows(flat_rows(report), text := io.StringIO(), "csv")
         return text.getvalue()

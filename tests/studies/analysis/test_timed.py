@@ -89,7 +89,7 @@ def test_the_exports_of_a_study_have_the_rows_with_texts(table, command):
     units = ElementTree.fromstring(command("export --format xliff2").out).findall(".//{*}unit")
     assert len({unit.get("id") for unit in units}) == len(units) == 19
     assert [len(command("study export", more).out.splitlines()) - 1 for more in ("", "--for-rating")] == [55, 19]
-    assert "not a study" in command("study export --by event").refusal
+    assert "no events" in command("study export --by event").refusal
 
 
 def test_one_person_under_one_condition_has_a_report_and_a_chart(table, command):

@@ -1,3 +1,4 @@
+import re
 import shutil
 from pathlib import Path
 
@@ -117,3 +118,31 @@ def test_a_wrong_option_stores_nothing(command, option, said):
 def test_the_function_refuses_what_is_no_path(files):
     with pytest.raises(mtloop.InputError):
         mtloop.import_timed(files)
+
+
+def test_a_pair_that_was_only_assumed_is_told(command):
+    name = saved("t.csv", HEADER, *ROWS)
+    assert "the pair is en-de" in command("import timed", name).err
+    assert "the pair is" not in command("import timed --pair en-de", name).err
+
+
+def test_an_export_that_an_import_has_nothing_for_says_so(command):
+    mtloop.import_timed(saved("t.csv", "person,words,seconds", "a,5,30", "b,5,40"))
+    for asked, said in (("--by event", "no events"), ("--by answer", "no answers"), ("--for-rating", "to rate")):
+        assert said in command(f"study export {asked}").refusal
+
+
+def test_too_small_a_baseline_is_named_as_the_cause(command):
+    rows = [f"a,{at},{'rare' if at < 3 else 'usual'},10,{40 + at}" for at in range(12)]
+    name = saved("t.csv", "person,segment,condition,words,seconds", *rows)
+    assert "the baseline has 3" in command("import timed", name).out
+    assert "this one has fewer" in command("report --baseline usual").out
+
+
+def test_a_saved_chart_says_that_it_is_confounded_and_breaks_are_warned_of_once(command):
+    people = {"a": ("old", 20), "b": ("old", 90), "c": ("new", 50)}
+    rows = [f"{who},{at},{mt},10,{pace + at * 7 % 5}" for who, (mt, pace) in people.items() for at in range(8)]
+    mtloop.import_timed(saved("t.csv", "person,segment,condition,words,seconds", *rows, "a,9,old,10,28800"))
+    assert command("report --charts figures").err.count("very long times") == 1
+    drawn = " ".join(re.sub("<[^>]*>", " ", Path("figures/effect.svg").read_text()).split())
+    assert "confounded with people; bars are cut at +300" in drawn

@@ -28,6 +28,7 @@ from mtloop.studies.analysis.tables import person_records
 
 LENGTH = "Source length (words)"
 _WORDS_AN_HOUR = "Source words an hour"
+_WIDEST_EFFECT = 300  # percent: an interval from few people can run to thousands, and hide all else
 _MOST_PEOPLE = 30  # in a chart
 _MEDIAN_WAIT = quantity("ms_median", "Median wait (ms)")
 
@@ -144,7 +145,14 @@ def _effect_chart(rows: Sequence[StudyRow], palette: Palette) -> Iterator[Chart]
     ]
     if marks:
         marks.sort(key=lambda mark: mark["value"])
+        # A saved chart has no title, so its axis must say what is amiss.
+        confounds = " and ".join(dict.fromkeys(what for row in rows for what in row.confounded_with or ()))
         axis = "Change in time, adjusted for person and sentence (%)"
+        axis = f"Change in time (%), confounded with {confounds}" if confounds else axis
+        widest = max(_WIDEST_EFFECT, 2 * marks[-1]["value"])
+        if any(mark["high"] > widest for mark in marks):
+            marks = [mark | {"high": min(mark["high"], widest)} for mark in marks]
+            axis += f"; bars are cut at {widest:+,.0f}"
         baseline = next(row.baseline for row in rows if row.baseline)
         layers = [*intervals(marks, axis, palette, zero=True), *mark_at(0, baseline, axis)]
         waiting = ", waiting counted" * any(row.effect_without_waiting for row in rows)

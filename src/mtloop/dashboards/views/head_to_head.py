@@ -61,7 +61,7 @@ def show(store: Store) -> None:
     _by_traits(selection, metric, entries, baseline)
     if draft_note := experiment.draft_note(selection.comparison):
         note(draft_note)
-    note(*(one for one in notes if one not in (*upsets, verdict)), *report.signatures.values())
+    note(*(one for one in notes if one not in (*upsets, verdict)), *report.printed_signatures())
     offer_report(selection, metric, group)
 
 

@@ -194,10 +194,10 @@ class DataFile:
         self._first_doubted.setdefault(what, place)
 
     def warnings(self) -> list[str]:
-        return [
-            f"{self.path} has {what}: {count:,}, the first at {self._first_doubted[what]}."
-            for what, count in self.doubts.items()
-        ]
+        return [self.warning(what) for what in self.doubts]
+
+    def warning(self, what: str) -> str:
+        return f"{self.path} has {what}: {self.doubts[what]:,}, the first at {self._first_doubted[what]}."
 
     def note(self, sentence: str) -> None:
         if sentence not in self.account.notes and len(self.account.notes) < _MOST_LISTED:

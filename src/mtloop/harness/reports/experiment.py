@@ -69,6 +69,7 @@ class Experiment(ABC, Generic[ItsRow]):
     lowest_p: ClassVar[float] = LOWEST_P
     must_agree: ClassVar[tuple[str, ...]] = ("experiment", "pair", "tokenized", "editor", "rounds", "keep")
     time_note: ClassVar[str] = "ms is the median time of a response."
+    test_note: ClassVar[str] = "Tests are paired, with Holm's correction."
     p_note: ClassVar[str] = ""  # with {} for the name of the figure that the main table tests
     unfinished_note: ClassVar[str] = "This run is not finished: repeat its command with --resume."
     curve_notes: ClassVar[tuple[str, ...]] = ("A dialogue that has ended stays at its last response.",)
@@ -215,7 +216,7 @@ class Experiment(ABC, Generic[ItsRow]):
         if any(row.value(MS_MEDIAN.key) is not None for row in rows):
             yield self.time_note
         if baselines := dict.fromkeys(row.baseline for row in rows if row.baseline):
-            yield f"Baseline: {', '.join(baselines)}. Tests are paired, with Holm's correction."
+            yield f"Baseline: {', '.join(baselines)}. {self.test_note}"
         if results.agreement:
             yield AGREEMENT_NOTE
         if results.settings.batch > 1:

@@ -53,6 +53,13 @@ class Report:
     agreement: list[dict[str, Any]] = field(default_factory=list)  # of raters, for each score that several gave
     sensitivity: list[Sensitivity] = field(default_factory=list)  # of a forecast for interactive systems
 
+    def printed_signatures(self) -> list[str]:
+        """Not those of scores that every row leaves empty, as without references. TER also signs HTER."""
+        empty = {key for key in self.signatures if self.rows and all(row.get(key, 0) is None for row in self.rows)}
+        if any(row.get("hter") is not None for row in self.rows):
+            empty.discard("ter")
+        return [signature for key, signature in self.signatures.items() if key not in empty]
+
     def to_json(self) -> str:
         return json.dumps(asdict(self), ensure_ascii=False, allow_nan=False)
 

@@ -79,6 +79,7 @@ class StudyExperiment(Experiment[StudyRow]):
     draft_quality = "Draft's HTER"  # a study may have no references
     lowest_p = 0.0  # its tests are t tests, which have no floor
     time_note = ""
+    test_note = "Each p has Holm's correction for the number of conditions, and the intervals have none."
     unfinished_note = "Not everyone has finished."
     kind: ClassVar[str] = "study"  # in its title
     model: ClassVar[str] = "a mixed model"

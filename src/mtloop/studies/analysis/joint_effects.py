@@ -13,8 +13,6 @@ from mtloop.studies.analysis.effects import MIN_PEOPLE, MIN_SEGMENTS, Effect, es
 from mtloop.studies.analysis.joint_model import JACKKNIFE_GROUPS, JointFit, Observations, fit_jointly
 from mtloop.studies.analysis.times import Times
 
-MAX_PEOPLE = 2000  # each step of the fit costs the cube of their number
-
 
 class Overlap:
     """Which people, sentences or documents each condition has, and which conditions they link.
@@ -77,19 +75,19 @@ class JointEffects:
         return estimated(*shared, self.fit.difference(*pair), error, min(freedoms), note)
 
     def _why_unknown(self, condition: int) -> str | None:
-        fewest, confounds = self._segments.sizes[[condition, self.baseline]].min(), self.confounded_with(condition)
-        if fewest < MIN_SEGMENTS:
-            return (
-                f"Too little data: an effect needs {MIN_SEGMENTS} segments under each condition, and one has {fewest}."
-            )
+        ours, baseline = self._segments.sizes[[condition, self.baseline]]
+        needs = f"Too little data: an effect needs {MIN_SEGMENTS} segments under each condition"
+        if baseline < MIN_SEGMENTS:
+            return f"{needs}, and the baseline has {baseline}. Choose another with --baseline, or use --pool."
+        if ours < MIN_SEGMENTS:
+            return f"{needs}, and this one has fewer."
+        confounds = self.confounded_with(condition)
         for what, one, overlap in (("people", "person", self._people), ("documents", "document", self._documents)):
             if what in confounds and overlap.spare < 1:
                 return (
                     f"It has another {one} than the baseline, and only one, so the two cannot be told apart: "
                     f"the difference in speed may be all the {one}'s."
                 )
-        if len(self.times.codes) > MAX_PEOPLE:
-            return f"The model takes at most {MAX_PEOPLE:,} people."
         return None
 
     def _cautions(self, confounds: list[str], people: int) -> Iterator[str]:

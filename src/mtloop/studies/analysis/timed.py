@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from mtloop.harness.core.fields import Json
 from mtloop.harness.measures.costs import stored_cost
 from mtloop.harness.reports.comparison import Comparison
 from mtloop.harness.reports.metrics import CONSISTENCY, MS_MEDIAN, MS_P95, ROUNDS, Metric
-from mtloop.harness.reports.report import Report, Results, record_p
+from mtloop.harness.reports.report import Results, record_p
 from mtloop.harness.store.runs import Run, Store
 from mtloop.studies.analysis.bootstrap import crossed_p, resampled_together
 from mtloop.studies.analysis.effects import Effect
@@ -34,13 +33,6 @@ class TimedExperiment(StudyExperiment):
 
     def metrics(self, comparison: Comparison) -> list[Metric]:
         return [metric for metric in super().metrics(comparison) if metric not in _OF_LIVE_SYSTEMS]
-
-    def make_report(self, comparison: Comparison) -> Report:
-        """Without texts nothing is scored, so nothing is signed."""
-        report = super().make_report(comparison)
-        shown = {key for row in report.rows for key, value in row.items() if value is not None}
-        used = shown | ({"ter"} if "hter" in shown else set())
-        return replace(report, signatures={key: one for key, one in report.signatures.items() if key in used})
 
     def resample(self, rows: Sequence[StudyRow], figures: Figures, baseline: int, comparison: Comparison) -> None:
         """One person's interval is over sentences alone, so it is given only if the run has nobody else."""

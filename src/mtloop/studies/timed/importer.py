@@ -35,9 +35,10 @@ def store_timed(paths: Sequence[Path], options: TimedOptions, db: Location, repo
     check_baseline(reporting.baseline, [*tasks, *pools_among(reporting.pool, list(tasks))])
     plainest = min(tasks, key=lambda name: tasks[name] != SCRATCH)
     reported = reporting.model_dump() | {"baseline": reporting.baseline or plainest}
-    for one in dataset.files:
-        for warning in one.file.warnings():
-            log.warning("%s", warning)
+    for warning in dataset.warnings():
+        log.warning("%s", warning)
+    if options.pair is None and not dataset.files[0].file.declared:
+        log.info("The files name no languages, so the pair is %s: --pair gives another.", dataset.pair)
     settings, segments = _settings(dataset, options) | reported, _segments(dataset.timings)
     arms = [Arm(system=name, uses="source" if task == SCRATCH else "draft") for name, task in tasks.items()]
     provenance = provenance_of(segments, dataset.pair, RAW)

@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from support.timed_files import HEADER, ROWS, fields, loaded, refusal, saved
@@ -80,3 +81,16 @@ def test_each_row_is_accounted_for_however_the_rows_are_split_and_repeated(rows,
     assert len(whole.timings) + sum(whole.left_out.values()) + sum(whole.merged.values()) == len(rows)
     split = loaded(*(saved(f"{at}.csv", COUNTS, *part) for at, part in enumerate(parts)))
     assert split.fingerprint() == whole.fingerprint()
+
+
+@pytest.mark.parametrize(("seconds", "warned"), [(60, False), (1, True), (3600, True), (60_000, True)])
+def test_a_pace_that_suggests_another_unit_gets_a_warning(seconds, warned):
+    found = loaded(saved("t.csv", COUNTS, *(f"a,{at},x,10,{seconds}" for at in range(10))))
+    assert ["check the unit" in one for one in found.warnings()] == [True] * warned
+
+
+def test_what_many_files_have_in_common_is_one_warning():
+    names = [saved(f"{who}.csv", HEADER, f"{who},1,mt,One.,Ein.,Eins.,5", f"{who},2,mt,Two.,,Zwei.,6") for who in "abc"]
+    [warning] = loaded(*names).warnings()
+    assert warning.startswith("a.csv has times without a draft")
+    assert warning.endswith("Other files have 2 more.")

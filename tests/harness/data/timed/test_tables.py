@@ -113,3 +113,23 @@ def test_rows_in_other_languages_are_left_out():
 )
 def test_a_table_that_cannot_be_read_is_refused_with_its_cause(lines, said):
     assert said in refusal(saved("t.csv", *lines))
+
+
+@pytest.mark.parametrize(
+    ("role", "heading", "remedy"),
+    [
+        ("seconds", "Time (min)", "convert it to seconds"),
+        ("seconds", "Hours", "convert it to seconds"),
+        ("seconds", "ev_time_ms", "--column milliseconds="),
+        ("milliseconds", "Spent [sec]", "--column seconds="),
+    ],
+)
+def test_a_time_headed_in_another_unit_is_read_only_by_its_number(role, heading, remedy):
+    name = saved("t.csv", f"person,words,{heading}", "a,5,2")
+    assert remedy in refusal(name, columns={role: heading})
+    assert fields(loaded(name, columns={role: "3"}), "ms") == [(2000 if role == "seconds" else 2,)]
+
+
+def test_a_clock_time_needs_all_three_parts():
+    assert fields(loaded(saved("a.csv", "person,words,Time (h:mm:ss)", "a,5,0:01:12")), "ms") == [(72_000,)]
+    assert "minutes and seconds, or hours and minutes" in refusal(saved("b.csv", "person,words,seconds", "a,5,1:12"))

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from operator import attrgetter
 from pathlib import Path
+from statistics import median
 
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair
@@ -19,8 +20,11 @@ from mtloop.harness.data.timed.timing import SCRATCH, Timing
 
 MAX_MS = 24 * 3_600_000
 MAX_CONDITIONS = 100
-MAX_PEOPLE = 2000
+MAX_PEOPLE = 2000  # each step of the mixed model's fit costs the cube of their number
 
+# Far beyond the medians of the public studies, yet near enough to catch a unit that is 60 times off.
+_LIKELY_WORDS_PER_HOUR = 20, 20_000
+_FEWEST_FOR_A_PACE = 10
 _TOO_LONG = "with a time of over 24 hours"
 _ADDED = "Further visits of a person to a unit, whose times were added to the first"
 _EXPORTED_AGAIN = "Units in two exports of one job, of which the longer time stands"
@@ -58,6 +62,19 @@ class TimedDataset:
             counts.update({reason: count for reason, (count, _) in one.file.account.skipped.items()})
         return dict(counts)
 
+    def warnings(self) -> list[str]:
+        """What several files have in common is said once."""
+        doubted: dict[str, list[DataFile]] = {}
+        for one in self.files:
+            for what in one.file.doubts:
+                doubted.setdefault(what, []).append(one.file)
+        found = []
+        for what, (first, *others) in doubted.items():
+            elsewhere = sum(other.doubts[what] for other in others)
+            more = f" Other files have {elsewhere:,} more." if others else ""
+            found.append(first.warning(what) + more)
+        return [*found, *filter(None, map(_unlikely_pace, self.files))]
+
     def fingerprint(self) -> str:
         """Equal for the same measurements, whatever the files' names, formats and order."""
         rows = ((one.source or one.segment, *_measured(one)) for one in self.timings)
@@ -80,6 +97,18 @@ def load_timed(paths: Sequence[Path], options: TimedOptions) -> TimedDataset:
     if not options.keep_names:
         _give_codes(timings)
     return TimedDataset(files, timings, _settle_tasks(timings), dict(merged))
+
+
+def _unlikely_pace(one: TimedFile) -> str | None:
+    """A tool's own file has a known unit, but a table may be in another than it is read in."""
+    paces = [3_600_000 * (row.words or 0) / (row.ms or 1) for row in one.timings if not row.running_total]
+    slowest, fastest = _LIKELY_WORDS_PER_HOUR
+    if len(paces) < _FEWEST_FOR_A_PACE or slowest <= (pace := median(paces)) <= fastest:
+        return None
+    return (
+        f"The middle segment of {one.file.path} runs at {pace:,.0f} words an hour, which is unlikely for a person: "
+        "check the unit of its times, and its column of words."
+    )
 
 
 def _measurements(one: TimedFile, count_words: Callable[[str], int]) -> Iterator[Timing]:

@@ -9,6 +9,7 @@ from mtloop.harness.data.table import number_in
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "--", "---"}
 _CLOCK = re.compile(r"(-?)(\d{1,6}):([0-5]\d):([0-5]\d(?:[.,]\d+)?)")
+_SHORT_CLOCK = re.compile(r"\d+:[0-5]\d([.,]\d+)?")
 _SPACED = re.compile(r"[+-]?\d{1,3}([ '’\xa0\u202f]\d{3})+([.,]\d+)?")
 _SPACES = re.compile(r"[ '’\xa0\u202f]")
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
@@ -50,6 +51,8 @@ class NumberColumn:
         if self._unit.is_time and (clock := _CLOCK.fullmatch(cell)):
             seconds = int(clock[2]) * 3600 + int(clock[3]) * 60 + float(clock[4].replace(",", "."))
             return round(seconds * (-1000 if clock[1] else 1000), 6)
+        if self._unit.is_time and _SHORT_CLOCK.fullmatch(cell):
+            raise NumberError("which may be minutes and seconds, or hours and minutes: write it as h:mm:ss")
         plain = self._ungrouped(cell)
         if isnan(number := number_in(plain.replace(",", "."))):
             raise NumberError(f"which is no number: write one such as {self._unit.example}, or leave the cell empty")

@@ -62,17 +62,18 @@ class TimedPreview:
         }
 
     def _left_out(self) -> Iterator[str]:
-        for one in (files := self._dataset.files):
-            where = f" of {one.file.path}" if len(files) > 1 else ""
-            for reason, (count, first) in one.file.account.skipped.items():
-                yield f"Left out {count:,} {reason}, the first at {first}{where}."
+        files = [one.file for one in self._dataset.files]
+        for reason, count in self._dataset.left_out.items():
+            file = next(file for file in files if reason in file.account.skipped)
+            where = f" of {file.path}" if len(files) > 1 else ""
+            yield f"Left out {count:,} {reason}, the first at {file.account.skipped[reason][1]}{where}."
 
     def _seconds(self) -> float:
         return round(sum(one.ms or 0 for one in self._dataset.timings) / 1000, 6)
 
     def _notes(self) -> list[str]:
-        files = [one.file for one in self._dataset.files]
-        return list(dict.fromkeys(note for file in files for note in (*file.account.notes, *file.warnings())))
+        notes = dict.fromkeys(note for one in self._dataset.files for note in one.file.account.notes)
+        return [*notes, *self._dataset.warnings()]
 
 
 def preview_if_timed(name: str, options: TimedOptions) -> TimedPreview | InputError | None:

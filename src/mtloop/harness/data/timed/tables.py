@@ -42,13 +42,20 @@ _HEADINGS = {
     "segment": ["segment" + _NAME, f"(seg|sent|sentence|unit) ?(id|number|no)|seg|unit|item{_NAME}"],
     "condition": ["condition" + _NAME, f"(mt ?)?(engine|system){_NAME}", "task ?type|task"],
     "final": ["final" + _TEXT, f"(pe|post ?edit(ed)?){_TEXT}", f"(target|tgt|translation){_TEXT}"],
-    "seconds": ["seconds", f"({_TIME} ?)?(s|secs?|seconds)"],
+    "seconds": ["seconds", f"({_TIME} ?)?(s|secs?|seconds|hh? mm ss)"],
     "milliseconds": ["milliseconds", f"({_TIME} ?)?(ms|msecs?|millis|milliseconds)"],
     "words": ["words", "(source|src) ?(words|word ?count)", "word ?count"],
     "keystrokes": ["keystrokes", "keys|key ?strokes|key ?presses"],
     "file": ["file ?(name)?"],  # in a joined table
 }
 _PATTERNS = {role: [re.compile(pattern) for pattern in patterns] for role, patterns in _HEADINGS.items()}
+# The unit that a heading ends in.
+_UNIT_WORDS = {
+    "seconds": {"s", "sec", "secs", "seconds"},
+    "milliseconds": {"ms", "msec", "msecs", "millis", "milliseconds"},
+    "minutes": {"min", "mins", "minutes"},
+    "hours": {"h", "hrs", "hours"},
+}
 _REFERENCE = re.compile(r"ref", re.IGNORECASE)
 # The columns of the CRITT TPR-DB. Its target text is cut into tokens, and its source is in another table.
 _CRITT = {"person": "part", "segment": "stseg", "document": "text", "condition": "task", "milliseconds": "dur"}
@@ -176,9 +183,13 @@ def _known_headings(cells: Sequence[str], file: DataFile) -> int:
 @cache
 def _role_of(heading: str) -> tuple[str, int] | None:
     """With the number of the pattern that it matches."""
-    words = " ".join(re.findall(r"[^\W_]+", heading[:100].lower()))
+    words = " ".join(_words_of(heading))
     matching = ((role, rank) for role, patterns in _PATTERNS.items() for rank, _ in enumerate(patterns))
     return next(((role, rank) for role, rank in matching if _PATTERNS[role][rank].fullmatch(words)), None)
+
+
+def _words_of(heading: str) -> list[str]:
+    return re.findall(r"[^\W_]+", heading[:100].lower())
 
 
 def _lay_out(names: Sequence[str], file: DataFile, place: str, roles: Sequence[str]) -> Layout:
@@ -235,6 +246,15 @@ def _check(places: dict[str, int], names: Sequence[str], file: DataFile, place: 
         raise InputError(
             f"There are both seconds and milliseconds {there}: choose one, as with --column "
             f"seconds={places['seconds'] + 1} alone."
+        )
+    [role] = places.keys() & _TIMES
+    heading = names[places[role]]
+    unit = next((unit for unit, words in _UNIT_WORDS.items() if words & set(_words_of(heading)[-1:])), role)
+    if unit != role and not file.columns.get(role, "").isdecimal():
+        remedy = f"give it as --column {unit}=NAME" if unit in _TIMES else "convert it to seconds"
+        raise InputError(
+            f"The column {heading!r:.40} {there} is headed as {unit}, not {role}: {remedy}, "
+            "or give the column's number if the heading is wrong."
         )
     if not places.keys() & {"source", "words"}:
         raise InputError(
