@@ -157,3 +157,10 @@ def test_the_public_effects_are_those_of_least_squares(data, name, pool, expecte
     rows = by_name(mtloop.report(pool=pool))
     assert {key: rows[key]["effect"]["percent"] for key in expected} == pytest.approx(expected, abs=0.5)
     assert not any(row["confounded_with"] for row in rows.values())
+
+
+def test_the_notes_explain_only_columns_that_are_shown(table, command):
+    imported(table)
+    assert all(command("report").out.count(column) == 2 for column in ("Adjusted", "Faster for"))
+    imported(table.assign(condition=table.person)[table.person != "p2"])  # each engine has one person
+    assert not any(said in command("report").out for said in ("Adjusted", "Faster for", "paired"))

@@ -119,10 +119,14 @@ def column_notes(results: Results[StudyRow]) -> Iterator[str]:
 
     yield "Words/h is all source words over all time, and Median that of the middle segment."
     if any_has("time_saved"):
+        yield "Saved is how much less time a word took than under the baseline, by plain totals."
+    if any(_saved_by(row.effect) is not None for row in rows):
         yield (
-            "Saved is the share of the baseline's time for each word, as timed. Adjusted allows for who worked on "
-            "what: compare conditions by that. Faster for counts those whose own words an hour beat their baseline's."
+            "Adjusted is that saving, allowing for who worked on what. Compare conditions by it, and by the interval "
+            "in the table of effects, where a saving is a negative change in time."
         )
+    if any(row.people_compared for row in rows):
+        yield "Faster for counts the people who had more words an hour than under the baseline."
     yield from (f"{row.condition} pools {', '.join(row.pooled)}." for row in rows if row.pooled)
     if rule := rule_of(results):
         yield f"In every figure of time, {rule}: {sum(row.over_limit for row in rows):,} of them."
@@ -201,13 +205,13 @@ def _rule_table(results: Results[StudyRow]) -> list[Table[StudyRow]]:
         _CONDITION,
         number(rule.outcome.title(), lambda row: row.over_limit),
         number("Words/h", lambda row: row.words_per_hour),
-        number("without", lambda row: row.without_rule["words_per_hour"]),
+        number("no rule", lambda row: row.without_rule["words_per_hour"]),
         _share("Saved", lambda row: row.time_saved),
-        _share("without", lambda row: row.without_rule["time_saved"]),
+        _share("no rule", lambda row: row.without_rule["time_saved"]),
         _share("Adjusted", lambda row: _saved_by(row.effect)),
-        _share("without", lambda row: _saved_by(row.effect_without_rule)),
+        _share("no rule", lambda row: _saved_by(row.effect_without_rule)),
         Column("p", lambda row: spelled_p(row.effect["p"]) if row.effect else ""),
-        Column("without", lambda row: spelled_p(row.effect_without_rule["p"]) if row.effect_without_rule else ""),
+        Column("no rule", lambda row: spelled_p(row.effect_without_rule["p"]) if row.effect_without_rule else ""),
     ]
     return [Table(f"With and without the rule that {rule}", columns, [results.rows], backs_verdict=True)]
 
