@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from support.made_up_times import made_up_study
 from support.studying import INTERACTIVE, POST_EDIT, SCRATCH, Script, study_file
+from support.timed_files import saved
 
 import mtloop
 from mtloop.studies.planning.noise import Noise, public_noise
@@ -101,3 +102,16 @@ def test_imported_times_are_a_pilot_and_a_simulation_is_none(command, write):
     files = "--source", write("a.en", ["A"]), "--draft", write("a.mt", ["B"]), "--reference", write("a.de", ["C"])
     command("replay --system draft", *files)
     assert "a study or imported times" in command("study plan --from-run 2").refusal
+
+
+def test_a_break_in_the_pilot_and_an_effect_given_as_a_share_are_pointed_out(command):
+    rows = [
+        f"{who},{at},{'ab'[(who + at) % 2]},10,{40 + (who * 3 + at * 7) % 11}" for who in range(4) for at in range(8)
+    ]
+    name = saved("t.csv", "person,segment,condition,words,seconds", *rows, "0,9,a,10,28800")
+    mtloop.import_timed(name)
+    told = command("study plan --from-run 1 --effect -0.2").out
+    assert "Very long times in it: 1." in told
+    assert "--effect is in percent" in told
+    mtloop.import_timed(name, exclude="5x")
+    assert "Very long" not in mtloop.plan_study(from_run=1)["settings"]["noise"][0]["caveat"]

@@ -144,6 +144,8 @@ def _grid_table(rows: Sequence[PlanRow]) -> Table[int]:
 def _notes(rows: Sequence[PlanRow], noises: Sequence[Noise]) -> Iterator[str]:
     asked, roles = rows[0], {row["role"] for row in rows}
     yield "Power is the chance that the report finds the effect, with p < 0.05."
+    if 0 < abs(asked["effect"]) < 1:
+        yield f"--effect is in percent: for a fifth less time, give {USUAL_EFFECT:g}."
     if asked["participants"] < MIN_PEOPLE or asked["segments"] < MIN_SEGMENTS:
         yield f"The report tests no effect with fewer than {MIN_PEOPLE} people or {MIN_SEGMENTS} segments."
     elif asked["participants"] < 2 * asked["conditions"]:
