@@ -73,6 +73,12 @@ def test_head_to_head_says_once_whether_the_winner_of_a_forecast_holds(page, vis
     expect(page.get_by_text("The rates for rereading are assumed")).to_have_count(1)
 
 
+def test_effort_says_of_a_forecast_what_the_report_says(page, visit, filled):
+    main = visit("effort?run=2&cost=seconds", "not a measurement")
+    expect(main).to_contain_text("It allows for the extra edits")
+    expect(main).not_to_contain_text("leaves out reading and thinking")
+
+
 def test_effort_draws_post_editing_and_keeps_each_systems_colour(page, visit, filled):
     for path in ("effort?run=1", "effort?run=2", "head-to-head?run=4&group=given+words+of+the+reference"):
         visit(path)

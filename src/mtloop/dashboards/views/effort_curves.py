@@ -4,8 +4,9 @@ import streamlit as st
 
 from mtloop.dashboards.charts.figures import effort_charts
 from mtloop.dashboards.elements import draw_chart, draw_charts, draw_tables, note, say
-from mtloop.dashboards.selection import select
+from mtloop.dashboards.selection import Selection, select
 from mtloop.harness.reports.curves import Curves, Total, curves_of
+from mtloop.harness.reports.forecasts import forecast_notes
 from mtloop.harness.reports.metrics import Metric, cost_metric
 from mtloop.harness.reports.tables import Column, Table, count, number, text
 from mtloop.harness.store.runs import Store
@@ -38,9 +39,16 @@ def show(store: Store) -> None:
         *experiment.curve_notes,
         f"Plain post-editing starts from the first responses of {curves.plain}." if _plain(curves) else "",
         "Times are left out, as those of different runs do not compare." if len(selection.runs) > 1 else "",
-        "Cost is a mean, and leaves out reading and thinking. Head to head has its intervals and tests.",
+        *_on_cost(selection),
+        "Head to head has the intervals and tests.",
         "" if selection.run.finished else "The run is not finished, so the systems may have done different segments.",
     )
+
+
+def _on_cost(selection: Selection) -> list[str]:
+    if not (cost := selection.comparison.cost.definition).is_forecast:
+        return ["Cost is a mean, and leaves out reading and thinking."]
+    return [cost.explanation, *forecast_notes(selection.experiment.results(selection.report))]
 
 
 def _by_step(curves: Curves, step_name: str) -> Table[Total]:
