@@ -62,6 +62,7 @@ def fit(
     print_notes(
         f"Errors are absolute, from {fitted['settings']['folds']}-fold cross-validation by sentence, breaks included.",
         *([] if before is None else [f"With the shipped rates unadjusted, the mean error is {before:.2f}."]),
+        *([] if fresh else ["A rate that is not fitted has followed the overall speed."]),
         f"The model takes a person to make {fitted['model']['allowance']['share']:.0%} of the edits to a reference.",
         f"Wrote {output}. Use it with: mtloop report RUN --cost seconds --effort {output}",
     )
