@@ -7,12 +7,12 @@ from pathlib import Path
 from mtloop.api.effort import fit_effort
 from mtloop.api.imports import import_timed
 from mtloop.api.keywords import checked_keywords
-from mtloop.catalogue import is_timed
+from mtloop.catalogue import experiment_of, is_timed
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
 from mtloop.harness.data.export import make_folder
 from mtloop.harness.experiments.settings import Reading
-from mtloop.harness.reports.comparison import Comparison, Effort
+from mtloop.harness.reports.comparison import Effort
 from mtloop.harness.reports.report import Report
 from mtloop.harness.store.database import DEFAULT_DATABASE, Location
 from mtloop.harness.store.runs import Store
@@ -53,7 +53,7 @@ def check_effort(
                 "name a study, or bring times in with `mtloop import timed`."
             )
         changes = {key: value for key, value in given.items() if value is not None}
-        return check_forecast(Comparison(store, [found], "paper", effort=effort, **changes), seed)
+        return check_forecast(experiment_of(found).comparison(store, [found], "paper", effort=effort, **changes), seed)
 
 
 def planned_checks(
