@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import httpx
+from support.shared_systems import FAST, shared_system
 from support.studying import Script, ServerProcess, create
 
 import mtloop
@@ -28,16 +29,12 @@ def fill_store(folder):
         sources[1], references[1] = f"{MARKUP} {sources[1]}", f"{MARKUP} {references[1]}"
         for name, lines in (("a.en", sources), ("a.de", references), ("a.mt", drafts)):
             Path(name).write_text("\n".join(lines), "utf-8")
-        mtloop.constraints(
-            ["transformer:beam=1,name=transformer", "bitiimt:beam=1,name=bitiimt"], "a.en", "a.de", limit=3
-        )
-        mtloop.simulate(
-            ["transformer:beam=1,name=transformer", "bitiimt:beam=1,name=bitiimt"], "a.en", "a.de", rounds=2
-        )
-        mtloop.simulate(["prefix:beam=1,name==**a_%&<b>"], "a.en", "a.de", rounds=2)
-        mtloop.replay(
-            ["transformer:beam=1,name=transformer", "bitiimt:beam=1,name=bitiimt"], "a.en", "a.de", draft="a.mt"
-        )
+        both = ["transformer:beam=1,name=transformer", "bitiimt:beam=1,name=bitiimt"]
+        shared_system("transformer", **FAST)  # so that no run reads its weights again
+        mtloop.constraints(both, "a.en", "a.de", limit=3, **FAST)
+        mtloop.simulate(both, "a.en", "a.de", rounds=2, **FAST)
+        mtloop.simulate(["prefix:beam=1,name==**a_%&<b>"], "a.en", "a.de", rounds=2, **FAST)
+        mtloop.replay(both, "a.en", "a.de", draft="a.mt", **FAST)
         design = (
             Path("study.toml").read_text("utf-8").replace("Translating short news and notices", "Scripted participants")
         )

@@ -3,6 +3,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from support.shared_systems import FAST, shared_system
 
 from mtloop import Response
 from mtloop.api.systems import check_system
@@ -114,7 +115,7 @@ def test_built_in_kinds_break_nothing(command, kind):
 
 @pytest.mark.slow
 def test_lcd_in_free_order_breaks_order_and_ends_but_keeps_the_words():
-    broken = set(cases("lcd:order=free,beam=1", "broken"))
+    broken = set(cases(shared_system("lcd:order=free,beam=1", **FAST), "broken"))
     assert {"order", "ends"} <= broken <= {"order", "ends", "many"}  # the many come in an order too
 
 

@@ -163,7 +163,7 @@ def test_a_metric_and_imported_scores_never_replace_each_other(mine, command, wr
         ("--metric bad.py:M", "class M:\n def score(s, *t): return 1.0", "for 1 texts", 1),
         ("--metric bad.py:M", "class M:\n def score(s, *t): return [None]", "gives None", 1),
         ("--metric bad.py:M --metric bad.py:M", "class M:\n def score(s, *t): return [1]", "Two metrics", 0),
-        ("--metric comet", "", "no metric 'comet': give FILE.py:Class", 0),
+        ("--metric bleurt", "", "no metric 'bleurt': choose from bertscore, comet, or give FILE.py:Class", 0),
     ],
 )
 def test_a_fault_is_one_sentence_and_loses_no_dialogue(command, write, option, code, said, runs):

@@ -31,7 +31,7 @@ from mtloop.harness.measures.effort.forecast import Forecast
 from mtloop.harness.measures.effort.languages import language_warning
 from mtloop.harness.measures.effort.model import EffortModel, shipped_model
 from mtloop.harness.measures.measure import Measure
-from mtloop.harness.measures.scores import SCRIPT_SAMPLE, Scoring, unspaced_script
+from mtloop.harness.measures.scores import SCRIPT_SAMPLE, OfLastResponse, Scoring, unspaced_script
 from mtloop.harness.measures.statistics import Floats
 from mtloop.harness.plugins.scorers import is_same_metric, signatures_of
 from mtloop.harness.reports.pools import pools_among
@@ -258,7 +258,10 @@ class Comparison:
             run.settings.tokenized, script, asked.ter or "sacrebleu", asked.ignore_case, run.provenance.references
         )
         arms = [entry.arm.id for entry in self.entries]
-        if asked.ter != "pyter3" or scoring.scores()["ter"].signature in complete_signatures(self.store, arms):
+        if asked.ter != "pyter3":
+            return scoring
+        ter = scoring.scores()["ter"]
+        if {ter.signature, OfLastResponse(ter).signature} & complete_signatures(self.store, arms):
             return scoring
         dialogues = (one for arm in arms for portion in self.store.portions(arm) for one in portion.values())
         answered = ((one.segment, [*one.scored_texts(), one.closing.text]) for one in dialogues)
