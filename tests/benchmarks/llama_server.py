@@ -1,6 +1,6 @@
 """The kind llm against llama.cpp's real server: `systems check` and a few dialogues, for each way to answer.
 
-PYTHONPATH=tests python -m benchmarks.llama_server --source newstest2013.en --reference newstest2013.de
+PYTHONPATH=tests python -m benchmarks.llama_server --source newstest2013.de --reference newstest2013.en
 
 It needs llama-server on PATH and the package gguf. It makes its own GGUF file of SmolLM2-135M-Instruct.
 """
@@ -26,6 +26,7 @@ import mtloop
 from mtloop.api.systems import check_system
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+PAIR = "de-en"  # in German the model goes round in circles, so that no dialogue gets past its first round
 WAYS = ["answer=fills", "answer=prefill", "answer=text"]
 
 
@@ -101,7 +102,7 @@ def _is_ready(port):
 
 
 def check(system):
-    rows = check_system(system)["rows"]
+    rows = check_system(system, pair=PAIR)["rows"]
     print("  systems check:", dict(Counter(row["result"] for row in rows)))
     for row in rows:
         if row["result"] == "broken":
@@ -109,7 +110,7 @@ def check(system):
 
 
 def simulate(system, sources, references, database):
-    report = mtloop.simulate(system, sources, references, rounds=2, db=database)
+    report = mtloop.simulate(system, sources, references, pair=PAIR, rounds=2, db=database)
     [row], [dialogues] = report.rows, stored_dialogues(report.run, database)
     rounds = [one for dialogue in dialogues for one in dialogue.rounds]
     print(f"  simulate: kept {row['kept']}, failed {row['failed']} of {len(sources)}")
@@ -143,7 +144,7 @@ def main():
                     check(f"{system},{way}")
         with serving(model, "--no-prefill-assistant") as system:
             try:
-                found = mtloop.load_system(f"{system},answer=prefill").provenance["prefill"]
+                found = mtloop.load_system(f"{system},answer=prefill", pair=PAIR).provenance["prefill"]
                 print("With --no-prefill-assistant, it prefills by", found)
             except mtloop.InputError as error:
                 print("With --no-prefill-assistant:", error)

@@ -136,7 +136,7 @@ def test_fills_are_asked_for_by_number_and_schema(server):
     response = answer(server, system, [None, KRANKEN, None, "."], '{"1": "Sie ist", "2": "Krankenhaus"}')
     assert (response.text, response.details["repeats_dropped"]) == ("Sie ist im Krankenhaus.", 0)
     assert server.prompts[-1].endswith("gaps: [1] im Kranken[2] .")
-    assert '{"1": "...", "2": "..."}' in server.prompts[-1]
+    assert '("1", "2")' in server.prompts[-1]
     assert server.requests[-1]["response_format"]["json_schema"]["schema"]["required"] == ["1", "2"]
     assert (system.provenance["answer"], system.provenance["json_schema"]) == ("fills", True)
 

@@ -1,6 +1,5 @@
 """Prompts: text with placeholders, which are filled in one pass so that what fills them stays text."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -26,7 +25,7 @@ _NEEDED = {
     "post_edit": ["source", "draft"],
     "rejected": ["rejected"],
 }
-_OPTIONAL = {"translate": [], "infill": ["blank"], "fills": ["blank", "form"], "post_edit": [], "rejected": []}
+_OPTIONAL = {"translate": [], "infill": ["blank"], "fills": ["blank", "keys"], "post_edit": [], "rejected": []}
 _REJECTED_SHOWN = 5
 _PLACEHOLDER = re.compile(r"\{\{(\w+)\}\}|\{(\w+)\}")
 
@@ -59,7 +58,8 @@ class Prompt:
         markers = _numbered_markers if self.numbers_gaps else _markers
         values = {"source": request.source, "draft": request.draft or "", "blank": next(markers(text)), **languages}
         values["template"] = _written(request.template, markers(text))
-        values["form"] = json.dumps(dict.fromkeys(keys(len(gaps_of(with_neighbours_joined(request.template)))), "..."))
+        # Not a sample reply, which a small model would copy.
+        values["keys"] = ", ".join(f'"{key}"' for key in keys(len(gaps_of(with_neighbours_joined(request.template)))))
         values["rejected"] = "\n".join(f"- {one}" for one in rejected_texts(request))
         return _PLACEHOLDER.sub(lambda found: f"{{{found[1]}}}" if found[1] else values[found[2]], self.text)
 
