@@ -33,16 +33,19 @@ def test_frames_and_series_give_what_lists_give():
     assert figures(mtloop.compare(outputs=TABLE.b, source=TABLE.source, reference=TABLE.reference)) == expected[1:]
     nearest = mtloop.compare(outputs={"other": TABLE.other}, source=TABLE.source, reference=two)
     assert nearest.rows[0]["bleu"] == pytest.approx(100)
-    as_frame = mtloop.compare(outputs=TABLE[["other"]], source=TABLE.source, reference=TABLE[["reference", "other"]])
-    assert figures(as_frame) == figures(nearest)
+    as_series = mtloop.compare(outputs=TABLE[["other"]], source=TABLE.source, reference=[TABLE.reference, TABLE.other])
+    assert figures(as_series) == figures(nearest)
 
 
 @pytest.mark.parametrize(
     ("given", "said"),
     [
-        ({"outputs": {"a": TABLE.b.shift()}, "data": TABLE}, "Line 1 of the output a is"),
+        ({"outputs": {"a": TABLE.b.shift()}, "data": TABLE}, 'Line 1 of the output a is .* "" for an empty one'),
         ({"outputs": {"a": TABLE.b[:2]}, "data": TABLE}, "The output a has 2 lines"),
         ({"outputs": [list(TABLE.b)], "data": TABLE}, "name each list"),
+        ({"outputs": list(TABLE.b), "data": TABLE}, "name a list of lines"),
+        ({"outputs": TABLE[["b", "b"]], "data": TABLE}, "Two outputs are named b"),
+        ({"outputs": {"": TABLE.b}, "data": TABLE}, "empty name"),
         ({"outputs": OUTPUTS, "data": TABLE.rename(columns=lambda name: f"x{len(name)}{name[0]}")}, "he DataFrame"),
         ({"outputs": OUTPUTS, "data": TABLE[:0]}, "DataFrame is empty"),
     ],

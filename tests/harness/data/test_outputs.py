@@ -31,3 +31,17 @@ def test_odd_file_names_are_files_before_they_are_patterns_or_names(write):
     for one in found:
         named = NamedSystem.parse(one.as_system("utf-8"))
         assert (named.label, named.options["file"]) == one
+
+
+@pytest.mark.parametrize(
+    ("given", "names"),
+    [
+        ([], []),
+        (["old=a.de"], ["old"]),
+        (["old=a.de", "new=b.de"], ["old", "new"]),
+        (["old=a.de", "b.de"], ["old", "b"]),
+    ],
+)
+def test_any_number_of_the_files_may_be_named_by_hand(write, given, names):
+    write("a.de", ["a"]), write("b.de", ["b"])
+    assert [one.name for one in find_outputs(given)] == names

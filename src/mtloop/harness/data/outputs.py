@@ -77,9 +77,14 @@ def find_outputs(given: Outputs | None, inputs: Iterable[object] = ()) -> list[O
         raise InputError(f"There are {len(found):,} outputs, and at most {MAX_SYSTEMS} can be compared: give fewer.")
     seen: dict[str, Output] = {}
     for one in found:
+        if not one.name.strip():
+            raise InputError("An output has an empty name: give each a name.")
         if (first := seen.setdefault(one.name, one)) is not one:
-            places = " and ".join(name_of(each.text, "lines") for each in (first, one))
-            raise InputError(f"{places} are both named {one.name}: rename one, or give it as --outputs NAME=FILE.")
+            if not (isinstance(first.text, Path) and isinstance(one.text, Path)):
+                raise InputError(f"Two outputs are named {one.name}: rename one.")
+            raise InputError(
+                f"{first.text} and {one.text} are both named {one.name}: rename one, or give it as --outputs NAME=FILE."
+            )
     return found
 
 
@@ -121,7 +126,7 @@ def _each_warning_once() -> Iterator[list[logging.LogRecord]]:
 def short_names(files: Sequence[Path]) -> list[str]:
     """The files' names, less the parts at either end that all of them share."""
     names = [re.sub(r"(?i)(?<=.)(\.txt)?(\.gz)?$", "", file.name) for file in files]
-    if len(set(names)) == 1:
+    if len(set(names)) < 2:
         return [re.sub(r"(?<=.)\.[A-Za-z]{2,3}$", "", name) for name in names]
     names = _trimmed(names, r"(?<!\d)\.|\.(?!\d)")  # the dot of gpt-3.5 parts nothing
     shorter = _trimmed(names, r"[-_ ]")
@@ -145,9 +150,7 @@ def _by_file(given: Any, inputs: Iterable[object]) -> list[Output]:
     if getattr(given, "ndim", None) == 1 and not all(isinstance(one, os.PathLike) for one in listed):  # a Series
         return [Output(str(getattr(given, "name", None) or "output"), given)]
     if not all(isinstance(one, str | os.PathLike) for one in listed):
-        raise InputError(
-            f'The outputs are {given!r:.40}: give files, or name each list of lines, as in {{"a": lines}}.'
-        )
+        raise InputError('The outputs are not files: give files, or name each list of lines, as in {"a": lines}.')
     own = {os.path.realpath(one) for one in inputs if isinstance(one, str | os.PathLike)}
     files = list(dict.fromkeys(match for one in listed for match in _matches(os.fspath(one), own)))
     made = iter(short_names([file for name, file in files if not name]))
@@ -169,7 +172,9 @@ def _matches(given: str, own: set[str]) -> Iterator[tuple[str, Path]]:
     matched = sorted(filter(os.path.isfile, glob.glob(path, recursive=True)))
     if not (others := [one for one in matched if os.path.realpath(one) not in own]):
         but = " but the test set's own" if matched else ""
-        raise InputError(f"No file{but} matches the outputs {rest:.200}: check the path.")
+        is_text = " " in rest and os.sep not in rest  # a list of lines, taken for paths
+        remedy = "check the path" + ', or name a list of lines, as in {"a": lines}' * is_text
+        raise InputError(f"No file{but} matches the outputs {rest:.200}: {remedy}.")
     if left_out := [one for one in matched if one not in others]:
         log.info("Not ranked, as part of the test set: %s.", ", ".join(left_out))
     yield from ((name.strip(), Path(one)) for one in others)
@@ -184,7 +189,8 @@ def _quoted(value: str) -> str:
 
 
 def _wrong_length(wrong: Sequence[Lines], total: int) -> InputError:
-    told = ", ".join(f"{one.place} has {len(one.lines):,} lines" for one in wrong[:_MOST_NAMED])
+    counts = [(one.place, len(one.lines)) for one in wrong[:_MOST_NAMED]]
+    told = ", ".join(f"{place} has {count:,} line{'s' * (count != 1)}" for place, count in counts)
     told += f", {len(wrong) - _MOST_NAMED} more outputs do not fit either" * (len(wrong) > _MOST_NAMED)
     told = told if os.path.exists(wrong[0].place) else told[0].upper() + told[1:]
     return InputError(f"{told}, and the data {total:,} segments: give one line for each.")

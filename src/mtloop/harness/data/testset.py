@@ -101,8 +101,6 @@ def read_data(
 
 def reference_sides(reference: References) -> dict[str, Text]:
     """Each reference under its role: reference, reference 2, and so on."""
-    if is_frame(reference):  # a column for each
-        reference = [column for _, column in reference.items()]
     if not _holds_texts(reference):
         return {"reference": cast(Text, reference)}
     return {f"reference {number}" if number > 1 else "reference": text for number, text in enumerate(reference, 1)}
@@ -269,7 +267,8 @@ def _lines(text: Text, role: str, encoding: str) -> Iterator[str]:
         raise InputError(f"The {role} is {given}: give a path or a list of lines.")
     for number, line in enumerate(text, 1):
         if not isinstance(line, str):
-            raise InputError(f"Line {number} of the {role} is {line!r:.40}: give one string for each segment.")
+            hint = ', with "" for an empty one' if hasattr(text, "fillna") else ""  # pandas reads those as NaN
+            raise InputError(f"Line {number} of the {role} is {line!r:.40}: give one string for each segment{hint}.")
         yield str(line).strip()
 
 
