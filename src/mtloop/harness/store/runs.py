@@ -235,9 +235,15 @@ class Store:
 
     def portions(self, arm: int, after: int = 0) -> Iterator[dict[int, Dialogue]]:
         """As `dialogues`, a few hundred at a time, so that a large run fits in memory."""
-        while portion := self.dialogues(arm, after, _DIALOGUES_AT_ONCE):
+        while self._has_dialogues(arm, after) and (portion := self.dialogues(arm, after, _DIALOGUES_AT_ONCE)):
             yield portion
             after = max(portion)
+
+    def _has_dialogues(self, arm: int, after: int) -> bool:
+        """A report asks again for each measure, and to build the whole query takes several times as long."""
+        query = sa.select(dialogues.c.id).where(dialogues.c.arm_id == arm, dialogues.c.id > after).limit(1)
+        with self.database.reading() as connection:
+            return connection.scalar(query) is not None
 
     def dialogues_on(self, arm: int, positions: Sequence[int]) -> list[Dialogue]:
         wanted = dialogues.select().where(dialogues.c.arm_id == arm, _at(dialogues.c.segment, positions))

@@ -7,7 +7,7 @@ article, a half-typed word counts in part, and a script needs no spaces.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from itertools import pairwise, takewhile
+from itertools import pairwise, repeat, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +24,7 @@ from mtloop.harness.measures.effort.model import COUNTED, shipped_model
 
 LETTERS_IN_A_WORD = 5
 _SEGMENTS_KEPT = 4096  # with the counts that are the same for every system
+_PIECES_KEPT = 8192  # with their lengths; most are a word or a space, and recur
 _SHORTEST_STEM = 3  # characters
 _MOST_MENDED = 4  # words in a row; more are written anew, and would share stems by chance
 # A character of these scripts says as much as so many letters, and takes about as many keys. Assumed, not fitted.
@@ -44,6 +45,7 @@ def _keys(character: str) -> float:
 _NO_LETTERS = bytes(code for code in range(256) if not _letters(chr(code)))  # of Latin-1
 
 
+@lru_cache(maxsize=_PIECES_KEPT)
 def length_in_words(text: str) -> float:
     """Spaces and punctuation are not counted."""
     if len(latin := text.encode("latin-1", "ignore")) == len(text):  # the same count, many times as fast
@@ -91,7 +93,7 @@ def _pieces(span: Span) -> Iterator[_Piece]:
         yield _Piece(_is_edit(span), span.new)
         return
     for word in span.new.split():
-        start, end = (max(shared.similarity(word, one) for one in old) for shared in (Prefix, Postfix))
+        start, end = max(map(Prefix.similarity, repeat(word), old)), max(map(Postfix.similarity, repeat(word), old))
         if max(start, end) < _SHORTEST_STEM:
             yield _Piece(True, word)
         elif start >= end:
