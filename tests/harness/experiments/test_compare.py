@@ -73,6 +73,7 @@ def test_files_are_ranked_with_clusters_and_one_sentence(command, files):
     assert printed[2].split() == ["Cluster", "System", "Forecast", "s", "95%", "Words/h", "Saving", "BLEU", "chrF"]
     assert sum("quickest" in line and "first cluster with good" in line for line in printed) == 1
     assert any("not a measurement" in line for line in printed)
+    assert not any("chrF clearly" in line for line in printed)
 
     command("export --output all.jsonl")
     records = [json.loads(line) for line in Path("all.jsonl").read_text().splitlines()]
@@ -81,9 +82,32 @@ def test_files_are_ranked_with_clusters_and_one_sentence(command, files):
     assert command("report --baseline bad").out.splitlines()[2].split()[5] == "p"
 
 
+def test_one_long_cluster_is_not_said_to_hold_equal_systems(command):
+    """Each is better than the next on one segment only, and the first than the last on all."""
+    right, wrong = REFERENCES[:6], spoiled(5)[:6]
+    outputs = {f"s{count}": [*wrong[:count], *right[count:]] for count in range(7)}
+    report = mtloop.compare(outputs=outputs, source=SOURCES[:6], reference=right)
+    assert (report.rows[-1]["cluster"], report.rows[-1]["cost"] > 1.1 * report.rows[0]["cost"]) == (1, True)
+    assert "no gap between neighbours" in (shown := str(report))
+    assert "may still differ" in shown
+    assert "s0; s1; s2 and 4 others" in command("runs").out
+
+
+def test_an_output_that_wins_by_saying_less_is_pointed_out():
+    outputs = {
+        "short": [" ".join(line.split()[:4]) for line in REFERENCES],
+        "reordered": [" ".join(reversed(line.split())) for line in REFERENCES],
+    }
+    shown = str(mtloop.compare(outputs=outputs, limit=6, **TEXTS))
+    assert "chrF clearly prefers reordered" in shown
+    assert "check that short leaves nothing out" in shown
+
+
 def test_the_shells_expansion_an_experiment_file_and_the_stored_command_give_the_same(command, files, write):
     write("other", spoiled(3))
-    rows = command("compare --limit 8 --json --outputs", *files, "--source src --reference ref other").rows
+    for file in files[:2]:
+        Path(file).unlink()
+    rows = command("compare --limit 8 --json --outputs", *files[2:], "--source src --reference ref other").rows
     assert rows[0]["system"] == "middling"  # it is the second reference
     toml = [
         'experiment = "compare"',

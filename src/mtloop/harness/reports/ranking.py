@@ -1,5 +1,6 @@
 """A ranking of systems by forecast time: its figures, its table, and its sentence."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -9,7 +10,7 @@ from mtloop.harness.measures.clusters import LEVEL
 from mtloop.harness.measures.statistics import Floats, ratio, summed
 from mtloop.harness.reports.columns import FAILED, KEPT, SYSTEM, figure, p_value, with_interval
 from mtloop.harness.reports.forecasts import forecast_notes
-from mtloop.harness.reports.metrics import MS_MEDIAN, ROUNDS, SCORES, Metric, attached_metric, cost_metric
+from mtloop.harness.reports.metrics import CHRF, MS_MEDIAN, ROUNDS, SCORES, Metric, attached_metric, cost_metric
 from mtloop.harness.reports.report import Results, Row
 from mtloop.harness.reports.rounds import Rounds, Values
 from mtloop.harness.reports.tables import Column, Table, number, text
@@ -110,8 +111,10 @@ def ranking_sentence(results: Results[RankingRow]) -> str:
         claim = f"{_named(best, results)} has the lowest {cost.name}, at {best.cost:.{cost.digits}f}"
     if not peers:
         sureness = f"and is significantly ahead of {others[0].label if len(others) == 1 else 'all the others'}"
-    elif len(peers) == len(others) > 1:
-        sureness = "but these data do not split the systems into better and worse"
+    elif len(others) == 1:
+        sureness = f"but is not significantly ahead of {others[0].label}"
+    elif peers == others:  # the first may still be far ahead of the last
+        sureness = "but no gap between neighbours in the ranking is significant"
     else:
         sureness = f"but shares the first cluster with {_listed([row.label for row in peers])}"
     return f"{claim}, {sureness}{_cautions(results, [best, *(peers or others[:1])])}."
@@ -133,16 +136,29 @@ def _listed(names: Sequence[str]) -> str:
 
 
 def _cautions(results: Results[RankingRow], rows: Sequence[RankingRow]) -> str:
-    failing = [f", with {row.label} failing on {row.failed} of {row.segments}" for row in rows if row.failed]
-    return "".join([*failing[:_MOST_NAMED], *([] if results.finished else [", before the run is finished"])])
+    failing = [f"; {row.label} failed on {row.failed} of {row.segments} segments" for row in rows if row.failed]
+    return "".join([*([] if results.finished else [", before the run is finished"]), *failing[:_MOST_NAMED]])
+
+
+def _dissent_of_chrf(rows: Sequence[RankingRow]) -> Iterator[str]:
+    """A missing word is only typed, and a wrong one is read and deleted too. So an output can win by saying less."""
+    best, closest = rows[0], max(rows, key=lambda row: row.value(CHRF.key) or 0)
+    plausible = best.intervals.get(CHRF.key)
+    if plausible and best.editor == POST_EDITING and (closest.value(CHRF.key) or 0) > plausible[1]:
+        yield (
+            f"chrF clearly prefers {closest.label}. A missing word is forecast to cost less than a wrong one, "
+            f"so check that {best.label} leaves nothing out."
+        )
 
 
 def ranking_notes(results: Results[RankingRow]) -> Iterator[str]:
     rows = results.rows
+    yield from _dissent_of_chrf(rows)
     if rows[-1].cluster > 1:
         yield f"A system is significantly better than all in later clusters (paired tests of all pairs, p < {LEVEL})."
-    if len(editors := {row.editor for row in rows}) == 1:
-        yield f"The way of working is {'' if POST_EDITING in editors else 'that of the editor '}{rows[0].editor}."
+    if max(Counter(row.cluster for row in rows).values()) > 2 and not results.settings.json.get("baseline"):
+        yield "Two systems of one cluster may still differ: --baseline SYSTEM tests each against that one."
+    editors = {row.editor for row in rows}
     if choice := results.provenance.choice:
         if size := len(choice["slice"]):
             yield f"Ways of working were chosen on {size} segments, which are left out for every system."
@@ -152,7 +168,11 @@ def ranking_notes(results: Results[RankingRow]) -> Iterator[str]:
         waits = ", and ms their median wait" * any(row.value(MS_MEDIAN.key) is not None for row in rows)
         yield f"Rounds is the requests per segment{waits}. BLEU and chrF are of the first response."
     yield "Words/h counts source words, and Saving is against translating from scratch."
-    if slower := [row.label for row in rows if row.saving == 0]:
+    if slower := [row.label for row in rows[1:] if row.saving == 0]:  # the sentence tells of the first
         yield f"Translating from scratch is forecast to be no slower than with {_listed(slower)}."
-    yield "The time is a forecast, not a measurement: reading, thinking, editing and waiting, with no breaks."
+    if editors == {POST_EDITING}:
+        yield "The time is a forecast of post-editing, not a measurement: reading, thinking and typing, with no breaks."
+    else:
+        way = f" for the editor {rows[0].editor}" if len(editors) == 1 else ""
+        yield f"The time is a forecast{way}, not a measurement: reading, thinking, editing and waiting, with no breaks."
     yield from forecast_notes(results)

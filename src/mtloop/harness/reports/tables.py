@@ -12,6 +12,8 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 Line = TypeVar("Line", contravariant=True)
 
+_MOST_SYSTEMS = 6  # that a list of runs names in full
+
 
 @dataclass(frozen=True)
 class Column(Generic[Line]):
@@ -76,6 +78,13 @@ def key_text(heading: str, key: str) -> Column[Mapping[str, Any]]:
     return text(heading, itemgetter(key))
 
 
+def _first_few(names: Sequence[str]) -> str:
+    """A ranking may have hundreds."""
+    if len(names) <= _MOST_SYSTEMS:
+        return "; ".join(names)
+    return f"{'; '.join(names[: _MOST_SYSTEMS // 2])} and {len(names) - _MOST_SYSTEMS // 2} others"
+
+
 def runs_table(title: str, summaries: Sequence[Mapping[str, Any]]) -> Table[Mapping[str, Any]]:
     columns: list[Column[Mapping[str, Any]]] = [
         number("Run", itemgetter("run")),
@@ -84,7 +93,7 @@ def runs_table(title: str, summaries: Sequence[Mapping[str, Any]]) -> Table[Mapp
         Column("Done", lambda run: f"{100 * run['dialogues'] // max(run['dialogues_planned'], 1)}%"),
         text("Now", lambda run: run.get("stage")),
         text("Source", lambda run: Path(run["source"]).name),
-        text("Systems", lambda run: "; ".join(run["systems"])),
+        text("Systems", lambda run: _first_few(run["systems"])),
     ]
     return Table(title, columns, [summaries])
 
