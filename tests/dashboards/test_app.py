@@ -1,6 +1,7 @@
 """All pages, in Chromium."""
 
 import os
+import re
 import sqlite3
 import time
 from contextlib import closing
@@ -27,11 +28,14 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize("run", [1, 4, 5])
-@pytest.mark.parametrize("path", ["", "head-to-head", "effort", "latency", "dialogues"])
-def test_every_kind_of_run_opens(visit, path, run):
-    shown = {"": "To repeat it", "head-to-head": "Segments, against", "effort": "plain post-editing"}
-    shown |= {"latency": "Distribution", "dialogues": "Closing"}
-    expect(visit(f"{path}?run={run}")).to_contain_text(shown[path])
+def test_every_kind_of_run_opens(page, visit, run):
+    expect(main := visit(f"?run={run}")).to_contain_text("To repeat it")
+    shown = {"Head to head": "Segments, against", "Effort": "plain post-editing", "Latency": "Distribution"}
+    for title, wanted in (shown | {"Dialogues": "Closing"}).items():
+        go_to(page, title)
+        expect(main).to_contain_text(wanted)
+        expect(page.get_by_role("combobox", name="Run").first).to_have_value(re.compile(f"^{run}:"))
+        assert not page.get_by_test_id("stException").all_inner_texts()
 
 
 def test_an_empty_store_says_how_to_fill_it_and_then_follows_a_run_that_is_writing(page, visit_own):
