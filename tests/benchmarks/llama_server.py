@@ -24,6 +24,7 @@ from support.scripted import stored_dialogues
 
 import mtloop
 from mtloop.api.systems import check_system
+from mtloop.systems.adapters.llm.prefill import PREFILLS, TRIAL_PROMPT, TRIAL_START, TRIAL_TOKENS
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 PAIR = "de-en"  # in German the model goes round in circles, so that no dialogue gets past its first round
@@ -90,7 +91,7 @@ def serving(model, *flags):
                 if server.poll() is not None:
                     sys.exit(f"The server stopped. To see why, run: {' '.join(map(str, command))}")
                 time.sleep(0.5)
-            yield f"llm:url=http://127.0.0.1:{port}/v1,model=smollm2,max_tokens=48,timeout=600"
+            yield f"http://127.0.0.1:{port}"
         finally:
             server.kill()
 
@@ -118,12 +119,25 @@ def simulate(system, sources, references, database):
         print(f"    {one.matched!s:5} {one.template.to_wire()} -> {one.error or one.text!r}")
 
 
+def ignored_prefills(model):
+    """The trial's verdict on each way, beside the truth: the server shows the prompt that it makes."""
+    body = {"temperature": 0, "max_tokens": TRIAL_TOKENS, "messages": [{"role": "user", "content": TRIAL_PROMPT}]}
+    with serving(model, "--no-prefill-assistant") as url, httpx.Client(trust_env=False, timeout=600) as client:
+        print("With --no-prefill-assistant")
+        for way in PREFILLS:
+            sent = way.added_to(body, TRIAL_START)
+            goes_on = client.post(f"{url}/apply-template", json=sent).json()["prompt"].endswith(TRIAL_START)
+            reply = client.post(f"{url}/v1/chat/completions", json=sent).json()["choices"][0]["message"]["content"]
+            print(f"  {way.name}: the server goes on {goes_on}, the trial says {bool(way.confirmed_by(reply))}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--source", type=Path, required=True)
     parser.add_argument("--reference", type=Path, required=True)
     parser.add_argument("--sentences", type=int, default=5, help="the first so many of 4 to 7 words")
     parser.add_argument("--way", action="append", help="options of llm, such as answer=fills,show_rejected=true")
+    parser.add_argument("--max-tokens", type=int, default=48)
     parser.add_argument("--only", choices=["simulate", "check"])
     parser.add_argument("--gguf", type=Path, help="where to keep the model, for the next run")
     given = parser.parse_args()
@@ -135,19 +149,15 @@ def main():
         model = given.gguf or Path(folder, "model.gguf")
         if not model.exists():
             write_gguf(model)
-        with serving(model) as system:
+        with serving(model) as url:
             for way in given.way or WAYS:
                 print(way)
+                system = f"llm:url={url}/v1,model=smollm2,max_tokens={given.max_tokens},timeout=600,{way}"
                 if given.only != "check":
-                    simulate(f"{system},{way}", sources, references, Path(folder, "runs.db"))
+                    simulate(system, sources, references, Path(folder, "runs.db"))
                 if given.only != "simulate":
-                    check(f"{system},{way}")
-        with serving(model, "--no-prefill-assistant") as system:
-            try:
-                found = mtloop.load_system(f"{system},answer=prefill", pair=PAIR).provenance["prefill"]
-                print("With --no-prefill-assistant, it prefills by", found)
-            except mtloop.InputError as error:
-                print("With --no-prefill-assistant:", error)
+                    check(system)
+        ignored_prefills(model)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,8 @@ from mtloop.harness.core.template import Kept, Template
 from mtloop.harness.core.words import RAW
 from mtloop.systems.adapters.llm.gaps import Filling, Gap, UnusableReply
 
-# The trial's prompt asks for one word, so only a model that is made to go on from here counts on.
+TRIAL_PROMPT = "Reply with the one word OK."
+# The prompt asks for one word, so only a model that is made to go on from here counts on.
 TRIAL_START = "11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23,"
 TRIAL_TOKENS = 6  # too few for a model to copy the start, so a reply that holds it is the server's echo
 _TRIAL_NEXT = "24"

@@ -17,7 +17,7 @@ from mtloop.harness.core.template import Template
 from mtloop.systems.adapters.llm.client import Chat, Completion, Endpoint, Fault
 from mtloop.systems.adapters.llm.fills import filled, response_format
 from mtloop.systems.adapters.llm.gaps import UnusableReply, gaps_of
-from mtloop.systems.adapters.llm.prefill import PREFILLS, TRIAL_START, TRIAL_TOKENS, Prefill, continued
+from mtloop.systems.adapters.llm.prefill import PREFILLS, TRIAL_PROMPT, TRIAL_START, TRIAL_TOKENS, Prefill, continued
 from mtloop.systems.adapters.llm.prompt import Prompt, Task, rejected_texts
 from mtloop.systems.search.kept_text import with_neighbours_joined
 
@@ -31,7 +31,6 @@ _TASKS: dict[Uses, tuple[Task, ...]] = {
     "draft": ("post_edit",),
 }
 
-_TRIAL_PROMPT = "Reply with the one word OK."
 _REFUSALS = (400, 422)  # of what a request holds
 _QUOTED_CHARACTERS = 800  # so that the stored message, which holds 1,000, has its end
 # A chat template may have opened the thought itself, in the prompt.
@@ -215,7 +214,7 @@ class Llm:
 
     def _try_server(self, model: str) -> None:
         """One short request, so that a wrong key, model or address does not become a run of failures."""
-        completion, _ = self._chat.complete(self._body(_TRIAL_PROMPT))
+        completion, _ = self._chat.complete(self._body(TRIAL_PROMPT))
         if completion.model and model not in completion.model:
             served = self._endpoint.without_key(completion.model)
             log.warning("The server at %s answers as the model %.200r, not %r.", self._endpoint.url, served, model)
@@ -228,7 +227,7 @@ class Llm:
 
     def _way_to_prefill(self) -> Prefill:
         """A server that ignores a prefill starts a new reply, which would pass for the rest of the old one."""
-        body = self._body(_TRIAL_PROMPT) | {self._limit_key: TRIAL_TOKENS}
+        body = self._body(TRIAL_PROMPT) | {self._limit_key: TRIAL_TOKENS}
         for way in PREFILLS:
             trial = self._trial(way.added_to(body, TRIAL_START))
             if not isinstance(trial, Fault) and (found := way.confirmed_by(trial.choices[0].message.text or "")):
