@@ -16,6 +16,8 @@ def _all():
                 yield name, partial(system_cases.response, kind, length, blanks)
         if any(counts):
             yield f"{kind}-dialogue", partial(system_cases.dialogue, kind)
+    yield "decoder-first-round", partial(system_cases.decoder_round, False)
+    yield "decoder-next-round", partial(system_cases.decoder_round, True)
     for length in SENTENCES:
         yield f"oracle-{length}", partial(harness_cases.oracle, length)
     for length in SENTENCES:

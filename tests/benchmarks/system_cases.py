@@ -1,9 +1,11 @@
-"""The built-in systems, with t5-small.
+"""The built-in systems, with t5-small, and `lcd` with a decoder-only model.
 
 The cases use only what is public, and import it late, so that a revision loses only the cases that it lacks.
 """
 
+import os
 from functools import lru_cache
+from tempfile import TemporaryDirectory
 from uuid import uuid4
 
 from benchmarks.sentences import SENTENCES
@@ -77,3 +79,56 @@ def dialogue(kind, options):
         assert [matched for matched, _ in rounds] == [None, True, True], rounds
 
     return Work(lambda: uuid4().hex, run, check)
+
+
+@lru_cache(maxsize=1)
+def decoder(precision):
+    """The model that BENCH_DECODER names, or a small random Llama."""
+    from support.tiny_decoders import save_decoder
+
+    import mtloop
+
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        sizes = {"hidden_size": 256, "intermediate_size": 1024, "num_hidden_layers": 4, "initializer_range": 0.02}
+        model = os.environ.get("BENCH_DECODER") or save_decoder("llama", folder, **sizes)
+        return mtloop.load_system(f"lcd:model={model},beam=1", precision="bf16" if precision == "bf16" else "fp32")
+
+
+def decoder_round(follows, options):
+    """One template, first in its dialogue or after one that lacked a word. At beam 1 the blank stays all but empty."""
+    import torch
+
+    from mtloop import Pair, Request, Round, Template
+
+    system, sentence = decoder(options.precision), SENTENCES["long"]
+    *before, word, _, last = sentence.reference.split()
+
+    def request(words, dialogue, history=()):
+        template = Template([" ".join(words), None, last])
+        return Request(
+            source=sentence.source, pair=Pair("en", "de"), template=template, history=history, dialogue=dialogue
+        )
+
+    def prepare():
+        name = uuid4().hex
+        history = tuple(Round(text=one.text) for one in system.respond([request(before, name)] * follows))
+        return request([*before, word], name, history)
+
+    def run(request):
+        read = []
+
+        def count(module, given):
+            if isinstance(module, torch.nn.Embedding):
+                read.append(given[0].numel())
+
+        with torch.nn.modules.module.register_module_forward_pre_hook(count):
+            [answer] = system.respond([request])
+        assert request.template.matches(answer.text), answer
+        return read[0], answer.text  # the later passes write
+
+    def check(result):
+        """No token is shorter than a byte. One that is known is read again, to score the first new one."""
+        read, new = result[0], len(f" {word}".encode())
+        assert (read <= new + 1) == follows, f"it read {read} tokens, and {new} bytes are new"
+
+    return Work(prepare, run, check)

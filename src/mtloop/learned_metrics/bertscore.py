@@ -11,8 +11,8 @@ from pydantic import PositiveInt
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.store.score_cache import Texts
 from mtloop.learned_metrics.metric import LearnedMetric
-from mtloop.systems.adapters.huggingface.snapshot import Snapshot
 from mtloop.systems.model.backend import choose_device
+from mtloop.systems.model.huggingface.snapshot import Snapshot
 
 DEFAULT_MODEL = "google-bert/bert-base-multilingual-cased"
 # The layers that bert-score takes, for common models where that is not three quarters of the way up.
@@ -118,9 +118,13 @@ def _encoder(snapshot: Snapshot, config: Any) -> Any:
     from transformers import AutoModel
 
     with snapshot.loading("weights"):
-        safely = {"trust_remote_code": False, "weights_only": True}
         network, report = AutoModel.from_pretrained(
-            snapshot.folder, config=config, dtype="float32", output_loading_info=True, **safely
+            snapshot.folder,
+            config=config,
+            dtype="float32",
+            output_loading_info=True,
+            trust_remote_code=False,
+            weights_only=True,
         )
     # transformers has filled these with random numbers.
     if missing := sorted(key for key in report["missing_keys"] if not key.startswith(("pooler.", "decoder."))):

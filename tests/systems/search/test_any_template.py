@@ -5,6 +5,7 @@ import torch
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from support import foreign
+from support.any_template import templates, texts
 from support.tiny import random_model
 
 import mtloop
@@ -13,29 +14,6 @@ from mtloop.systems.model.loader import read_pretrained
 from mtloop.systems.training.initialization import learn_vocabulary
 
 pytestmark = pytest.mark.slow
-
-PIECES = [
-    "Haus",
-    "boot",
-    "Kranken",
-    "See",
-    "3",
-    "é",
-    "😀",
-    "中",
-    "ท",
-    "\u0e35",
-    "\u200c",
-    "\u00ad",
-    "<eob>",
-    "</s>",
-    "<extra_id_0>",
-    *" ,.-'\"(_▁\t\xa0",
-]
-texts = st.lists(st.sampled_from(PIECES), min_size=1, max_size=5).map("".join).map(str.strip).filter(bool)
-templates = st.lists(st.none() | st.builds(Kept, texts, st.sampled_from([False, False, True])), max_size=7).map(
-    Template
-)
 
 
 @pytest.fixture(scope="module", params=["ours", "marian", "moses"])

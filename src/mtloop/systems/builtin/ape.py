@@ -12,7 +12,8 @@ from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.protocol import EXACT, Numerics, Request, Response
 from mtloop.harness.core.words import RAW
 from mtloop.systems.builtin.draft import NO_DRAFT
-from mtloop.systems.builtin.neural import Beam, Job, NeuralSystem
+from mtloop.systems.builtin.neural import Beam, TrainedSystem
+from mtloop.systems.builtin.runtime import Job
 from mtloop.systems.model.inputs import MaskedText, post_editing_inputs
 from mtloop.systems.model.network import Padded
 from mtloop.systems.search.beam import at_first_doubt
@@ -23,7 +24,7 @@ _REPETITION = re.compile(r"(.+?)\1{3,}")  # the same text four times in a row, o
 _SHORTEST_REPETITION = 8  # characters, so that the zeros of a million are none
 
 
-class Ape(NeuralSystem):
+class Ape(TrainedSystem):
     """A dual-source Transformer that corrects a draft, or leaves it alone where it cannot be trusted.
 
     Outside its domain a post-editor translates afresh, and is sure of itself. So a margin alone does not stop it.
@@ -82,7 +83,7 @@ class Ape(NeuralSystem):
 
     def openings(self, stepper: Stepper, jobs: Sequence[Job]) -> Sequence[Hypothesis | None]:
         """Scoring the draft first lets the search begin late, and give up as soon as no edit can beat it."""
-        drafts = Padded.of([job.inputs[0] for job in jobs], self.device)
+        drafts = Padded.of([job.inputs[0] for job in jobs], self.runtime.device)
         return at_first_doubt(stepper, [job.rule for job in jobs], drafts, self.margin, self.model.vocabulary.start)
 
 

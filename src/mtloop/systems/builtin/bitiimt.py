@@ -1,13 +1,14 @@
 """The kind `bitiimt` (Xiao et al. 2022, section 3)."""
 
 from mtloop.harness.core.protocol import Request, Response
-from mtloop.systems.builtin.neural import Job, NeuralSystem, best_as
+from mtloop.systems.builtin.neural import TrainedSystem, best_as
+from mtloop.systems.builtin.runtime import Job
 from mtloop.systems.model.inputs import infilling_input
 from mtloop.systems.search.blanks import BlankRule
 from mtloop.systems.search.constrained import ConstrainedRule
 
 
-class Bitiimt(NeuralSystem):
+class Bitiimt(TrainedSystem):
     """Reads the template, and writes only the fills."""
 
     uses = "template"

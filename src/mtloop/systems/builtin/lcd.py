@@ -1,15 +1,17 @@
 """The kind `lcd`: the baseline that Xiao et al. 2022 call LCDIMT."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Literal
 
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.protocol import EXACT, Numerics, Request, Response
-from mtloop.systems.builtin.neural import Beam, Job, LengthPenalty, NeuralSystem, best_as
+from mtloop.systems.builtin.neural import AnyModelSystem, Beam, LengthPenalty, best_as
+from mtloop.systems.builtin.runtime import Job
 from mtloop.systems.search.constrained import ConstrainedRule
 
 
-class Lcd(NeuralSystem):
+class Lcd(AnyModelSystem):
     """Constrained decoding with dynamic beam allocation."""
 
     uses = "template"
@@ -25,12 +27,18 @@ class Lcd(NeuralSystem):
         order: Literal["template", "free"] = "template",
         numerics: Numerics = EXACT,
         target_code: str | None = None,
+        source_code: str | None = None,
+        prompt: str | None = None,
+        prompt_file: Path | None = None,
+        chat: bool = True,
     ) -> None:
-        super().__init__(pair, device, model, beam, length_penalty, numerics, target_code)
+        super().__init__(
+            pair, device, model, beam, length_penalty, numerics, target_code, source_code, prompt, prompt_file, chat
+        )
         self.ordered = order == "template"
 
     def plan(self, request: Request) -> Job | Response:
         if simple := self.without_constraints(request):
             return simple
-        rule = ConstrainedRule(self.model.vocabulary, request.template, self.limit(request), self.ordered)
+        rule = ConstrainedRule(self.vocabulary, request.template, self.limit(request), self.ordered)
         return Job((self.source_input(request),), rule, best_as(rule.text))

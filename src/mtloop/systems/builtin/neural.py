@@ -3,7 +3,8 @@
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
 import torch
@@ -12,14 +13,18 @@ from pydantic import Field
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.protocol import EXACT, Numerics, Request, Response
+from mtloop.harness.data.lines import read_lines
+from mtloop.systems.builtin.runtime import EngineRuntime, Job, Runtime, TransformersRuntime
 from mtloop.systems.model.backend import choose_device, describe_device
-from mtloop.systems.model.caches import DialogueRound, EncoderCache
-from mtloop.systems.model.loader import load_for_decoding
-from mtloop.systems.model.model import Model
+from mtloop.systems.model.caches import DialogueRound
+from mtloop.systems.model.files import DEFAULT_MODEL
+from mtloop.systems.model.huggingface.model import load_with_transformers
+from mtloop.systems.model.huggingface.tokenizer import Direction
+from mtloop.systems.model.loader import fits_our_network, is_in_our_layout
 from mtloop.systems.search.beam import BeamSearch
 from mtloop.systems.search.kept_text import with_neighbours_joined
-from mtloop.systems.search.rule import Hypothesis, PlainRule, Rule, length_limit, mask_table
-from mtloop.systems.search.stepper import EngineStepper, EnsembleStepper, Stepper
+from mtloop.systems.search.rule import Hypothesis, PlainRule, mask_table
+from mtloop.systems.search.stepper import OutOfPositions, Stepper
 
 MAX_TEMPLATE_TOKENS = 4096
 HYPOTHESES_AT_ONCE = 320  # these two bound memory, however large a batch is
@@ -31,56 +36,22 @@ Beam = Annotated[int, Field(ge=1, le=200)]
 LengthPenalty = Annotated[float, Field(ge=0, le=5)]
 
 
-@dataclass(frozen=True)
-class Job:
-    """A request that needs a search."""
-
-    inputs: tuple[list[int], ...]
-    rule: Rule[Any]
-    answer: Callable[[list[Hypothesis]], Response]  # from the finished hypotheses, best first
-    turn: DialogueRound | None = None  # if a later round may use its encoding again
-
-
 class NeuralSystem(ABC):
     needs_raw_text = True
-    trained_as: ClassVar[str] = "transformer"
     reuses_encoding: ClassVar[bool] = False
 
-    def __init__(
-        self,
-        pair: Pair,
-        device: str = "auto",
-        model: Sequence[str] = (),
-        beam: Beam = 5,
-        length_penalty: LengthPenalty = 1,
-        numerics: Numerics = EXACT,
-        target_code: str | None = None,
-    ) -> None:
-        self.device = choose_device(device)
-        names: Sequence[str | None] = [model] if isinstance(model, str) else model or [None]
-        self.members = [
-            load_for_decoding(name, self.trained_as, pair, self.device, numerics, target_code) for name in names
-        ]
-        self.encodings = [EncoderCache(member.engine) for member in self.members]
-        self.most_at_once = max(1, HYPOTHESES_AT_ONCE // beam)
-        self.models = [member.model for member in self.members]
-        self.model = first = self.models[0]
-        if any(_interface(other, pair) != _interface(first, pair) for other in self.models):
-            raise InputError("The models of an ensemble must share one vocabulary: train them from one model.")
-        self.averages_probabilities = len(self.models) > 1 and all(one.is_from_fairseq for one in self.models)
-        masks = mask_table(first.vocabulary, first.network.shape.vocabulary, self.device)
-        self.search = BeamSearch(masks, first.vocabulary.start, beam, length_penalty)
+    def __init__(self, runtime: Runtime, beam: int, length_penalty: float) -> None:
+        self.runtime, self.vocabulary = runtime, runtime.vocabulary
+        self.most_at_once = max(1, HYPOTHESES_AT_ONCE // beam) if runtime.batches else 1
+        masks = mask_table(self.vocabulary, runtime.outputs, runtime.device)
+        self.search = BeamSearch(masks, self.vocabulary.start, beam, length_penalty)
         self.provenance: dict[str, Any] = {
-            "models": [dict(member.provenance) for member in self.models],
+            "models": [dict(one) for one in runtime.models],
             "beam": beam,
             "length_penalty": length_penalty,
-            "device": describe_device(self.device),
-            "precision": numerics.precision,
-        } | ({"shortlist": self.members[0].shortlist} if numerics.shortlist else {})
-        if self.averages_probabilities:
-            self.provenance["averages"] = "probabilities"
-        if target_code:
-            self.provenance["target_code"] = target_code
+            "device": describe_device(runtime.device),
+            **runtime.settings,
+        }
 
     @abstractmethod
     def plan(self, request: Request) -> Job | Response: ...
@@ -101,12 +72,15 @@ class NeuralSystem(ABC):
                     log.warning("The device ran out of memory, so it now takes %d at a time.", self.most_at_once)
                     continue
                 answers[portion[0]] = Response(error="The device has too little memory for this request alone.")
+            except OutOfPositions as full:
+                answers[portion[0]] = Response(error=f"The translation outgrew the {full} tokens that the model takes.")
             del waiting[: len(portion)]
         return [answers[place] if isinstance(plan, Job) else plan for place, plan in enumerate(plans)]
 
     def carry_out(self, jobs: Sequence[Job]) -> list[Response]:
-        stepper = self._stepper(jobs)
+        stepper = self.runtime.stepper(jobs)
         results = self.search.run(stepper, [job.rule for job in jobs], self.openings(stepper, jobs))
+        stepper.conclude([finished[0].tokens if finished else () for finished in results])
         return [job.answer(finished) for job, finished in zip(jobs, results, strict=True)]
 
     def openings(self, stepper: Stepper, jobs: Sequence[Job]) -> Sequence[Hypothesis | None]:
@@ -114,16 +88,16 @@ class NeuralSystem(ABC):
         return ()
 
     def source_input(self, request: Request) -> list[int]:
-        return [*self.model.source_tokens(request.source, str(request.pair)), self.model.vocabulary.end]
+        return self.runtime.source_input(request)
 
     def limit(self, request: Request) -> int:
-        return length_limit(len(self.model.vocabulary.encode_source(request.source)))
+        return self.runtime.limit(request)
 
     def translation(self, request: Request) -> Job:
         def text(best: Hypothesis) -> str:
-            return " ".join(self.model.vocabulary.decode(best.tokens[:-1]).split())
+            return " ".join(self.vocabulary.decode(best.tokens[:-1]).split())
 
-        rule = PlainRule(self.model.vocabulary.end, self.limit(request))
+        rule = PlainRule(self.vocabulary.end, self.limit(request))
         return Job((self.source_input(request),), rule, best_as(text))
 
     def without_constraints(self, request: Request) -> Job | Response | None:
@@ -136,9 +110,9 @@ class NeuralSystem(ABC):
         return None
 
     def _refusal(self, request: Request) -> Response | None:
-        if str(request.pair) not in self.model.prompts:
+        if not self.runtime.translates(request.pair):
             return Response(error=f"The model does not translate {request.pair}.")
-        most, vocabulary = self.model.network.shape.max_tokens, self.model.vocabulary
+        most, vocabulary = self.runtime.max_tokens, self.vocabulary
         for name, tokens, limit in (
             ("source", len(self.source_input(request)), most),
             ("draft", len(vocabulary.encode(request.draft or "")), most - 1),
@@ -162,14 +136,51 @@ class NeuralSystem(ABC):
         sizes = (count * max(map(len, job.inputs)) for count, job in enumerate(jobs, 1))
         return max(1, sum(size <= INPUT_TOKENS_AT_ONCE for size in sizes))
 
-    def _stepper(self, jobs: Sequence[Job]) -> Stepper:
-        sides, turns = list(zip(*(job.inputs for job in jobs), strict=True)), [job.turn for job in jobs]
-        wanted = [{*job.rule.spelled, *(token for side in job.inputs for token in side)} for job in jobs]
-        members = [
-            EngineStepper(one.engine, [one.of(source, side, turns) for source, side in enumerate(sides)], wanted)
-            for one in self.encodings
-        ]
-        return members[0] if len(members) == 1 else EnsembleStepper(members, self.averages_probabilities)
+
+class TrainedSystem(NeuralSystem):
+    """A kind that needs weights of its own, so it runs in our network."""
+
+    trained_as: ClassVar[str]
+
+    def __init__(
+        self,
+        pair: Pair,
+        device: str = "auto",
+        model: Sequence[str] = (),
+        beam: Beam = 5,
+        length_penalty: LengthPenalty = 1,
+        numerics: Numerics = EXACT,
+        target_code: str | None = None,
+    ) -> None:
+        runtime = EngineRuntime(_listed(model), self.trained_as, pair, choose_device(device), numerics, target_code)
+        self.model, self.models = runtime.model, runtime.members
+        super().__init__(runtime, beam, length_penalty)
+
+
+class AnyModelSystem(NeuralSystem):
+    """A kind that is only a search, so any model that translates will do."""
+
+    def __init__(
+        self,
+        pair: Pair,
+        device: str = "auto",
+        model: Sequence[str] = (),
+        beam: Beam = 5,
+        length_penalty: LengthPenalty = 1,
+        numerics: Numerics = EXACT,
+        target_code: str | None = None,
+        source_code: str | None = None,
+        prompt: str | None = None,
+        prompt_file: Path | None = None,
+        chat: bool = True,
+    ) -> None:
+        if prompt_file and prompt is not None:
+            raise InputError("Both prompt= and prompt_file= are given: leave out one.")
+        if prompt_file:
+            prompt = "\n".join(read_lines(prompt_file.expanduser()))
+        given = Direction(prompt, source_code, target_code)
+        runtime = _any_runtime(_listed(model), pair, choose_device(device), numerics, given, chat)
+        super().__init__(runtime, beam, length_penalty)
 
 
 def best_as(text: Callable[[Hypothesis], str]) -> Callable[[list[Hypothesis]], Response]:
@@ -182,5 +193,19 @@ def best_as(text: Callable[[Hypothesis], str]) -> Callable[[list[Hypothesis]], R
     return answer
 
 
-def _interface(model: Model, pair: Pair) -> tuple[bytes, int, str]:
-    return model.vocabulary.serialized, model.network.shape.vocabulary, model.prompts[str(pair)]
+def _listed(model: Sequence[str]) -> Sequence[str]:
+    return [model] if isinstance(model, str) else model
+
+
+def _any_runtime(
+    names: Sequence[str], pair: Pair, device: torch.device, numerics: Numerics, given: Direction, chat: bool
+) -> Runtime:
+    if given.prompt is None and given.source_code is None and all(map(fits_our_network, names)):
+        return EngineRuntime(names, "transformer", pair, device, numerics, given.target_code)
+    name, *others = names or [DEFAULT_MODEL]
+    if others:
+        raise InputError("An ensemble needs models that mtloop's own network runs, with no prompt: give one model=.")
+    if is_in_our_layout(name):
+        raise InputError(f"Model {name} takes no prompt and no source_code: leave them out.")
+    model = load_with_transformers(name, pair, device, numerics, given, chat)
+    return TransformersRuntime(model, pair, numerics.precision)

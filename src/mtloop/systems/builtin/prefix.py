@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 from mtloop.harness.core.protocol import Request, Response
-from mtloop.systems.builtin.neural import Job, NeuralSystem, best_as
+from mtloop.systems.builtin.neural import AnyModelSystem, best_as
+from mtloop.systems.builtin.runtime import Job
 from mtloop.systems.search.constrained import ConstrainedRule
 
 
-class Prefix(NeuralSystem):
+class Prefix(AnyModelSystem):
     """Completes the text before the first blank."""
 
     uses = "prefix"
@@ -17,5 +18,5 @@ class Prefix(NeuralSystem):
         request = replace(request, template=request.template.prefix())
         if simple := self.without_constraints(request):
             return simple
-        rule = ConstrainedRule(self.model.vocabulary, request.template, self.limit(request), ordered=True)
+        rule = ConstrainedRule(self.vocabulary, request.template, self.limit(request), ordered=True)
         return Job((self.source_input(request),), rule, best_as(rule.text))

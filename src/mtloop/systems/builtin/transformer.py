@@ -1,10 +1,11 @@
 """The kind `transformer`."""
 
 from mtloop.harness.core.protocol import Request
-from mtloop.systems.builtin.neural import Job, NeuralSystem
+from mtloop.systems.builtin.neural import AnyModelSystem
+from mtloop.systems.builtin.runtime import Job
 
 
-class Transformer(NeuralSystem):
+class Transformer(AnyModelSystem):
     """Translates once: the baseline of plain post-editing."""
 
     uses = "source"

@@ -26,8 +26,8 @@ from mtloop.systems.model.model import Model
 from mtloop.systems.model.network import EncoderDecoder, reshaped
 from mtloop.systems.model.pretrained.conversion import open_control_tokens
 from mtloop.systems.model.pretrained.fairseq import find_checkpoint, read_fairseq
-from mtloop.systems.model.pretrained.marian import read_marian
-from mtloop.systems.model.pretrained.t5 import read_t5
+from mtloop.systems.model.pretrained.marian import is_usual_marian, read_marian
+from mtloop.systems.model.pretrained.t5 import is_original_t5, read_t5
 from mtloop.systems.model.shortlist import read_shortlist
 
 SHIPPED = Path(__file__).parent.parent / "weights"
@@ -44,6 +44,24 @@ class LoadedModel:
 
 # The systems of a run that name the same model on the hub share its weights.
 _shared: WeakValueDictionary[tuple[object, ...], LoadedModel] = WeakValueDictionary()
+
+
+def is_in_our_layout(name: str) -> bool:
+    """Whether only our network reads it: one of our folders, or a fairseq checkpoint."""
+    return (Path(name).expanduser() / layout.MANIFEST).is_file() or find_checkpoint(name) is not None
+
+
+def fits_our_network(name: str) -> bool:
+    if name == DEFAULT_MODEL or is_in_our_layout(name):
+        return True
+    [path], version = fetch(name, ["config.json"])
+    try:
+        config = json.loads(path.read_bytes())
+        if config["model_type"] == "marian":
+            return is_usual_marian(config)
+        return config["model_type"] == "t5" and is_original_t5(name, config, version.get("revision"))
+    except (ValueError, LookupError, TypeError):
+        raise _damaged(name) from None
 
 
 def load_for_decoding(
@@ -177,7 +195,11 @@ def read_pretrained(name: str, pair: str, revision: str | None = None, target_co
             f"Model {name} has {feature}, which mtloop's network lacks: run it with the kind {kind}."
         ) from None
     except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RuntimeError, SafetensorError):
-        raise InputError(f"The files of model {name} are damaged or do not match: fetch them again.") from None
+        raise _damaged(name) from None
+
+
+def _damaged(name: str) -> InputError:
+    return InputError(f"The files of model {name} are damaged or do not match: fetch them again.")
 
 
 def _for_variety(model: Model, pair: str) -> Model:

@@ -29,6 +29,9 @@ class Vocabulary(ABC):
     marks_spaces = True
     # Tokens whose word must go on, as "Haus@@". The token after one loses its space.
     unfinished: frozenset[int] = frozenset()
+    # Tokens that hold a part of a character. Their text only stands for its script, and is empty if it began earlier.
+    fragments: frozenset[int] = frozenset()
+    starts_glued = False  # the first word of a translation has no space before it
 
     def __init__(self, serialized: bytes, texts: list[str], specials: Specials, control_rows: int) -> None:
         self.serialized = serialized
@@ -60,6 +63,10 @@ class Vocabulary(ABC):
 
     def text(self, token: int) -> str:
         return self.texts[token] if token < len(self.texts) else ""
+
+    def bytes_lacking(self, before: int, token: int) -> int:
+        """How many bytes the last character still lacks after `token`, if it lacked `before`."""
+        return 0
 
     def spells(self, character: str) -> bool:
         """Whether `character` survives encoding and decoding."""
@@ -100,6 +107,7 @@ class Vocabulary(ABC):
         """The commonest tokens that carry `start` further within its word."""
         first, last = (bisect_left(self._alphabetical, key, key=self.text) for key in (start, start + "\U0010ffff"))
         added = ((token, self.text(token)[len(start) :]) for token in self._alphabetical[first:last])
+        added = ((token, extra) for token, extra in added if token not in self.fragments)
         longer = (token for token, extra in added if extra.isalnum() or (not extra and token in self.unfinished))
         return sorted(longer)[:_MOST_COMPLETIONS]
 

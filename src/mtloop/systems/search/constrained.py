@@ -37,6 +37,7 @@ class ConstraintState(NamedTuple):
     if_word_goes_on: "ConstraintState | None" = None
     ended: bool = False
     unfinished: bool = False  # the last token says that its word goes on
+    bytes_lacking: int = 0  # of the last character
 
     @property
     def bank(self) -> int:
@@ -73,9 +74,9 @@ class ConstrainedRule(Rule[ConstraintState]):
         matches = [match for match in matches if match.spelling.tokens[state.length - match.start] == token]
         begun = tuple(match for match in matches if length - match.start < len(match.spelling.tokens))
         unfinished = token in self.vocabulary.unfinished
-        unmet = ConstraintState(
-            length, (state.tail + text)[-2:], state.met, state.met_tokens, begun, unfinished=unfinished
-        )
+        lacking = self.vocabulary.bytes_lacking(state.bytes_lacking, token)
+        tail = (state.tail + text)[-2:]
+        unmet = ConstraintState(length, tail, state.met, state.met_tokens, begun, None, False, unfinished, lacking)
         whole = next((match for match in matches if length - match.start == len(match.spelling.tokens)), None)
         if whole is None:
             return unmet
@@ -100,6 +101,8 @@ class ConstrainedRule(Rule[ConstraintState]):
         builder, done = TextBuilder(self.words), 0
         for match in hypothesis.state.met:
             between = self.vocabulary.decode(hypothesis.tokens[done : match.start], hypothesis.tokens[:done])
+            if self.vocabulary.fragments and self.constraints[match.constraint].before == Allowed.SAME_WORD:
+                between = RAW.split(f"a{between}")[0][1:]  # bytes that began as a letter may have ended as a sign
             builder.write(between)
             if part := self.constraints[match.constraint].part:
                 glued = match.spelling.glued and not between.endswith(" ")
@@ -133,17 +136,18 @@ class ConstrainedRule(Rule[ConstraintState]):
         return self._started[id(state)][1]
 
     def _find_starts(self, state: ConstraintState, due: Sequence[int]) -> list[Match]:
-        if state.unfinished and self._allowed(state, due) != Allowed.NOTHING:  # "Haus@@ boot" holds no word "boot"
+        # "Haus@@ boot" holds no word "boot", and nothing starts inside a character.
+        if (state.unfinished or state.bytes_lacking) and self._allowed(state, due) != Allowed.NOTHING:
             return []
         in_word = bool(state.if_word_goes_on) or ends_in_run(state.tail)
-        starts = []
+        starts, opens = [], self.vocabulary.starts_glued and not state.length
         for index in due:
             part, spellings, _ = self.constraints[index]
             leans = bool(part and join(state.tail, part.text) == state.tail + part.text) or state.tail[-1:] in '"“ '
             may_glue = bool(part and state.length and leans and not (in_word and continues_run(part.text)))
             # Or the search would force a space into Chinese or Thai.
             unspaced = part and all(map(is_unspaced, (state.tail[-1:], part.text[0])))
-            wanted = [one for one in spellings if one.glued] if unspaced else []
+            wanted = [one for one in spellings if one.glued] if unspaced or opens else []
             wanted = wanted or [one for one in spellings if may_glue or not one.glued]
             starts += [Match(index, one, state.length) for one in wanted]
         return starts

@@ -94,7 +94,9 @@ def mask_table(vocabulary: Vocabulary, size: int, device: torch.device) -> Tenso
     letters = torch.tensor([text.lstrip().isalnum() and continues_run(text.lstrip()) for text in texts], device=device)
     # Not "3." nor "-", after which the text would hold a further word.
     within = torch.tensor([len(RAW.spans(f"a{text}")) == 1 for text in texts], device=device)
-    classes = [is_text, is_text & ~continues, continues & within, is_text & False, letters]
+    inner = torch.zeros_like(is_text)  # the later bytes of a character
+    inner[[token for token in vocabulary.fragments if not texts[token]]] = True
+    classes = [is_text | inner, is_text & ~continues, (continues & within) | inner, is_text & False, letters]
     return torch.where(torch.stack(classes), 0.0, -torch.inf)
 
 

@@ -23,6 +23,10 @@ class Reading(NamedTuple):
     rivals: Tensor  # [B, T], which no other token in its place exceeds
 
 
+class OutOfPositions(Exception):
+    """A text has outgrown the decoder's positions, whose number is the argument."""
+
+
 class Stepper(Protocol):
     """Encoded inputs, B of them, each with W hypotheses. W may change from step to step."""
 
@@ -38,8 +42,12 @@ class Stepper(Protocol):
     def keep(self, rows: Sequence[int]) -> None:
         """Forget all inputs but these, which are in the order that `survivors` gives."""
 
+    def conclude(self, chosen: Sequence[Sequence[int]]) -> None:
+        """The search is over, and these are each input's best tokens, if it has any. A later round may start so."""
+        return
 
-class EngineStepper:
+
+class EngineStepper(Stepper):
     """An engine at work on one batch."""
 
     def __init__(self, engine: Engine, sources: Sequence[Encoded], wanted: Sequence[Collection[int]] = ()) -> None:
@@ -97,7 +105,7 @@ class EngineStepper:
         return Reading(scores, found.scatter_(2, tokens[:, :, None], -torch.inf).amax(dim=2))
 
 
-class EnsembleStepper:
+class EnsembleStepper(Stepper):
     """Several networks with one vocabulary. Marian averages their log-probabilities, fairseq their probabilities."""
 
     def __init__(self, members: Sequence[Stepper], averages_probabilities: bool = False) -> None:

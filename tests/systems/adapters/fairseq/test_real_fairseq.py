@@ -100,7 +100,7 @@ def test_an_ensemble_averages_probabilities_as_fairseq_does(trained):
     requests = [Request(source=source, pair=Pair("en", "de")) for source in SOURCES]
     assert tuple(one.text for one in system.respond(requests)) == texts
     assert [one.details["log_probability"] for one in system.respond(requests)] == pytest.approx(scores, abs=2e-3)
-    system.averages_probabilities = False
+    system.runtime.averages_probabilities = False
     others = [one.details["log_probability"] for one in system.respond(requests)]
     assert others != pytest.approx(scores, abs=0.1), "the members are too alike to test anything"
 

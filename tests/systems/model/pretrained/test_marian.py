@@ -70,7 +70,7 @@ def test_tokens_and_log_probabilities_are_those_of_transformers(models, name):
 def test_greedy_output_is_that_of_transformers(models, name):
     (tokenizer, inputs), theirs = their_inputs(models[name]), MarianMTModel.from_pretrained(models[name])
     system = mtloop.load_system(f"transformer:model={models[name]},beam=1")
-    no_text = [token for token, text in enumerate(system.model.vocabulary.texts) if token and not text]
+    no_text = [token for token, text in enumerate(system.vocabulary.texts) if token and not text]
     for source, tokens, real in zip(SOURCES, inputs.input_ids, inputs.attention_mask.bool(), strict=True):
         request = Request(source=source, pair=Pair("en", "de"))
         limit = system.limit(request) + 1
@@ -135,12 +135,12 @@ def test_a_trained_model_keeps_the_tag_of_its_training(models, command, write):
     train = f"train infill --model {models['tagged']} {files} --updates 1 --set base_first=true --set tuning_segments=0"
     assert command(f"{train} --set target_code=pob --out model").status == 0
     system = mtloop.load_system("infill:model=model,confidence=raw", pair="en-pt")
-    assert system.model.prompts["en-pt"] == system.first.model.prompts["en-pt"] == ">>pob<<"
+    assert system.model.prompts["en-pt"] == system.first.runtime.model.prompts["en-pt"] == ">>pob<<"
     assert "began with target_code = pob" in command(f"{train} --out model --resume").refusal
 
 
 def test_an_ensemble_of_other_models_than_fairseqs_averages_log_probabilities(models):
-    assert not mtloop.load_system(f"lcd:model={models['opus']},model={models['opus']}").averages_probabilities
+    assert not mtloop.load_system(f"lcd:model={models['opus']},model={models['opus']}").runtime.averages_probabilities
 
 
 def test_typed_text_never_becomes_a_control_token(models):
@@ -156,7 +156,7 @@ def test_typed_text_never_becomes_a_control_token(models):
 def test_what_our_network_lacks_is_refused_by_name(copy, setting):
     (copy / "config.json").write_text(json.dumps(json.loads((copy / "config.json").read_bytes()) | setting))
     with pytest.raises(mtloop.InputError, match=next(iter(setting))):
-        mtloop.load_system(f"transformer:model={copy}")
+        read_pretrained(str(copy), "en-de")
 
 
 @pytest.mark.parametrize("extra", ["encoder.layernorm_embedding.weight", "encoder.embed_positions.weight"])

@@ -50,7 +50,7 @@ def test_logits_are_those_of_transformers(name, tokenizer):
 
 
 def test_tokens_are_those_of_transformers(tokenizer):
-    vocabulary = shared_system("transformer:beam=1").model.vocabulary
+    vocabulary = shared_system("transformer:beam=1").vocabulary
     for text in SOURCES + TARGETS:
         assert [*vocabulary.encode(text), vocabulary.end] == tokenizer(text).input_ids
 
@@ -84,11 +84,12 @@ def test_a_folder_loads(saved, tokenizer):
     assert_same_logits(str(saved), tokenizer)
 
 
-def test_a_later_t5_is_refused_and_not_misread(saved):
+def test_a_later_t5_is_left_to_transformers_and_not_misread(saved):
     config = json.loads((saved / "config.json").read_bytes())
     (saved / "config.json").write_text(json.dumps(config | {"feed_forward_proj": "gated-gelu"}))
     with pytest.raises(mtloop.InputError, match="not an original T5"):
-        mtloop.load_system(f"transformer:model={saved}")
+        read_t5(str(saved))
+    assert "transformers" in mtloop.load_system(f"transformer:model={saved}").provenance["models"][0]
 
 
 @pytest.mark.parametrize("file", ["config.json", "model.safetensors", "spiece.model"])

@@ -15,12 +15,12 @@ from mtloop.harness.core.errors import InputError, require
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.protocol import EXACT, Numerics
 from mtloop.harness.data.downloads import cache_folder, staging
-from mtloop.systems.adapters.huggingface.snapshot import Snapshot, quietly, refusing
 from mtloop.systems.adapters.huggingface.system import HuggingFaceSystem, Job, PrefixOrSource
-from mtloop.systems.adapters.huggingface.tokenizer import Direction, TokenCodec
 from mtloop.systems.builtin.neural import Beam, LengthPenalty
 from mtloop.systems.model.backend import choose_device, describe_device
 from mtloop.systems.model.files import DEFAULT_MODEL
+from mtloop.systems.model.huggingface.snapshot import Snapshot, quietly, refusing
+from mtloop.systems.model.huggingface.tokenizer import Direction, TokenCodec
 
 _COMPUTE_TYPES = {"fp32": "float32", "fp16": "float16", "bf16": "bfloat16", "int8": "int8"}
 _TOKENS_THAT_MARK_A_PLACE = 4

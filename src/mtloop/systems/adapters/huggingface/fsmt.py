@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import Any
 
 from mtloop.harness.core.words import continues_run
-from mtloop.systems.adapters.huggingface.tokenizer import Direction, TokenCodec
 from mtloop.systems.model.bpe import LEAST_COVERAGE, WORD_END, coverage, length_of
+from mtloop.systems.model.huggingface.tokenizer import Direction, TokenCodec
 
 
 class FsmtCodec(TokenCodec):

@@ -11,9 +11,9 @@ from mtloop.harness.core.protocol import Request, Response
 from mtloop.harness.core.template import Kept, Template
 from mtloop.harness.core.words import RAW, WordRule
 from mtloop.systems.adapters.huggingface.fsmt import FsmtCodec
-from mtloop.systems.adapters.huggingface.snapshot import Snapshot
-from mtloop.systems.adapters.huggingface.tokenizer import Direction, TokenCodec, settle
 from mtloop.systems.builtin.neural import HYPOTHESES_AT_ONCE, INPUT_TOKENS_AT_ONCE, MAX_TEMPLATE_TOKENS
+from mtloop.systems.model.huggingface.snapshot import Snapshot
+from mtloop.systems.model.huggingface.tokenizer import Direction, TokenCodec, settle
 from mtloop.systems.search.kept_text import TextBuilder, with_neighbours_joined
 from mtloop.systems.search.rule import length_limit
 

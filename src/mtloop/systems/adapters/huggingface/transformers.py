@@ -9,12 +9,12 @@ from torch import Tensor
 from mtloop.harness.core.errors import InputError, require
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.protocol import EXACT, Numerics
-from mtloop.systems.adapters.huggingface.snapshot import Snapshot
 from mtloop.systems.adapters.huggingface.system import HuggingFaceSystem, Job, PrefixOrSource
-from mtloop.systems.adapters.huggingface.tokenizer import Direction
 from mtloop.systems.builtin.neural import Beam, LengthPenalty
 from mtloop.systems.model.backend import choose_device, describe_device
 from mtloop.systems.model.files import DEFAULT_MODEL
+from mtloop.systems.model.huggingface.snapshot import Snapshot
+from mtloop.systems.model.huggingface.tokenizer import Direction
 
 _DTYPES = {"fp32": "float32", "fp16": "float16", "bf16": "bfloat16"}
 
@@ -48,7 +48,7 @@ class Transformers(HuggingFaceSystem):
             raise InputError(f"{model} holds no config.json of transformers: give a folder from save_pretrained.")
         self.network = snapshot.network(_DTYPES[chosen]).to(self.device)
         super().__init__(pair, uses, beam, snapshot, config, Direction(prompt, source_code, target_code))
-        self.start = self._start_tokens(config, model)
+        self.start = self.tokens.opening(config, model)
         # With its cache on, FSMT lets the tokens of one pass see those after them. So it gets one at a time.
         self._reads_prefix_at_once = config.model_type != "fsmt"
         # A model's own settings may sample, or forbid repeats and short answers. Only the options count here.
@@ -108,14 +108,6 @@ class Transformers(HuggingFaceSystem):
             if step == job.limit:
                 rows[:, : self.tokens.end] = rows[:, self.tokens.end + 1 :] = -torch.inf
         return scores
-
-    def _start_tokens(self, config: Any, name: str) -> list[int]:
-        if self.tokens.lead_is_start:
-            return self.tokens.lead
-        for start in (config.decoder_start_token_id, getattr(config, "bos_token_id", None)):
-            if start is not None:
-                return [start, *self.tokens.lead]
-        raise InputError(f"Model {name} does not say how its output starts: set decoder_start_token_id in its config.")
 
     def _tensor(self, numbers: Sequence[Any]) -> Tensor:
         return torch.tensor(numbers, dtype=torch.long, device=self.device)

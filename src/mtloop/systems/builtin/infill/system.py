@@ -16,8 +16,9 @@ from mtloop.systems.builtin.infill.exploration import Evidence, ExplorationRule,
 from mtloop.systems.builtin.infill.features import describe
 from mtloop.systems.builtin.infill.offers import Pieces, best_offer, expected_saving, without
 from mtloop.systems.builtin.infill.rejections import reads_only_prefixes
-from mtloop.systems.builtin.neural import Beam, Job, LengthPenalty, NeuralSystem, best_as
+from mtloop.systems.builtin.neural import Beam, LengthPenalty, TrainedSystem, best_as
 from mtloop.systems.builtin.prefix import Prefix
+from mtloop.systems.builtin.runtime import Job
 from mtloop.systems.model.dictionary import code_in
 from mtloop.systems.model.inputs import infilling_input
 from mtloop.systems.search.rule import Hypothesis
@@ -28,7 +29,7 @@ OWN = "own"
 Found = Sequence[Mapping[Word, Evidence]]  # for each blank
 
 
-class Infill(NeuralSystem):
+class Infill(TrainedSystem):
     """Fills blanks without the words that were rejected there, and leaves out those that it doubts."""
 
     uses = "template"

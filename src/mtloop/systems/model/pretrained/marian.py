@@ -23,6 +23,12 @@ _ACTIVATIONS = {"relu": "relu", "gelu": "gelu", "swish": "swish", "silu": "swish
 _NO_TEXT = ("</s>", "<unk>", "<pad>", "<s>")
 
 
+def is_usual_marian(config: dict[str, Any]) -> bool:
+    """Whether our network can be it, as far as transformers knows other shapes."""
+    heads = config["encoder_attention_heads"]
+    return config["activation_function"] in _ACTIVATIONS and config.get("decoder_attention_heads") in (None, heads)
+
+
 def read_marian(name: str, config: dict[str, Any], pair: Pair, revision: str | None, target_code: str | None) -> Model:
     def content(file: str) -> bytes:
         return fetch(name, [file], revision)[0][0].read_bytes()

@@ -36,6 +36,19 @@ _RENAMES = (
 )
 
 
+def is_original_t5(name: str, config: dict[str, Any], revision: str | None) -> bool:
+    """In its shape and in its files."""
+    if config.get("feed_forward_proj", "relu") != "relu" or not config.get("tie_word_embeddings", True):
+        return False
+    if (folder := Path(name).expanduser()).is_dir():
+        return all((folder / file).is_file() for file in _FILES)
+    try:
+        fetch(name, _FILES, revision)
+    except InputError:
+        return False
+    return True
+
+
 def read_t5(name: str, revision: str | None = None) -> Model:
     paths, provenance = fetch(name, _FILES, revision)
     config_path, vocabulary_path, weights_path = paths
@@ -51,7 +64,7 @@ def read_t5(name: str, revision: str | None = None) -> Model:
 
 def _architecture(config: dict[str, Any], name: str) -> Architecture:
     if config.get("model_type") != "t5" or config.get("feed_forward_proj", "relu") != "relu":
-        raise InputError(f"Model {name} is not an original T5 or a Marian model: run it with the kind transformers.")
+        raise InputError(f"Model {name} is not an original T5 or a Marian model: train from one that is.")
     return Architecture(
         vocabulary=config["vocab_size"],
         source_only=0,

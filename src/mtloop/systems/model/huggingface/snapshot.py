@@ -4,8 +4,8 @@ import hashlib
 import json
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,6 +15,7 @@ from mtloop.systems.model.files import fetch, file_hash
 _SMALL_FILES = ("*.json", "*.model", "*.spm", "*.txt")
 # A repository may hold several: the first that it has is enough.
 _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin", "model.bin")
+_WEIGHT_FILES = [file + index for file in ("model.safetensors", "pytorch_model.bin") for index in ("", ".index.json")]
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Snapshot:
     folder: Path
     provenance: dict[str, str]
     kind: str = "a sequence-to-sequence model"  # what is wanted, as a refusal names it
+    partial: bool = False  # on the hub, and each file is downloaded when it is first needed
 
     @classmethod
     def find(cls, name: str, revision: str | None = None, weights: bool = True) -> Self:
@@ -35,9 +37,40 @@ class Snapshot:
             digest = hashlib.sha256(" ".join(file_hash(path) for path in paths).encode()).hexdigest()
             return cls(name, folder, {"model": str(folder.resolve()), "sha256": digest})
         _, provenance = fetch(name, ["config.json"], revision)
-        remedy = "check the connection, or give a folder"
-        with nullcontext() if sys.stderr.isatty() else quietly(), refusing(f"Cannot download {name}", remedy):
+        with _downloading(name):
             return cls(name, _download(name, provenance["revision"], weights), provenance)
+
+    @classmethod
+    def piecemeal(cls, name: str) -> Self:
+        """Without its weights, so that a large model can be refused before they are downloaded or hashed."""
+        if Path(name).expanduser().is_dir():
+            return replace(cls.find(name, weights=False), kind="a model")
+        [config], provenance = fetch(name, ["config.json"])
+        snapshot = cls(name, config.parent, provenance, "a model", partial=True)
+        snapshot._has("generation_config.json")
+        return snapshot
+
+    def with_weights(self) -> Self:
+        if not self.partial:
+            return replace(self.find(self.name), kind=self.kind)
+        for file in _WEIGHT_FILES:
+            if self._has(file):
+                if file.endswith(".json"):
+                    with self.loading(file):
+                        shards = set(json.loads((self.folder / file).read_bytes())["weight_map"].values())
+                    fetch(self.name, sorted(shards), self.version)
+                return self
+        raise InputError(
+            f"Cannot download weights of {self.name} that transformers reads: check the connection and name."
+        )
+
+    def _has(self, file: str) -> bool:
+        from huggingface_hub import hf_hub_download
+        from huggingface_hub.errors import EntryNotFoundError
+
+        with _downloading(self.name), suppress(EntryNotFoundError):
+            hf_hub_download(self.name, file, revision=self.version)
+        return (self.folder / file).is_file()
 
     @property
     def version(self) -> str:
@@ -53,28 +86,32 @@ class Snapshot:
             if "model_type" not in (settings := json.loads((self.folder / "config.json").read_bytes())):
                 return None
             config = AutoConfig.from_pretrained(self.folder, trust_remote_code=False)
-            if (generation := self.folder / "generation_config.json").is_file():
-                settings |= json.loads(generation.read_bytes())
+            settings |= self.generation_settings()
         for key in ("decoder_start_token_id", "forced_bos_token_id"):
             setattr(config, key, settings.get(key, getattr(config, key, None)))
         return config
+
+    def generation_settings(self) -> dict[str, Any]:
+        path = self.folder / "generation_config.json"
+        return dict(json.loads(path.read_bytes())) if path.is_file() else {}
 
     def tokenizer(self) -> Any:
         from transformers import AutoTokenizer
 
         with self.loading("tokenizer"):
-            tokenizer = AutoTokenizer.from_pretrained(self.folder, trust_remote_code=False)
+            place, revision = (self.name, self.version) if self.partial else (self.folder, None)
+            tokenizer = AutoTokenizer.from_pretrained(place, revision=revision, trust_remote_code=False)
         # With no files to read, transformers makes up a vocabulary of a few tokens.
         wanted = [name for name in tokenizer.vocab_files_names.values() if name != "tokenizer_config.json"]
-        if wanted and not any((self.folder / name).is_file() for name in wanted):
+        if wanted and not any((self.folder / name).is_file() for name in [*wanted, "tokenizer.json"]):
             raise InputError(f"Model {self.name} has no tokenizer: save it beside the model.")
         return tokenizer
 
-    def network(self, dtype: str = "float32") -> Any:
+    def network(self, dtype: object = "float32", auto_class: Any = None) -> Any:
         from transformers import AutoModelForSeq2SeqLM
 
         with self.loading("weights"):
-            network, report = AutoModelForSeq2SeqLM.from_pretrained(
+            network, report = (auto_class or AutoModelForSeq2SeqLM).from_pretrained(
                 self.folder, dtype=dtype, trust_remote_code=False, weights_only=True, output_loading_info=True
             )
         if missing := sorted(report["missing_keys"]):  # transformers has filled them with random numbers
@@ -114,6 +151,13 @@ def refusing(fault: str, remedy: str) -> Iterator[None]:
     except Exception as error:
         reason = " ".join(str(error).split()).partition(". ")[0].rstrip(".")[:200]
         raise InputError(f"{fault} ({reason or type(error).__name__}): {remedy}.") from error
+
+
+@contextmanager
+def _downloading(name: str) -> Iterator[None]:
+    remedy = "check the connection, or give a folder"
+    with nullcontext() if sys.stderr.isatty() else quietly(), refusing(f"Cannot download {name}", remedy):
+        yield
 
 
 def _download(name: str, revision: str, weights: bool) -> Path:

@@ -47,6 +47,15 @@ class TokenCodec:
         limits = (self.positions, getattr(config, "n_positions", None), tokenizer.model_max_length)
         self.most: int = min((one for one in limits if one and one < _MEANS_NO_LIMIT), default=_USUAL_MOST_TOKENS)
 
+    def opening(self, config: Any, name: str) -> list[int]:
+        """What the decoder reads before any text."""
+        if self.lead_is_start:
+            return self.lead
+        for start in (config.decoder_start_token_id, getattr(config, "bos_token_id", None)):
+            if start is not None:
+                return [start, *self.lead]
+        raise InputError(f"Model {name} does not say how its output starts: set decoder_start_token_id in its config.")
+
     def of_source(self, text: str) -> list[int]:
         """All that the encoder reads."""
         return list(self.tokenizer(self._prompt + self._defused(text), verbose=False)["input_ids"])

@@ -1,0 +1,1 @@
+"""Models that transformers loads. It is imported only when one is named."""
