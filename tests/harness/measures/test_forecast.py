@@ -202,3 +202,16 @@ def test_imported_times_get_a_forecast_only_where_they_have_texts(command, write
 def test_a_letter_counts_alike_in_latin_text_and_beside_other_scripts():
     for character in map(chr, range(256)):
         assert length_in_words(character) == length_in_words(f"{character}—") == character.isalnum() / 5
+
+
+@pytest.mark.parametrize("kept", [slice(0, None, 3), slice(1, None, 3), slice(0, 3), slice(-3, None)])
+def test_leaving_much_out_is_not_forgiven_as_other_wording(kept):
+    allowing, strict = Forecast(to_reference=True), Forecast()
+    for source, reference in TEXTS:
+        short = " ".join(reference.split()[kept])
+        if length_in_words(short) <= length_in_words(reference) / 2:
+            dialogue = post_editing(source, short, [reference])
+            seconds = [one.seconds(one.counted(dialogue)).sum() for one in (allowing, strict)]
+            assert seconds[0] == pytest.approx(seconds[1])
+            kept_some = True
+    assert kept_some

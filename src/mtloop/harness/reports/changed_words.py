@@ -64,7 +64,7 @@ def changed_words(rounds: Rounds) -> ChangedWords:
     asked, state = json.dumps(["words", arm, [run.id for run in comparison.runs]]), state_of(store, comparison.runs)
     state += f"|{len(counted)}"  # more may have ended since the rounds were read
     if (cached := cached_report(store, asked, state)) is not None:
-        return ChangedWords(**cached | {side: Tally(*cached[side]) for side in ("deleted", "typed")})
+        return ChangedWords(**cached)._replace(deleted=Tally(*cached["deleted"]), typed=Tally(*cached["typed"]))
     dialogues = (one for portion in store.portions(arm) for key, one in portion.items() if key in counted)
     found = _tallied(dialogues, comparison.words)
     cache_report(store, asked, state, found._asdict())

@@ -92,7 +92,7 @@ def _score(key: str, label: str, unit: str, lower_is_better: bool, per_segment: 
 # BLEU of one sentence is too often 0 to tell two apart.
 BLEU = _score("bleu", "BLEU", "points of 100", lower_is_better=False, per_segment=_TER_EDITS)
 CHRF = _score("chrf", "chrF", "points of 100", lower_is_better=False, per_segment=_SEGMENT_CHRF)
-TER = _score("ter", "TER", "edits per 100 words", lower_is_better=True, per_segment=_TER_EDITS)
+TER: Metric = _score("ter", "TER", "edits per 100 words", lower_is_better=True, per_segment=_TER_EDITS)
 SCORES = (BLEU, CHRF, TER)
 
 

@@ -20,7 +20,7 @@ from mtloop.harness.core.protocol import Round
 from mtloop.harness.core.revision import Revision, Span
 from mtloop.harness.core.words import HAN_OR_KANA, THAI_AND_ALIKE, WordRule
 from mtloop.harness.measures.costs import paper_cost
-from mtloop.harness.measures.effort.model import COUNTED, shipped_model
+from mtloop.harness.measures.effort.model import COUNTED, Allowance, shipped_model
 
 LETTERS_IN_A_WORD = 5
 _SEGMENTS_KEPT = 4096  # with the counts that are the same for every system
@@ -132,13 +132,14 @@ class Finish(NamedTuple):
     """Finishing a text by hand."""
 
     edits: Edits
-    distance: float  # the share of the target that the text lacks, 0 to 1
+    distance: float  # from the target, 0 to 1: see Allowance.distance
 
 
 def finish_of(revision: Revision) -> Finish:
     whole = length_in_words("".join(span.new for span in revision.spans))
     lacking = length_in_words("".join(span.new for span in revision.spans if span.op != "keep"))
-    return Finish(edits_of(revision), lacking / whole if whole else 1)
+    removed = length_in_words("".join(span.old or "" for span in revision.spans if span.op != "keep"))
+    return Finish(edits_of(revision), Allowance.distance(lacking / whole, (lacking - removed) / whole) if whole else 1)
 
 
 def nearest(finishes: Sequence[Finish]) -> Finish:
@@ -176,7 +177,7 @@ class Counts:
     @property
     def signature(self) -> str:
         nearest_by = shipped_model().digest if self.to_reference else "none"
-        return f"effort-counts|words:{self.words.name}|nearest:{nearest_by}|version:5"
+        return f"effort-counts|words:{self.words.name}|nearest:{nearest_by}|version:6"
 
     def of(self, dialogue: Dialogue) -> Iterator[Sequence[float]]:
         texts, revisions = _responses(dialogue), dialogue.revisions

@@ -36,6 +36,7 @@ COUNTED = tuple(Rates.model_fields)
 REREADING = ("new_word", "seen_word")
 # Shares of a reference that an output lacks: a fair translation lacks the first, unrelated text the second or more.
 _RELATED, _UNRELATED = 0.5, 0.85
+_COMPLETE, _INCOMPLETE = 0.25, 0.5  # how much shorter than the reference a translation can be, and cannot. Assumed.
 
 
 class Allowance(BaseModel):
@@ -46,8 +47,15 @@ class Allowance(BaseModel):
     share: float = Field(default=1, gt=0, le=1)
 
     def at(self, distance: Floats) -> Floats:
-        """`distance` is the share of the reference that the output lacks. Unrelated output is forgiven nothing."""
+        """Unrelated output is forgiven nothing."""
         return np.asarray(self.share + (1 - self.share) * self.unrelatedness(distance))
+
+    @staticmethod
+    def distance(lacking: float, shorter: float) -> float:
+        """Both are shares of the reference. What is left out is not other wording, so it is as far off as unrelated."""
+        if shorter <= _COMPLETE:
+            return lacking
+        return max(lacking, float(np.interp(shorter, (_COMPLETE, _INCOMPLETE), (_RELATED, _UNRELATED))))
 
     @staticmethod
     def unrelatedness(distance: Floats) -> Floats:
