@@ -11,7 +11,9 @@ def test_seconds_and_habits_come_from_a_study(links, command):
     while person.to_editor()["kind"] != "done":
         letters = person.state["position"]
         person.write(f"{person.state['first']} {'x' * letters}", 4000 + 500 * letters)
-    fitted = command("effort fit --run 1 --json").json
+    pilot, rival, _ = command("effort fit --run 1 --json").rows
+    assert pilot["error"] < rival["error"]  # twelve times only adjust the shipped rates
+    fitted = command("effort fit --run 1 --fresh --json").json
     rates = fitted["model"]["seconds_per"]
     assert rates["typed_character"] + rates["typed_word"] / 5 == pytest.approx(0.5, abs=0.03)
     assert fitted["rows"][0]["error"] < 0.2 < fitted["rows"][1]["error"]
