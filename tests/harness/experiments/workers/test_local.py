@@ -112,7 +112,7 @@ def test_what_workers_cannot_load_is_refused_before_the_run_is_stored(write):
         (locked, "filler cannot be copied to workers .* FILE.py:Class"),
         (named(kind="Drifting"), "different versions of witness"),
         (named(kind="Stillborn"), f"died {TRIES} times as it loaded .*status 3"),
-        (f"outputs:file={write('short', ['a'])}", "short has 1 lines"),
+        (f"outputs:file={write('short', ['a'])}", "short has 1 line,"),
     ):
         with pytest.raises(mtloop.InputError, match=message):
             mtloop.simulate(system, SOURCES, REFERENCES, workers=2)
