@@ -40,13 +40,13 @@ def measure():
     import mtloop
     from mtloop.harness.reports.own_measures import OwnMeasures
 
-    def first_report(*arguments, original=OwnMeasures.first_report):
+    def applied_to(*arguments, original=OwnMeasures.applied_to):
         moments.append(moment())
         return original(*arguments)
 
     mtloop.simulate(Filler(), ["a"], ["b"])  # imports, and the empty database
     moments = [moment()]
-    with patch.object(OwnMeasures, "first_report", first_report):
+    with patch.object(OwnMeasures, "applied_to", applied_to):
         [row] = mtloop.simulate(Filler(), "en", "de").rows
     return {"moments": [*moments, moment()], "rounds": round(row["segments"] * (1 + row["rounds"]))}
 
@@ -58,7 +58,8 @@ def main(sizes):
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
             write_texts(segments)
             # Each size has a process of its own, as a peak never falls.
-            found = json.loads(subprocess.check_output([sys.executable, SCRIPT, "--measure"]))
+            with_tests = os.environ | {"PYTHONPATH": str(SCRIPT.parents[1])}  # a relative one means nothing here
+            found = json.loads(subprocess.check_output([sys.executable, SCRIPT, "--measure"], env=with_tests))
         (start, run, end), rounds = found["moments"], found["rounds"]
         wall, cpu = (run[clock] - start[clock] for clock in ("wall", "cpu"))
         print(

@@ -235,8 +235,12 @@ class Store:
 
     def portions(self, arm: int, after: int = 0) -> Iterator[dict[int, Dialogue]]:
         """As `dialogues`, a few hundred at a time, so that a large run fits in memory."""
-        while self._has_dialogues(arm, after) and (portion := self.dialogues(arm, after, _DIALOGUES_AT_ONCE)):
+        if after and not self._has_dialogues(arm, after):
+            return
+        while portion := self.dialogues(arm, after, _DIALOGUES_AT_ONCE):
             yield portion
+            if len(portion) < _DIALOGUES_AT_ONCE:
+                return
             after = max(portion)
 
     def _has_dialogues(self, arm: int, after: int) -> bool:
