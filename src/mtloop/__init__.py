@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from mtloop.api.training import train
     from mtloop.harness.core.errors import InputError
     from mtloop.harness.core.languages import Pair
-    from mtloop.harness.core.protocol import Request, Response, Round, System
+    from mtloop.harness.core.protocol import Match, Request, Response, Round, System, Term, Unit
     from mtloop.harness.core.revision import Revision, Span
     from mtloop.harness.core.template import Kept, Template
     from mtloop.harness.editors.editor import Editor, Turn
@@ -28,6 +28,7 @@ __all__ = [
     "Frames",
     "InputError",
     "Kept",
+    "Match",
     "Pair",
     "Report",
     "Request",
@@ -37,7 +38,9 @@ __all__ = [
     "Span",
     "System",
     "Template",
+    "Term",
     "Turn",
+    "Unit",
     "bench",
     "check_editors",
     "check_effort",
@@ -78,7 +81,7 @@ _HOMES = {
     "harness.editors.editor": ("Editor", "Turn"),
     "harness.core.errors": ("InputError",),
     "harness.core.languages": ("Pair",),
-    "harness.core.protocol": ("Request", "Response", "Round", "System"),
+    "harness.core.protocol": ("Match", "Request", "Response", "Round", "System", "Term", "Unit"),
     "harness.reports.report": ("Report",),
     "harness.core.revision": ("Revision", "Span"),
     "harness.core.template": ("Kept", "Template"),

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from mtloop.harness.core import wire
 from mtloop.harness.core.languages import Pair
-from mtloop.harness.core.protocol import Request, Response, Round
+from mtloop.harness.core.protocol import Match, Request, Response, Round, Term, Unit
 from mtloop.harness.core.revision import Revision, Span
 from mtloop.harness.core.template import Kept, Template
 
@@ -37,6 +37,14 @@ requests = st.builds(
     history=st.lists(rounds, max_size=3).map(tuple),
     segment=maybe,
     dialogue=maybe,
+    document=maybe,
+    context=st.lists(st.builds(Unit, texts, texts), max_size=2).map(tuple),
+    terms=st.lists(st.builds(Term, texts, texts), max_size=2).map(tuple),
+    matches=st.lists(st.builds(Match, texts, texts, st.floats(0, 1)), max_size=2).map(tuple),
+    tags=st.lists(texts, max_size=2).map(tuple),
+    job=maybe,
+    next_words=st.none() | st.integers(1, 9),
+    alternatives=st.integers(0, 9),
 )
 
 

@@ -14,8 +14,9 @@ from mtloop.harness.core.dialogue import MAX_LINE_CHARACTERS, Dialogue, Segment
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.protocol import UNTIMED, Request, Response, Round, System, Uses, template_for, uses_of
 from mtloop.harness.core.revision import Revision
+from mtloop.harness.core.tags import placeholders
 from mtloop.harness.core.template import Template
-from mtloop.harness.core.words import MAX_WORDS, RAW, TOKENIZED, WordRule, is_too_long
+from mtloop.harness.core.words import MAX_WORDS, RAW, TAGGED, TOKENIZED, WordRule, is_too_long
 
 MAX_DETAILS_CHARACTERS = 1_000_000  # of one response, as JSON
 
@@ -100,6 +101,7 @@ class Conversation:
             history=tuple(self.rounds),
             segment=str(self.segment.position),
             dialogue=self.name,
+            tags=placeholders(self.segment.source) if self.words is TAGGED else (),
         )
 
     def as_sent(self, template: Template) -> Template:

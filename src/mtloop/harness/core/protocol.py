@@ -12,6 +12,7 @@ from mtloop.harness.core.template import Template
 Uses = Literal["source", "prefix", "template", "draft"]
 Precision = Literal["fp32", "bf16", "int8"]
 UNTIMED = "untimed"  # a key of Response.details: the wait says nothing about the system, so none is recorded
+ALTERNATIVES = "alternatives"  # a key of Response.details: other texts for a request of `next_words`, the best first
 SHIPPED_SHORTLIST = "shipped"
 
 
@@ -28,6 +29,29 @@ class Round:
     details: Mapping[str, Any] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Term:
+    """An entry of a glossary."""
+
+    source: str
+    target: str
+
+
+@dataclass(frozen=True)
+class Unit:
+    """A source with its accepted translation."""
+
+    source: str
+    target: str
+
+
+@dataclass(frozen=True)
+class Match(Unit):
+    """A unit of a translation memory whose source is like the one asked for."""
+
+    similarity: float  # from 0 to 1
+
+
 @dataclass(frozen=True, kw_only=True)
 class Request:
     source: str
@@ -37,6 +61,14 @@ class Request:
     history: tuple[Round, ...] = ()  # so that a system can avoid what was rejected
     segment: str | None = None
     dialogue: str | None = None
+    document: str | None = None
+    context: tuple[Unit, ...] = ()  # the document's earlier segments, the nearest last
+    terms: tuple[Term, ...] = ()  # those found in the source, in its order
+    matches: tuple[Match, ...] = ()  # the best first
+    tags: tuple[str, ...] = ()  # the source's placeholders, of which a response holds each once
+    job: str | None = None  # if the system is to learn: it may use only what it learned under this name
+    next_words: int | None = None  # asks only for so many words, at the start of the first blank
+    alternatives: int = 0  # with `next_words`: how many other suggestions are welcome
 
 
 @dataclass(frozen=True)
@@ -75,6 +107,12 @@ def uses_of(system: object) -> Uses:
 def close(system: System) -> None:
     if closing := getattr(system, "close", None):
         closing()
+
+
+def teach(system: System, request: Request, accepted: str) -> None:
+    """Tells a system that learns which translation of `request.source` was accepted."""
+    if learning := getattr(system, "learn", None):
+        learning(request, accepted)
 
 
 def expect_segments(system: System, used: int, total: int, canaries: Sequence[int] = ()) -> None:

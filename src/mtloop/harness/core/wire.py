@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Any, TextIO
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from mtloop.harness.core.errors import InputError, explain
 from mtloop.harness.core.languages import Pair
-from mtloop.harness.core.protocol import Request, Response, Round
+from mtloop.harness.core.protocol import Match, Request, Response, Round, Term, Unit
 from mtloop.harness.core.revision import Revision, Span
 from mtloop.harness.core.template import Template
 
@@ -34,6 +35,14 @@ class _Request(BaseModel):
     history: list[_Round] | None = None
     segment: str | int | None = None
     dialogue: str | int | None = None
+    document: str | None = None
+    context: list[Unit] | None = None
+    terms: list[Term] | None = None
+    matches: list[Match] | None = None
+    tags: list[str] | None = None
+    job: str | None = None
+    next_words: int | None = Field(default=None, ge=1)
+    alternatives: int | None = Field(default=None, ge=0)
 
 
 class _Numbered(BaseModel):
@@ -72,6 +81,14 @@ def request_to_wire(request: Request) -> dict[str, Any]:
         "history": [_round_to_wire(past) for past in request.history] or None,
         "segment": request.segment,
         "dialogue": request.dialogue,
+        "document": request.document,
+        "context": list(map(asdict, request.context)) or None,
+        "terms": list(map(asdict, request.terms)) or None,
+        "matches": list(map(asdict, request.matches)) or None,
+        "tags": list(request.tags) or None,
+        "job": request.job,
+        "next_words": request.next_words,
+        "alternatives": request.alternatives or None,
     }
     return _given(wire)
 
@@ -101,6 +118,14 @@ def request_from_json(line: str | bytes, default_pair: Pair) -> Request:
         history=tuple(history),
         segment=None if given.segment is None else str(given.segment),
         dialogue=None if given.dialogue is None else str(given.dialogue),
+        document=given.document,
+        context=tuple(given.context or ()),
+        terms=tuple(given.terms or ()),
+        matches=tuple(given.matches or ()),
+        tags=tuple(given.tags or ()),
+        job=given.job,
+        next_words=given.next_words,
+        alternatives=given.alternatives or 0,
     )
 
 

@@ -6,6 +6,8 @@ from random import Random
 
 import regex
 
+from mtloop.harness.core.tags import PLACEHOLDER
+
 MAX_WORDS = 2000  # in a text that is scored: the oracle's alignment takes memory by the square of its length
 
 # The prolonged sound marks belong to no script, but are only written among kana.
@@ -74,7 +76,8 @@ RAW = WordRule("raw-2", regex.compile(rf"{_LATIN_WORD}|(?! )(?:{_WORD})", regex.
 # Only stored runs have it. It takes a whole phrase of Thai for one word, and splits a word at an invisible character.
 RAW_1 = WordRule("raw-1", regex.compile(rf"{_RUN_1}(?:{_LINK}{_RUN_1})*|{_NOT_SPACE}", regex.V1))
 TOKENIZED = WordRule("spaces-1", regex.compile(rf"{_NOT_SPACE}+"))
-WORD_RULES = {rule.name: rule for rule in (RAW, RAW_1, TOKENIZED)}
+TAGGED = WordRule("tags-1", regex.compile(rf"{PLACEHOLDER}|{RAW.pattern.pattern}", regex.V1), _unspaced_letter)
+WORD_RULES = {rule.name: rule for rule in (RAW, RAW_1, TOKENIZED, TAGGED)}
 
 
 def word_rule(tokenized: bool) -> WordRule:
