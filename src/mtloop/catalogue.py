@@ -16,6 +16,7 @@ from mtloop.harness.store.runs import Run, Store
 from mtloop.studies.analysis.experiment import StudyExperiment
 from mtloop.studies.analysis.timed import TimedExperiment
 from mtloop.studies.checking.tables import CHECK_LAYOUTS
+from mtloop.studies.study import is_timed
 
 # Of two runs, the experiment that stands later says whether they can be compared.
 _EXPERIMENTS: tuple[Experiment[Any], ...] = (
@@ -53,10 +54,6 @@ def check_comparable(runs: Sequence[Run]) -> None:
 def check_of_people(run: Run, remedy: str) -> None:
     if not experiment_of(run).of_people:
         raise InputError(f"Run {run.id} is of {run.experiment}, not of people: {remedy}.")
-
-
-def is_timed(run: Run) -> bool:
-    return isinstance(experiment_of(run), StudyExperiment)
 
 
 def check_timed(run: Run, option: str) -> None:

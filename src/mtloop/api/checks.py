@@ -7,7 +7,7 @@ from pathlib import Path
 from mtloop.api.effort import fit_effort
 from mtloop.api.imports import import_timed
 from mtloop.api.keywords import checked_keywords
-from mtloop.catalogue import experiment_of, is_timed
+from mtloop.catalogue import experiment_of
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
 from mtloop.harness.data.export import make_folder
@@ -18,6 +18,7 @@ from mtloop.harness.store.database import DEFAULT_DATABASE, Location
 from mtloop.harness.store.runs import Store
 from mtloop.studies.checking.check import ForecastCheck, check_forecast
 from mtloop.studies.checking.held_out import CheckEntry, TimedEntry, check_entries, gathered
+from mtloop.studies.study import is_timed
 
 log = logging.getLogger(__name__)
 

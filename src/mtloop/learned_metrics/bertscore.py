@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 import torch
 from pydantic import PositiveInt
 
-from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.errors import InputError, require
 from mtloop.harness.store.score_cache import Texts
 from mtloop.learned_metrics.metric import LearnedMetric
 from mtloop.systems.model.backend import choose_device
@@ -49,8 +48,7 @@ class BertScore(LearnedMetric):
     needs_sources, needs_references = False, True
 
     def __init__(self, model: str = DEFAULT_MODEL, layer: PositiveInt | None = None, revision: str | None = None):
-        if not find_spec("transformers"):
-            raise InputError("The metric bertscore needs transformers: run `pip install transformers`.")
+        require("transformers", "transformers")
         snapshot = replace(Snapshot.find(model, revision), kind="an encoder")
         if (config := snapshot.config()) is None:
             raise InputError(f"Model {model} has no config.json of transformers: give an encoder, as {DEFAULT_MODEL}.")
@@ -117,16 +115,5 @@ def _f1(hypothesis: _Embedded, reference: _Embedded) -> float:
 def _encoder(snapshot: Snapshot, config: Any) -> Any:
     from transformers import AutoModel
 
-    with snapshot.loading("weights"):
-        network, report = AutoModel.from_pretrained(
-            snapshot.folder,
-            config=config,
-            dtype="float32",
-            output_loading_info=True,
-            trust_remote_code=False,
-            weights_only=True,
-        )
-    # transformers has filled these with random numbers.
-    if missing := sorted(key for key in report["missing_keys"] if not key.startswith(("pooler.", "decoder."))):
-        raise InputError(f"Model {snapshot.name} lacks the weights {missing[0]}: save the whole model again.")
+    network = snapshot.network(auto_class=AutoModel, unused=("pooler.", "decoder."), config=config)
     return network.get_encoder() if hasattr(network, "decoder") else network

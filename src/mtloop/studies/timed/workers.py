@@ -1,12 +1,12 @@
 """Scores a large import on several cores. The scores go into the store's cache, where the report finds them."""
 
-import json
 import logging
 import os
-import subprocess
-import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from multiprocessing.connection import Connection
 
+from mtloop.harness.core.child_process import PythonProcess
+from mtloop.harness.core.errors import InputError
 from mtloop.harness.reports.comparison import Comparison
 from mtloop.harness.store.cache import measure_ahead
 from mtloop.harness.store.database import Location
@@ -27,19 +27,20 @@ def score_ahead(db: Location, run: int) -> None:
     if shares < 2:
         return
     log.info("Scoring in %d processes.", shares)
-    command, others = [sys.executable, "-P", "-m", __name__], []
     with ExitStack() as stack:
+        others = []
         for share in range(1, shares):
-            others.append(
-                stack.enter_context(subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL))
-            )
-            stack.callback(others[-1].kill)
-            assert others[-1].stdin
-            with others[-1].stdin as task:  # not as arguments, since an address may hold a password
-                task.write(json.dumps([os.fspath(db), run, share, shares]).encode())
+            others.append(PythonProcess(_score_in_child, os.fspath(db), run, share, shares))
+            stack.callback(others[-1].end)
         _score_share(db, run, 0, shares)
         for other in others:
-            other.wait()
+            with suppress(EOFError):  # its pipe closes when it ends
+                other.pipe.recv()
+
+
+def _score_in_child(_: Connection, db: Location, run: int, share: int, shares: int) -> None:
+    with suppress(InputError):  # the report meets the same fault, and says so once
+        _score_share(db, run, share, shares)
 
 
 def _score_share(db: Location, run: int, share: int, shares: int) -> None:
@@ -48,7 +49,3 @@ def _score_share(db: Location, run: int, share: int, shares: int) -> None:
         measures = TimedExperiment().measures(comparison)
         for entry in comparison.entries[share::shares]:
             measure_ahead(store, entry.arm.id, measures, wait=True)
-
-
-if __name__ == "__main__":
-    _score_share(*json.load(sys.stdin))

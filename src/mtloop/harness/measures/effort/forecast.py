@@ -10,7 +10,6 @@ import numpy as np
 from mtloop.harness.core.alignment import post_edit
 from mtloop.harness.core.dialogue import Dialogue, Segment
 from mtloop.harness.core.protocol import Round
-from mtloop.harness.core.revision import Revision
 from mtloop.harness.core.words import RAW, WordRule
 from mtloop.harness.measures.costs import SECONDS
 from mtloop.harness.measures.effort.counts import (
@@ -100,10 +99,6 @@ class Forecast:
 
     def of(self, dialogue: Dialogue) -> Iterator[Sequence[float]]:
         yield from self.costs(self.counted(dialogue)).tolist()
-
-    def of_revision(self, revision: Revision, after: Revision | None = None) -> float:
-        """Thinking and editing alone, with no allowance."""
-        return float(self._editing(np.array(self.counts.edits(revision, after), float)))
 
     def _share(self, counts: Floats) -> Floats:
         """Of the work after the first response. The nearest reference shortens it as it would shorten post-editing."""

@@ -107,14 +107,23 @@ class Snapshot:
             raise InputError(f"Model {self.name} has no tokenizer: save it beside the model.")
         return tokenizer
 
-    def network(self, dtype: object = "float32", auto_class: Any = None) -> Any:
+    def network(
+        self, dtype: object = "float32", auto_class: Any = None, unused: tuple[str, ...] = (), **options: Any
+    ) -> Any:
+        """Weights whose names begin with one of `unused` may be missing."""
         from transformers import AutoModelForSeq2SeqLM
 
         with self.loading("weights"):
             network, report = (auto_class or AutoModelForSeq2SeqLM).from_pretrained(
-                self.folder, dtype=dtype, trust_remote_code=False, weights_only=True, output_loading_info=True
+                self.folder,
+                dtype=dtype,
+                trust_remote_code=False,
+                weights_only=True,
+                output_loading_info=True,
+                **options,
             )
-        if missing := sorted(report["missing_keys"]):  # transformers has filled them with random numbers
+        # transformers has filled these with random numbers.
+        if missing := sorted(key for key in report["missing_keys"] if not key.startswith(unused)):
             raise InputError(f"Model {self.name} lacks the weights {missing[0]}: save the whole model again.")
         return network
 
