@@ -56,9 +56,17 @@ class NeuralSystem(ABC):
     @abstractmethod
     def plan(self, request: Request) -> Job | Response: ...
 
-    @torch.inference_mode()
     def respond(self, requests: Sequence[Request]) -> list[Response]:
-        plans = [self._refusal(request) or self._in_turn(self.plan(request), request) for request in requests]
+        return self._untagged(requests)
+
+    def _untagged(self, requests: Sequence[Request]) -> list[Response]:
+        return self._searched([self._planned(request) for request in requests])
+
+    def _planned(self, request: Request) -> Job | Response:
+        return self._refusal(request) or self._in_turn(self.plan(request), request)
+
+    @torch.inference_mode()
+    def _searched(self, plans: Sequence[Job | Response]) -> list[Response]:
         jobs = {place: plan for place, plan in enumerate(plans) if isinstance(plan, Job)}
         waiting = sorted(jobs, key=lambda place: max(map(len, jobs[place].inputs)))  # so that little is padding
         answers: dict[int, Response] = {}
