@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from mtloop.harness.core.protocol import Round
+from mtloop.harness.core.protocol import Round, Term
 from mtloop.harness.core.revision import Revision
 
 MAX_LINE_CHARACTERS = 50_000
@@ -21,6 +21,7 @@ class Segment:
     draft: str | None = None
     document: str | None = None
     other_references: tuple[str, ...] = ()  # they count in BLEU, chrF and TER; editors work towards `reference`
+    terms: tuple[Term, ...] = ()  # from a column of the data; the store has them with each dialogue, as its offer
 
     @property
     def references(self) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from mtloop.harness.core import tokenization
+from mtloop.harness.core.aids import NO_AIDS, Aids, with_offer
 from mtloop.harness.core.dialogue import MAX_LINE_CHARACTERS, Dialogue, Segment
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.protocol import UNTIMED, Request, Response, Round, System, Uses, template_for, uses_of
@@ -87,6 +88,7 @@ class Conversation:
     uses: Uses
     words: WordRule
     rounds: list[Round] = field(default_factory=list)
+    aids: Aids = NO_AIDS
 
     @property
     def takes_templates(self) -> bool:
@@ -101,6 +103,8 @@ class Conversation:
             history=tuple(self.rounds),
             segment=str(self.segment.position),
             dialogue=self.name,
+            document=self.segment.document,
+            **vars(self.aids),
             tags=placeholders(self.segment.source) if self.words is TAGGED else (),
         )
 
@@ -125,7 +129,8 @@ class Conversation:
         )
 
     def close(self, editor: str, revision: Revision) -> Dialogue:
-        return Dialogue(self.segment, editor, tuple(self.rounds), revision)
+        first = [with_offer(past, self.aids) for past in self.rounds[:1]]
+        return Dialogue(self.segment, editor, (*first, *self.rounds[1:]), revision)
 
 
 def ask(system: System, requests: Sequence[Request], tokenized: bool = False) -> list[Answer]:

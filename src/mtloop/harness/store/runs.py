@@ -41,6 +41,11 @@ class RunSettings(Fields):
     device: str = "auto"
     precision: str = "fp32"
     shortlist: str | None = None
+    glossary: str | None = None
+    memory: str | None = None
+    context: int = 0
+    learn: bool = False
+    columns: Mapping[str, str] = MappingProxyType({})
     cost: str = "paper"
     effort: Json | None = None
     latency: float | None = None  # seconds
@@ -53,6 +58,14 @@ class RunSettings(Fields):
     origin: str | None = None  # the tool that wrote imported logs
     editors: Sequence[str] = ()  # the people in them
     files: Sequence[str] = ()  # their files
+
+    @property
+    def offers_terms(self) -> bool:
+        return self.glossary is not None or "terms" in self.columns
+
+    @property
+    def offers_matches(self) -> bool:
+        return self.memory is not None or self.learn
 
 
 class Choice(TypedDict):
@@ -274,7 +287,7 @@ def insert_run(
     run = _run(connection.execute(new.returning(runs)).mappings().one())
     for start in range(0, len(its_segments), _SEGMENTS_AT_ONCE):
         some = its_segments[start : start + _SEGMENTS_AT_ONCE]
-        connection.execute(segments.insert(), [{"run_id": run.id, **vars(segment)} for segment in some])
+        connection.execute(segments.insert(), [_segment_row(run.id, segment) for segment in some])
     connection.execute(arms.insert(), [_arm_row(run.id, arm) for arm in its_arms])
     return run
 
@@ -313,6 +326,10 @@ def _at(column: sa.Column[int], positions: Sequence[int]) -> sa.ColumnElement[bo
 def _run(row: sa.RowMapping) -> Run:
     typed = {"settings": RunSettings.of(row["settings"]), "provenance": Provenance.of(row["provenance"])}
     return Run(**{**row, **typed})
+
+
+def _segment_row(run: int, segment: Segment) -> dict[str, Any]:
+    return {"run_id": run, **{name: value for name, value in vars(segment).items() if name in segments.c}}
 
 
 def _arm_row(run: int, arm: Arm) -> dict[str, Any]:
