@@ -65,14 +65,13 @@ def test_any_walk_through_reading_steps_and_dropped_rows(shape, seed):
         beams = [[beam[one] + draw(chance, 1, 1) for one in its] for beam, its in zip(beams, parents, strict=True)]
 
 
-@pytest.mark.parametrize("precision", ["int8", "bf16"])
-def test_few_bits_cope_with_columns_and_rows_of_any_size(precision):
+def test_bf16_copes_with_columns_and_rows_of_any_size():
     torch.manual_seed(0)
     sizes, gain, bias = torch.logspace(-2, 2, 64), torch.rand(64) + 0.5, torch.randn(48) * 1e-3
     weight, rows = torch.randn(48, 64) * sizes, torch.randn(7, 64) / sizes * torch.logspace(-3, 3, 7)[:, None]
-    multiply, exact = product(weight, bias, precision, gain), (rows * gain) @ weight.T + bias
+    multiply, exact = product(weight, bias, "bf16", gain), (rows * gain) @ weight.T + bias
     assert ((multiply(rows) - exact).norm(dim=1) / exact.norm(dim=1)).max() < 0.03
-    assert torch.allclose(multiply(rows[2:3]), multiply(rows)[2:3], rtol=0.01 * (precision == "bf16"))
+    assert torch.allclose(multiply(rows[2:3]), multiply(rows)[2:3], rtol=0.01)
     assert torch.allclose(multiply(torch.zeros(1, 64))[0], bias, rtol=0.01)
 
 

@@ -11,11 +11,11 @@ from torch.nn.functional import cross_entropy
 
 from mtloop import Template
 from mtloop.systems.model.network import Padded
-from mtloop.systems.search.beam import BeamSearch, at_first_doubt, best_of
+from mtloop.systems.search.beam import BeamSearch, at_first_doubt
 from mtloop.systems.search.blanks import BlankRule
 from mtloop.systems.search.constrained import ConstrainedRule
 from mtloop.systems.search.rule import PlainRule, mask_table
-from mtloop.systems.search.stepper import EnsembleStepper
+from mtloop.systems.search.stepper import EnsembleStepper, best_of
 
 WORDS = ["a", "b", "c"]
 VOCABULARY = word_vocabulary(WORDS)

@@ -1,6 +1,6 @@
 """Where a built-in system's model runs: in our own network if that loads it, or else in transformers."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil
 from typing import Any, Protocol
@@ -10,18 +10,21 @@ import torch
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.protocol import Numerics, Request, Response
-from mtloop.systems.model.caches import DialogueRound, EncoderCache
+from mtloop.systems.model.caches import DialogueCache, DialogueRound, EncoderCache
+from mtloop.systems.model.engine import Engine
 from mtloop.systems.model.huggingface.model import TransformersModel
 from mtloop.systems.model.huggingface.snapshot import quietly, refusing
-from mtloop.systems.model.loader import load_for_decoding
+from mtloop.systems.model.loader import LoadedModel, load_for_decoding
 from mtloop.systems.model.model import Model
 from mtloop.systems.model.network import Padded
 from mtloop.systems.model.vocabulary import Vocabulary
+from mtloop.systems.search.int8_stepper import Int8Stepper
 from mtloop.systems.search.rule import Hypothesis, Rule, length_limit
 from mtloop.systems.search.stepper import EngineStepper, EnsembleStepper, Stepper
-from mtloop.systems.search.transformers_stepper import DialogueCache, TransformersStepper
+from mtloop.systems.search.transformers_stepper import Past, TransformersStepper
 
 _ROUNDING = {torch.float32: 0.01, torch.bfloat16: 0.3}  # as a share of a log-probability
+_INT8_BYTES, _TRANSFORMERS_BYTES = 2**27, 2**30  # of all the dialogues that a model remembers
 
 
 @dataclass(frozen=True)
@@ -58,8 +61,6 @@ class Runtime(Protocol):
 class EngineRuntime(Runtime):
     """One model in our network, or an ensemble."""
 
-    batches = True
-
     def __init__(
         self,
         names: Sequence[str],
@@ -71,7 +72,8 @@ class EngineRuntime(Runtime):
     ) -> None:
         wanted: Sequence[str | None] = names or [None]
         self.loaded = [load_for_decoding(name, kind, pair, device, numerics, target_code) for name in wanted]
-        self.encodings = [EncoderCache(one.engine) for one in self.loaded]
+        self.steppers = [_steppers_of(one) for one in self.loaded]
+        self.batches = numerics.precision != "int8"
         self.members = [one.model for one in self.loaded]
         self.model = first = self.members[0]
         if any(_interface(other, pair) != _interface(first, pair) for other in self.members):
@@ -82,6 +84,7 @@ class EngineRuntime(Runtime):
         self.models = [one.provenance for one in self.members]
         self.settings = {
             "precision": numerics.precision,
+            **({"engine": "onnxruntime"} if numerics.precision == "int8" else {}),
             **({"shortlist": self.loaded[0].shortlist} if numerics.shortlist else {}),
             **({"averages": "probabilities"} if self.averages_probabilities else {}),
             **({"target_code": target_code} if target_code else {}),
@@ -97,12 +100,8 @@ class EngineRuntime(Runtime):
         return length_limit(len(self.vocabulary.encode_source(request.source)))
 
     def stepper(self, jobs: Sequence[Job]) -> Stepper:
-        sides, turns = list(zip(*(job.inputs for job in jobs), strict=True)), [job.turn for job in jobs]
         wanted = [{*job.rule.spelled, *(token for side in job.inputs for token in side)} for job in jobs]
-        members = [
-            EngineStepper(one.engine, [one.of(source, side, turns) for source, side in enumerate(sides)], wanted)
-            for one in self.encodings
-        ]
+        members = [make(jobs, wanted) for make in self.steppers]
         return members[0] if len(members) == 1 else EnsembleStepper(members, self.averages_probabilities)
 
 
@@ -110,7 +109,7 @@ class TransformersRuntime(Runtime):
     batches = False
 
     def __init__(self, model: TransformersModel, pair: Pair, precision: str) -> None:
-        self.model, self.pair, self.dialogues = model, pair, DialogueCache()
+        self.model, self.pair, self.dialogues = model, pair, DialogueCache[Past](_TRANSFORMERS_BYTES)
         self.device, self.vocabulary = model.network.device, model.reader.vocabulary
         self.outputs, self.max_tokens = self.vocabulary.size, model.reader.max_tokens
         self.models, self.settings = [model.provenance], {"precision": precision}
@@ -144,6 +143,26 @@ class TransformersRuntime(Runtime):
         found = [stepped.step(zero + last, zero)[0, 0, token] for last, token in zip(before, text, strict=True)]
         if not torch.allclose(torch.stack(found), expected[0], _ROUNDING[self.model.network.dtype], atol=0.01):
             raise ValueError("it scores text differently at once and token by token")
+
+
+def _steppers_of(loaded: LoadedModel) -> Callable[[Sequence[Job], Sequence[Collection[int]]], Stepper]:
+    """Makes a stepper for some jobs and the tokens that each wants scored. They share what dialogues have read."""
+    engine = loaded.engine
+    if not isinstance(engine, Engine):
+        dialogues: DialogueCache[Any] = DialogueCache(_INT8_BYTES)
+
+        def alone(jobs: Sequence[Job], wanted: Sequence[Collection[int]]) -> Stepper:
+            [job] = jobs
+            return Int8Stepper(engine, job.inputs, wanted[0], dialogues, job.turn)
+
+        return alone
+    encodings = EncoderCache(engine)
+
+    def together(jobs: Sequence[Job], wanted: Sequence[Collection[int]]) -> Stepper:
+        sides, turns = zip(*(job.inputs for job in jobs), strict=True), [job.turn for job in jobs]
+        return EngineStepper(engine, [encodings.of(source, side, turns) for source, side in enumerate(sides)], wanted)
+
+    return together
 
 
 def _interface(model: Model, pair: Pair) -> tuple[bytes, int, str]:

@@ -1,10 +1,9 @@
-"""The device that networks run on, and the matrix product for each precision.
+"""The device that networks run on, and the matrix product in fp32 and bf16.
 
 A decoder step spends its time reading weights, so their layout and size decide its speed.
 """
 
 import platform
-import warnings
 from collections.abc import Callable
 from functools import cache
 
@@ -18,10 +17,6 @@ from mtloop.harness.core.protocol import Precision
 Product = Callable[[Tensor], Tensor]  # from fp32 rows to fp32 rows
 
 _USUAL_ROWS = 5
-_INT8_KERNEL = "linear_with_input_q_dq_qweight_dq_output_fp32"
-# Inputs take 7 bits, because without VNNI the sum of two products of 8 bits overflows. So products agree on any CPU.
-_INPUT_STEP, _INPUT_ZERO = 1 / 63, 64
-_INT8_ERROR = 0.1  # in a sum of eight products of numbers up to 1
 
 
 def choose_device(name: str) -> torch.device:
@@ -42,21 +37,12 @@ def describe_device(device: torch.device) -> str:
 
 
 def check_precision(precision: Precision, device: torch.device) -> None:
-    if precision != "int8":
-        return
-    if device.type != "cpu":
+    if precision == "int8" and device.type != "cpu":
         raise InputError("--precision int8 is for a CPU: use bf16 on a GPU, or add --device cpu.")
-    if not _works(_in_int8):
-        raise InputError(
-            "--precision int8 needs an x86 CPU and a torch that has FBGEMM's quantized operators, such as 2.13: "
-            f"use fp32 with this CPU and torch {torch.__version__}."
-        )
 
 
 def product(weight: Tensor, bias: Tensor | None, precision: Precision, gain: Tensor | None = None) -> Product:
     """`rows * gain @ weight.T + bias`"""
-    if precision == "int8":
-        return _in_int8(weight, bias, gain)
     weight = weight if gain is None else weight * gain
     if precision == "bf16":
         return _in_bf16(weight.bfloat16(), bias if bias is None else bias.bfloat16())
@@ -67,11 +53,11 @@ def product(weight: Tensor, bias: Tensor | None, precision: Precision, gain: Ten
 
 @cache
 def _works(make: Callable[[Tensor, Tensor], Product]) -> bool:
-    """Tries a product once. Its operators are private or deprecated, so a torch may lack them or have changed them."""
+    """Tries a product once. Its operators are private, so a torch may lack them or have changed them."""
     numbers = torch.arange(64, dtype=torch.float32, device="cpu").cos()
     weight, bias, rows = numbers.view(8, 8), numbers[:8], numbers[-24:].view(1, 3, 8)
     try:
-        return torch.allclose(make(weight, bias)(rows), functional.linear(rows, weight, bias), atol=_INT8_ERROR)
+        return torch.allclose(make(weight, bias)(rows), functional.linear(rows, weight, bias), atol=1e-4)
     except (AttributeError, RuntimeError, TypeError):
         return False
 
@@ -85,27 +71,3 @@ def _packed(weight: Tensor, bias: Tensor | None) -> Product:
     packed = torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_ROWS)
     multiply = torch.ops.mkldnn._linear_pointwise.op
     return lambda rows: multiply(rows, packed, bias, "none", [], "")
-
-
-def _in_int8(weight: Tensor, bias: Tensor | None, gain: Tensor | None = None) -> Product:
-    """Each row has a scale of its own, so an answer does not depend on what else is in the batch.
-
-    T5's columns differ a hundredfold in size. Moving that to the input evens out both (Xiao et al. 2023, SmoothQuant).
-    """
-    if torch.backends.quantized.engine not in ("x86", "fbgemm"):
-        raise RuntimeError("only FBGEMM has the kernel")
-    sizes = functional.normalize(weight, dim=1).norm(dim=0).clamp(min=1e-12)
-    even, columns = weight / sizes, sizes if gain is None else sizes * gain
-    steps = (even.abs().amax(dim=1) / 127).clamp(min=1e-30).double()
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # torch means to retire these tensors
-        quantized = torch.quantize_per_channel(even, steps, torch.zeros_like(steps, dtype=torch.long), 0, torch.qint8)
-    packed = torch.ops.quantized.linear_prepack(quantized, None)
-    multiply = getattr(torch.ops.quantized, _INT8_KERNEL).op  # its wrapper would take as long as a small product
-
-    def multiplied(rows: Tensor) -> Tensor:
-        rows = rows * columns
-        scale = rows.abs().amax(-1, keepdim=True)
-        result: Tensor = multiply(rows.div_(scale), _INPUT_STEP, _INPUT_ZERO, packed).mul_(scale)
-        return result if bias is None else result.add_(bias)
-
-    return multiplied

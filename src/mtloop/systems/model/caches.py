@@ -5,7 +5,7 @@ In shapes, B is the batch, W the beam's width, S the number of tokens cached and
 
 from collections import OrderedDict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import torch
 from torch import Tensor
@@ -68,6 +68,34 @@ class DecoderCache:
 class DialogueRound(NamedTuple):
     dialogue: str
     first: bool
+
+
+class _Sized(Protocol):
+    @property
+    def bytes(self) -> int: ...
+
+
+Remembered = TypeVar("Remembered", bound=_Sized)
+
+
+class DialogueCache(Generic[Remembered]):
+    """It belongs to one system. Nothing passes between dialogues, and round 0 always pays in full."""
+
+    def __init__(self, most_bytes: int) -> None:
+        self._known: OrderedDict[tuple[str, tuple[int, ...]], Remembered] = OrderedDict()
+        self._bytes, self._most_bytes = 0, most_bytes
+
+    def take(self, turn: DialogueRound, source: Sequence[int]) -> Remembered | None:
+        past = self._known.pop((turn.dialogue, tuple(source)), None)
+        self._bytes -= past.bytes if past else 0
+        return None if turn.first else past
+
+    def put(self, turn: DialogueRound, source: Sequence[int], past: Remembered) -> None:
+        self.take(turn, source)
+        while self._known and self._bytes + past.bytes > self._most_bytes:
+            self._bytes -= self._known.popitem(last=False)[1].bytes
+        self._known[turn.dialogue, tuple(source)] = past
+        self._bytes += past.bytes
 
 
 class EncoderCache:

@@ -1,4 +1,4 @@
-"""A trained network rebuilt for decoding: fewer, larger operations, at the run's precision.
+"""A trained network rebuilt for decoding: fewer, larger operations, in fp32 or bf16.
 
 Each Fused class is the class of that name in network.py, as a plain object. In shapes, B is the batch, T and S are
 lengths, D is the width, H the number of heads and V the vocabulary.

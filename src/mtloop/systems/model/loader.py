@@ -22,6 +22,7 @@ from mtloop.systems.model.dictionary import DictionaryVocabulary, code_in
 from mtloop.systems.model.engine import Engine
 from mtloop.systems.model.files import DEFAULT_MODEL, Unsupported, fetch, file_hash
 from mtloop.systems.model.folder import read_vocabulary
+from mtloop.systems.model.int8_engine import Int8Engine
 from mtloop.systems.model.model import Model
 from mtloop.systems.model.network import EncoderDecoder, reshaped
 from mtloop.systems.model.pretrained.conversion import open_control_tokens
@@ -38,7 +39,7 @@ class LoadedModel:
     """A model that is ready to decode."""
 
     model: Model  # its network has only a shape: the weights are the engine's
-    engine: Engine
+    engine: Engine | Int8Engine
     shortlist: dict[str, Any] | None  # what identifies it
 
 
@@ -85,7 +86,8 @@ def _built(
         identity = {"tokens": len(listed), "sha256": hashlib.sha256(repr(listed).encode()).hexdigest()}
         controls = (token for token in vocabulary.control_tokens if token < model.network.shape.vocabulary)
         tokens = [*listed, vocabulary.end, *controls]
-    engine = Engine(model.network, numerics.precision, tokens)
+    network, precision = model.network, numerics.precision
+    engine = Int8Engine(network, tokens) if precision == "int8" else Engine(network, precision, tokens)
     model.network.to("meta")
     return LoadedModel(model, engine, identity)
 

@@ -1,7 +1,4 @@
-"""Batched beam search, and where it begins: text that is known beforehand is read in one pass, not token by token.
-
-In shapes, B is the batch, W the beam's width and V the vocabulary.
-"""
+"""Batched beam search, and where it begins: text that is known beforehand is read in one pass, not token by token."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,7 +12,6 @@ from mtloop.systems.model.network import Padded
 from mtloop.systems.search.rule import Allowed, Hypothesis, Rule
 from mtloop.systems.search.stepper import Stepper, survivors
 
-_BLOCK = 64  # tokens
 # Post and Vilar 2018, section 5: a hypothesis this far below a finished one is only writing garbage.
 _HOPELESS_NATS = 20.0
 
@@ -55,23 +51,12 @@ class BeamSearch:
             [beam.rule.options(one.state, len(one.tokens)) for one in row]
             for beam, row in zip(beams, rows, strict=True)
         ]
-        most = max(len(named) for row in options for _, named in row)
-        log_probabilities = stepper.step(
-            self._tensor([[one.tokens[-1] if one.tokens else self.start for one in row] for row in rows]),
-            self._tensor([[one.parent for one in row] for row in rows]),
-        )  # [B, W, V]
-        named_tokens = self._tensor([[[*named, *[0] * (most - len(named))] for _, named in row] for row in options])
-        named_scores = log_probabilities.gather(2, named_tokens).tolist()
-        classes = [[int(allowed) for allowed, _ in row] for row in options]
-        alike = len({allowed for row in classes for allowed in row}) == 1
-        log_probabilities += self.masks[classes[0][0]] if alike else torch.embedding(self.masks, self._tensor(classes))
-        best_scores, best_tokens = (part.tolist() for part in best_of(log_probabilities, self.width))
-        for row, beam in enumerate(beams):
+        tokens = [[one.tokens[-1] if one.tokens else self.start for one in row] for row in rows]
+        parents = [[one.parent for one in row] for row in rows]
+        for beam, choices in zip(beams, stepper.choices(tokens, parents, options, self.masks, self.width), strict=True):
             candidates = []
             for place, one in enumerate(beam.live):
-                scores = dict(zip(best_tokens[row][place], best_scores[row][place], strict=True))
-                scores.update(zip(options[row][place][1], named_scores[row][place], strict=False))
-                candidates += beam.rule.extended(one, scores, place)
+                candidates += beam.rule.extended(one, choices[place], place)
             yield sorted(candidates, key=lambda candidate: -candidate.score)
 
     def _choose(self, beam: "_Beam", candidates: list[Hypothesis]) -> None:
@@ -86,29 +71,12 @@ class BeamSearch:
                 candidates = []
         beam.live = rule.select(candidates, self.width)
 
-    def _tensor(self, numbers: Sequence[Any]) -> Tensor:
-        return torch.tensor(numbers, dtype=torch.long, device=self.masks.device)
-
 
 @dataclass
 class _Beam:
     rule: Rule[Any]
     live: list[Hypothesis]
     finished: list[Hypothesis]
-
-
-def best_of(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """As `topk`, which on a CPU looks at one number at a time. The best lie in the blocks with the best maxima."""
-    blocks, rest = divmod(scores.size(-1), _BLOCK)
-    if blocks <= 4 * count:
-        return scores.topk(min(count, scores.size(-1)))
-    maxima = scores[..., : blocks * _BLOCK].unflatten(-1, (blocks, _BLOCK)).amax(dim=-1)
-    within = torch.arange(_BLOCK, device=scores.device)
-    tokens = (maxima.topk(count).indices[..., None] * _BLOCK + within).flatten(-2)
-    if rest:
-        tokens = torch.cat([tokens, (blocks * _BLOCK + within[:rest]).expand(*tokens.shape[:-1], -1)], dim=-1)
-    best = scores.gather(-1, tokens).topk(count)
-    return best.values, tokens.gather(-1, best.indices)
 
 
 def _after_forced_text(

@@ -5,6 +5,7 @@ In shapes, B is the batch, W the beam's width, T a length and V the vocabulary.
 
 import math
 from collections.abc import Collection, Sequence
+from functools import partial
 from typing import NamedTuple, Protocol
 
 import torch
@@ -16,6 +17,10 @@ from mtloop.systems.model.engine import Encoded, Engine, Extras
 from mtloop.systems.model.network import Memory, Padded, hiding
 
 _ROWS_SCORED_AT_ONCE = 256  # bounds memory
+_BLOCK = 64  # tokens
+
+Options = Sequence[Sequence[tuple[int, Sequence[int]]]]  # for each input and hypothesis: a class, and named tokens
+Choices = list[list[dict[int, float]]]  # for each input and hypothesis: the log-probabilities of some next tokens
 
 
 class Reading(NamedTuple):
@@ -38,6 +43,27 @@ class Stepper(Protocol):
 
     def step(self, tokens: Tensor, parents: Tensor) -> Tensor:
         """Log-probabilities [B, W, V] after each of `tokens` [B, W] is appended to the hypothesis in `parents`."""
+
+    def choices(
+        self, tokens: Sequence[list[int]], parents: Sequence[list[int]], options: Options, masks: Tensor, count: int
+    ) -> Choices:
+        """A step, of which only the `count` best tokens of each hypothesis's class are wanted, and the named ones."""
+        tensor = partial(torch.tensor, dtype=torch.long, device=masks.device)
+        found = self.step(tensor(tokens), tensor(parents))
+        most = max(len(named) for row in options for _, named in row)
+        named_tokens = tensor([[[*named, *[0] * (most - len(named))] for _, named in row] for row in options])
+        named_scores = found.gather(2, named_tokens).tolist()
+        classes = [[int(allowed) for allowed, _ in row] for row in options]
+        alike = len({allowed for row in classes for allowed in row}) == 1
+        found += masks[classes[0][0]] if alike else torch.embedding(masks, tensor(classes))
+        best_scores, best_tokens = (part.tolist() for part in best_of(found, count))
+        return [
+            [
+                dict(zip(best, scores, strict=True)) | dict(zip(named, theirs, strict=False))
+                for best, scores, (_, named), theirs in zip(*of_input, strict=True)
+            ]
+            for of_input in zip(best_tokens, best_scores, options, named_scores, strict=True)
+        ]
 
     def keep(self, rows: Sequence[int]) -> None:
         """Forget all inputs but these, which are in the order that `survivors` gives."""
@@ -126,9 +152,27 @@ class EnsembleStepper(Stepper):
         for member in self.members:
             member.keep(rows)
 
+    def conclude(self, chosen: Sequence[Sequence[int]]) -> None:
+        for member in self.members:
+            member.conclude(chosen)
+
     def _mean(self, log_probabilities: Sequence[Tensor]) -> Tensor:
         each = torch.stack(list(log_probabilities))
         return each.logsumexp(dim=0) - math.log(len(each)) if self.averages_probabilities else each.mean(dim=0)
+
+
+def best_of(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """As `topk`, which on a CPU looks at one number at a time. The best lie in the blocks with the best maxima."""
+    blocks, rest = divmod(scores.size(-1), _BLOCK)
+    if blocks <= 4 * count:
+        return scores.topk(min(count, scores.size(-1)))
+    maxima = scores[..., : blocks * _BLOCK].unflatten(-1, (blocks, _BLOCK)).amax(dim=-1)
+    within = torch.arange(_BLOCK, device=scores.device)
+    tokens = (maxima.topk(count).indices[..., None] * _BLOCK + within).flatten(-2)
+    if rest:
+        tokens = torch.cat([tokens, (blocks * _BLOCK + within[:rest]).expand(*tokens.shape[:-1], -1)], dim=-1)
+    best = scores.gather(-1, tokens).topk(count)
+    return best.values, tokens.gather(-1, best.indices)
 
 
 def survivors(going: Sequence[bool]) -> list[int]:

@@ -5,20 +5,18 @@ In shapes, W is the beam's width, T a length and V the vocabulary.
 """
 
 import inspect
-from collections import OrderedDict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
-from mtloop.systems.model.caches import DialogueRound
+from mtloop.systems.model.caches import DialogueCache, DialogueRound
 from mtloop.systems.model.huggingface.model import TransformersModel
 from mtloop.systems.model.network import Padded
 from mtloop.systems.search.stepper import OutOfPositions, Reading
 
 _TOKENS_AT_ONCE = 256  # bounds memory
-_MOST_BYTES = 2**30  # of all the dialogues that a system remembers
 # No ban outright, so that kept text can still follow the end of a line.
 _PAST_THE_LINE_NATS = 20.0
 
@@ -39,25 +37,6 @@ class Past(NamedTuple):
         return sum(one.nbytes for one in (*self.own, *self.cross, self.encoded) if one is not None)
 
 
-class DialogueCache:
-    """It belongs to one system. Nothing passes between dialogues, and round 0 always pays in full."""
-
-    def __init__(self) -> None:
-        self._known: OrderedDict[tuple[str, tuple[int, ...]], Past] = OrderedDict()
-        self._bytes = 0
-
-    def take(self, turn: DialogueRound, source: Sequence[int]) -> Past:
-        past = self._known.pop((turn.dialogue, tuple(source)), Past())
-        self._bytes -= past.bytes
-        return Past() if turn.first else past
-
-    def put(self, turn: DialogueRound, source: Sequence[int], past: Past) -> None:
-        while self._known and self._bytes + past.bytes > _MOST_BYTES:
-            self._bytes -= self._known.popitem(last=False)[1].bytes
-        self._known[turn.dialogue, tuple(source)] = past
-        self._bytes += past.bytes
-
-
 class _Step(NamedTuple):
     """The last token of one hypothesis."""
 
@@ -68,13 +47,17 @@ class _Step(NamedTuple):
 
 class TransformersStepper:
     def __init__(
-        self, model: TransformersModel, source: Sequence[int], dialogues: DialogueCache, turn: DialogueRound | None
+        self,
+        model: TransformersModel,
+        source: Sequence[int],
+        dialogues: DialogueCache[Past],
+        turn: DialogueRound | None,
     ) -> None:
         self.network, self.reader, self.source, self.dialogues = model.network, model.reader, source, dialogues
         self.context = tuple(self.reader.opening or source)
         self.can_resume = _holds_only_attention(self.network.config)
         self.turn = turn if self.can_resume else None
-        self.past = dialogues.take(self.turn, source) if self.turn else Past()
+        self.past = (self.turn and dialogues.take(self.turn, source)) or Past()
         self.cache: Any = None
         self.rows: list[tuple[int, ...]] = []  # for each row of the cache, its tokens after those of `past`
         self.steps: dict[tuple[int, ...], _Step] = {}
