@@ -6,7 +6,7 @@ from random import Random
 
 import regex
 
-from mtloop.harness.core.tags import PLACEHOLDER
+from mtloop.harness.core.tags import PLACEHOLDER, without_placeholders
 
 MAX_WORDS = 2000  # in a text that is scored: the oracle's alignment takes memory by the square of its length
 
@@ -35,7 +35,9 @@ _WORD = rf"{_RUN}(?:{_INNER}*+{_LINK}?{_INNER}*+{_RUN})*|{_UNSPACED}{_MARK}*|{_N
 # `_WORD` finds the same, but asks a score of properties of each letter. This is over twice as fast.
 _LATIN_WORD = r"[0-9A-Za-zÀ-ÖØ-öø-ɏ]++(?![^ ,.])"
 _TAIL = 16  # characters: enough to tell how a text's last word ends
+_OBJECT = "\ufffc"  # Unicode's stand-in for an object in a text
 
+_placeholder = regex.compile(PLACEHOLDER)
 _han_or_kana = regex.compile(HAN_OR_KANA)
 _unspaced_letter = regex.compile(rf"{_UNSPACED}{_MARK}*", regex.V1)
 _thai_letter = regex.compile(THAI_LETTER, regex.V1)
@@ -51,6 +53,7 @@ class WordRule:
     name: str
     pattern: "regex.Pattern[str]"
     unspaced_letter: "regex.Pattern[str]" = _han_or_kana  # what counts as a source word with no space round it
+    tagged: bool = False  # a placeholder is one word, and takes one key
 
     def spans(self, text: str) -> list[tuple[int, int]]:
         return list(_spans(self.pattern, text))
@@ -67,8 +70,13 @@ class WordRule:
         words = self.split(f"{text[-_TAIL:]}a")
         return words[-1] != "a" or (bool(text[-1:].strip()) and bool(_thai_letter.match(words[-2])))
 
+    def keys(self, text: str) -> str:
+        """`text` with a character for each key that types it."""
+        return _placeholder.sub(_OBJECT, text) if self.tagged else text
+
     def source_words(self, source: str) -> int:
-        """As translators count: what stands between spaces, punctuation aside, and each unspaced letter."""
+        """As translators count: what stands between spaces, punctuation and tags aside, and each unspaced letter."""
+        source = without_placeholders(source) if self.tagged else source
         return max(1, sum(any(map(str.isalnum, word)) for word in _spaced(self.unspaced_letter, source).split()))
 
 
@@ -76,13 +84,13 @@ RAW = WordRule("raw-2", regex.compile(rf"{_LATIN_WORD}|(?! )(?:{_WORD})", regex.
 # Only stored runs have it. It takes a whole phrase of Thai for one word, and splits a word at an invisible character.
 RAW_1 = WordRule("raw-1", regex.compile(rf"{_RUN_1}(?:{_LINK}{_RUN_1})*|{_NOT_SPACE}", regex.V1))
 TOKENIZED = WordRule("spaces-1", regex.compile(rf"{_NOT_SPACE}+"))
-TAGGED = WordRule("tags-1", regex.compile(rf"{PLACEHOLDER}|{RAW.pattern.pattern}", regex.V1), _unspaced_letter)
+TAGGED = WordRule("tags-1", regex.compile(rf"{PLACEHOLDER}|{RAW.pattern.pattern}", regex.V1), _unspaced_letter, True)
 WORD_RULES = {rule.name: rule for rule in (RAW, RAW_1, TOKENIZED, TAGGED)}
 
 
-def word_rule(tokenized: bool) -> WordRule:
+def word_rule(tokenized: bool, tags: bool = False) -> WordRule:
     """For a new run."""
-    return TOKENIZED if tokenized else RAW
+    return TAGGED if tags else TOKENIZED if tokenized else RAW
 
 
 def raw_rules_agree(text: str) -> bool:

@@ -5,7 +5,7 @@ import pickle
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
@@ -13,6 +13,7 @@ from tempfile import SpooledTemporaryFile
 from mtloop.harness.core.dialogue import MAX_LINE_CHARACTERS
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair, Tag, standard_code
+from mtloop.harness.data.formats.inline_codes import Numbering, pieces_of_text
 
 log = logging.getLogger(__name__)
 
@@ -21,6 +22,8 @@ _MOST_PAIRS = 1000
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CANARY = re.compile(r"\bcanary guid\b", re.IGNORECASE)  # marks a set, so that it can be found in training data
 _UNTRANSLATED = "without a translation"
+
+Address = tuple[int, int]  # in XLIFF: the unit, from 1, and the segment in it, from 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +35,8 @@ class Record:
     draft: str | None = None
     document: str | None = None
     other_references: tuple[str, ...] = ()
+    numbering: Numbering | None = field(default=None, compare=False, kw_only=True)  # of its codes, if they are kept
+    address: Address | None = field(default=None, compare=False, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -90,6 +95,8 @@ class DataFile:
     account: Account = field(default_factory=lambda: Account(""))
     declared: dict[Languages, None] = field(default_factory=dict)  # in the order met
     marked: tuple[bool, bool] = (False, False)  # whether the file names the variety that is asked for, on each side
+    tags: bool = False  # inline codes are kept, as placeholders
+    untranslated: bool = False  # segments without a reference are read even if others have one
     doubts: Counter[str] = field(default_factory=Counter)
     _first_doubted: dict[str, str] = field(default_factory=dict)
     _varieties: tuple[list[str], list[str]] = field(default_factory=lambda: ([], []))  # the tags read on each side
@@ -237,6 +244,7 @@ def listed(names: Iterable[str]) -> str:
 def checked(placed: Placed, file: DataFile) -> Iterator[Record]:
     """A reader's records, held to the limits. Its doubts become warnings at the end."""
     any_text = False
+    placed = ((place, with_placeholders(record)) for place, record in placed) if file.tags else placed
     for position, (place, record) in enumerate(_translated_if_any(_within_limits(placed, file), file)):
         if is_canary(record):
             file.account.skip("holding a canary string", place)
@@ -253,6 +261,18 @@ def checked(placed: Placed, file: DataFile) -> Iterator[Record]:
         )
     for warning in file.warnings():
         log.warning("%s", warning)
+
+
+def with_placeholders(record: Record) -> Record:
+    """For the tags that are written in its texts. TMX and XLIFF say what their codes are, and all else is text."""
+    if record.numbering is not None:
+        return record
+    numbering = Numbering(pieces_of_text(record.source))
+    reference, draft = (text and numbering.read(text) for text in (record.reference, record.draft))
+    others = tuple(map(numbering.read, record.other_references))
+    return replace(
+        record, source=numbering.source, reference=reference, draft=draft, other_references=others, numbering=numbering
+    )
 
 
 def _within_limits(placed: Placed, file: DataFile) -> Placed:
@@ -275,7 +295,10 @@ def _translated_if_any(placed: Placed, file: DataFile) -> Placed:
     with SpooledTemporaryFile(1 << 20) as waiting:
         count, first, translated = 0, "", False
         for place, record in placed:
-            if record.reference is not None:
+            if file.untranslated:
+                translated = translated or record.reference is not None
+                yield place, record
+            elif record.reference is not None:
                 if count and not translated:
                     file.account.skipped[_UNTRANSLATED] = count, first
                 translated = True

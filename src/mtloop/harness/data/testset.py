@@ -10,7 +10,7 @@ from array import array
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeGuard, cast, overload
@@ -21,7 +21,8 @@ from mtloop.harness.core.dialogue import Segment
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair, Tag
 from mtloop.harness.core.words import INVISIBLE, MAX_WORDS, is_too_long
-from mtloop.harness.data.dataset import DataFile, Dataset, Record, checked, listed, without_canaries
+from mtloop.harness.data.dataset import DataFile, Dataset, Record, checked, listed, with_placeholders, without_canaries
+from mtloop.harness.data.formats.inline_codes import Numbering
 from mtloop.harness.data.formats.registry import ROLES, format_of, read_records
 from mtloop.harness.data.frames import as_file, is_frame
 from mtloop.harness.data.lines import aligned, read_lines
@@ -47,6 +48,18 @@ class TestSet:
     total: int  # whatever the limit
     tokenized: bool = False  # known only of a named set
     canaries: Sequence[int] = ()  # the data's rows that were left out as such, from 0
+    numberings: Mapping[int, Numbering] | None = field(default=None, repr=False)  # of segments' codes, if they are kept
+
+    def with_placeholders(self, lines: list[str]) -> list[str]:
+        """Translations of the segments, such as a system's output, with their tags numbered as in the sources."""
+        if self.numberings is None:
+            return lines
+        lines = list(lines)
+        for one in self.segments:
+            if one.position < len(lines):
+                numbering = self.numberings.get(one.position) or Numbering([one.source])
+                lines[one.position] = numbering.read(lines[one.position])
+        return lines
 
     @property
     def extent(self) -> tuple[int, int, Sequence[int]]:
@@ -67,7 +80,7 @@ class TestSet:
 
 
 def read_texts(
-    source: Text, reference: References, draft: Text | None, encoding: str, limit: int | None = None
+    source: Text, reference: References, draft: Text | None, encoding: str, limit: int | None = None, tags: bool = False
 ) -> TestSet:
     references = reference_sides(reference)
     sides = {"source": source} | references | ({} if draft is None else {"draft": draft})
@@ -75,18 +88,24 @@ def read_texts(
         Record(row[0], row[1], None if draft is None else row[-1], None, row[2 : 1 + len(references)])
         for row in side_by_side(sides, encoding)
     )
-    found = _gathered(records, limit)
+    found = _gathered(records, limit, tags)
     if not any(segment.source for segment in found.segments):
         raise InputError(f"There is no text in {name_of(source, 'source')}: give one sentence a line.")
     return _with_short_texts(found, name_of(reference, "reference"), name_of(draft, "draft"))
 
 
 def read_data(
-    data: Data, columns: Columns, draft: Text | None, pair: Pair, encoding: str, limit: int | None = None
+    data: Data,
+    columns: Columns,
+    draft: Text | None,
+    pair: Pair,
+    encoding: str,
+    limit: int | None = None,
+    tags: bool = False,
 ) -> TestSet:
     """A `draft` takes the place of the data's own."""
-    dataset = opened(data, columns, pair, encoding)
-    found = replace(_gathered(_with_references(dataset), limit), canaries=dataset.account.canaries)
+    dataset = opened(data, columns, pair, encoding, tags)
+    found = replace(_gathered(_with_references(dataset), limit, tags), canaries=dataset.account.canaries)
     tell_of_skipped(dataset)
     if not any(segment.source for segment in found.segments):
         raise InputError(f"There is no segment in {dataset.name}: `mtloop data show` says how it was read.")
@@ -128,15 +147,17 @@ def names_of(data: Data | None, columns: Columns | None, **sides: References | N
     return dict.fromkeys([*sides, "data"], name_of(data, "data")) | {"columns": column_roles(columns)}
 
 
-def opened(data: Data, columns: Columns, pair: Pair, encoding: str) -> Dataset:
+def opened(
+    data: Data, columns: Columns, pair: Pair, encoding: str, tags: bool = False, untranslated: bool = False
+) -> Dataset:
     """`open_data` for arguments that come from a user's program, and may be of any type."""
     if is_frame(data):
         with as_file(data) as file:
-            saved = open_data(file, pair, "utf-8", column_roles(columns))
+            saved = open_data(file, pair, "utf-8", column_roles(columns), tags, untranslated)
             return Dataset("the DataFrame", saved.account, iter(list(saved.records)))
     if not isinstance(data, str | os.PathLike):
         raise InputError(f"The data is {data!r:.40}: give a path, a test set's name or a DataFrame.")
-    return open_data(data, pair, encoding, column_roles(columns))
+    return open_data(data, pair, encoding, column_roles(columns), tags, untranslated)
 
 
 def column_roles(columns: Columns | None, roles: Sequence[str] = ROLES) -> dict[str, str]:
@@ -148,19 +169,27 @@ def column_roles(columns: Columns | None, roles: Sequence[str] = ROLES) -> dict[
 
 
 def open_data(
-    name: str | os.PathLike[str], pair: Pair, encoding: str = "utf-8", columns: Mapping[str, str] | None = None
+    name: str | os.PathLike[str],
+    pair: Pair,
+    encoding: str = "utf-8",
+    columns: Mapping[str, str] | None = None,
+    tags: bool = False,
+    untranslated: bool = False,
 ) -> Dataset:
-    """A file may still be refused while its records are read, so read them to the end before relying on any."""
+    """A file may still be refused while its records are read, so read them to the end before relying on any.
+
+    `tags` keeps inline codes, and `untranslated` the segments that lack a reference where others have one.
+    """
     name, columns = os.fspath(name), _known_roles(columns or {})
     if os.path.isfile(name):
-        file = DataFile(Path(name), pair, encoding, columns)
+        file = DataFile(Path(name), pair, encoding, columns, tags=tags, untranslated=untranslated)
         if pair != pair.without_varieties():
             file.marked = _marked_sides(DataFile(file.path, pair, encoding, columns))
         return Dataset(name, file.account, checked(read_records(file, format_of(file.path)), file))
     if named := open_named(name, pair):
         if columns:
             raise InputError(f"{name} is a named set, whose columns are known: drop --column.")
-        return named
+        return replace(named, records=map(with_placeholders, named.records)) if tags else named
     if os.path.exists(name):
         raise InputError(f"{name} is a folder or a pipe: give the path of a saved file.")
     raise InputError(f"There is no file or named set {name}: check the path.")
@@ -228,7 +257,7 @@ def lines_for(found: TestSet, text: Text, role: str, encoding: str) -> list[str]
             f"{name_of(text, role)} has {len(lines):,} lines, and the data {found.total:,} segments: "
             "give one line for each."
         )
-    return lines
+    return found.with_placeholders(lines)
 
 
 def side_by_side(sides: dict[str, Text], encoding: str) -> Iterator[tuple[str, ...]]:
@@ -290,9 +319,9 @@ def _warning_of_lookalikes(lines: Iterable[str], name: str, unit: str = "Line") 
             )
 
 
-def _gathered(records: Iterator[Record], limit: int | None) -> TestSet:
+def _gathered(records: Iterator[Record], limit: int | None, tags: bool) -> TestSet:
     """Files are checked to their ends, whatever the limit."""
-    total = 0
+    total, numberings = 0, {}
 
     def wanted() -> Iterator[Segment]:
         nonlocal total
@@ -301,13 +330,15 @@ def _gathered(records: Iterator[Record], limit: int | None) -> TestSet:
             if has_text := record.source or record.reference or record.draft:
                 total = position + 1
             if limit is None or position < limit:
+                if tags and (record := with_placeholders(record)).numbering:
+                    numberings[position] = record.numbering
                 empty.append(segment_of(record, position))
                 if has_text:
                     yield from empty
                     empty.clear()
 
     segments = Spool(wanted())
-    return TestSet(segments, total)
+    return TestSet(segments, total, numberings=numberings if tags else None)
 
 
 def segment_of(record: Record, position: int) -> Segment:

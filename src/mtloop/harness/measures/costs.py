@@ -60,20 +60,20 @@ def paper_cost(revision: Revision, words: WordRule) -> int:
             unknown += span.old is None and span.op != "blank"  # at least one word went
         old += " " if span.old is None else span.old
     hit = sum(bisect_left(removed, start) < bisect_left(removed, end) for start, end in words.spans(old))
-    typed = sum(not character.isspace() for span in revision.spans if span.op in _TYPING for character in span.new)
+    typed = sum(not key.isspace() for span in revision.spans if span.op in _TYPING for key in words.keys(span.new))
     return hit + unknown + typed
 
 
 def imtlab_cost(revision: Revision, words: WordRule) -> int:
     """Huang et al. 2023: 1 for each deletion, replacement or blank, and 1 for each typed character."""
-    return sum((span.op in _REMOVING) + len(span.new) * (span.op in _TYPING) for span in revision.spans)
+    return sum((span.op in _REMOVING) + len(words.keys(span.new)) * (span.op in _TYPING) for span in revision.spans)
 
 
 def keys_and_mouse_actions(revision: Revision, words: WordRule) -> int:
     """Barrachina et al. 2009. Typing over a selected span takes no key to delete it."""
     touched = [span for span in revision.spans if span.op != "keep"]
     deleted = sum(span.op == "delete" or (span.op == "blank" and bool((span.old or "").strip())) for span in touched)
-    return len(touched) + deleted + sum(len(span.new) for span in touched)
+    return len(touched) + deleted + sum(len(words.keys(span.new)) for span in touched)
 
 
 COSTS = {
@@ -143,7 +143,8 @@ class Cost:
     def of(self, dialogue: Dialogue) -> Iterator[Sequence[float]]:
         first, final = dialogue.rounds[0], dialogue.closing.text
         by_hand = dialogue.closing if ALIGNED in first.details else post_edit(first.text or "", final, self.words)
-        to_accept, scale = self.definition.to_accept, max(len(final), 1) if self.definition.per == "character" else 1
+        to_accept = self.definition.to_accept
+        scale = max(len(self.words.keys(final)), 1) if self.definition.per == "character" else 1
         for number, revision in enumerate(dialogue.revisions):
             cost = self._cost(revision) + to_accept * (number == len(dialogue.rounds))
             yield cost / scale, (self._cost(by_hand) + to_accept) / scale if number == 0 else 0

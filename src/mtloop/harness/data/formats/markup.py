@@ -6,7 +6,7 @@ Nothing that a file points to is ever loaded.
 import html
 import re
 import sys
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -28,10 +28,10 @@ _MAX_PROLOG_BYTES = 1_000_000
 _CHUNK_BYTES = 32_768
 
 # Lone surrogates are in no text, so they can stand for what was taken out.
-_CODE, _BREAK = "\udc00", "\udc01"
+LEFT_OUT, _BREAK = "\udc00", "\udc01"
 
-_NATIVE_CODES = {"bpt", "ept", "ph", "it", "ut", "x", "bx", "ex", "sc", "ec"}
-_ENCLOSING_CODES = {"g", "pc", "hi"}
+NATIVE_CODES = {"bpt", "ept", "ph", "it", "ut", "x", "bx", "ex", "sc", "ec"}
+ENCLOSING_CODES = {"g", "pc", "hi"}
 _DELETED = {"x-sdl-deleted", "x-sdl-feedback-deleted"}  # tracked changes in Trados
 _MEMOQ_CHANGE = "{MQXliff}tctype"
 # memoQ wraps a special character, or what the original had in a tag's place, in a code of its own.
@@ -42,7 +42,7 @@ _BREAK_CODE = re.compile(
     re.IGNORECASE,
 )
 _CONTROL_CHARACTER = re.compile(r"invalid (?:xml)?Char value (\d+)")  # in libxml2's messages
-_GAP = re.compile(f"(?<! )( *+)([{_CODE}{_BREAK}][{_CODE}{_BREAK} ]*+)")
+_GAP = re.compile(f"(?<! )( *+)([{LEFT_OUT}{_BREAK}][{LEFT_OUT}{_BREAK} ]*+)")
 
 FORBIDDEN = re.compile(r"([\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff])")  # in XML 1.0, even if escaped
 
@@ -114,6 +114,18 @@ def elements(path: Path, units: Collection[str]) -> Iterator[tuple[str, Element]
                 return
             if (held := held + len(chunk)) > (most := MAX_UNIT_BYTES if unit_depth else MAX_OTHER_BYTES):
                 raise _over(f"an element of over {most:,} bytes", element, path)
+
+
+def whole_tree(path: Path) -> tuple[Any, bytes]:
+    """With its comments and all else, so that it can be written again. Beside it, how the file begins."""
+    root_of(path)
+    with opened(path) as file:
+        content = file.read(MAX_OTHER_BYTES + 1)
+    if len(content) > MAX_OTHER_BYTES:
+        raise InputError(f"{path} is over {MAX_OTHER_BYTES:,} bytes, too large to write into: split it.")
+    deque(elements(path, ()), maxlen=0)  # refuses all but harmless faults, which the parser below then passes over
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, strip_cdata=False, huge_tree=True, recover=True)
+    return etree.fromstring(content, parser).getroottree(), content[:4]
 
 
 def _parser(huge: bool) -> Any:
@@ -190,7 +202,7 @@ def stand_in(code: str) -> str:
         code = html.unescape(wrapped[2])
         if wrapped[1] == "ch" and (code == "\xa0" or not is_break(code)) and len(code) == 1:
             return code
-    return _BREAK if is_break(code) else _CODE
+    return _BREAK if is_break(code) else LEFT_OUT
 
 
 def is_break(code: str) -> bool:
@@ -201,7 +213,7 @@ def count_codes(element: Element | None) -> int:
     """How many inline codes `text_of` leaves out."""
     if element is None or not len(element):
         return 0
-    return sum(name_of(inner) in _NATIVE_CODES or name_of(inner) in _ENCLOSING_CODES for inner in element.iter())
+    return sum(name_of(inner) in NATIVE_CODES or name_of(inner) in ENCLOSING_CODES for inner in element.iter())
 
 
 def _pieces(element: Element, path: Path, codes: Mapping[str, str]) -> Iterator[str]:
@@ -209,24 +221,30 @@ def _pieces(element: Element, path: Path, codes: Mapping[str, str]) -> Iterator[
     for inner in element:
         name = name_of(inner)
         if not name:
-            raise InputError(
-                f"{path} uses the undefined {inner.text:.40} near line {element.sourceline}: write its text."
-            )
-        if name in _NATIVE_CODES:
+            raise undefined_entity(inner, element, path)
+        if name in NATIVE_CODES:
             kept_apart = codes.get(inner.get("id" if name == "x" else "dataRef"))
             code = inner.text or kept_apart or inner.get("equiv-text") or inner.get("equiv", "")
             typed = _BREAK_TYPES.intersection(map(inner.get, ("ctype", "type", "subType")))
             yield _BREAK if typed else stand_in(code)
         elif name == "cp":
-            yield _character(inner, path)
-        elif inner.get("mtype") in _DELETED or inner.get(_MEMOQ_CHANGE) == "del":
-            yield _CODE
+            yield character_of(inner, path)
+        elif is_deleted(inner):
+            yield LEFT_OUT
         else:
             yield from _pieces(inner, path, codes)
         yield inner.tail or ""
 
 
-def _character(element: Element, path: Path) -> str:
+def undefined_entity(entity: Element, parent: Element, path: Path) -> InputError:
+    return InputError(f"{path} uses the undefined {entity.text:.40} near line {parent.sourceline}: write its text.")
+
+
+def is_deleted(element: Element) -> bool:
+    return element.get("mtype") in _DELETED or element.get(_MEMOQ_CHANGE) == "del"
+
+
+def character_of(element: Element, path: Path) -> str:
     digits = element.get("hex", "")
     number = int(digits, 16) if re.fullmatch(r"[0-9a-fA-F]{1,8}", digits) else -1
     if not 0 <= number <= sys.maxunicode or 0xD800 <= number <= 0xDFFF:

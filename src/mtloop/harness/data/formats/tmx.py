@@ -9,6 +9,7 @@ from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair, closest_tags
 from mtloop.harness.data.dataset import DataFile, Placed, Record, Translation, listed
 from mtloop.harness.data.formats.confirmation import UNCONFIRMED, Standing
+from mtloop.harness.data.formats.inline_codes import Numbering, pieces_of_xml
 from mtloop.harness.data.formats.markup import (
     XML_LANG,
     Element,
@@ -75,20 +76,24 @@ def _record(unit: Element, original: str, file: DataFile, place: str) -> Record 
         return None
     reserved = _tag(file.columns.get("reference", ""))
     source = _chosen(0, [tag for tag in sources if tag != reserved] or sources, original, file, place)
-    if not (texts := _texts(variants.get(source, []), file)):
+    if not (sides := _with_text(variants.get(source, []), file)):
         file.account.skip("without source text", place)
         return None
     target = _chosen(1, [tag for tag in targets if tag != source], original, file, place)
     # A language that is repeated gives further references, and so does the source's if it is the target's too.
-    references = _texts(variants[target], file) if target else texts[1:] * (source in targets)
+    sides = sides[:1] + (_with_text(variants[target], file) if target else sides[1:] * (source in targets))
+    (text, *references), numbering = _texts(sides, file)
     file.keep_apart((tag_of(source), tag_of(target)), place)
-    file.account.drop_codes(sum(count_codes(one) for tag in (source, target) for one in variants.get(tag, [])), place)
+    if not file.tags:
+        dropped = sum(count_codes(one) for tag in (source, target) for one in variants.get(tag, []))
+        file.account.drop_codes(dropped, place)
     if language_of(original) == file.wanted[1] and (file.wanted[0] != file.wanted[1] or original == target):
         file.doubt("units that were translated the other way", place)
     if references and (standing := _standing(unit, variants[target or source][0].getparent())).is_unconfirmed:
         file.doubt(UNCONFIRMED, place)
-        return Record(texts[0], None, references[0] if standing.by_machine else None, _document(unit))
-    return Record(texts[0], references[0] if references else None, None, _document(unit), tuple(references[1:]))
+        return Record(text, None, references[0] if standing.by_machine else None, _document(unit), numbering=numbering)
+    first = references[0] if references else None
+    return Record(text, first, None, _document(unit), tuple(references[1:]), numbering=numbering)
 
 
 def _declare(tags: list[str | None], original: str | None, file: DataFile) -> None:
@@ -129,8 +134,17 @@ def _choice(side: int, tags: list[str], file: DataFile) -> str:
     return f"--pair {file.pair} --column {_ROLES[side]}={tags[0]}"
 
 
-def _texts(segments: list[Element], file: DataFile) -> list[str]:
-    return [text for segment in segments if (text := text_of(segment, file.path))]
+def _with_text(segments: list[Element], file: DataFile) -> list[tuple[Element, str]]:
+    return [(segment, text) for segment in segments if (text := text_of(segment, file.path))]
+
+
+def _texts(sides: list[tuple[Element, str]], file: DataFile) -> tuple[list[str], Numbering | None]:
+    """The source comes first."""
+    if not file.tags:
+        return [text for _, text in sides], None
+    source, *others = (pieces_of_xml(segment, file.path) for segment, _ in sides)
+    numbering = Numbering(source)
+    return [numbering.source, *map(numbering.text, others)], numbering
 
 
 def _standing(unit: Element, variant: Element) -> Standing:
