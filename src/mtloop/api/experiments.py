@@ -14,6 +14,7 @@ from mtloop.catalogue import check_of_people
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
 from mtloop.harness.core.protocol import Precision
+from mtloop.harness.core.tags import Tags
 from mtloop.harness.data.testset import Columns, Data, References, Text
 from mtloop.harness.editors.editor import Editor
 from mtloop.harness.experiments import experiment_files
@@ -58,6 +59,7 @@ def simulate(
     columns: Columns | None = None,
     pair: str = "en-de",
     tokenized: bool = False,
+    tags: Tags = "drop",
     encoding: str = "utf-8",
     limit: int | None = None,
     seed: int = 0,
@@ -91,6 +93,7 @@ def simulate(
         columns: The column of `data` for each role, such as {"reference": "German"}.
         pair: The source and the target language.
         tokenized: The text is tokenized, so words are split at spaces.
+        tags: "keep" turns inline codes into placeholders, which count as one word each.
         encoding: Of the files.
         limit: Use only so many segments, from the first.
         seed: Of every random draw.
@@ -127,6 +130,7 @@ def constraints(
     columns: Columns | None = None,
     pair: str = "en-de",
     tokenized: bool = False,
+    tags: Tags = "drop",
     encoding: str = "utf-8",
     limit: int | None = None,
     seed: int = 0,
@@ -166,6 +170,7 @@ def replay(
     columns: Columns | None = None,
     pair: str | None = None,
     tokenized: bool = False,
+    tags: Tags = "drop",
     encoding: str = "utf-8",
     limit: int | None = None,
     seed: int = 0,
@@ -202,6 +207,7 @@ def _replay_templates(
     from_run: int | str, systems: Systems, cost: CostChoice, metrics: Metrics, db: Location, resume: bool, **given: Any
 ) -> Report:
     extra = [key for key in _NOT_WITH_FROM_RUN if given.pop(key, None)] + ["workers"] * (given.get("workers", 1) != 1)
+    extra += ["tags"] * (given.get("tags") == "keep")
     if extra:
         raise InputError(f"--from-run does not go with --{extra[0].replace('columns', 'column')}: leave one out.")
     specs, measures = SystemSpec.each(systems), OwnMeasures(cost, metrics)
@@ -230,6 +236,7 @@ def bench(
     columns: Columns | None = None,
     pair: str = "en-de",
     tokenized: bool = False,
+    tags: Tags = "drop",
     encoding: str = "utf-8",
     limit: int | None = None,
     seed: int = 0,
@@ -287,6 +294,7 @@ def run(
     columns: Columns | None = _AS_IN_FILE,
     pair: str = _AS_IN_FILE,
     tokenized: bool = _AS_IN_FILE,
+    tags: Tags = _AS_IN_FILE,
     encoding: str = _AS_IN_FILE,
     limit: int | None = _AS_IN_FILE,
     seed: int = _AS_IN_FILE,

@@ -4,6 +4,7 @@ from mtloop.api.experiments import Rounds
 from mtloop.api.keywords import checked_keywords
 from mtloop.api.reports import compared
 from mtloop.harness.core.protocol import Precision
+from mtloop.harness.core.tags import Tags
 from mtloop.harness.data.outputs import Outputs
 from mtloop.harness.data.testset import Columns, Data, References, Text
 from mtloop.harness.editors.editor import Editor
@@ -32,6 +33,7 @@ def compare(
     columns: Columns | None = None,
     pair: str = "en-de",
     tokenized: bool = False,
+    tags: Tags = "drop",
     encoding: str = "utf-8",
     limit: int | None = None,
     seed: int = 0,

@@ -9,6 +9,7 @@ from mtloop.api.keywords import checked_keywords
 from mtloop.catalogue import check_comparable, check_timed, experiment_of, summary_of
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
+from mtloop.harness.core.tags import Tags
 from mtloop.harness.data.testset import Columns, Data, References, Text
 from mtloop.harness.experiments.agreement import Matches, Side, agreement_layout, agreement_of
 from mtloop.harness.experiments.plan import without_ter
@@ -48,6 +49,7 @@ def score(
     columns: Columns | None = None,
     pair: str = "en-de",
     tokenized: bool = False,
+    tags: Tags = "drop",
     encoding: str = "utf-8",
     limit: int | None = None,
     seed: int = 0,
@@ -64,7 +66,14 @@ def score(
         metrics: Your own. They are given empty sources, unless the texts come from `data`.
     """
     reading = Reading.of(
-        pair=pair, tokenized=tokenized, encoding=encoding, limit=limit, seed=seed, ter=ter, ignore_case=ignore_case
+        pair=pair,
+        tokenized=tokenized,
+        tags=tags,
+        encoding=encoding,
+        limit=limit,
+        seed=seed,
+        ter=ter,
+        ignore_case=ignore_case,
     )
     return score_texts(hypothesis, reference, data, columns, reading, load_metrics(metrics))
 

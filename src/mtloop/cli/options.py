@@ -35,6 +35,9 @@ Columns = Annotated[
 ]
 Pair = Annotated[str, Option(metavar="XX-YY", help="Source and target language, such as en-de or en-pt-BR.")]
 Tokenized = Annotated[bool, Option("--tokenized", help="The text is tokenized: words are split at spaces.")]
+Tags = Annotated[
+    Literal["drop", "keep"], Option(help="keep turns inline codes into placeholders, which count as one word each.")
+]
 Encoding = Annotated[str, Option(metavar="NAME", help="Of the text that is read.")]
 Limit = Annotated[int | None, Option(metavar="N", help="Use only the first N lines.")]
 Seed = Annotated[int, Option(metavar="N", help="Of every random draw.")]

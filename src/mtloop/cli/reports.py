@@ -147,6 +147,7 @@ def score(
     columns: options.Columns = None,
     pair: options.Pair = "en-de",
     tokenized: options.Tokenized = False,
+    tags: options.Tags = "drop",
     encoding: options.Encoding = "utf-8",
     limit: options.Limit = None,
     seed: options.Seed = 0,

@@ -3,8 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from typing import Literal
+
+Tags = Literal["drop", "keep"]  # what becomes of inline codes
 
 PLACEHOLDER = r"<(?:[1-9][0-9]{0,3}/?|/[1-9][0-9]{0,3})>"
+_PRIVATE_USE = 0xF0000
 
 _placeholder = re.compile(f"({PLACEHOLDER})")
 _run = re.compile(rf"(?<! ) *+(?:{PLACEHOLDER} *+)++")
@@ -39,6 +43,16 @@ def without_placeholders(text: str) -> str:
         return " " if " " in found[0] or ("/>" in found[0] and after.isalnum() and not before.isspace()) else ""
 
     return _run.sub(gap, text).strip() if "<" in text else text
+
+
+def as_signs(text: str) -> str:
+    """Each placeholder as a character of its own for private use, with spaces round it: one word to any scorer."""
+
+    def sign(found: re.Match[str]) -> str:
+        tag = found[0]
+        return f" {chr(_PRIVATE_USE + 3 * int(tag.strip('</>')) + is_opening(tag) + 2 * is_closing(tag))} "
+
+    return _placeholder.sub(sign, text)
 
 
 def are_intact(text: str, source: str) -> bool:

@@ -9,11 +9,12 @@ from typing import Any, cast
 
 from mtloop.harness.core.errors import InputError, require, require_unix
 from mtloop.harness.core.fields import Json
+from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.protocol import System, expect_segments
 from mtloop.harness.core.tokenization import warn_if_tokenized
 from mtloop.harness.core.words import word_rule
 from mtloop.harness.data import testset
-from mtloop.harness.data.outputs import Outputs, find_outputs, read_outputs
+from mtloop.harness.data.outputs import Lines, Outputs, find_outputs, read_outputs
 from mtloop.harness.data.testset import Columns, Data, References, TestSet, Text, name_of
 from mtloop.harness.editors.editor import EditorSpec
 from mtloop.harness.experiments.automatic import AutomaticExperiment
@@ -62,7 +63,7 @@ class Plan:
             if opening := self.experiment.opening(settings, len(segments)):
                 log.info("%s", opening)
             store = closing.enter_context(Store(self.db, create=True))
-            words = word_rule(settings.tokenized)
+            words = word_rule(settings.tokenized, settings.keeps_tags)
             provenance = self.measures.noted_in(provenance_of(segments, settings.languages, words))
             if self.experiment.chooses_editors:
                 ways = ways_of(self.experiment, settings, self.editor, executor.arms)
@@ -155,11 +156,14 @@ def plan(
     if data is None:
         assert source is not None
         assert reference is not None
-        found = testset.read_texts(source, reference, draft, reading.encoding, reading.limit)
+        found = testset.read_texts(source, reference, draft, reading.encoding, reading.limit, reading.keeps_tags)
     else:
-        found = testset.read_data(data, columns or (), draft, reading.languages, reading.encoding, reading.limit)
+        found = testset.read_data(
+            data, columns or (), draft, reading.languages, reading.encoding, reading.limit, reading.keeps_tags
+        )
     for file, lines in zip(files, read_outputs(files, reading.encoding, found), strict=True):
         specs.append(SystemSpec(file.name, lines, file.as_system(reading.encoding)))
+    specs = [with_placeholders(spec, found, reading.languages) for spec in specs] if reading.keeps_tags else specs
     if "draft" not in experiment.own_settings or found.lacks_drafts:
         _refuse_missing_drafts(experiment, specs, found)
         found = found.less_drafts()
@@ -178,6 +182,16 @@ def plan(
         require_unix("--workers", "leave it out")
     check_usable(db)
     return Plan(experiment, settings, specs, editor, measures, found, db, resume)
+
+
+def with_placeholders(spec: SystemSpec, found: TestSet, pair: Pair) -> SystemSpec:
+    """A file of outputs has its tags as the data writes them. Workers get it as an object, as it is numbered here."""
+    if not (isinstance(spec.kind, type) and issubclass(spec.kind, Lines)):
+        return spec
+    system = cast(Lines, spec.load(pair, "cpu"))
+    expect_segments(system, *found.extent)
+    system.lines = found.with_placeholders(system.lines)
+    return SystemSpec(spec.label, system)
 
 
 def without_ter(metrics: Metrics) -> tuple[Metrics, str | None]:

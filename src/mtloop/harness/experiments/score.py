@@ -11,6 +11,7 @@ from mtloop.harness.core.progress import progress_bar
 from mtloop.harness.core.tokenization import warn_if_tokenized
 from mtloop.harness.data import testset
 from mtloop.harness.data.dataset import Record
+from mtloop.harness.data.formats.inline_codes import Numbering, pieces_of_text
 from mtloop.harness.data.testset import (
     Columns,
     Data,
@@ -53,15 +54,25 @@ def score_texts(
             raise InputError(f"The metric {wanting[0]} reads the sources: give --data, or use `mtloop compare`.")
         sides = {"hypothesis": hypothesis} | testset.reference_sides(reference)
         rows = list(side_by_side(sides, reading.encoding))[: reading.limit]
+        rows = list(map(_with_placeholders, rows)) if reading.keeps_tags else rows
         segments = [
             testset.segment_of(Record("", row[1], other_references=row[2:]), position)
             for position, row in enumerate(rows)
         ]
         return _scored([row[0] for row in rows], segments, names, reading, metrics)
-    found = testset.read_data(data, columns or (), None, reading.languages, reading.encoding, reading.limit)
+    found = testset.read_data(
+        data, columns or (), None, reading.languages, reading.encoding, reading.limit, reading.keeps_tags
+    )
     texts = testset.lines_for(found, hypothesis, "hypothesis", reading.encoding)
     reading = reading.model_copy(update={"tokenized": reading.tokenized or found.tokenized})
     return _scored([texts[one.position] for one in found.segments], list(found.segments), names, reading, metrics)
+
+
+def _with_placeholders(row: tuple[str, ...]) -> tuple[str, ...]:
+    """With no source, the tags are numbered as the first reference has them."""
+    hypothesis, reference, *others = row
+    numbering = Numbering(pieces_of_text(reference))
+    return numbering.read(hypothesis), numbering.source, *map(numbering.read, others)
 
 
 def score_layout(report: Report) -> Layout:
@@ -88,7 +99,7 @@ def _scored(
         warn_if_tokenized(references, names["reference"])
     script = unspaced_script(reading.languages.target, references)
     count = count_references(len(segment.references) for segment in segments)
-    scoring = Scoring(reading.tokenized, script, reading.ter, reading.ignore_case, count)
+    scoring = Scoring(reading.tokenized, script, reading.ter, reading.ignore_case, count, reading.keeps_tags)
     if reading.ter == "pyter3":
         scoring.refuse_long_for_pyter((one, [text]) for one, text in zip(segments, texts, strict=True))
     scores = scoring.scores()

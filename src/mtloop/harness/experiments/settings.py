@@ -3,11 +3,12 @@
 import re
 from typing import Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from mtloop.harness.core.fields import Json
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.protocol import Numerics, Precision
+from mtloop.harness.core.tags import Tags
 from mtloop.harness.data.config import Checked
 from mtloop.harness.measures.costs import DEFAULT_COST
 from mtloop.harness.reports.comparison import ReportSettings, TerName, WithEffort
@@ -30,6 +31,7 @@ class Reading(Checked):
 
     pair: str = "en-de"
     tokenized: bool = False
+    tags: Tags = "drop"
     encoding: str = "utf-8"
     limit: int | None = Field(default=None, ge=1)
     seed: int = Field(default=0, ge=0, lt=2**63)
@@ -40,6 +42,17 @@ class Reading(Checked):
     @classmethod
     def _canonical_pair(cls, pair: object) -> str:
         return str(Pair.parse(str(pair)))
+
+    @field_validator("tags")
+    @classmethod
+    def _of_raw_text(cls, tags: Tags, others: ValidationInfo) -> Tags:
+        if tags == "keep" and others.data.get("tokenized"):
+            raise ValueError("it must be drop for tokenized text")
+        return tags
+
+    @property
+    def keeps_tags(self) -> bool:
+        return self.tags == "keep"
 
     @property
     def languages(self) -> Pair:

@@ -24,6 +24,7 @@ from sacrebleu.tokenizers.tokenizer_base import BaseTokenizer
 
 from mtloop.harness.core.dialogue import Dialogue, Segment
 from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.tags import as_signs
 from mtloop.harness.core.words import HAN_OR_KANA, RAW_1, THAI_LETTER, TOKENIZED, WordRule, letters_apart
 from mtloop.harness.measures.ngrams import bleu_of, bleu_statistics, chrf_of, chrf_statistics
 from mtloop.harness.measures.statistics import Floats
@@ -49,13 +50,13 @@ class Score(ABC):
 
     width: int
 
-    def __init__(self, name: str, metric: Any, references: int = 1) -> None:
-        self.metric = metric
+    def __init__(self, name: str, metric: Any, references: int = 1, tagged: bool = False) -> None:
+        self.metric, self._tagged = metric, tagged
         # One response is often asked for by several measures.
-        self.statistics = lru_cache(maxsize=256)(self._statistics)
+        self.statistics = lru_cache(maxsize=256)(lambda *texts: self._statistics(*self._as_scored(texts)))
         self._tokenized_reference = lru_cache(maxsize=_REFERENCES_KEPT)(metric._preprocess_segment)
         metric.num_refs = references  # sacrebleu signs with the number that it saw last
-        self.published_signature = f"{name}|{self._signature()}"
+        self.published_signature = f"{name}|{self._signature()}" + "|tags:word" * tagged
         self.signature = self.published_signature.replace(
             f"|version:{version('sacrebleu')}", f"|version:{_scoring_code()}"
         )
@@ -72,7 +73,7 @@ class Score(ABC):
 
     def table(self, rows: Iterable[Texts | None]) -> Floats:
         """The statistics of each, or zeros for None. Responses often stay the same, and are then scored once."""
-        asked = list(rows)
+        asked = [texts and self._as_scored(texts) for texts in rows]
         distinct = sorted(filter(None, dict.fromkeys(asked)), key=len)
         places = {texts: place for place, texts in enumerate([None, *distinct])}
         found = np.vstack([np.zeros(self.width), *map(self._of_batch, _batches(distinct))])
@@ -88,7 +89,10 @@ class Score(ABC):
         return self._totals(table) if table.ndim > 1 else float(self._totals(table[None])[0])
 
     def words(self, text: str) -> list[str]:
-        return list(self.metric._preprocess_segment(text).split())
+        return list(self.metric._preprocess_segment(as_signs(text) if self._tagged else text).split())
+
+    def _as_scored(self, texts: Texts) -> Texts:
+        return tuple(map(as_signs, texts)) if self._tagged else texts
 
     def _all_words(self, texts: Texts) -> list[list[str]]:
         return [self.words(texts[0]), *(self._tokenized_reference(text).split() for text in texts[1:])]
@@ -110,12 +114,12 @@ class Score(ABC):
 class BleuScore(Score):
     width = 10
 
-    def __init__(self, tokenize: str, references: int) -> None:
+    def __init__(self, tokenize: str, references: int, tagged: bool = False) -> None:
         metric = BLEU(tokenize=tokenize, force=True)
         if rules := getattr(getattr(metric.tokenizer, "_post_tokenizer", None), "_re", None):
             # The first rule puts spaces round each space too, which changes no word and takes most of the time.
             rules[0] = re.compile(rules[0][0].pattern.replace(" -", "!-")), rules[0][1]
-        super().__init__("BLEU", metric, references)
+        super().__init__("BLEU", metric, references, tagged)
 
     def _of_batch(self, batch: Sequence[Texts]) -> Floats:
         return bleu_statistics(list(map(self._all_words, batch)))
@@ -226,15 +230,16 @@ class Scoring:
     ter: str = "sacrebleu"
     ignore_case: bool = False
     references: int = 1  # see count_references
+    tagged: bool = False  # a placeholder is one word, and one character
 
     def scores(self) -> dict[str, Score]:
         script = None if self.tokenized else self.script
         tokenize, kind = ("none", TER) if self.tokenized else _BY_SCRIPT[script]
         ter = kind(case_sensitive=not self.ignore_case, normalized=bool(script), asian_support=bool(script))
         return {
-            "bleu": BleuScore(tokenize, self.references),
-            "chrf": ChrfScore("chrF2", CHRF(), self.references),
-            "ter": (PyterScore if self.ter == "pyter3" else TerScore)("TER", ter, self.references),
+            "bleu": BleuScore(tokenize, self.references, self.tagged),
+            "chrf": ChrfScore("chrF2", CHRF(), self.references, self.tagged),
+            "ter": (PyterScore if self.ter == "pyter3" else TerScore)("TER", ter, self.references, self.tagged),
         }
 
     def too_long_for_pyter(self, answered: Iterable[tuple[Segment, Iterable[str]]]) -> str | None:

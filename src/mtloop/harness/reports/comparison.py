@@ -255,7 +255,12 @@ class Comparison:
         run, asked = self.run, self.reporting
         script = _script_of(self.store, run)
         scoring = Scoring(
-            run.settings.tokenized, script, asked.ter or "sacrebleu", asked.ignore_case, run.provenance.references
+            run.settings.tokenized,
+            script,
+            asked.ter or "sacrebleu",
+            asked.ignore_case,
+            run.provenance.references,
+            run.words.tagged,
         )
         arms = [entry.arm.id for entry in self.entries]
         if asked.ter != "pyter3":

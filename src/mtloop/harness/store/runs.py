@@ -36,6 +36,7 @@ class RunSettings(Fields):
     reference: str | None = None
     draft: str | None = None
     tokenized: bool = False
+    tags: str = "drop"
     seed: int = 0
     batch: int = 1
     device: str = "auto"

@@ -18,6 +18,7 @@ from mtloop.harness.core.alignment import common_words, post_edit
 from mtloop.harness.core.dialogue import Dialogue, is_unlogged
 from mtloop.harness.core.protocol import Round
 from mtloop.harness.core.revision import Revision, Span
+from mtloop.harness.core.tags import without_placeholders
 from mtloop.harness.core.words import HAN_OR_KANA, THAI_AND_ALIKE, WordRule
 from mtloop.harness.measures.costs import paper_cost
 from mtloop.harness.measures.effort.model import COUNTED, Allowance, shipped_model
@@ -200,14 +201,21 @@ class Counts:
 
     def source_words(self, source: str) -> float:
         """Each run of letters is one, as a long word is understood about as fast. Unspaced text goes by length."""
-        unspaced, runs = _spaced_word.subn("", source)
+        unspaced, runs = _spaced_word.subn("", without_placeholders(source) if self.words.tagged else source)
         return float(max(runs + length_in_words(unspaced), 1))
 
     def edits(self, revision: Revision, after: Revision | None) -> Edits:
-        return edits_of(revision, after)
+        return edits_of(self._in_keys(revision), after and self._in_keys(after))
 
     def _finish(self, revision: Revision) -> Finish:
-        return finish_of(revision)
+        return finish_of(self._in_keys(revision))
+
+    def _in_keys(self, revision: Revision) -> Revision:
+        """A placeholder is placed with one key, as a punctuation mark is."""
+        if not self.words.tagged:
+            return revision
+        keys = self.words.keys
+        return Revision(Span(one.op, one.old and keys(one.old), keys(one.new), one.open) for one in revision.spans)
 
     def _of_whole(self, dialogue: Dialogue, first: str, to_final: Finish) -> tuple[float, ...]:
         final = dialogue.closing.text
@@ -249,7 +257,7 @@ class Version1Counts(Counts):
 
     def edits(self, revision: Revision, after: Revision | None) -> Edits:
         touched = [span for span in revision.spans if span.op != "keep"]
-        typed = sum(not character.isspace() for span in touched for character in span.new)
+        typed = sum(not character.isspace() for span in touched for character in self.words.keys(span.new))
         return Edits(0, paper_cost(revision, self.words) - typed, typed, len(touched))
 
     def _finish(self, revision: Revision) -> Finish:
