@@ -6,10 +6,11 @@
 import json
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Protocol
 
-from mtloop.harness.core import tokenization
+from mtloop.harness.core import completion, tokenization
 from mtloop.harness.core.aids import NO_AIDS, Aids, with_offer
 from mtloop.harness.core.dialogue import MAX_LINE_CHARACTERS, Dialogue, Segment
 from mtloop.harness.core.languages import Pair
@@ -134,21 +135,22 @@ class Conversation:
 
 
 def ask(system: System, requests: Sequence[Request], tokenized: bool = False) -> list[Answer]:
-    """A request with no source is never sent."""
+    """A request with no source is never sent. The answer to one of `next_words` is cut down to them."""
     converting = tokenized and getattr(system, "needs_raw_text", False)
     given = [tokenization.to_raw(request) if converting else request for request in requests]
-    answers = iter(_ask_together(system, [request for request in given if request.source.strip()]))
+    sent = [completion.as_sent(request, uses_of(system)) for request in given]
+    answers = iter(_ask_together(system, [request for request in sent if request.source.strip()]))
     results = []
-    for request, raw in zip(requests, given, strict=True):
+    for request, raw, seen in zip(requests, given, sent, strict=True):
         if not raw.source.strip():
             kept = " ".join(part.text for part in request.template.kept)
             results.append(Answer(Response((request.draft or "") if uses_of(system) == "draft" else kept)))
             continue
         answer = next(answers)
-        if converting and answer.response.error is None:
-            text = tokenization.to_tokenized(answer.response.text, request, raw)
-            answer = Answer(replace(answer.response, text=text), answer.ms)
-        results.append(answer)
+        response = completion.cut_short(answer.response, raw, seen)
+        if converting and response.error is None:
+            response = completion.rewritten(response, partial(tokenization.to_tokenized, request=request, raw=raw))
+        results.append(Answer(response, answer.ms))
     return results
 
 

@@ -67,7 +67,7 @@ class Request:
     matches: tuple[Match, ...] = ()  # the best first
     tags: tuple[str, ...] = ()  # the source's placeholders, of which a response holds each once
     job: str | None = None  # if the system is to learn: it may use only what it learned under this name
-    next_words: int | None = None  # asks only for so many words, at the start of the first blank
+    next_words: int | None = None  # asks for at most so many words, at the caret: see completion.py
     alternatives: int = 0  # with `next_words`: how many other suggestions are welcome
 
 
@@ -129,4 +129,7 @@ def template_for(uses: Uses, template: Template) -> Template:
 
 
 def fitted_to(system: System, request: Request) -> Request:
+    """A request of `next_words` is left whole, as `ask` needs the text on both sides of the caret."""
+    if request.next_words is not None:
+        return request
     return replace(request, template=template_for(uses_of(system), request.template))

@@ -7,6 +7,7 @@ from typing import Any, TextIO
 
 from pydantic import BaseModel, Field, ValidationError
 
+from mtloop.harness.core.completion import MAX_ALTERNATIVES, MAX_NEXT_WORDS
 from mtloop.harness.core.errors import InputError, explain
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.protocol import Match, Request, Response, Round, Term, Unit
@@ -41,8 +42,8 @@ class _Request(BaseModel):
     matches: list[Match] | None = None
     tags: list[str] | None = None
     job: str | None = None
-    next_words: int | None = Field(default=None, ge=1)
-    alternatives: int | None = Field(default=None, ge=0)
+    next_words: int | None = Field(default=None, ge=1, le=MAX_NEXT_WORDS)
+    alternatives: int | None = Field(default=None, ge=0, le=MAX_ALTERNATIVES)
 
 
 class _Numbered(BaseModel):

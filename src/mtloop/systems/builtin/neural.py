@@ -12,9 +12,10 @@ from pydantic import Field
 
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair
-from mtloop.harness.core.protocol import EXACT, Numerics, Request, Response
+from mtloop.harness.core.protocol import EXACT, Numerics, Request, Response, uses_of
 from mtloop.harness.data.lines import read_lines
 from mtloop.systems.builtin.runtime import EngineRuntime, Job, Runtime, TransformersRuntime
+from mtloop.systems.builtin.suggestions import asks_for_continuation, continuation
 from mtloop.systems.model.backend import choose_device, describe_device
 from mtloop.systems.model.caches import DialogueRound
 from mtloop.systems.model.files import DEFAULT_MODEL
@@ -63,6 +64,8 @@ class NeuralSystem(ABC):
         return self._searched([self._planned(request) for request in requests])
 
     def _planned(self, request: Request) -> Job | Response:
+        if asks_for_continuation(request, uses_of(self)):
+            return self._refusal(request) or continuation(self.runtime, request)
         return self._refusal(request) or self._in_turn(self.plan(request), request)
 
     @torch.inference_mode()

@@ -71,13 +71,13 @@ class MosesPieces(DictionaryVocabulary):
                 text = re.sub(rf"(?<!\w){' ?'.join(map(re.escape, word))}(?!\w)", word, text)
         return respace(text, like=original)
 
-    def longer_spellings(self, tokens: Sequence[int]) -> Iterator[tuple[tuple[int, ...], str]]:
+    def longer_spellings(self, tokens: Sequence[int], most: int | None) -> Iterator[tuple[tuple[int, ...], str]]:
         rest = ""
         for cut in reversed(range(len(tokens))):
             if not self.text(tokens[cut]).startswith(" ") or (rest and not self._symbol(tokens[cut]).endswith(GOES_ON)):
                 break
             rest = self.text(tokens[cut]) + rest[1:]
-            for token in self.completions(rest):
+            for token in self.completions(rest)[:most]:
                 yield (*tokens[:cut], token), self.text(token).removeprefix(rest)
 
     def _symbol(self, token: int) -> str:

@@ -10,7 +10,6 @@ import sentencepiece
 
 # Blanks are numbered round and round, so that no number is rare in training.
 BLANK_NUMBERS = 8
-_MOST_COMPLETIONS = 64
 NEVER_IN_A_VOCABULARY = "\U0010fffd"
 _SENTINELS = 100
 
@@ -93,23 +92,23 @@ class Vocabulary(ABC):
         behind = iter(hidden)
         return "".join(next(behind) if token == self.unknown else self.text(token) for token in tokens)
 
-    def longer_spellings(self, tokens: Sequence[int]) -> Iterator[tuple[tuple[int, ...], str]]:
+    def longer_spellings(self, tokens: Sequence[int], most: int | None) -> Iterator[tuple[tuple[int, ...], str]]:
         """Ways to write `tokens` whose last token carries the word further, each with the text that it adds."""
         rest = ""
         for cut in reversed(range(len(tokens))):
             if tokens[cut] == self.unknown or rest.startswith(" "):
                 break
             rest = self.text(tokens[cut]) + rest
-            for token in self.completions(rest):
+            for token in self.completions(rest)[:most]:
                 yield (*tokens[:cut], token), self.text(token).removeprefix(rest)
 
     def completions(self, start: str) -> list[int]:
-        """The commonest tokens that carry `start` further within its word."""
+        """The tokens that carry `start` further within its word, the commonest first."""
         first, last = (bisect_left(self._alphabetical, key, key=self.text) for key in (start, start + "\U0010ffff"))
         added = ((token, self.text(token)[len(start) :]) for token in self._alphabetical[first:last])
         added = ((token, extra) for token, extra in added if token not in self.fragments)
         longer = (token for token, extra in added if extra.isalnum() or (not extra and token in self.unfinished))
-        return sorted(longer)[:_MOST_COMPLETIONS]
+        return sorted(longer)
 
 
 class SentinelVocabulary(Vocabulary):

@@ -8,6 +8,8 @@ from mtloop.harness.core.template import Kept, Template
 from mtloop.harness.core.words import RAW, WordRule, ends_in_run, is_unspaced
 from mtloop.systems.model.vocabulary import Vocabulary
 
+_MOST_COMPLETIONS = 64  # for each token that a half-typed word may end in
+
 
 class Spelling(NamedTuple):
     tokens: tuple[int, ...]
@@ -15,14 +17,16 @@ class Spelling(NamedTuple):
     extra: str = ""  # what its last token adds to a half-typed word
 
 
-def spell(vocabulary: Vocabulary, part: Kept, glued: bool, before_blank: bool = False) -> list[Spelling]:
+def spell(
+    vocabulary: Vocabulary, part: Kept, glued: bool, before_blank: bool = False, most: int | None = _MOST_COMPLETIONS
+) -> list[Spelling]:
     """The usual spelling first. A half-typed word may also be the start of a longer token.
 
     So may a script without spaces before a blank: its words are letters, and one token often holds several.
     """
     tokens = tuple(vocabulary.encode(part.text, glued) or [vocabulary.unknown])
     may_go_on = (part.open and ends_in_run(part.text)) or (before_blank and is_unspaced(part.text[-1]))
-    longer = vocabulary.longer_spellings(vocabulary.encode_half_typed(part.text, glued)) if may_go_on else ()
+    longer = vocabulary.longer_spellings(vocabulary.encode_half_typed(part.text, glued), most) if may_go_on else ()
     last = part.text[-1]
     allowed = ((others, extra) for others, extra in longer if part.open or RAW.split(last + extra)[0] == last)
     return [Spelling(tokens, glued), *(Spelling(others, glued, extra) for others, extra in allowed)]

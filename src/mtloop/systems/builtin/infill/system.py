@@ -19,6 +19,7 @@ from mtloop.systems.builtin.infill.rejections import reads_only_prefixes
 from mtloop.systems.builtin.neural import Beam, LengthPenalty, TrainedSystem, best_as
 from mtloop.systems.builtin.prefix import Prefix
 from mtloop.systems.builtin.runtime import Job
+from mtloop.systems.builtin.suggestions import asks_for_continuation
 from mtloop.systems.model.dictionary import code_in
 from mtloop.systems.model.inputs import infilling_input
 from mtloop.systems.search.rule import Hypothesis
@@ -124,4 +125,6 @@ def _is_judged(request: Request) -> bool:
 
 
 def _needs_no_infilling(request: Request) -> bool:
+    if asks_for_continuation(request):
+        return True
     return reads_only_prefixes(request.history, request.template) or not (request.template.kept or _is_judged(request))

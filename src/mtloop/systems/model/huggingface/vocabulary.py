@@ -86,9 +86,10 @@ class TokenizerVocabulary(Vocabulary):
         wanted = sum(head[-1] >= least for least in (0xC0, 0xE0, 0xF0)) if head else before
         return max(0, wanted - (len(held) - len(head)))
 
-    def longer_spellings(self, tokens: Sequence[int]) -> Iterator[tuple[tuple[int, ...], str]]:
+    def longer_spellings(self, tokens: Sequence[int], most: int | None) -> Iterator[tuple[tuple[int, ...], str]]:
         whole = max((place for place, token in enumerate(tokens, 1) if token in self.fragments), default=0)
-        return (((*tokens[:whole], *others), extra) for others, extra in super().longer_spellings(tokens[whole:]))
+        longer = super().longer_spellings(tokens[whole:], most)
+        return (((*tokens[:whole], *others), extra) for others, extra in longer)
 
     def _tokens(self, text: str) -> list[int]:
         return list(self._tokenizer(text_target=text, add_special_tokens=False, verbose=False)["input_ids"])
