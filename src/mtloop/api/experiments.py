@@ -15,6 +15,7 @@ from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
 from mtloop.harness.core.protocol import Precision
 from mtloop.harness.core.tags import Tags
+from mtloop.harness.data.aids.files import Entries
 from mtloop.harness.data.testset import Columns, Data, References, Text
 from mtloop.harness.editors.editor import Editor
 from mtloop.harness.experiments import experiment_files
@@ -39,7 +40,20 @@ Rounds = int | Literal["all"] | None
 Keep = Literal["typed", "unchanged"]
 SAMPLE = Path(__file__).parent.parent / "sample"
 _AS_IN_FILE: Any = ...  # None is a value, as in limit=None
-_NOT_WITH_FROM_RUN = ("source", "reference", "draft", "data", "columns", "tokenized", "keep", "ray")
+_NOT_WITH_FROM_RUN = (
+    "source",
+    "reference",
+    "draft",
+    "data",
+    "columns",
+    "tokenized",
+    "keep",
+    "ray",
+    "glossary",
+    "memory",
+    "context",
+    "learn",
+)
 
 
 def _refusal_for(experiment: str) -> Callable[[str], InputError | str]:
@@ -57,6 +71,10 @@ def simulate(
     rounds: Rounds = None,
     data: Data | None = None,
     columns: Columns | None = None,
+    glossary: Entries | None = None,
+    memory: Entries | None = None,
+    context: int = 0,
+    learn: bool = False,
     pair: str = "en-de",
     tokenized: bool = False,
     tags: Tags = "drop",
@@ -91,6 +109,10 @@ def simulate(
         rounds: Revisions before the editor finishes by hand. By default the editor's own number.
         data: In place of the three texts: a table, a TMX, XLIFF or WMT file, or a test set's name.
         columns: The column of `data` for each role, such as {"reference": "German"}.
+        glossary: A table or a TBX file, or a dictionary of terms. Each request has those that its source holds.
+        memory: A translation memory in any format of `data`, or pairs of texts. Each request has its best matches.
+        context: Each request has so many earlier segments of its document, with their accepted translations.
+        learn: Each accepted segment joins the memory, and goes to the system's method `learn` if it has one.
         pair: The source and the target language.
         tokenized: The text is tokenized, so words are split at spaces.
         tags: "keep" turns inline codes into placeholders, which count as one word each.
@@ -128,6 +150,10 @@ def constraints(
     draft: None = None,
     data: Data | None = None,
     columns: Columns | None = None,
+    glossary: Entries | None = None,
+    memory: Entries | None = None,
+    context: int = 0,
+    learn: bool = False,
     pair: str = "en-de",
     tokenized: bool = False,
     tags: Tags = "drop",
@@ -168,6 +194,10 @@ def replay(
     from_run: int | str | None = None,
     data: Data | None = None,
     columns: Columns | None = None,
+    glossary: Entries | None = None,
+    memory: Entries | None = None,
+    context: int = 0,
+    learn: bool = False,
     pair: str | None = None,
     tokenized: bool = False,
     tags: Tags = "drop",
@@ -234,6 +264,10 @@ def bench(
     rounds: Rounds = None,
     data: Data | None = None,
     columns: Columns | None = None,
+    glossary: Entries | None = None,
+    memory: Entries | None = None,
+    context: int = 0,
+    learn: bool = False,
     pair: str = "en-de",
     tokenized: bool = False,
     tags: Tags = "drop",
@@ -292,6 +326,10 @@ def run(
     keep: Keep = _AS_IN_FILE,
     data: Data | None = _AS_IN_FILE,
     columns: Columns | None = _AS_IN_FILE,
+    glossary: Entries | None = _AS_IN_FILE,
+    memory: Entries | None = _AS_IN_FILE,
+    context: int = _AS_IN_FILE,
+    learn: bool = _AS_IN_FILE,
     pair: str = _AS_IN_FILE,
     tokenized: bool = _AS_IN_FILE,
     tags: Tags = _AS_IN_FILE,

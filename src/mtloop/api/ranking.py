@@ -5,6 +5,7 @@ from mtloop.api.keywords import checked_keywords
 from mtloop.api.reports import compared
 from mtloop.harness.core.protocol import Precision
 from mtloop.harness.core.tags import Tags
+from mtloop.harness.data.aids.files import Entries
 from mtloop.harness.data.outputs import Outputs
 from mtloop.harness.data.testset import Columns, Data, References, Text
 from mtloop.harness.editors.editor import Editor
@@ -31,6 +32,10 @@ def compare(
     rounds: Rounds = None,
     data: Data | None = None,
     columns: Columns | None = None,
+    glossary: Entries | None = None,
+    memory: Entries | None = None,
+    context: int = 0,
+    learn: bool = False,
     pair: str = "en-de",
     tokenized: bool = False,
     tags: Tags = "drop",

@@ -12,6 +12,8 @@ from mtloop.harness.core.listener import listen, server_for
 from mtloop.harness.core.loop import ask, warm_up
 from mtloop.harness.core.progress import progress_bar
 from mtloop.harness.core.protocol import EXACT, Numerics, Request, Response, System, fitted_to, uses_of
+from mtloop.harness.data.aids.files import Entries, read_glossary, read_memory
+from mtloop.harness.data.aids.job import TranslationJob
 from mtloop.harness.experiments.settings import Computing
 from mtloop.harness.plugins.conformance import CASES, findings
 from mtloop.harness.plugins.systems import SystemSpec
@@ -40,6 +42,8 @@ def translate(
     tokenized: bool = False,
     precision: str = "fp32",
     shortlist: str | None = None,
+    glossary: Entries | None = None,
+    memory: Entries | None = None,
 ) -> list[Response]:
     """Return a response for each request or source sentence. One that failed has an `error`.
 
@@ -48,9 +52,11 @@ def translate(
     languages = Pair.parse(pair)
     several = [requests] if isinstance(requests, str | Request) else requests
     asked = [Request(source=one, pair=languages) if isinstance(one, str) else one for one in several]
+    job = TranslationJob(read_glossary(glossary, languages), read_memory(memory, languages))
     numerics = Computing.of(precision=precision, shortlist=shortlist).numerics
     with SystemSpec.of(system).loaded(languages, device, numerics) as loaded:
-        return [answer.response for answer in ask(loaded, [fitted_to(loaded, one) for one in asked], tokenized)]
+        fitted = [fitted_to(loaded, job.added_to(one)) for one in asked]
+        return [answer.response for answer in ask(loaded, fitted, tokenized)]
 
 
 def check_system(system: str | System, *, pair: str = "en-de", device: str = "auto") -> dict[str, Any]:

@@ -22,6 +22,10 @@ def _shared(
     reference: options.MaybeReferences = None,
     data: options.Data = None,
     columns: options.Columns = None,
+    glossary: options.Glossary = None,
+    memory: options.Memory = None,
+    context: options.Context = 0,
+    learn: options.Learn = False,
     pair: options.Pair = "en-de",
     tokenized: options.Tokenized = False,
     tags: options.Tags = "drop",
@@ -88,13 +92,13 @@ def replay(
     from_run: Annotated[
         str | None, Option(metavar="RUN", help="In place of texts: the templates of an imported run or a study.")
     ] = None,
-    context: Context,
+    invocation: Context,
     **shared: Any,
 ) -> None:
     """Judge systems on what real post-editors did to real drafts, or on the templates that people made."""
     if from_run is not None:
         # The pair is the run's, so the defaults must not pass for the user's word.
-        sources = {key: context.get_parameter_source(key) for key in ("pair", "keep")}
+        sources = {key: invocation.get_parameter_source(key) for key in ("pair", "keep")}
         unsaid = {key for key, source in sources.items() if source is None or source.name == "DEFAULT"}
         given: dict[str, Any] = {key: value for key, value in (shared | {"keep": keep}).items() if key not in unsaid}
         carry_out(mtloop.replay, draft=draft, from_run=from_run, **given)

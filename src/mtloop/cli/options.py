@@ -31,7 +31,18 @@ Data = Annotated[
 ]
 Columns = Annotated[
     list[str] | None,
-    Option("--column", metavar="ROLE=NAME", help="The data's column for source, reference, draft or document."),
+    Option("--column", metavar="ROLE=NAME", help="The data's column for source, reference, draft, document or terms."),
+]
+Glossary = Annotated[
+    str | None, Option(metavar="FILE", help="A table or TBX file: systems are offered the terms that a source holds.")
+]
+Memory = Annotated[
+    str | None,
+    Option(metavar="FILE", help="A translation memory, in any format of --data: systems are offered its best matches."),
+]
+Context = Annotated[int, Option(metavar="N", help="Offer the document's N earlier segments, as they were accepted.")]
+Learn = Annotated[
+    bool, Option("--learn", help="Go in order. Each accepted segment joins the memory, and systems may learn from it.")
 ]
 Pair = Annotated[str, Option(metavar="XX-YY", help="Source and target language, such as en-de or en-pt-BR.")]
 Tokenized = Annotated[bool, Option("--tokenized", help="The text is tokenized: words are split at spaces.")]

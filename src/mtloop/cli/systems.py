@@ -127,22 +127,26 @@ def translate(
     device: options.Device = "auto",
     precision: options.Precision = "fp32",
     shortlist: options.Shortlist = None,
+    glossary: options.Glossary = None,
+    memory: options.Memory = None,
 ) -> None:
     """Translate standard input, line by line.
 
     With --jsonl a line is a request, such as {"source": "The house is by the lake.", "template": ["Das Haus", null]}.
     """
     from mtloop.harness.core.protocol import Numerics
+    from mtloop.harness.data.aids.files import read_glossary, read_memory
     from mtloop.harness.plugins.systems import SystemSpec
 
     spec, languages, lines = SystemSpec.of(system), mtloop.Pair.parse(pair), _standard_input(encoding, jsonl)
     if spec.uses == "draft" and not jsonl:
         raise InputError(f'The system {system} works on drafts: add --jsonl, and send {{"source": …, "draft": …}}.')
+    terms, units = read_glossary(glossary, languages, encoding), read_memory(memory, languages, encoding)
     numbered, failed = enumerate(lines, 1), False
     with ExitStack() as running:
         with redirect_stdout(sys.stderr):  # what a system prints would pass for an answer
             loaded = running.enter_context(spec.loaded(languages, device, Numerics(precision, shortlist)))
-        answer = partial(mtloop.translate, loaded, pair=pair, tokenized=tokenized)
+        answer = partial(mtloop.translate, loaded, pair=pair, tokenized=tokenized, glossary=terms, memory=units)
         while chunk := list(islice(numbered, batch)):
             responses = _responses([_request(line, languages, jsonl) for _, line in chunk], answer)
             for (number, line), response in zip(chunk, responses, strict=True):

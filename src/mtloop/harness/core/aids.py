@@ -6,6 +6,7 @@ from mtloop.harness.core.dialogue import Dialogue
 from mtloop.harness.core.protocol import Match, Round, Term, Unit
 
 OFFERED = "offered_aids"  # a key of the first round's details
+UNLEARNED = "failed_to_learn"  # another: what the system raised as it was taught an earlier segment
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from mtloop.harness.core import completion, tokenization
 from mtloop.harness.core.aids import NO_AIDS, Aids, with_offer
 from mtloop.harness.core.dialogue import MAX_LINE_CHARACTERS, Dialogue, Segment
 from mtloop.harness.core.languages import Pair
-from mtloop.harness.core.protocol import UNTIMED, Request, Response, Round, System, Uses, template_for, uses_of
+from mtloop.harness.core.protocol import UNTIMED, Request, Response, Round, System, Uses, teach, template_for, uses_of
 from mtloop.harness.core.revision import Revision
 from mtloop.harness.core.tags import placeholders
 from mtloop.harness.core.template import Template
@@ -29,6 +29,15 @@ class Answer:
 
     response: Response
     ms: float | None = None  # only of a request that went alone and succeeded
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """A segment that has been accepted, with the aids that it was offered."""
+
+    segment: Segment
+    aids: Aids
+    accepted: str
 
 
 class _EditorAtWork(Protocol):
@@ -54,13 +63,22 @@ class _EditorAtWork(Protocol):
 
 
 def converse(
-    system: System, work: Sequence[tuple[Segment, _EditorAtWork]], name: str, pair: Pair, tokenized: bool, timed: bool
+    system: System,
+    work: Sequence[tuple[Segment, _EditorAtWork]],
+    name: str,
+    pair: Pair,
+    tokenized: bool,
+    timed: bool,
+    aids: Sequence[Aids] = (),
 ) -> list[Dialogue]:
-    """Hold the dialogues of `work` in lockstep: each round, the system gets those that are still open as one batch."""
+    """Hold the dialogues of `work` in lockstep: each round, the system gets those that are still open as one batch.
+
+    `aids` are those of each segment, if there are any.
+    """
     uses = uses_of(system)
     talks = [
-        (Conversation(f"{name}-{segment.position}", segment, pair, _sent(uses, editor), editor.words), editor)
-        for segment, editor in work
+        (Conversation(f"{name}-{one.position}", one, pair, _sent(uses, editor), editor.words, aids=its), editor)
+        for (one, editor), its in zip(work, aids or [NO_AIDS] * len(work), strict=True)
     ]
     waiting = [(talk, editor, editor.open() if talk.takes_templates else None) for talk, editor in talks]
     closed = {}
@@ -163,6 +181,17 @@ def ask_once(system: System, requests: Sequence[Request]) -> tuple[list[Response
     if len(responses) != len(requests):
         raise ValueError(f"respond() must return a list of {len(requests)}, one response for each request")
     return [_checked(response) for response in responses], ms
+
+
+def tell(system: System, request: Request, accepted: str, tokenized: bool = False) -> str | None:
+    """Teaches a system in the form of text in which `ask` asks it. Returns what it raised, if anything."""
+    if tokenized and getattr(system, "needs_raw_text", False):
+        request, accepted = tokenization.to_raw(request), tokenization.detokenize(accepted, request.pair.target)
+    try:
+        teach(system, request, accepted)
+    except Exception as error:  # a system may raise anything, and the run goes on
+        return failure(error).error
+    return None
 
 
 def scorable(answer: Answer) -> Answer:

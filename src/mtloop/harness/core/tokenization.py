@@ -4,12 +4,15 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 from mtloop.harness.core.alignment import common_words
-from mtloop.harness.core.protocol import Request
+from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.protocol import Request, Term, Unit
 from mtloop.harness.core.template import Kept, Template
 from mtloop.harness.core.words import RAW
+
+_Entry = TypeVar("_Entry", bound=Unit | Term)
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +33,9 @@ def to_raw(request: Request) -> Request:
         template=_raw_template(request.template, language),
         draft=request.draft and detokenize(request.draft, language),
         history=history,
+        context=_raw_entries(request.context, request.pair),
+        terms=_raw_entries(request.terms, request.pair),
+        matches=_raw_entries(request.matches, request.pair),
     )
 
 
@@ -82,6 +88,13 @@ def respace(text: str, like: str) -> str:
             pieces.append(text[ours[at - 1][1] : start])
         pieces.append(text[start:end])
     return "".join(pieces)
+
+
+def _raw_entries(entries: Sequence[_Entry], pair: Pair) -> tuple[_Entry, ...]:
+    return tuple(
+        replace(one, source=detokenize(one.source, pair.source), target=detokenize(one.target, pair.target))
+        for one in entries
+    )
 
 
 def _raw_template(template: Template, language: str) -> Template:

@@ -8,6 +8,7 @@ from typing import Any
 
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import closest_tags, is_known, standard_code
+from mtloop.harness.data.aids.term_cells import terms_in
 from mtloop.harness.data.dataset import DataFile, Languages, Placed, Record, is_canary, listed
 from mtloop.harness.data.language_tags import is_script, known_language, language_of, pair_of, tag_of, with_variety
 from mtloop.harness.data.table import Row, Table
@@ -57,6 +58,11 @@ class Layout:
         source, reference, draft = (self._cell(role, cells) for role in _TEXTS)
         others = tuple(text for column in self.other_references if (text := cells[column]))
         return Record(source or "", reference, draft, self._cell("document", cells) or None, others)
+
+    def with_terms(self, record: Record, values: Sequence[object], file: DataFile, place: str) -> Record:
+        if "terms" not in self.places:
+            return record
+        return replace(record, terms=terms_in(values[self.places["terms"]], record.source, file, place))
 
     def languages_of(self, cells: Sequence[str | None], file: DataFile, place: str) -> Languages:
         if not self.places.keys() & LANGUAGE_ROLES:
@@ -115,7 +121,7 @@ def _records_below_header(table: Table, file: DataFile) -> Placed:
         elif not (record.source or record.reference or record.draft):
             file.account.skip("without text", place)
         elif file.admits(layout.languages_of(cells, file, place), place):
-            yield place, record
+            yield place, layout.with_terms(record, cells, file, place)
 
 
 def _blank_header(table: Table, file: DataFile) -> Row:
@@ -153,7 +159,7 @@ def _keyed_records(table: Table, file: DataFile) -> Placed:
             record = _keyed_record(row, layout, file, place)
             if "is_bad_source" in row.keys and row.values[row.keys.index("is_bad_source")] and not is_canary(record):
                 file.doubt("rows marked is_bad_source, which are read all the same", place)
-            yield place, record
+            yield place, layout.with_terms(record, row.values, file, place)
 
 
 def _keyed_record(row: Row, layout: Layout, file: DataFile, place: str) -> Record:
@@ -162,7 +168,7 @@ def _keyed_record(row: Row, layout: Layout, file: DataFile, place: str) -> Recor
     further: list[Any] = []
     if (column := layout.places.get("reference")) is not None and isinstance(references := values[column], list):
         values[column], *further = references or [None]
-    for column in (*layout.places.values(), *layout.other_references):
+    for column in (*(at for role, at in layout.places.items() if role != "terms"), *layout.other_references):
         if not isinstance(values[column], str | None) or not all(isinstance(one, str) for one in further):
             name = row.keys[column] if not isinstance(values[column], str | None) else "reference"
             raise InputError(f"The {name:.40} at {place} of {file.path} is not text: write it as a JSON string.")
@@ -276,9 +282,9 @@ def _pairs_from_the_left(headings: Sequence[Heading], file: DataFile) -> list[La
 
 
 def _tell(places: dict[str, int], others: list[int], names: Sequence[str], file: DataFile) -> None:
-    for role in _ROLES:
+    for role in (*_ROLES, "terms"):
         if role in places:
-            file.note(f"The {role} is column {called(places[role], names)}.")
+            file.note(f"The {role} {'are' if role == 'terms' else 'is'} column {called(places[role], names)}.")
     if others:
         file.note(f"Further references: {listed(called(one, names) for one in others)}.")
     if unused := [at for at, name in enumerate(names) if name and at not in (*places.values(), *others)]:

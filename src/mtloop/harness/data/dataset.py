@@ -13,6 +13,7 @@ from tempfile import SpooledTemporaryFile
 from mtloop.harness.core.dialogue import MAX_LINE_CHARACTERS
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair, Tag, standard_code
+from mtloop.harness.core.protocol import Term
 from mtloop.harness.data.formats.inline_codes import Numbering, pieces_of_text
 
 log = logging.getLogger(__name__)
@@ -37,6 +38,7 @@ class Record:
     other_references: tuple[str, ...] = ()
     numbering: Numbering | None = field(default=None, compare=False, kw_only=True)  # of its codes, if they are kept
     address: Address | None = field(default=None, compare=False, kw_only=True)
+    terms: tuple[Term, ...] = ()
 
 
 @dataclass(frozen=True)

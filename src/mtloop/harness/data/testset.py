@@ -343,7 +343,7 @@ def _gathered(records: Iterator[Record], limit: int | None, tags: bool) -> TestS
 
 def segment_of(record: Record, position: int) -> Segment:
     others = tuple(filter(None, record.other_references))
-    return Segment(position, record.source, record.reference or "", record.draft, record.document, others)
+    return Segment(position, record.source, record.reference or "", record.draft, record.document, others, record.terms)
 
 
 def _with_references(dataset: Dataset) -> Iterator[Record]:

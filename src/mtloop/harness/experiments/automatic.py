@@ -108,6 +108,7 @@ def command_line(
     cost = run.provenance.cost.get("named", settings.cost)
     metrics = [described["named"] for described in run.provenance.metrics.values()]
     from_python = any(getattr(settings, role) in (f"the {role}", "the data") for role in ROLES)
+    from_python |= settings.glossary == "the glossary" or settings.memory == "the memory"
     if from_python or len(settings.named) < len(settings.systems) or None in (*settings.named, cost, *metrics):
         return None
     words = ["mtloop", settings.experiment, *(word for name in settings.named for word in ("--system", str(name)))]

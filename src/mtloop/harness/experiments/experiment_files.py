@@ -27,7 +27,7 @@ from mtloop.harness.store.runs import Store
 AUTOMATIC: tuple[AutomaticExperiment[Any], ...] = (Constraints(), Simulate(), Replay(), Compare())
 _OTHER_SPELLINGS = {"system": "systems", "column": "columns", "metric": "metrics"}
 _NOT_EXPANDED = ("name", "columns")
-_PATHS = ("source", "reference", "draft", "data", "db", "shortlist")
+_PATHS = ("source", "reference", "draft", "data", "db", "shortlist", "glossary", "memory")
 _WAYS_TO_GIVE_TEXT = ({"data"}, {"source", "reference"})
 
 # From [[timed]] and [[checks]], a folder for fitted rates, the database and the seed, to the work that they ask for.

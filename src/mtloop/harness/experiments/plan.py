@@ -14,9 +14,11 @@ from mtloop.harness.core.protocol import System, expect_segments
 from mtloop.harness.core.tokenization import warn_if_tokenized
 from mtloop.harness.core.words import word_rule
 from mtloop.harness.data import testset
+from mtloop.harness.data.aids.files import Entries, read_glossary, read_memory
 from mtloop.harness.data.outputs import Lines, Outputs, find_outputs, read_outputs
 from mtloop.harness.data.testset import Columns, Data, References, TestSet, Text, name_of
 from mtloop.harness.editors.editor import EditorSpec
+from mtloop.harness.experiments.aids import RunAids
 from mtloop.harness.experiments.automatic import AutomaticExperiment
 from mtloop.harness.experiments.provenance import provenance_of
 from mtloop.harness.experiments.runner import Executor, LocalSystems, carry_out
@@ -52,6 +54,7 @@ class Plan:
     data: TestSet
     db: Location = field(repr=False)  # it may hold a password
     resume: bool
+    aids: RunAids
 
     def carry_out(self) -> Report:
         settings, segments = self.settings, self.data.segments
@@ -62,14 +65,17 @@ class Plan:
             self._warn_of_odd_text()
             if opening := self.experiment.opening(settings, len(segments)):
                 log.info("%s", opening)
+            if self.aids.in_order and settings.batch > 1:
+                log.info("With --learn or --context segments go one at a time, so --batch makes nothing faster.")
             store = closing.enter_context(Store(self.db, create=True))
             words = word_rule(settings.tokenized, settings.keeps_tags)
             provenance = self.measures.noted_in(provenance_of(segments, settings.languages, words))
+            provenance = self.aids.noted_in(provenance, segments, settings.memory)
             if self.experiment.chooses_editors:
                 ways = ways_of(self.experiment, settings, self.editor, executor.arms)
-                run = carry_out_at_best(store, settings, provenance, executor, ways, segments, self.resume)
+                run = carry_out_at_best(store, settings, provenance, executor, ways, segments, self.resume, self.aids)
             else:
-                run = carry_out(store, settings, provenance, executor, segments, self.resume)
+                run = carry_out(store, settings, provenance, executor, segments, self.resume, self.aids)
             working.close()  # scoring needs no system
             return self.experiment.report(self.measures.applied_to(store, run, self.experiment, settings.reporting()))
 
@@ -130,6 +136,8 @@ def plan(
     db: Location = DEFAULT_DATABASE,
     resume: bool = False,
     outputs: Outputs | None = None,
+    glossary: Entries | None = None,
+    memory: Entries | None = None,
     **others: Any,
 ) -> Plan:
     """`others` are fields of `Settings`."""
@@ -152,6 +160,8 @@ def plan(
         raise InputError("Each way of working has its own rounds: give --editor too, or leave out --rounds.")
     given |= testset.names_of(data, columns, source=source, reference=reference)
     given |= {"experiment": experiment.name, "cost": measures.cost.name}
+    for role, entries in (("glossary", glossary), ("memory", memory)):
+        given[role] = None if entries is None else name_of(cast(Text, entries), role)
     reading = Settings.of(**given | {"systems": [*(spec.label for spec in specs), *(one.name for one in files)]})
     if data is None:
         assert source is not None
@@ -181,7 +191,13 @@ def plan(
     elif settings.has_workers:
         require_unix("--workers", "leave it out")
     check_usable(db)
-    return Plan(experiment, settings, specs, editor, measures, found, db, resume)
+    aids = RunAids(
+        read_glossary(glossary, settings.languages, settings.encoding),
+        read_memory(memory, settings.languages, settings.encoding),
+        settings.context,
+        settings.learn,
+    )
+    return Plan(experiment, settings, specs, editor, measures, found, db, resume, aids)
 
 
 def with_placeholders(spec: SystemSpec, found: TestSet, pair: Pair) -> SystemSpec:

@@ -2,17 +2,19 @@
 
 import logging
 from collections.abc import Callable, Container, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 from uuid import uuid4
 
-from mtloop.harness.core.dialogue import Dialogue, Segment
+from mtloop.harness.core.aids import UNLEARNED, Aids
+from mtloop.harness.core.dialogue import Dialogue, Segment, accepted_text
 from mtloop.harness.core.errors import DiskFullError, InputError
-from mtloop.harness.core.loop import converse, warm_up
+from mtloop.harness.core.loop import Conversation, Lesson, converse, tell, warm_up
 from mtloop.harness.core.progress import progress_bar
 from mtloop.harness.core.protocol import System
 from mtloop.harness.core.words import WORD_RULES
 from mtloop.harness.editors.editor import EditorAtWork, EditorSpec
+from mtloop.harness.experiments.aids import ArmJob, RunAids
 from mtloop.harness.experiments.automatic import AutomaticExperiment, arm_of
 from mtloop.harness.experiments.settings import Settings
 from mtloop.harness.store.outbox import Outbox
@@ -20,6 +22,7 @@ from mtloop.harness.store.runs import Arm, Provenance, Run, Store
 
 _BATCHES_SORTED_TOGETHER = 32
 _NAMED = 10  # segments of a batch, in a message
+UNAIDED = RunAids()
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +36,9 @@ class Task:
     name: str  # that of its dialogues begins so
     timed: bool
     words: str  # the name of the run's word rule, which workers cannot know before a run is found to resume
+    aids: Sequence[Aids] = ()  # for each segment
+    # If the run learns: what the arm has accepted since its last task. The same system must do all of the arm's tasks.
+    lessons: Sequence[Lesson] | None = None
 
 
 Deliver = Callable[[Task, Sequence[Dialogue]], None]
@@ -62,6 +68,7 @@ class LocalSystems:
             for label, system in systems
             for assignment in experiment.assignments(arm_of(label, system), settings, editor)
         ]
+        self._visit = uuid4().hex[:8]  # in the names of jobs, so that a server never knows one from an earlier process
         self._cold = list(systems) if settings.batch == 1 else []
         self.arms = [assignment.arm for _, assignment in self._assigned]
 
@@ -75,7 +82,16 @@ class LocalSystems:
         system, (arm, editor, name, rounds) = self._assigned[task.arm]
         seed, tokenized, words = self._settings.seed, self._settings.tokenized, WORD_RULES[task.words]
         work = [(one, EditorAtWork(one, editor, name, words, arm.uses, rounds, seed)) for one in task.segments]
-        return converse(system, work, task.name, self._pair, tokenized, task.timed)
+        job = None if task.lessons is None else f"{self._visit}-{task.arm}"
+        faults = []
+        for lesson in task.lessons or ():
+            its_aids = replace(lesson.aids, job=job)
+            request = Conversation("", lesson.segment, self._pair, arm.uses, words, aids=its_aids).request(None)
+            faults.append(tell(system, replace(request, dialogue=None), lesson.accepted, tokenized))
+        aids = [replace(one, job=job) for one in task.aids]
+        dialogues = converse(system, work, task.name, self._pair, tokenized, task.timed, aids)
+        fault = next(filter(None, faults), None)
+        return [_after_failed_lesson(one, fault) for one in dialogues] if fault else dialogues
 
     def _warm_up(self) -> None:
         while self._cold:
@@ -87,6 +103,11 @@ class LocalSystems:
                 raise
 
 
+def _after_failed_lesson(dialogue: Dialogue, fault: str) -> Dialogue:
+    first, *others = dialogue.rounds
+    return replace(dialogue, rounds=(replace(first, details={**first.details, UNLEARNED: fault}), *others))
+
+
 def carry_out(
     store: Store,
     settings: Settings,
@@ -94,13 +115,16 @@ def carry_out(
     executor: Executor,
     segments: Sequence[Segment],
     resume: bool,
+    aids: RunAids = UNAIDED,
 ) -> Run:
     resumed = run_to_resume(store, settings, provenance, executor.arms) if resume else None
     run = resumed or store.add_run(settings.model_dump(mode="json"), provenance, executor.arms, segments)
-    return go_on(store, run, settings, executor, segments)
+    return go_on(store, run, settings, executor, segments, aids)
 
 
-def go_on(store: Store, run: Run, settings: Settings, executor: Executor, segments: Sequence[Segment]) -> Run:
+def go_on(
+    store: Store, run: Run, settings: Settings, executor: Executor, segments: Sequence[Segment], aids: RunAids
+) -> Run:
     """`settings` are this command's, which may place the work otherwise than the run began."""
     stored = Settings.of(**run.settings.json)
     timed, placing = stored.is_timed, {"workers", "ray"}
@@ -111,11 +135,17 @@ def go_on(store: Store, run: Run, settings: Settings, executor: Executor, segmen
         if timed:
             log.warning("Workers measure no latency, so run %d has dropped the times that it had.", run.id)
         timed = False
-    return hold_dialogues(store, run, executor, segments, timed)
+    return hold_dialogues(store, run, executor, segments, timed, aids=aids)
 
 
 def hold_dialogues(
-    store: Store, run: Run, executor: Executor, segments: Sequence[Segment], timed: bool, unit: str = "line"
+    store: Store,
+    run: Run,
+    executor: Executor,
+    segments: Sequence[Segment],
+    timed: bool,
+    unit: str = "line",
+    aids: RunAids = UNAIDED,
 ) -> Run:
     """Those that the run still lacks. `unit` is what a warning calls a segment. Returns the finished run."""
     arms = store.arms(run.id)
@@ -123,15 +153,18 @@ def hold_dialogues(
     total, stored = len(arms) * len(segments), sum(map(len, done))
     warned: set[str] = set()
     under_way: list[Task] = []
+    accepted = [_accepted_texts(store, arm.id) for arm in arms] if aids.in_order and stored < total else []
 
-    def handed_out() -> Iterator[Task]:
-        for task in tasks_of(segments, run.settings.batch, done, timed, run.words.name):
+    def handed_out(tasks: Iterator[Task]) -> Iterator[Task]:
+        for task in tasks:
             under_way.append(task)
             yield task
 
     def deliver(task: Task, dialogues: Sequence[Dialogue]) -> None:
         under_way[:] = [one for one in under_way if (one.arm, one.segments) != (task.arm, task.segments)]
         outbox.add(arms[task.arm].id, dialogues)
+        if accepted:
+            accepted[task.arm].update((one.segment.position, accepted_text(one)) for one in dialogues)
         _warn_of_first_failure(arms[task.arm].system, dialogues, unit, warned)
 
     try:
@@ -140,10 +173,14 @@ def hold_dialogues(
             progress_bar(f"Run {run.id}", total, stored) as advance,
             Outbox(store, advance) as outbox,
         ):
-            if stored < total:
-                executor.work(handed_out(), deliver)
+            if stored < total and aids.in_order:
+                for turn in _turns(segments, accepted, timed, run.words.name, aids):
+                    executor.work(handed_out(iter(turn)), deliver)
+            elif stored < total:
+                tasks = tasks_of(segments, run.settings.batch, done, timed, run.words.name, aids)
+                executor.work(handed_out(tasks), deliver)
     except KeyboardInterrupt:
-        for task in under_way[:1]:  # a system that hangs does so on the oldest
+        for task in [one for one in under_way if one.segments][:1]:  # a system that hangs does so on the oldest
             lines = ", ".join(str(position + 1) for position in sorted(one.position for one in task.segments)[:_NAMED])
             more = " and others" * (len(task.segments) > _NAMED)
             log.warning("Stopped while %s was at %s %s%s.", arms[task.arm].system, unit, lines, more)
@@ -155,15 +192,51 @@ def hold_dialogues(
 
 
 def tasks_of(
-    segments: Sequence[Segment], size: int, done: Sequence[Container[int]], timed: bool, words: str
+    segments: Sequence[Segment],
+    size: int,
+    done: Sequence[Container[int]],
+    timed: bool,
+    words: str,
+    aids: RunAids = UNAIDED,
 ) -> Iterator[Task]:
-    """`done` has, for each arm, the positions of the segments that are stored already."""
+    """`done` has, for each arm, the positions of the segments that are stored already. Nothing is learned."""
+    job = aids.job()
     visit = uuid4().hex[:8]  # so that a system never meets one dialogue's name twice
     for turn, batch in enumerate(_batches(segments, size)):
-        # The arms take turns to go first, so that drift and warm caches favour none.
-        for arm in [(turn + offset) % len(done) for offset in range(len(done))]:
+        for arm in _in_rotation(len(done), turn):
             if left := [segment for segment in batch if segment.position not in done[arm]]:
-                yield Task(arm, left, f"{visit}-{arm}", timed, words)
+                yield Task(arm, left, f"{visit}-{arm}", timed, words, [job.aids_for(one) for one in left])
+
+
+def _turns(
+    segments: Sequence[Segment], accepted: Sequence[dict[int, str]], timed: bool, words: str, aids: RunAids
+) -> Iterator[list[Task]]:
+    """The tasks of one segment after another. The caller finishes a turn, and adds its texts to `accepted`.
+
+    A segment is taught in the next turn, when every arm has answered it. So even a system that is shared by several
+    arms, and ignores the names of their jobs, never sees a translation before it has given its own.
+    """
+    visit, jobs = uuid4().hex[:8], [ArmJob(aids) for _ in accepted]
+    for turn, segment in enumerate(segments):
+        offered = [job.aids_for(segment) for job in jobs]
+        yield [
+            Task(arm, [segment], f"{visit}-{arm}", timed, words, [offered[arm]], jobs[arm].take_lessons())
+            for arm in _in_rotation(len(jobs), turn)
+            if segment.position not in accepted[arm]
+        ]
+        for job, its_aids, its_texts in zip(jobs, offered, accepted, strict=True):
+            job.accept(segment, its_aids, its_texts.pop(segment.position))
+    if aids.learn:
+        yield [Task(arm, [], "", timed, words, (), job.take_lessons()) for arm, job in enumerate(jobs)]
+
+
+def _accepted_texts(store: Store, arm: int) -> dict[int, str]:
+    return {one.segment.position: accepted_text(one) for some in store.portions(arm) for one in some.values()}
+
+
+def _in_rotation(arms: int, turn: int) -> list[int]:
+    """The arms take turns to go first, so that drift and warm caches favour none."""
+    return [(turn + offset) % arms for offset in range(arms)]
 
 
 def _batches(segments: Sequence[Segment], size: int) -> Iterator[Sequence[Segment]]:
@@ -176,10 +249,16 @@ def _batches(segments: Sequence[Segment], size: int) -> Iterator[Sequence[Segmen
 
 def _warn_of_first_failure(system: str, dialogues: Sequence[Dialogue], unit: str, warned: set[str]) -> None:
     for dialogue in dialogues:
+        place = f"{unit} {dialogue.segment.position + 1}"
         for past in dialogue.rounds:
+            if UNLEARNED in past.details and (lesson := f"{system} {UNLEARNED}") not in warned:
+                warned.add(lesson)
+                fault = past.details[UNLEARNED]
+                log.warning(
+                    "%s failed to learn before %s, and goes on without what it missed: %s", system, place, fault
+                )
             if past.error is not None and system not in warned:
                 warned.add(system)
-                place = f"{unit} {dialogue.segment.position + 1}"
                 log.warning("%s failed on %s, and later failures are only counted: %s", system, place, past.error)
 
 

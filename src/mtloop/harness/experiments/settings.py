@@ -13,7 +13,9 @@ from mtloop.harness.data.config import Checked
 from mtloop.harness.measures.costs import DEFAULT_COST
 from mtloop.harness.reports.comparison import ReportSettings, TerName, WithEffort
 
-_NAMING_FILES = ("named", "source", "reference", "draft", "data", "columns", "encoding", "limit")
+MAX_CONTEXT = 1000  # segments
+
+_NAMING_FILES = ("named", "source", "reference", "draft", "data", "columns", "encoding", "limit", "glossary", "memory")
 _PLACING_WORK = ("device", "workers", "ray")
 
 
@@ -68,6 +70,10 @@ class Settings(Computing, Reading, WithEffort):
     draft: str | None = None
     data: str | None = None  # if given, it stands for the three above
     columns: dict[str, str] = Field(default_factory=dict)
+    glossary: str | None = None
+    memory: str | None = None
+    context: int = Field(default=0, ge=0, le=MAX_CONTEXT)
+    learn: bool = False
     batch: int = Field(1, ge=1, le=4096)
     device: str = "auto"
     workers: int | None = Field(default=None, ge=1, le=1024)

@@ -11,6 +11,7 @@ from mtloop.harness.core.progress import progress_bar
 from mtloop.harness.core.words import WORD_RULES
 from mtloop.harness.data.testset import Spool
 from mtloop.harness.editors.editor import EditorSpec
+from mtloop.harness.experiments.aids import RunAids
 from mtloop.harness.experiments.automatic import AutomaticExperiment
 from mtloop.harness.experiments.runner import Deliver, Executor, Task, go_on, run_to_resume, tasks_of
 from mtloop.harness.experiments.settings import Settings
@@ -44,6 +45,7 @@ def carry_out_at_best(
     ways: Ways,
     segments: Sequence[Segment],
     resume: bool,
+    aids: RunAids,
 ) -> Run:
     """The executor has an arm for each way of each system. The run has one for each system.
 
@@ -51,15 +53,14 @@ def carry_out_at_best(
     """
     arms = [executor.arms[min(its.values())] for its in ways]
     if not (run := run_to_resume(store, settings, provenance, arms) if resume else None):
-        provenance.choice = _trial(executor, ways, segments, settings, provenance.words)
+        provenance.choice = _trial(executor, ways, segments, settings, provenance.words, aids)
         run = store.add_run(settings.model_dump(mode="json"), provenance, arms, segments)
     assert run.provenance.choice is not None
     chosen = [its[editor] for its, editor in zip(ways, run.provenance.choice["editors"], strict=True)]
     left_out = run.left_out
     rest = Spool(one for one in segments if one.position not in left_out) if left_out else segments
-    return go_on(
-        store, run, settings, executor if len(chosen) == len(executor.arms) else _Chosen(executor, chosen), rest
-    )
+    at_best = executor if len(chosen) == len(executor.arms) else _Chosen(executor, chosen)
+    return go_on(store, run, settings, at_best, rest, aids)
 
 
 def slice_of(segments: Sequence[Segment], seed: int) -> list[Segment]:
@@ -71,7 +72,10 @@ def slice_of(segments: Sequence[Segment], seed: int) -> list[Segment]:
     return [segments[at] for at in sorted(Random(seed).sample(usable, size))]
 
 
-def _trial(executor: Executor, ways: Ways, segments: Sequence[Segment], settings: Settings, words: str) -> Choice:
+def _trial(
+    executor: Executor, ways: Ways, segments: Sequence[Segment], settings: Settings, words: str, aids: RunAids
+) -> Choice:
+    """The slice is scattered, so it has no context, and nothing is learned from it."""
     tried = [at for its in ways if len(its) > 1 for at in its.values()]
     sliced = slice_of(segments, settings.seed) if tried else []
     forecast = forecast_by(settings, WORD_RULES[words], to_reference=True)
@@ -83,7 +87,7 @@ def _trial(executor: Executor, ways: Ways, segments: Sequence[Segment], settings
 
     if sliced:
         with progress_bar("Trying ways of working", len(tried) * len(sliced)) as advance:
-            tasks = tasks_of(sliced, settings.batch, [()] * len(tried), settings.is_timed, words)
+            tasks = tasks_of(sliced, settings.batch, [()] * len(tried), settings.is_timed, words, aids)
             _Chosen(executor, tried).work(tasks, deliver)
     trials = [{name: float(seconds[at]) / len(sliced) for name, at in its.items() if at in seconds} for its in ways]
     return Choice(

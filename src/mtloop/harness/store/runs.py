@@ -92,6 +92,7 @@ class Provenance(Fields):
     cost: Mapping[str, str | None] = MappingProxyType({})  # of a user's cost: its version, and how it was named
     metrics: Mapping[str, Json] = MappingProxyType({})  # of users' metrics, by name
     choice: Choice | None = None
+    aids: Mapping[str, int] = MappingProxyType({})  # the sizes of glossary and memory, and the references in the latter
     systems: dict[str, Json]  # in a report only: each system's own
     forecast: Json | None = None  # in a report only: the rates behind --cost seconds, and any warning
     running: bool = False  # in a report only: its unfinished runs are all under way

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import ray_head
+from support import learners, ray_head
 from support.postgres import PASSWORD
 from support.witnesses import REFERENCES, SOURCES, is_running, named, noted, results, wait_until
 
@@ -36,6 +36,14 @@ def test_a_worker_is_killed_on_the_way_and_the_results_are_those_of_one_process(
     assert (report.finished, report.settings["ray"]) == (True, cluster[0])
     wait_until(lambda: not any(map(is_running, noted("loaded"))), 20)
     mtloop.simulate(named(), SOURCES, REFERENCES, batch=2, db="one.db")
+    assert results("mtloop.db") == results("one.db")
+
+
+def test_systems_that_learn_give_the_results_of_one_process(cluster):
+    systems = [learners.named(), learners.named(label="other")]
+    settings = {"data": learners.written(), "rounds": 1, "learn": True, **learners.AIDS}
+    mtloop.simulate(systems, ray=cluster[0], **settings)
+    mtloop.simulate(systems, db="one.db", **settings)
     assert results("mtloop.db") == results("one.db")
 
 

@@ -1,5 +1,6 @@
 """The pool, with a backend that runs no process."""
 
+from collections import defaultdict
 from random import Random
 
 import pytest
@@ -29,6 +30,26 @@ class Erratic:
             yield place, self.owed.pop(place)
         elif self.chance.random() < 0.1:
             yield place, Crash("")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_whoever_does_the_task_of_an_arm_that_learns_has_had_each_of_its_lessons_once(seed):
+    class Learning(Erratic):
+        def start(self, place):
+            super().start(place)
+            known[place] = defaultdict(list)
+
+        def send(self, place, task):
+            known[place][task.arm] += task.lessons
+            assert known[place][task.arm] == list(range(task.segments[0] + 1))
+            super().send(place, task)
+
+    known, delivered = {}, []
+    pool = Pool(Learning(Random(seed)), "1")
+    for turn in range(30):
+        tasks = (Task(arm, [turn], "", False, "raw-2", lessons=[turn]) for arm in range(5))
+        pool.work(tasks, lambda _, result: delivered.extend(result))
+    assert delivered == sorted([*range(30)] * 5)
 
 
 @pytest.mark.parametrize("seed", range(20))

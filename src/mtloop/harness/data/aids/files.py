@@ -2,9 +2,8 @@
 
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
 
 from mtloop.harness.core.errors import InputError
@@ -14,42 +13,75 @@ from mtloop.harness.data.aids import tbx
 from mtloop.harness.data.aids.glossary import Glossary
 from mtloop.harness.data.aids.memory import TranslationMemory
 from mtloop.harness.data.columns import known_headings
-from mtloop.harness.data.dataset import DataFile, Dataset, checked
+from mtloop.harness.data.dataset import DataFile, Dataset, check_texts, checked
 from mtloop.harness.data.formats import markup
 from mtloop.harness.data.formats.registry import FORMATS, format_of, read_table
+from mtloop.harness.data.frames import is_frame
 from mtloop.harness.data.table import TableFile
-from mtloop.harness.data.testset import open_data, tell_of_skipped
+from mtloop.harness.data.testset import opened, tell_of_skipped
 
-File = str | os.PathLike[str]
+# A file, a named set or a DataFrame. Or the texts themselves: a dictionary, pairs, terms or units.
+Entries = str | os.PathLike[str] | Mapping[str, str] | Iterable[Sequence[str] | Term | Unit]
+
+_TERM_HEADINGS = {"term": "source", "terms": "source", "source term": "source", "target term": "reference"}
 
 log = logging.getLogger(__name__)
 
 
-def read_glossary(file: File, pair: Pair, encoding: str = "utf-8") -> Glossary:
-    """From a table, TBX or any other format of `--data`."""
-    with _naming("glossary", pair):
-        glossary = Glossary((Term(*texts) for texts in _texts(_opened(file, pair, encoding))), pair.source)
+def read_glossary(given: Entries | None, pair: Pair, encoding: str = "utf-8") -> Glossary:
+    """From a table, TBX or any other format of `--data`. None gives an empty one."""
+    if isinstance(given, Glossary):
+        return given
+    glossary = Glossary((Term(*texts) for texts in _texts(given, "glossary", pair, encoding)), pair.source)
     if glossary.contradicted:
         log.warning(
-            "%s gives a term a second translation (%s times, the first for %r): the first translation counts.",
-            *(file, f"{len(glossary.contradicted):,}", glossary.contradicted[0].source[:60]),
+            "The glossary gives terms a second translation (%s, the first for %r): only a term's first one counts.",
+            *(f"{len(glossary.contradicted):,}", glossary.contradicted[0].source[:60]),
         )
     return glossary
 
 
-def read_memory(file: File, pair: Pair, encoding: str = "utf-8") -> TranslationMemory:
-    """From TMX or any other format of `--data`."""
-    with _naming("memory", pair):
-        return TranslationMemory(Unit(*texts) for texts in _texts(_opened(file, pair, encoding)))
+def read_memory(given: Entries | None, pair: Pair, encoding: str = "utf-8") -> TranslationMemory:
+    """From TMX or any other format of `--data`. None gives an empty one."""
+    if isinstance(given, TranslationMemory):
+        return given
+    return TranslationMemory(Unit(*texts) for texts in _texts(given, "memory", pair, encoding))
 
 
-def _opened(name: File, pair: Pair, encoding: str) -> Dataset:
-    file = DataFile(Path(name), pair, encoding, {})
-    if not file.path.is_file():
-        return open_data(name, pair, encoding)
-    if _is_tbx(file.path):
-        return Dataset(os.fspath(name), file.account, checked(tbx.read(file), file))
-    return open_data(name, pair, encoding, {"source": "1", "reference": "2"} if _is_bare(file) else {})
+def _texts(given: Entries | None, role: str, pair: Pair, encoding: str) -> Iterator[tuple[str, str]]:
+    if given is None:
+        return
+    any_entry = False
+    with _naming(role, pair):
+        is_saved = isinstance(given, str | os.PathLike) or is_frame(given)
+        for source, target in _saved(given, pair, encoding) if is_saved else _listed(given):
+            if source and target:
+                any_entry = True
+                yield source, target
+        if not any_entry:
+            name = os.fspath(given) if isinstance(given, str | os.PathLike) else "it"
+            raise InputError(f"{name} has no text with a translation: add some, or leave out --{role}.")
+
+
+def _listed(given: object) -> Iterator[tuple[str, str]]:
+    if not isinstance(given, Iterable):
+        raise InputError(f"it is {given!r:.40}: give a path, a dictionary or a list of pairs.")
+    for number, entry in enumerate(given.items() if isinstance(given, Mapping) else given, 1):
+        texts = (entry.source, entry.target) if isinstance(entry, Term | Unit) else entry
+        if not isinstance(texts, list | tuple) or len(texts) != 2 or not all(isinstance(one, str) for one in texts):
+            raise InputError(f"entry {number} is {entry!r:.60}: give a text and its translation.")
+        check_texts(texts, Path("it"), f"entry {number}")
+        yield texts[0].strip(), texts[1].strip()
+
+
+def _saved(given: object, pair: Pair, encoding: str) -> Iterator[tuple[str, str]]:
+    file = DataFile(Path(given if isinstance(given, str | os.PathLike) else ""), pair, encoding, {})
+    if file.path.is_file() and _is_tbx(file.path):
+        dataset = Dataset(str(file.path), file.account, checked(tbx.read(file), file))
+    else:
+        dataset = opened(given, _columns(file) if file.path.is_file() else {}, pair, encoding)  # type: ignore[arg-type]
+    yield from ((record.source, record.reference or "") for record in dataset.records)
+    tell_of_skipped(dataset)
 
 
 def _is_tbx(path: Path) -> bool:
@@ -58,29 +90,37 @@ def _is_tbx(path: Path) -> bool:
     return False
 
 
-def _is_bare(file: DataFile) -> bool:
-    """Whether it is a table of two columns with no header."""
+def _columns(file: DataFile) -> dict[str, str]:
+    """For the two kinds of table that `--data` would ask about: one of terms, and two columns with no header."""
+
+    def of_terms(cells: Sequence[str]) -> dict[str, str]:
+        return {role: cell for cell in cells if (role := _TERM_HEADINGS.get(cell.lower().replace("_", " ")))}
+
+    def weigh(cells: Sequence[str]) -> int:
+        return known_headings(cells, file) + len(of_terms(cells))
+
     if not FORMATS[name := format_of(file.path)].read_table:
-        return False
-    with read_table(TableFile(file.path, file.encoding, partial(known_headings, file=file)), name) as table:
-        return not table.keyed and not table.header and bool(table.top) and len(table.top[0].cells) == 2
-
-
-def _texts(dataset: Dataset) -> Iterator[tuple[str, str]]:
-    any_pair = False
-    for record in dataset.records:
-        if record.source and record.reference:
-            any_pair = True
-            yield record.source, record.reference
-    if not any_pair:
-        raise InputError(f"{dataset.name} has no translations: {dataset.account.references_remedy}.")
-    tell_of_skipped(dataset)
+        return {}
+    with read_table(TableFile(file.path, file.encoding, weigh), name) as table:
+        if table.keyed:
+            return next((of_terms(row.keys) for row in table.rows), {})
+        if table.header:
+            return of_terms(table.header.cells)
+        return {"source": "1", "reference": "2"} if table.top and len(table.top[0].cells) == 2 else {}
 
 
 @contextmanager
 def _naming(role: str, pair: Pair) -> Iterator[None]:
-    """The readers' remedies speak of `--data`, whose options do not apply here."""
+    """The readers' remedies name options that here belong to the test set."""
     try:
         yield
     except InputError as error:
-        raise InputError(f"Cannot use the {role}: {error}") from None
+        fault, _, remedy = str(error).rpartition(": ")
+        if "--column" in remedy:
+            remedy = f"give it one column or variant for each language, named {pair.source_tag} and {pair.target_tag}."
+        elif "--pair" in remedy and "is declared as" in fault:
+            remedy = f"give a {role} for {pair}."
+        elif remedy.startswith("give a file with"):
+            remedy = f"add entries, or leave out --{role}."
+        fault = fault[:1].lower() + fault[1:] if fault.startswith(("There ", "None ", "The ", "A ")) else fault
+        raise InputError(f"Cannot use the {role}, as {fault}: {remedy}") from None

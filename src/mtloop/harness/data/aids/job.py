@@ -1,10 +1,11 @@
 """The job of one system or person: the aids for each segment, given what has been accepted so far."""
 
 from collections import defaultdict, deque
+from dataclasses import replace
 
 from mtloop.harness.core.aids import Aids
 from mtloop.harness.core.dialogue import Segment
-from mtloop.harness.core.protocol import Unit
+from mtloop.harness.core.protocol import Request, Unit
 from mtloop.harness.data.aids.glossary import Glossary, merged
 from mtloop.harness.data.aids.memory import TranslationMemory
 
@@ -32,6 +33,11 @@ class TranslationJob:
             terms=merged(segment.terms, self._glossary.find(segment.source), segment.source),
             matches=self._memory.lookup(segment.source),
         )
+
+    def added_to(self, request: Request) -> Request:
+        """For a request from outside any run. Terms and matches that it brings along stay."""
+        terms = merged(request.terms, self._glossary.find(request.source), request.source)
+        return replace(request, terms=terms, matches=request.matches or self._memory.lookup(request.source))
 
     def accept(self, segment: Segment, translation: str) -> None:
         if segment.source and translation:

@@ -39,7 +39,7 @@ class FileFormat:
 
 
 _SIDES = ("source", "reference", "draft")
-ROLES = (*_SIDES, "document", "sheet")
+ROLES = (*_SIDES, "document", "terms", "sheet")
 
 # A file is read as the first that recognizes it.
 FORMATS = {
@@ -79,7 +79,7 @@ FORMATS = {
     "xliff2": FileFormat("XLIFF 2.0", write_translations=xliff.write_v2, holds_control_characters=True),
     "jsonl": FileFormat(
         "JSON Lines",
-        roles=(*_SIDES, "document"),
+        roles=(*_SIDES, "document", "terms"),
         start=rb'(\[\s*)?\{\s*"',
         suffixes=(".jsonl", ".ndjson", ".json"),
         read_table=jsonl.read_table,
@@ -88,7 +88,7 @@ FORMATS = {
     ),
     "csv": FileFormat(
         "delimited text",
-        roles=(*_SIDES, "document"),
+        roles=(*_SIDES, "document", "terms"),
         start=rb"",  # anything else
         read_table=delimited.read_table,
         write_rows=delimited.write_rows,

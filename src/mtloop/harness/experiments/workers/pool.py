@@ -1,7 +1,7 @@
 """Starts the workers that a run asks for, hands them tasks, and gives that of a crashed worker to another."""
 
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -11,6 +11,7 @@ from typing import Protocol
 
 from mtloop.harness.core.dialogue import Dialogue
 from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.loop import Lesson
 from mtloop.harness.experiments.runner import Deliver, Task
 from mtloop.harness.experiments.workers.local import LocalBackend
 from mtloop.harness.experiments.workers.worker import Crash, Job, Ready, Reply
@@ -53,7 +54,9 @@ class Pool:
         self._busy: dict[int, int] = {}  # by place, the number of its task
         self._open: dict[int, Task] = {}  # by number, oldest first, until they are delivered
         self._finished: dict[int, list[Dialogue]] = {}
-        self._again: list[int] = []
+        self._waiting: list[int] = []  # open tasks that no worker has
+        self._learners: dict[int, int] = {}  # by arm, the place of the worker that has had all of its lessons
+        self._lessons: dict[int, list[Lesson]] = defaultdict(list)  # by arm, for the worker that takes it over
         self._crashes: Counter[int] = Counter()  # by task
         self._false_starts: Counter[int] = Counter()  # by place
         self._gather()
@@ -61,6 +64,7 @@ class Pool:
     def work(self, tasks: Iterator[Task], deliver: Deliver) -> None:
         """Delivers in the order of the tasks, so that the store ends as one process would leave it."""
         numbered = enumerate(tasks)
+        self._crashes.clear()
         try:
             while self._hand_out(numbered) or self._open:
                 self._listen()
@@ -85,18 +89,30 @@ class Pool:
 
     def _hand_out(self, numbered: Iterator[tuple[int, Task]]) -> bool:
         """Returns whether there may be more to hand out."""
-        while self._idle and (self._again or len(self._open) < _AHEAD_EACH * self._backend.size):
-            if self._again:
-                number = self._again.pop(0)
+        while self._idle:
+            places = {number: self._learners.get(self._open[number].arm, self._idle[0]) for number in self._waiting}
+            if ready := next((one for one in places.items() if one[1] in self._idle), None):
+                self._send(*ready)
+            elif len(self._open) >= _AHEAD_EACH * self._backend.size:
+                break
             elif new := next(numbered, None):
-                number = new[0]
-                self._open[number] = new[1]
+                self._open[new[0]] = task = new[1]
+                self._waiting.append(new[0])
+                self._lessons[task.arm] += task.lessons or ()
             else:
                 return False
-            place = self._idle.pop(0)
-            self._busy[place] = number
-            self._backend.send(place, self._open[number])
         return True
+
+    def _send(self, number: int, place: int) -> None:
+        """An arm that learns has one open task at most."""
+        task = self._open[number]
+        if task.lessons is not None and task.arm not in self._learners:
+            self._learners[task.arm] = place
+            task = replace(task, lessons=list(self._lessons[task.arm]))
+        self._waiting.remove(number)
+        self._idle.remove(place)
+        self._busy[place] = number
+        self._backend.send(place, task)
 
     def _listen(self) -> None:
         for place, reply in self._backend.replies():
@@ -123,6 +139,7 @@ class Pool:
                 )
 
     def _replace(self, place: int, reason: str) -> None:
+        self._learners = {arm: its for arm, its in self._learners.items() if its != place}
         if place in self._busy:
             self._redo(self._busy.pop(place), reason)
         elif place in self._idle:
@@ -138,12 +155,13 @@ class Pool:
         task = self._open[number]
         self._crashes[number] += 1
         if self._crashes[number] == TRIES:
+            doing = f"on the batch of line {task.segments[0].position + 1}" if task.segments else "as it learned"
             raise InputError(
-                f"{TRIES} workers died ({reason}) with {self.arms[task.arm].system} on the batch of line "
-                f"{task.segments[0].position + 1}: correct the system or use fewer workers, and add --resume."
+                f"{TRIES} workers died ({reason}) with {self.arms[task.arm].system} {doing}: "
+                "correct the system or use fewer workers, and add --resume."
             )
         self._open[number] = replace(task, name=f"{task.name}r")  # a server has met the dialogues' old names
-        self._again.append(number)
+        self._waiting.append(number)
 
 
 def _backend(job: Job) -> Backend:

@@ -1,0 +1,89 @@
+"""The aids of a run: what is read for them, and what each arm is offered and taught as its work goes on."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+
+from mtloop.harness.core.aids import Aids
+from mtloop.harness.core.dialogue import Segment
+from mtloop.harness.core.loop import Lesson
+from mtloop.harness.data.aids.glossary import Glossary
+from mtloop.harness.data.aids.job import TranslationJob
+from mtloop.harness.data.aids.memory import TranslationMemory
+from mtloop.harness.store.runs import Provenance
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class RunAids:
+    glossary: Glossary = field(default_factory=Glossary)
+    memory: TranslationMemory = field(default_factory=TranslationMemory)
+    context: int = 0
+    learn: bool = False
+
+    @property
+    def in_order(self) -> bool:
+        """Whether a segment's aids depend on what was accepted before it."""
+        return self.learn or self.context > 0
+
+    def job(self) -> TranslationJob:
+        return TranslationJob(self.glossary, self.memory, self.context, self.learn)
+
+    def noted_in(self, provenance: Provenance, segments: Sequence[Segment], memory_name: str | None) -> Provenance:
+        """They become part of the run's data. A run with none keeps the hash of its texts."""
+        if not (len(self.glossary) or len(self.memory) or self.context or any(one.terms for one in segments)):
+            return provenance
+        digest = hashlib.sha256(provenance.data_sha256.encode())
+        for entries in (self.glossary, self.memory):
+            digest.update(b"%d\0" % len(entries))
+            for entry in entries:
+                digest.update(f"{len(entry.source)}\0{entry.source}{entry.target}\0".encode())
+        for one in segments:
+            terms = [[term.source, term.target] for term in one.terms]
+            digest.update(json.dumps([terms, one.document if self.context else None]).encode())
+        provenance.data_sha256 = digest.hexdigest()
+        known = self._known_references(segments)
+        provenance.aids = {"terms": len(self.glossary), "units": len(self.memory), "references_in_memory": known}
+        if known:
+            log.warning(
+                "%s holds the test's own reference for %s of %s segments: unless the job really had them, "
+                "take them out, as a system can copy them.",
+                *(str(memory_name).replace("the memory", "The memory"), f"{known:,}", f"{len(segments):,}"),
+            )
+        return provenance
+
+    def _known_references(self, segments: Sequence[Segment]) -> int:
+        def key(source: str, target: str) -> tuple[str, str]:
+            return "".join(source.split()).casefold(), "".join(target.split()).casefold()
+
+        def keys(segment: Segment) -> Iterable[tuple[str, str]]:
+            return (key(segment.source, reference) for reference in segment.references)
+
+        wanted = set(chain.from_iterable(map(keys, segments))) if len(self.memory) else set()
+        held = wanted.intersection(key(unit.source, unit.target) for unit in self.memory)
+        return sum(not held.isdisjoint(keys(segment)) for segment in segments) if held else 0
+
+
+class ArmJob:
+    """One arm's way through the segments, in their order."""
+
+    def __init__(self, aids: RunAids) -> None:
+        self._job, self._learns = aids.job(), aids.learn
+        self._untaught: list[Lesson] = []
+
+    def aids_for(self, segment: Segment) -> Aids:
+        return self._job.aids_for(segment)
+
+    def accept(self, segment: Segment, aids: Aids, translation: str) -> None:
+        self._job.accept(segment, translation)
+        if self._learns and segment.source and translation:
+            self._untaught.append(Lesson(segment, aids, translation))
+
+    def take_lessons(self) -> list[Lesson] | None:
+        """Those that its system has not been sent. None if the run does not learn."""
+        lessons, self._untaught = self._untaught, []
+        return lessons if self._learns else None
