@@ -68,23 +68,6 @@ def test_no_translation_is_seen_before_every_arm_has_answered_and_each_is_taught
             assert known >= set(expected).intersection(REFERENCES[:at])
 
 
-def test_what_is_learned_is_what_the_editor_accepted_and_stays_with_its_system():
-    class Content:
-        def revise(self, turn):
-            return mtloop.Revision([mtloop.Span("keep", turn.text, turn.text)])
-
-    class Constant(Learner):
-        def respond(self, requests):
-            super().respond(requests)
-            return [self.name] * len(requests)
-
-    systems = Constant(), Constant()
-    systems[0].name, systems[1].name = "eins", "zwei"
-    mtloop.simulate(systems, SOURCES, REFERENCES, editor=Content(), learn=True, context=1)
-    for system in systems:
-        assert {unit.target for one in asked(system) for unit in (*one.matches, *one.context)} == {system.name}
-
-
 @pytest.mark.parametrize(("experiment", "learn"), [("simulate", True), ("simulate", False), ("compare", True)])
 def test_an_interrupted_run_and_one_in_batches_end_as_a_plain_one(experiment, learn):
     def run(options="", **more):

@@ -36,9 +36,9 @@ class Record:
     draft: str | None = None
     document: str | None = None
     other_references: tuple[str, ...] = ()
+    terms: tuple[Term, ...] = ()
     numbering: Numbering | None = field(default=None, compare=False, kw_only=True)  # of its codes, if they are kept
     address: Address | None = field(default=None, compare=False, kw_only=True)
-    terms: tuple[Term, ...] = ()
 
 
 @dataclass(frozen=True)

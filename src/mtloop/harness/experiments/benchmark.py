@@ -15,7 +15,7 @@ from mtloop.harness.core.dialogue import Dialogue
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
 from mtloop.harness.core.loop import ask_once, failure, warm_up
-from mtloop.harness.core.protocol import UNTIMED, Request, Response, System, uses_of
+from mtloop.harness.core.protocol import UNTIMED, Request, Response, System, teach, uses_of
 from mtloop.harness.experiments.plan import plan
 from mtloop.harness.experiments.simulate import Simulate
 from mtloop.harness.measures.statistics import Figure, Floats, Quantile, Reduction, ratio, summed
@@ -132,6 +132,9 @@ class _Stopwatch:
     def respond(self, requests: Sequence[Request]) -> list[Response]:
         portions = (requests[start : start + self.batch] for start in range(0, len(requests), self.batch))
         return [response for portion in portions for response in self._timed(portion)]
+
+    def learn(self, request: Request, accepted: str) -> None:
+        teach(self.system, request, accepted)
 
     def _timed(self, requests: Sequence[Request]) -> list[Response]:
         try:

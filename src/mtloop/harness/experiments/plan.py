@@ -193,7 +193,7 @@ def plan(
     check_usable(db)
     aids = RunAids(
         read_glossary(glossary, settings.languages, settings.encoding),
-        read_memory(memory, settings.languages, settings.encoding),
+        read_memory(memory, settings.languages, settings.encoding, settings.keeps_tags),
         settings.context,
         settings.learn,
     )

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import cast
 
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair
@@ -13,12 +14,12 @@ from mtloop.harness.data.aids import tbx
 from mtloop.harness.data.aids.glossary import Glossary
 from mtloop.harness.data.aids.memory import TranslationMemory
 from mtloop.harness.data.columns import known_headings
-from mtloop.harness.data.dataset import DataFile, Dataset, check_texts, checked
+from mtloop.harness.data.dataset import DataFile, Dataset, Record, check_texts, checked, with_placeholders
 from mtloop.harness.data.formats import markup
 from mtloop.harness.data.formats.registry import FORMATS, format_of, read_table
 from mtloop.harness.data.frames import is_frame
 from mtloop.harness.data.table import TableFile
-from mtloop.harness.data.testset import opened, tell_of_skipped
+from mtloop.harness.data.testset import Data, opened, tell_of_skipped
 
 # A file, a named set or a DataFrame. Or the texts themselves: a dictionary, pairs, terms or units.
 Entries = str | os.PathLike[str] | Mapping[str, str] | Iterable[Sequence[str] | Term | Unit]
@@ -41,29 +42,32 @@ def read_glossary(given: Entries | None, pair: Pair, encoding: str = "utf-8") ->
     return glossary
 
 
-def read_memory(given: Entries | None, pair: Pair, encoding: str = "utf-8") -> TranslationMemory:
-    """From TMX or any other format of `--data`. None gives an empty one."""
+def read_memory(given: Entries | None, pair: Pair, encoding: str = "utf-8", tags: bool = False) -> TranslationMemory:
+    """From TMX or any other format of `--data`. None gives an empty one. `tags` keeps inline codes."""
     if isinstance(given, TranslationMemory):
         return given
-    return TranslationMemory(Unit(*texts) for texts in _texts(given, "memory", pair, encoding))
+    return TranslationMemory(Unit(*texts) for texts in _texts(given, "memory", pair, encoding, tags))
 
 
-def _texts(given: Entries | None, role: str, pair: Pair, encoding: str) -> Iterator[tuple[str, str]]:
+def _texts(
+    given: Entries | None, role: str, pair: Pair, encoding: str, tags: bool = False
+) -> Iterator[tuple[str, str]]:
     if given is None:
         return
     any_entry = False
     with _naming(role, pair):
         is_saved = isinstance(given, str | os.PathLike) or is_frame(given)
-        for source, target in _saved(given, pair, encoding) if is_saved else _listed(given):
-            if source and target:
+        records = _saved(given, pair, encoding, tags) if is_saved else _listed(given)
+        for record in map(with_placeholders, records) if tags else records:
+            if record.source and record.reference:
                 any_entry = True
-                yield source, target
+                yield record.source, record.reference
         if not any_entry:
             name = os.fspath(given) if isinstance(given, str | os.PathLike) else "it"
             raise InputError(f"{name} has no text with a translation: add some, or leave out --{role}.")
 
 
-def _listed(given: object) -> Iterator[tuple[str, str]]:
+def _listed(given: object) -> Iterator[Record]:
     if not isinstance(given, Iterable):
         raise InputError(f"it is {given!r:.40}: give a path, a dictionary or a list of pairs.")
     for number, entry in enumerate(given.items() if isinstance(given, Mapping) else given, 1):
@@ -71,16 +75,16 @@ def _listed(given: object) -> Iterator[tuple[str, str]]:
         if not isinstance(texts, list | tuple) or len(texts) != 2 or not all(isinstance(one, str) for one in texts):
             raise InputError(f"entry {number} is {entry!r:.60}: give a text and its translation.")
         check_texts(texts, Path("it"), f"entry {number}")
-        yield texts[0].strip(), texts[1].strip()
+        yield Record(texts[0].strip(), texts[1].strip())
 
 
-def _saved(given: object, pair: Pair, encoding: str) -> Iterator[tuple[str, str]]:
+def _saved(given: object, pair: Pair, encoding: str, tags: bool) -> Iterator[Record]:
     file = DataFile(Path(given if isinstance(given, str | os.PathLike) else ""), pair, encoding, {})
     if file.path.is_file() and _is_tbx(file.path):
         dataset = Dataset(str(file.path), file.account, checked(tbx.read(file), file))
     else:
-        dataset = opened(given, _columns(file) if file.path.is_file() else {}, pair, encoding)  # type: ignore[arg-type]
-    yield from ((record.source, record.reference or "") for record in dataset.records)
+        dataset = opened(cast(Data, given), _columns(file) if file.path.is_file() else {}, pair, encoding, tags)
+    yield from dataset.records
     tell_of_skipped(dataset)
 
 

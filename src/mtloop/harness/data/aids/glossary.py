@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 import regex
 
 from mtloop.harness.core.protocol import Term
-from mtloop.harness.core.tags import PLACEHOLDER
+from mtloop.harness.core.tags import without_placeholders
 from mtloop.harness.core.words import HAN_OR_KANA, INVISIBLE, THAI_LETTER
 
 # Korean writes its particles against the noun, so a term is found there as in scripts without spaces.
 _UNSPACED = rf"[{HAN_OR_KANA}{THAI_LETTER}\p{{Hangul}}]"
 _piece = regex.compile(rf"[0-9A-Za-z]++(?![^ ,.])|[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]+|\S\p{{M}}*", regex.V1)
-_unseen = regex.compile(rf"{PLACEHOLDER}|{INVISIBLE}")
+_invisible = regex.compile(INVISIBLE)
 _PLAIN = str.maketrans("’‐‑", "'--")
 _ENGLISH_PLURAL = regex.compile(r"(?<=\p{L}[^aeiou])ies$|(?<=\p{L}(?:[sxzo]|[cs]h))es$|(?<=\p{L}\p{L}[^s])s$")
 
@@ -111,7 +111,9 @@ def merged(own: Sequence[Term], general: Sequence[Term], source: str) -> tuple[T
 
 def _pieces(text: str) -> Pieces:
     """Words, cut at hyphens and apostrophes too, so that `user` is found in `user's`."""
-    return tuple(_piece.findall(unicodedata.normalize("NFC", _unseen.sub("", text)).translate(_PLAIN)))
+    seen = without_placeholders(text)
+    seen = seen if seen.isascii() else unicodedata.normalize("NFC", _invisible.sub("", seen)).translate(_PLAIN)
+    return tuple(_piece.findall(seen))
 
 
 def _folded(pieces: Pieces) -> Pieces:
