@@ -28,7 +28,6 @@ from mtloop.harness.reports.metrics import (
     SCORES,
     Metric,
     cost_metric,
-    count_failed,
 )
 from mtloop.harness.reports.report import Report, Results, record_p
 from mtloop.harness.reports.rounds import Rounds
@@ -37,7 +36,7 @@ from mtloop.harness.reports.verdict import Finding, sureness
 from mtloop.harness.store.cache import measure_ahead
 from mtloop.harness.store.runs import Run, Store
 from mtloop.harness.store.studies import planned_dialogues
-from mtloop.studies.analysis import exports, tables
+from mtloop.studies.analysis import exports, suggestions, tables
 from mtloop.studies.analysis.bootstrap import CrossedFigure, crossed_p
 from mtloop.studies.analysis.breaks import BreakRule, decisive, outliers
 from mtloop.studies.analysis.effects import Effect, effect
@@ -64,7 +63,7 @@ from mtloop.studies.study import Study
 Figures = Sequence[Mapping[str, CrossedFigure]]  # for each row, by key
 
 UNTESTED = (SPEED.key, SPEED_WITHOUT_WAITING.key, CONSISTENCY.key)  # by the bootstrap: time has its model
-_PLAINEST_FIRST = ("post-edit", "interactive", "scratch")
+_PLAINEST_FIRST = ("post-edit", "interactive", "scratch", "complete")
 
 log = logging.getLogger(__name__)
 
@@ -98,12 +97,14 @@ class StudyExperiment(Experiment[StudyRow]):
             *(cost_metric(comparison.settings), ROUNDS, MS_MEDIAN, MS_P95, HTER, *SCORES),
             *attached_metrics(comparison),
             CONSISTENCY,
+            *suggestions.metrics_of(comparison),
         ]
 
     def count(self, row: StudyRow, rounds: Rounds) -> None:
         """Adds to the row, as a pool has several conditions."""
         row.segments += len(rounds)
-        row.failed += count_failed(rounds)
+        assert isinstance(rounds, Work)
+        row.failed += int(rounds.has_failed.sum())
         for name in rounds.comparison.attached:
             key = f"scored_{name}"
             row.record(key, (row.value(key) or 0) + int((~np.isnan(rounds.attached(name))).sum()))
@@ -151,6 +152,8 @@ class StudyExperiment(Experiment[StudyRow]):
         row.segments, row.failed, row.kept = 0, 0, float(checked.mean()) if len(checked) else 1.0
         for work in pool.works:
             self.count(row, work)
+        if pool.task == "complete":  # a suggestion that breaks the text is never shown, and counts as failed
+            row.kept = None
         count_forecast(row, *pool.works)
         return row
 
@@ -204,6 +207,7 @@ class StudyExperiment(Experiment[StudyRow]):
             tables.decisive_warning(results.rows),
             *tables.effect_notes(results.rows),
             *tables.column_notes(results),
+            *suggestions.suggestion_notes(results.rows),
         ]
 
     def closing_notes(self, results: Results[StudyRow]) -> Iterator[str]:

@@ -16,6 +16,7 @@ from mtloop.studies.analysis.work import person_order, works_of
 from mtloop.studies.study import Study
 
 _EVENT_FIELDS = ("key", "modifiers", "start", "end", "at", "remove", "text", "how", "to", "request", "splices", "used")
+_SUGGESTION_FIELDS = ("texts", "rank", "why", "waited_ms", "system_ms", "shown_ms")
 
 
 def by_segment(comparison: Comparison) -> list[Json]:
@@ -24,7 +25,7 @@ def by_segment(comparison: Comparison) -> list[Json]:
     names = dict.fromkeys(name for work in works for effort in work.efforts for name in effort.numbers)
     logged = [name for name in names if name not in ("words", "has_texts")]
     for work in works:
-        costs, edits = work.totals(work.costs[:, 0]), work.first_edits()
+        costs, edits, failed = work.totals(work.costs[:, 0]), work.first_edits(), work.has_failed
         for index, (dialogue, effort) in enumerate(zip(work.dialogues, work.efforts, strict=True)):
             scores = {f"score_{name}": values.get(work.identities[index]) for name, values in attached.items()}
             rows.append(
@@ -38,9 +39,9 @@ def by_segment(comparison: Comparison) -> list[Json]:
                     "words": int(work.words[index]),
                     **{name: _rounded(effort.numbers.get(name)) for name in logged},
                     "seconds": effort.numbers["ms"] / 1000,
-                    f"cost_{cost}": float(costs[index]) if work.has_texts[index] else None,
+                    f"cost_{cost}": None if np.isnan(costs[index]) else float(costs[index]),
                     "rounds": len(dialogue.rounds) - 1,
-                    "failed": any(past.error is not None for past in dialogue.rounds),
+                    "failed": bool(failed[index]),
                     "hter": None if np.isnan(edits[index, 0]) else ter.total(edits[index].tolist()),
                     **scores,
                     "source": dialogue.segment.source or None,
@@ -59,6 +60,8 @@ def _rounded(value: float | None) -> float | None:
 
 def by_event(store: Store, study: Study) -> Iterator[Json]:
     """Of segments, practice included. Each row has every field, so that all fit one header."""
+    completes = any(condition.task == "complete" for condition in study.design.conditions)
+    fields = _EVENT_FIELDS + _SUGGESTION_FIELDS * completes
     for logged in editing_events(store, study.run.id):
         step, event = logged.step, logged.event
         assert step.segment is not None
@@ -71,7 +74,7 @@ def by_event(store: Store, study: Study) -> Iterator[Json]:
             "number": event.number,
             "ms": event.ms,
             "kind": event.kind,
-            **{name: event.data.get(name) for name in _EVENT_FIELDS},
+            **{name: event.data.get(name) for name in fields},
         }
 
 

@@ -13,7 +13,7 @@ from mtloop.studies.analysis.times import per_word
 from mtloop.studies.analysis.work import Work
 
 
-def _of_work(values: Callable[[Work], Values]) -> Callable[[Rounds], Values]:
+def of_work(values: Callable[[Work], Values]) -> Callable[[Rounds], Values]:
     def checked(rounds: Rounds) -> Values:
         assert isinstance(rounds, Work)
         return values(rounds)
@@ -30,12 +30,12 @@ def _speed(key: str, waiting: bool) -> Metric:
     def seconds(work: Work) -> Values:
         return mean_of(values(work).table[:, 0] / 1000)
 
-    whole = Metric(key="seconds", label="Seconds", noun="time", values=_of_work(seconds), unit="seconds", digits=1)
+    whole = Metric(key="seconds", label="Seconds", noun="time", values=of_work(seconds), unit="seconds", digits=1)
     return Metric(
         key=key,
         label="ms/word",
         noun="time",
-        values=_of_work(values),
+        values=of_work(values),
         unit="ms per source word",
         digits=0,
         per_segment=whole,
@@ -43,7 +43,7 @@ def _speed(key: str, waiting: bool) -> Metric:
 
 
 def _logged(key: str, label: str, digits: int, noun: str = "") -> Metric:
-    values = _of_work(lambda work: mean_of(work.effort(key)))
+    values = of_work(lambda work: mean_of(work.effort(key)))
     return Metric(key=key, label=label, noun=noun, values=values, unit="per segment", digits=digits)
 
 
@@ -58,7 +58,7 @@ AWAY = _logged("away_ms", "Away ms", 0)
 HTER = Metric(
     key="hter",
     label="HTER",
-    values=_of_work(lambda work: Values(work.first_edits(), summed(work.comparison.scores["ter"].total))),
+    values=of_work(lambda work: Values(work.first_edits(), summed(work.comparison.scores["ter"].total))),
     unit="edits per 100 words",
     digits=1,
 )

@@ -22,6 +22,7 @@ from mtloop.harness.reports.tables import AnyTable, Column, Table, count, key_te
 from mtloop.studies.analysis.breaks import BreakRule
 from mtloop.studies.analysis.effects import Effect
 from mtloop.studies.analysis.rows import HTER, KEYSTROKES, LONG_PAUSES, QUEUE, SHORT_PAUSES, SPEED, WAITING, StudyRow
+from mtloop.studies.analysis.suggestions import suggestion_tables
 from mtloop.studies.analysis.work import person_order
 
 Line = TypeVar("Line")
@@ -76,6 +77,7 @@ def study_tables(results: Results[StudyRow], kind: str, model: str) -> list[AnyT
         *_rule_table(results),
         Table("Time for each word", time, [rows]),
         Table("Keystrokes and pauses" if paused else "Keystrokes", typing, [rows]),
+        *suggestion_tables(rows),
         Table(f"Edits and quality, {cost_phrase(settings.cost)}", edits, [rows], backs_verdict=True),
         *([people_table(results)] if len(person_records(rows)) <= MOST_PERSON_LINES else []),
         _questionnaires_table([summary for summary in results.questionnaires if summary["answers"]]),

@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mtloop.harness.core.dialogue import Dialogue
+from mtloop.harness.measures.consistency import Consistency
+from mtloop.harness.measures.measure import Measure
 from mtloop.harness.measures.scores import Score
 from mtloop.harness.measures.statistics import Floats, Labels
 from mtloop.harness.reports.comparison import Comparison, Entry
@@ -82,6 +84,7 @@ class Work(Rounds):
         condition = comparison.run.settings.json["conditions"][comparison.entries.index(entry)]
         self.name: str = condition["name"]
         self.task: str = condition["task"]
+        self.completes = self.task == "complete"
         editors, efforts = comparison.store.editor_of_each(entry.arm.id), efforts_of(comparison.store, entry.arm.id)
         self.editors = [editors[identity] for identity in self.identities]
         self.efforts = [efforts[identity] for identity in self.identities]
@@ -98,7 +101,9 @@ class Work(Rounds):
 
     @cached_property
     def costs(self) -> Floats:
-        known = np.repeat(self.has_texts, self.closing - self.first + 1)
+        # A forecast would leave out the reading of every suggestion that was not taken.
+        applies = not (self.completes and self.comparison.cost.definition.is_forecast)
+        known = np.repeat(self.has_texts & applies, self.closing - self.first + 1)
         return np.where(known[:, None], self.measure(self.comparison.cost), np.nan)
 
     @property
@@ -113,14 +118,23 @@ class Work(Rounds):
         untimed[:, 0] = False  # nobody waited for it
         return untimed
 
+    @property
+    def has_failed(self) -> Mask:
+        """For each dialogue, whether the system failed in it."""
+        return np.asarray((self.totals(self.failed) > 0) | (self.effort("suggestions_failed") > 0))
+
+    def added_up(self, measure: Measure) -> Floats:
+        """A take cannot change the text round it, so that says nothing of a system's consistency."""
+        return super().added_up(measure) * (not (self.completes and isinstance(measure, Consistency)))
+
     def effort(self, name: str) -> Floats:
         """NaN where it was not logged."""
         return np.array([effort.numbers.get(name, np.nan) for effort in self.efforts], float)
 
     def first_edits(self) -> Floats:
-        """TER's edits and words of the first response against the accepted text. From scratch there is none."""
+        """TER's edits and words of the first response against the accepted text. Some tasks have none."""
         edits = self.added_up(FirstAgainstAccepted(self.comparison.scores["ter"]))
-        return np.where(self.has_texts[:, None] & (self.task != "scratch"), edits, np.nan)
+        return np.where(self.has_texts[:, None] & (self.task not in ("scratch", "complete")), edits, np.nan)
 
     def statistics(self, score: Score) -> Floats:
         return np.asarray(self.measure(score) * self._referenced_rows()[:, None])

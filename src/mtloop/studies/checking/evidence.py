@@ -67,6 +67,7 @@ def evidence_of(comparison: Comparison, apply_rule: Callable[[Times], Times], se
     tasks = [work.task for work in works for _ in range(len(work))]
     has_source = np.array([bool(one.segment.source.strip()) for one in dialogues], bool)
     has_texts = has_source & np.concatenate([work.has_texts for work in works])
+    has_texts &= np.array(tasks) != "complete"  # no time is forecast for it
     is_timed = np.nan_to_num(times.ms) > 0
     _refuse_empty(comparison.run.id, is_timed, has_texts)
 

@@ -36,10 +36,11 @@ def create_study(file: Path, db: Location, device: str) -> tuple[int, Tokens]:
         systems = _loaded(design, file, device, len(segments), closing)
         arms = [_arm(condition, systems.get(condition.system or "")) for condition in design.conditions]
         # Conditions that share a system start from the same text.
-        firsts = {name: _first_responses(name, system, given, pair) for name, system in systems.items()}
+        starting = {one.system for one in design.conditions if one.has_first_response}
+        firsts = {name: _first_responses(name, one, given, pair) for name, one in systems.items() if name in starting}
     with Store(db, create=True) as store, StudyTransaction.writing(store) as transaction:
         provenance = provenance_of(segments, pair, RAW)
-        by_arm = [firsts[condition.system] if condition.system else {} for condition in design.conditions]
+        by_arm = [firsts[one.system or ""] if one.has_first_response else {} for one in design.conditions]
         run = transaction.add_study(design.model_dump(mode="json"), provenance, arms, segments, by_arm)
         tokens = enrol(transaction, run, design, design.participants)
     if warning := weak_design_warning(design):

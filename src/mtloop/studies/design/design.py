@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, StringConstraints, field_validator, model_validator
 
+from mtloop.harness.core.completion import MAX_ALTERNATIVES, MAX_NEXT_WORDS
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.data.config import Checked
 from mtloop.harness.experiments.settings import Computing
@@ -48,8 +49,19 @@ class TextFiles(Checked):
 
 class Condition(Checked):
     name: Name
-    task: Literal["scratch", "post-edit", "interactive"]
+    task: Literal["scratch", "post-edit", "interactive", "complete"]
     system: Sentence | None = None
+    next_words: int | None = Field(default=None, ge=1, le=MAX_NEXT_WORDS, strict=True)  # of a suggestion
+    alternatives: int | None = Field(default=None, ge=0, le=MAX_ALTERNATIVES, strict=True)
+
+    @property
+    def is_live(self) -> bool:
+        """Whether its system is asked while people work."""
+        return self.task in ("interactive", "complete")
+
+    @property
+    def has_first_response(self) -> bool:
+        return self.task in ("post-edit", "interactive")
 
     @model_validator(mode="after")
     def _system_fits_task(self) -> Self:
@@ -57,6 +69,8 @@ class Condition(Checked):
             raise ValueError("translating from scratch takes no system")
         if self.task != "scratch" and not self.system:
             raise ValueError('this task needs a system, such as "bitiimt", or "draft" for the drafts of the texts')
+        if self.task != "complete" and (self.next_words, self.alternatives) != (None, None):
+            raise ValueError('next_words and alternatives need task = "complete"')
         return self
 
 

@@ -5,15 +5,19 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, StringConstraints, TypeAdapter
 
+from mtloop.harness.core.completion import MAX_ALTERNATIVES
 from mtloop.harness.store.studies import StoredEvent
 from mtloop.studies.design.design import MAX_ANSWER_CHARACTERS
 
 MAX_EVENTS_AT_ONCE = 500
 MAX_CHARACTERS = 20_000  # in a text: twice what the field lets a person type
+MAX_SUGGESTION_CHARACTERS = 1000
 MAX_HOLES = 100  # in one response
 
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 Label = Annotated[str, StringConstraints(max_length=100)]
+Duration = Annotated[float, Field(ge=0, le=1e11)]  # in ms
+Suggestion = Annotated[str, StringConstraints(max_length=MAX_SUGGESTION_CHARACTERS)]
 Shown = Literal["▢", " ▢", "▢ "]
 
 
@@ -86,6 +90,35 @@ class Failure(Logged):
     request: Count
 
 
+class Show(Logged):
+    """Suggestions have come for the caret. The first stands in grey, and is no part of the text."""
+
+    kind: Literal["show"]
+    at: Count
+    texts: tuple[Suggestion, ...] = Field(min_length=1, max_length=1 + MAX_ALTERNATIVES)
+    waited_ms: Duration
+    system_ms: Duration | None = None
+
+
+class Choose(Logged):
+    kind: Literal["choose"]
+    rank: Count  # among the texts of the last `Show`
+
+
+class Hide(Logged):
+    kind: Literal["hide"]
+    shown_ms: Duration
+
+
+class Miss(Logged):
+    """A request for suggestions has led to none."""
+
+    kind: Literal["miss"]
+    why: Literal["empty", "late", "failed"]
+    waited_ms: Duration
+    system_ms: Duration | None = None
+
+
 class Accept(Logged):
     kind: Literal["accept"]
     text: str
@@ -98,7 +131,10 @@ class Submit(Logged):
     answers: dict[Label, StrictInt | Annotated[str, StringConstraints(max_length=MAX_ANSWER_CHARACTERS)]] = {}
 
 
-Event = Annotated[Mark | Key | Caret | Edit | Restore | Fill | Failure | Accept | Submit, Field(discriminator="kind")]
+_OfSuggestions = Show | Choose | Hide | Miss
+Event = Annotated[
+    _OfSuggestions | Mark | Key | Caret | Edit | Restore | Fill | Failure | Accept | Submit, Field(discriminator="kind")
+]
 
 
 class Batch(Strict):
@@ -132,6 +168,11 @@ def characters_written(event: Event) -> int:
     if isinstance(event, Fill):
         return sum(len(splice.text) + sum(len(hole.shown) for hole in splice.holes) for splice in event.splices)
     return len(event.text) if isinstance(event, Edit) else 0
+
+
+def is_take(edit: Edit) -> bool:
+    """Whether its text is a suggestion's, and was not typed."""
+    return edit.how == "take" and not edit.remove
 
 
 class RefusalError(Exception):

@@ -8,7 +8,7 @@ from itertools import pairwise
 from mtloop.harness.core.alignment import common_words, post_edit, revise_towards
 from mtloop.harness.core.revision import Revision, Span
 from mtloop.harness.core.words import RAW, WordRule
-from mtloop.studies.events.events import Edit, Event, Fill, Restore
+from mtloop.studies.events.events import Edit, Event, Fill, Restore, is_take
 from mtloop.studies.events.text_field import BLANK, HOLE, Cell, cells_of, filled_cells, text_of
 
 _blanks = re.compile(rf"(\s?){HOLE}[\s{HOLE}]*")
@@ -16,11 +16,12 @@ _blanks = re.compile(rf"(\s?){HOLE}[\s{HOLE}]*")
 
 @dataclass
 class Turn:
-    """One request for a refill."""
+    """One request for a refill, or one take of a suggestion."""
 
     request: int
     revision: Revision
     used: bool = False  # whether its response came, and went into the text
+    after_take: str | None = None  # the text then
 
 
 @dataclass
@@ -54,7 +55,9 @@ def transcripts(
     wanted = {event.to for event in events if isinstance(event, Restore)}
     versions = {-1: first}
     for event in events:
-        if isinstance(event, Edit):
+        if isinstance(event, Edit) and is_take(event):
+            _take(transcript, event)
+        elif isinstance(event, Edit):
             written = cells_of(event.text, interactive)
             if written and written[-1].character == HOLE:
                 written[-1] = Cell(HOLE, rest=_rest_of_word(transcript, event.at + event.remove))
@@ -70,6 +73,15 @@ def transcripts(
         if event.number in wanted:
             versions[event.number] = transcript.cells
         yield transcript
+
+
+def _take(transcript: Transcript, event: Edit) -> None:
+    """As if the person had put a blank at the caret, and the system had filled it with just what they took."""
+    cells = transcript.cells
+    transcript.cells = _spliced(cells, event.at, 0, [Cell(HOLE)])
+    revision = transcript.revision
+    transcript.cells = transcript.given = _spliced(cells, event.at, 0, cells_of(event.text))
+    transcript.turns.append(Turn(event.number, revision, used=True, after_take=transcript.text))
 
 
 def _open_blanks(transcript: Transcript) -> set[Cell]:

@@ -20,10 +20,16 @@ from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.listener import listen, server_for
 from mtloop.harness.store.runs import Store
 from mtloop.studies.design.participants import hashed
-from mtloop.studies.events.events import Batch, RefillRequest, RefusalError, no_such_link
+from mtloop.studies.events.events import Batch, RefillRequest, RefusalError, Strict, no_such_link, out_of_step
 from mtloop.studies.events.text_field import splices_for
 from mtloop.studies.server.refill_queue import RefillQueue, queues_for
 from mtloop.studies.server.service import StudyService
+from mtloop.studies.server.suggestions import (
+    MAX_SUGGESTIONS_A_SECOND,
+    SuggestionJob,
+    SuggestionQueue,
+    SuggestionRequest,
+)
 from mtloop.studies.study import Study
 
 MAX_REQUEST_BYTES = 1_000_000
@@ -39,7 +45,7 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 
-_Body = TypeVar("_Body", bound=Batch)
+_Body = TypeVar("_Body", bound=Strict)
 _Result = TypeVar("_Result")
 
 log = logging.getLogger(__name__)
@@ -60,6 +66,7 @@ def make_app(service: StudyService, queues: Mapping[int, RefillQueue]) -> Starle
             Route("/p/{token}/state", routes.state),
             Route("/p/{token}/events", routes.events, methods=["POST"]),
             Route("/p/{token}/refill", routes.refill, methods=["POST"]),
+            Route("/p/{token}/suggest", routes.suggest, methods=["POST"]),
             Route("/page/{name}", routes.file),
         ],
         exception_handlers=dict.fromkeys((404, RefusalError, InputError, ClientDisconnect), _refuse),
@@ -70,7 +77,9 @@ class _Routes:
     def __init__(self, service: StudyService, queues: Mapping[int, RefillQueue]) -> None:
         self._service, self._queues = service, queues
         self._store_thread = ThreadPoolExecutor(1)  # SQLite takes one writer, and a line is fairer than its retries
-        self._recent: dict[str, deque[float]] = {}
+        self._recent: dict[tuple[str, int], deque[float]] = {}  # by participant and limit
+        self._suggesting = {queue: SuggestionQueue(queue) for queue in queues.values()}
+        self._suggestion_jobs: dict[str, SuggestionJob] = {}
         self._in_line: list[str] = []
         self._files = {path.name: path for path in _PAGE.iterdir() if path.suffix in _TYPES}
 
@@ -112,11 +121,20 @@ class _Routes:
             {"splices": [splice.model_dump(exclude_defaults=True) for splice in splices]}, headers=_HEADERS
         )
 
-    async def _admitted(self, request: Request) -> str:
+    async def suggest(self, request: Request) -> Response:
+        """It has a limit of its own and seldom reads the store, so that it never holds up anyone's events."""
+        token, body = await self._admitted(request, MAX_SUGGESTIONS_A_SECOND), await _body(request, SuggestionRequest)
+        if not ((job := self._suggestion_jobs.get(person := hashed(token))) and job.serves(body)):
+            job = self._suggestion_jobs[person] = await self._in_turn(self._service.prepare_suggestions, token)
+        if job.step != body.step:
+            raise out_of_step()
+        return JSONResponse(await self._suggesting[self._queues[job.arm]].answer(person, job, body), headers=_HEADERS)
+
+    async def _admitted(self, request: Request, a_second: int = MAX_REQUESTS_A_SECOND) -> str:
         token: str = request.path_params["token"]
-        if (key := hashed(token)) not in self._recent:
+        if (key := (hashed(token), a_second)) not in self._recent:
             await self._in_turn(self._service.check, token)  # first, so that strangers take up no memory
-        recent, moment = self._recent.setdefault(key, deque(maxlen=MAX_REQUESTS_A_SECOND)), monotonic()
+        recent, moment = self._recent.setdefault(key, deque(maxlen=a_second)), monotonic()
         if len(recent) == recent.maxlen and moment - recent[0] < 1:
             raise RefusalError(429, "There are too many requests.")
         recent.append(moment)
@@ -135,7 +153,8 @@ async def _body(request: Request, kind: type[_Body]) -> _Body:
     try:
         return kind.model_validate_json(body)
     except ValidationError:
-        raise RefusalError(422, "The request is not a batch of events.") from None
+        wanted = "a batch of events" if issubclass(kind, Batch) else "one for suggestions"
+        raise RefusalError(422, f"The request is not {wanted}.") from None
 
 
 def _refuse(request: Request, error: Exception) -> Response:

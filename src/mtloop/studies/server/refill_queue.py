@@ -30,6 +30,10 @@ class RefillQueue:
         self._ask, self._patience = ask, patience
         self._thread = ThreadPoolExecutor(1)
 
+    def submit(self, work: Callable[[Callable[[Request], Answer]], None]) -> None:
+        """In its turn, `work` is handed the way to ask the system."""
+        self._thread.submit(work, self._ask)
+
     async def answer(self, request: Request) -> StoredRefill:
         joined, began = time.perf_counter(), []
 
@@ -50,13 +54,13 @@ class RefillQueue:
 
 @contextmanager
 def queues_for(studies: Sequence[Study], device: str) -> Iterator[dict[int, RefillQueue]]:
-    """By arm, for the interactive conditions."""
+    """By arm, for the conditions whose system is asked while people work."""
     loaded: dict[tuple[str, Pair, Numerics], tuple[SystemProcess, RefillQueue]] = {}
     queues = {}
     with ExitStack() as running:
         for study in studies:
             for condition, arm in zip(study.design.conditions, study.arms, strict=True):
-                if condition.task != "interactive" or not condition.system:
+                if not condition.is_live or not condition.system:
                     continue
                 if (key := (condition.system, study.pair, study.design.numerics)) not in loaded:
                     process = SystemProcess(*key, device, PATIENCE_SECONDS)

@@ -12,6 +12,7 @@ from mtloop.studies.design.participants import hashed
 from mtloop.studies.events.events import Event, RefusalError, from_stored, no_such_link, out_of_step
 from mtloop.studies.events.text_field import text_of, word_rests
 from mtloop.studies.server.session import ParticipantSession
+from mtloop.studies.server.suggestions import SuggestionJob
 from mtloop.studies.study import Study
 
 
@@ -66,6 +67,10 @@ class StudyService:
             if transaction.refill(person, number) is None:
                 transaction.add_refill(person, number, answer)
             return transaction.refill(person, number) or answer
+
+    def prepare_suggestions(self, token: str) -> SuggestionJob:
+        with StudyTransaction.reading(self._store) as transaction:
+            return SuggestionJob.of(self._session(transaction, token))
 
     def _session(self, transaction: StudyTransaction, token: str) -> ParticipantSession:
         person = transaction.participant_with_token(hashed(token))

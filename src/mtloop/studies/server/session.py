@@ -1,7 +1,7 @@
 """One participant at their current step, within one transaction: what they are shown, and what they log."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import chain, islice, pairwise
 
@@ -26,6 +26,7 @@ from mtloop.studies.events.events import (
     out_of_step,
     to_stored,
 )
+from mtloop.studies.events.suggestions import times_of, uptake_of
 from mtloop.studies.events.text_field import on_one_line
 from mtloop.studies.events.transcript import Transcript, Turn, replay, transcripts
 from mtloop.studies.study import Study
@@ -79,7 +80,8 @@ class ParticipantSession:
             return always | self._editor_view(step)
         if step.kind == "tutorial":
             interactive = any(condition.task == "interactive" for condition in design.conditions)
-            return always | {"kind": "tutorial", "interactive": interactive}
+            completes = any(condition.task == "complete" for condition in design.conditions)
+            return always | {"kind": "tutorial", "interactive": interactive, "completes": completes}
         if step.kind in ("consent", "instructions"):
             return always | {"kind": step.kind, "text": getattr(design, step.kind)}
         questions = [question.model_dump() for question in design.asked(step.kind)]
@@ -118,7 +120,7 @@ class ParticipantSession:
 
     @cached_property
     def _first(self) -> Answer:
-        """The first response, which is empty when translating from scratch."""
+        """The first response, which is empty under the tasks scratch and complete."""
         if (stored := self.transaction.first_response(self.arm.id, self._segment.position)) is None:
             return Answer(Response(""))
         return Answer(Response(stored.response or "", stored.details or {}, stored.error), stored.ms)
@@ -197,6 +199,10 @@ class ParticipantSession:
         dialogue = self.conversation(transcript.turns, effort.waits).close(self.person.code, closing)
         numbers = asdict(effort) | {"queue_ms": sum(past.details.get("queue_ms", 0) for past in dialogue.rounds[1:])}
         del numbers["waits"]
+        if self.condition.task == "complete":
+            numbers |= asdict(uptake_of(log, transcript.words))
+            first, *takes = dialogue.rounds
+            dialogue = replace(dialogue, rounds=(replace(first, details={**first.details, **times_of(log)}), *takes))
         stored = StoredEffort(item=new_item(), position=step.position, block=step.block, numbers=numbers)
         self.transaction.add_dialogue(self.arm.id, dialogue, stored)
 
@@ -204,6 +210,9 @@ class ParticipantSession:
 def _record(talk: Conversation, turn: Turn, refill: StoredRefill | None, waiting_ms: float | None) -> None:
     """A refill that failed, never came or was not used is a round with no text. A breach counts all the same."""
     template = template_for(talk.uses, turn.revision.template)
+    if turn.after_take is not None:  # nobody waited for it, and it cannot break its template
+        talk.rounds.append(Round(revision=turn.revision, template=template, text=turn.after_take))
+        return
     details: Json = {"waiting_ms": waiting_ms}
     if refill is None:
         talk.rounds.append(Round(revision=turn.revision, template=template, details=details))

@@ -3,6 +3,8 @@
 const LINK = location.origin + location.pathname;
 const RETRY_AFTER_MS = 1000;
 const GIVE_UP_AFTER_MS = 15_000;
+const SUGGESTION_PATIENCE_MS = 6000; // a little over the server's
+const SUGGESTIONS_UNDER_WAY = 2; // a browser has six connections to a server, and events need one
 const EVENTS_AT_ONCE = 200;
 const BYTES_AT_ONCE = 60_000; // a page that is closing may send 64 KiB
 
@@ -24,15 +26,26 @@ export function batchOf(events) {
 }
 
 /** One try. */
-export async function call(route, body, patience) {
+export async function call(route, body, patience, ...signals) {
   const sending = body && { method: "POST", body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
-  const response = await fetch(`${LINK}/${route}`, { ...sending, signal: AbortSignal.timeout(patience) });
+  const timeout = AbortSignal.timeout(patience);
+  const signal = signals.length ? AbortSignal.any([timeout, ...signals]) : timeout;
+  const response = await fetch(`${LINK}/${route}`, { ...sending, signal });
   if (response.ok) return response.json();
   // A proxy that has lost its server may say 404 too.
   if ([404, 409, 413, 422].includes(response.status) && response.headers.has("Mtloop-Refusal")) {
     throw new Refused(await response.text(), { cause: response.status });
   }
   throw new Error(`Status ${response.status}`);
+}
+
+/** Asks for suggestions. The server soon answers one that is superseded, which keeps its connection for the next. */
+export function suggester(step) {
+  const latest = [];
+  return (left, right) => {
+    if (latest.push(new AbortController()) > SUGGESTIONS_UNDER_WAY) latest.shift().abort();
+    return call("suggest", { step, left, right, order: Date.now() }, SUGGESTION_PATIENCE_MS, latest.at(-1).signal);
+  };
 }
 
 /** Tries until the server answers or refuses. `onTry` hears each time whether it was reached. */

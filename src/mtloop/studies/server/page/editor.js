@@ -3,6 +3,7 @@
 import { button, element } from "./dom.js";
 import { Field, wellFormed } from "./field.js";
 import { KEYS, commandOf, modifiersOf } from "./keys.js";
+import { SUGGESTION_LEGEND, Suggestions } from "./suggestions.js";
 import { BLANK, Text } from "./text.js";
 
 const MAX_CHARACTERS = 10_000;
@@ -20,7 +21,8 @@ export class Editor {
 
   /**
    * `options` has first, writing (lang and dir), interactive, prefixOnly, record(kind, data), refill(request, sent),
-   * onChange(event), which follows each change of the text, onAccept and onPause.
+   * onChange(event), which follows each change of the text, onAccept and onPause. With suggest(left, right), words are
+   * suggested as the person types.
    */
   constructor(options) {
     this.#options = options;
@@ -30,12 +32,14 @@ export class Editor {
       history: (kind) => this[kind](),
       caret: (start, end) => this.#noteCaret(start, end),
       key: (event) => this.#onKey(event),
+      rendered: () => queueMicrotask(() => this.suggestions?.update()), // once the caret is placed too
       paste: () => this.#record("paste"),
       composed: () => this.field.composing || this.#afterComposing?.(),
     });
+    this.suggestions = options.suggest ? this.#suggestions() : null;
     this.message = element("p", { class: "message", role: "status" });
     const label = element("label", { for: "translation" }, "Translation");
-    this.node = element("div", {}, label, this.field.node, this.#legend(), this.message, this.#buttons());
+    this.node = element("div", {}, label, this.field.node, this.suggestions?.node, this.#legend(), this.message, this.#buttons());
   }
 
   say(message) {
@@ -121,6 +125,7 @@ export class Editor {
     } else if (this.#isDoublePress() && this.text.target("undo") === undefined) {
       this.say("This is a new sentence. Please read it first.");
     } else if (this.#options.mayAccept?.() ?? true) {
+      this.suggestions?.stop();
       this.#record("accept", { text: this.text.value });
       this.close();
       this.say("Saving…");
@@ -135,6 +140,17 @@ export class Editor {
   /** Nothing is typed, filled in or recorded afterwards. */
   close() {
     this.#closed = this.field.area.readOnly = true;
+    this.suggestions?.stop();
+  }
+
+  #suggestions() {
+    const { writing, suggest: ask } = this.#options;
+    const take = (at, text) => {
+      const { length } = this.text.cells;
+      this.#edit({ at, remove: 0, text }, "take");
+      this.field.select(at + this.text.cells.length - length);
+    };
+    return new Suggestions(this.field, { text: this.text, writing, ask, take, record: this.#record.bind(this) });
   }
 
   #isDoublePress() {
@@ -214,10 +230,11 @@ export class Editor {
 
   #noteCaret(start, end) {
     if (this.#caret !== (this.#caret = `${start} ${end}`)) this.#record("caret", { start, end });
+    this.suggestions?.update();
   }
 
   #onKey(event) {
-    const meant = commandOf(event);
+    const meant = this.suggestions?.commandOf(event) ?? commandOf(event);
     const leavesField = event.key === "Tab" && meant && this.#blankTowards(meant) === undefined;
     const command = leavesField ? null : meant;
     if (command) event.preventDefault();
@@ -228,12 +245,13 @@ export class Editor {
   }
 
   #run(command) {
-    if (!this.#closed) this[command]();
+    if (!this.#closed && !this.suggestions?.run(command)) this[command]();
   }
 
   #legend() {
     const looks = Object.keys(LEGEND).slice(0, this.#options.interactive ? 4 : this.#options.first ? 2 : 0);
-    const samples = looks.map((look) => element("span", { class: look }, LEGEND[look]));
+    const legend = this.suggestions ? Object.entries(SUGGESTION_LEGEND) : looks.map((look) => [look, LEGEND[look]]);
+    const samples = legend.map(([look, words]) => element("span", { class: look }, words));
     return element("p", { class: "legend", "aria-hidden": "true" }, samples);
   }
 

@@ -11,13 +11,15 @@ export const wellFormed = (text) => text.replace(HALF_A_PAIR, "\ufffd");
 export class Field {
   #selectionBefore = [0, 0];
   #known = "";
+  #onRendered;
   composing = false;
 
   /**
    * `writing` has the attributes lang and dir.
-   * `handlers` has edit(splice, how), history(kind), caret(start, end), key(event), paste() and composed().
+   * `handlers` has edit(splice, how), history(kind), caret(start, end), key(event), paste(), composed() and rendered().
    */
   constructor(writing, handlers) {
+    this.#onRendered = handlers.rendered;
     this.marks = element("div", { class: "marks", "aria-hidden": "true", ...writing });
     this.area = element("textarea", {
       ...writing,
@@ -56,6 +58,7 @@ export class Field {
     if (this.area.value !== this.#known) this.area.value = this.#known;
     if (String(selection) !== String(this.selection)) this.select(...selection);
     this.marks.replaceChildren(...text.runs().map(([look, run]) => element("span", { class: look }, run)), "\u200b");
+    this.#onRendered();
   }
 
   #beforeInput(event, handlers) {

@@ -11,16 +11,23 @@ export const KEYS = {
   undo: `${COMMAND}+Z`,
   redo: `${COMMAND}+${IS_APPLE ? "Shift+Z" : "Y"}`,
   pause: "Esc",
+  takeWord: "Enter",
+  takeAll: "Shift+Enter",
+  nextSuggestion: `${COMMAND}+↓`,
 };
 
 export function modifiersOf(event) {
   return ["ctrl", "alt", "shift", "meta"].filter((name) => event[`${name}Key`]).join("+");
 }
 
+export function hasCommandKey(event) {
+  return (IS_APPLE ? event.metaKey : event.ctrlKey) && !event.altKey; // AltGr is Ctrl with Alt
+}
+
 export function commandOf(event) {
   // Safari ends a composition before the key that confirms it, which then has only the code 229 to show for it.
   if (event.isComposing || event.keyCode === 229) return null;
-  const withCommand = (IS_APPLE ? event.metaKey : event.ctrlKey) && !event.altKey; // AltGr is Ctrl with Alt
+  const withCommand = hasCommandKey(event);
   if (event.key === "Enter") return withCommand ? "accept" : "refill";
   if (event.key === "Escape") return "pause";
   if (event.key === "Tab") return { "": "nextBlank", shift: "previousBlank" }[modifiersOf(event)] ?? null;

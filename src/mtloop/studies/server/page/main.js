@@ -6,9 +6,15 @@ import { consent, instructions, questions } from "./forms.js";
 import { Log } from "./log.js";
 import { showNotices, showStopped } from "./notices.js";
 import { editSegment } from "./segment.js";
+import { suggestionTutorial } from "./suggestion_tutorial.js";
 import { tutorial } from "./tutorial.js";
 
-const SCREENS = { consent, instructions, questions, tutorial };
+async function tutorials(state) {
+  await tutorial(state);
+  if (state.completes) await suggestionTutorial();
+}
+
+const SCREENS = { consent, instructions, questions, tutorial: tutorials };
 
 const byId = (id) => document.getElementById(id);
 

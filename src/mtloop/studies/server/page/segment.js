@@ -1,5 +1,6 @@
 // One segment: its context, its clock, and pausing. While paused, none of its text is in the page.
 
+import { suggester } from "./connection.js";
 import { button, element, paragraphs, show } from "./dom.js";
 import { Editor } from "./editor.js";
 import { KEYS } from "./keys.js";
@@ -7,6 +8,9 @@ import { KEYS } from "./keys.js";
 function taskOf(state) {
   if (state.task === "scratch") return "Translate the sentence yourself.";
   if (state.task === "post-edit") return "Correct the suggested translation.";
+  if (state.task === "complete") {
+    return `Translate the sentence. ${KEYS.takeWord} takes a word of the grey suggestion, and ${KEYS.takeAll} all of it.`;
+  }
   if (state.prefix_only) {
     return `Correct the first mistake and press ${KEYS.refill}: everything after that point is written anew.`;
   }
@@ -39,6 +43,7 @@ class Segment {
       prefixOnly: state.prefix_only,
       record: (kind, data, stamp) => this.#record(kind, data, stamp),
       refill: (request) => log.refill(request),
+      suggest: state.task === "complete" && suggester(state.step),
       onPause: () => this.#pause(),
       onChange: () => log.keepText(this.editor.text.value),
       onAccept: () => this.#end("accepted"),
@@ -109,10 +114,12 @@ class Segment {
     this.#record("start");
     this.editor.noteNewText();
     this.editor.field.area.focus();
+    this.editor.suggestions?.start();
   }
 
   #pause() {
     if (!this.#running) return;
+    this.editor.suggestions?.stop();
     this.#record("pause");
     this.#running = false;
     this.#showCover("Continue");

@@ -3,7 +3,7 @@
 export const BLANK = "▢";
 const ONE_BURST_MS = 1500;
 
-/** One cell for each code point. `origin` is typed, blank, or the number of the event that brought it from a system. */
+/** One cell for each code point. `origin` is typed, taken, blank, or the number of the event that brought it from a system. */
 function cellsOf(text, origin, marksBlanks = false) {
   return [...text].map((character) => ({ character, origin: marksBlanks && character === BLANK ? "blank" : origin }));
 }
@@ -70,7 +70,7 @@ export class Text {
 
   apply(event) {
     if (event.kind === "edit") {
-      const written = cellsOf(event.text, "typed", this.interactive);
+      const written = cellsOf(event.text, event.how === "take" ? "taken" : "typed", this.interactive);
       this.#advance(event, spliced(this.cells, event.at, event.remove, written), this.#continuesBurst(event));
     } else if (event.kind === "fill" && event.splices.length) {
       const fill = (cells, splice) => spliced(cells, splice.at, splice.remove, filledCells(splice, event.number));
