@@ -22,6 +22,7 @@ from mtloop.studies.server.refill_queue import RefillQueue
 from mtloop.studies.server.service import StudyService
 from mtloop.studies.study import Study
 
+SOURCE = "The young dog number {} barks."
 FIRST = "Der alte Hund schreit."
 REFERENCE = "Der junge Hund bellt laut."
 INTERACTIVE = {"name": "secret-name", "task": "interactive", "system": "made-up"}
@@ -58,11 +59,12 @@ def with_made_up_kind(group):
     return [point for point in (*entry_points(group=group), made_up) if point.group == group]
 
 
-def study_file(conditions, segments=2, block_size=None, tables=(), **keys):
-    Path("text.en").write_text("".join(f"The young dog number {n} barks.\n" for n in range(1, segments + 1)))
+def study_file(conditions, segments=2, block_size=None, tables=(), source=SOURCE, show=None, **keys):
+    Path("text.en").write_text("".join(f"{source.format(n)}\n" for n in range(1, segments + 1)))
     Path("text.de").write_text(f"{REFERENCE}\n" * segments)
     keys = {"title": "Dogs", "participants": 1, "consent": "Agree?", "instructions": "Translate."} | keys
     text = {"source": "text.en", "reference": "text.de", "block_size": block_size or segments // len(conditions)}
+    text |= {"show": show} if show else {}
     lines = [f"{key} = {json.dumps(value)}" for key, value in keys.items()]
     for table, entry in [("texts", text), *(("conditions", one) for one in conditions), *tables]:
         lines += [f"[[{table}]]", *(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in entry.items())]
@@ -168,7 +170,10 @@ class Script:
 
     def look(self):
         self.state = self.http.get(f"{self.link}/state").raise_for_status().json()
-        self.next, self.ms = self.state["next_event"], 0
+        self.next, self.ms = (
+            self.state["next_event"],
+            max((one["ms"] for one in self.state.get("events", [])), default=0),
+        )
         return self.state
 
     def log(self, kind, after=100, **data):

@@ -230,6 +230,10 @@ class StudyTransaction:
         of_kind = [] if kind is None else [events.c.kind == kind]
         return _events(self._connection, person.id, events.c.step == step, *of_kind)
 
+    def events_of_steps(self, person: Participant, its_steps: range, kinds: Collection[str]) -> list[StoredEvent]:
+        within = events.c.step.between(its_steps.start, its_steps.stop - 1)
+        return _events(self._connection, person.id, within, events.c.kind.in_(kinds))
+
     def events_between(self, person: Participant, first: int, last: int) -> list[StoredEvent]:
         """By their numbers, with both ends."""
         return _events(self._connection, person.id, events.c.number.between(first, last))

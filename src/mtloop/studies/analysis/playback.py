@@ -4,6 +4,7 @@ from mtloop.harness.core.dialogue import Dialogue
 from mtloop.harness.core.fields import Json
 from mtloop.harness.store.runs import Store
 from mtloop.harness.store.studies import events_of_dialogue
+from mtloop.studies.events.activity import CLOCK_RUNS
 from mtloop.studies.events.events import Caret, Edit, Key, from_stored, is_take
 from mtloop.studies.events.suggestions import GreyText
 from mtloop.studies.events.text_field import on_one_line
@@ -18,7 +19,7 @@ def playback(store: Store, run: int, dialogue: Dialogue, interactive: bool) -> l
     clock, running, grey, suggested = 0.0, False, GreyText(), ""
     for event, transcript in zip(log, states, strict=True):
         frame: Json = {"ms": frames[-1]["ms"] + max(event.ms - clock, 0) * running}
-        clock, running = max(clock, event.ms), {"start": True, "pause": False}.get(event.kind, running)
+        clock, running = max(clock, event.ms), CLOCK_RUNS.get(event.kind, running)
         if isinstance(event, Caret):
             frame["selection"] = [event.start, event.end]
         elif isinstance(event, Edit):

@@ -11,7 +11,7 @@ from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.loop import Conversation, ask, warm_up
 from mtloop.harness.core.progress import progress_bar
 from mtloop.harness.core.protocol import System, close, expect_segments, uses_of
-from mtloop.harness.core.words import RAW
+from mtloop.harness.core.words import RAW, TAGGED, WordRule
 from mtloop.harness.experiments.provenance import provenance_of
 from mtloop.harness.plugins.systems import NamedSystem
 from mtloop.harness.store.database import Location, check_usable
@@ -31,15 +31,18 @@ def create_study(file: Path, db: Location, device: str) -> tuple[int, Tokens]:
     design, segments = read_study(file)
     check_usable(db)
     pair = Pair.parse(design.pair)
+    words = TAGGED if design.tags == "keep" else RAW
     given = [segment for segment in [*segments, *practice_segments(design)] if segment.source]
     with ExitStack() as closing:
         systems = _loaded(design, file, device, len(segments), closing)
         arms = [_arm(condition, systems.get(condition.system or "")) for condition in design.conditions]
         # Conditions that share a system start from the same text.
         starting = {one.system for one in design.conditions if one.has_first_response}
-        firsts = {name: _first_responses(name, one, given, pair) for name, one in systems.items() if name in starting}
+        firsts = {
+            name: _first_responses(name, one, given, pair, words) for name, one in systems.items() if name in starting
+        }
     with Store(db, create=True) as store, StudyTransaction.writing(store) as transaction:
-        provenance = provenance_of(segments, pair, RAW)
+        provenance = provenance_of(segments, pair, words)
         by_arm = [firsts[one.system or ""] if one.has_first_response else {} for one in design.conditions]
         run = transaction.add_study(design.model_dump(mode="json"), provenance, arms, segments, by_arm)
         tokens = enrol(transaction, run, design, design.participants)
@@ -71,13 +74,15 @@ def _arm(condition: Condition, system: System | None) -> Arm:
     return Arm(system=condition.name, uses=uses, provenance=dict(getattr(system, "provenance", {})))
 
 
-def _first_responses(name: str, system: System, segments: Sequence[Segment], pair: Pair) -> dict[int, StoredAnswer]:
+def _first_responses(
+    name: str, system: System, segments: Sequence[Segment], pair: Pair, words: WordRule
+) -> dict[int, StoredAnswer]:
     """By the position of the segment."""
     warm_up(system, pair)
     answers = {}
     with progress_bar(f"First responses of {name}", len(segments)) as advance:
         for segment in segments:
-            request = Conversation(f"first-{segment.position}", segment, pair, uses_of(system), RAW).request(None)
+            request = Conversation(f"first-{segment.position}", segment, pair, uses_of(system), words).request(None)
             answers[segment.position] = stored_answer(ask(system, [request])[0])
             advance(1)
     if errors := [answer.error for answer in answers.values() if answer.error is not None]:

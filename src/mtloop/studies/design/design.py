@@ -12,6 +12,7 @@ from mtloop.harness.experiments.settings import Computing
 MAX_PARTICIPANTS = 1000
 MAX_SEGMENTS = 5000
 MAX_CONDITIONS = 20
+MAX_DOCUMENT_SEGMENTS = 500
 MAX_SEGMENT_CHARACTERS = 5000
 MAX_ANSWER_CHARACTERS = 2000
 
@@ -35,6 +36,7 @@ class TextFiles(Checked):
     columns: dict[str, str | int] = Field(default_factory=dict)
     encoding: str = "utf-8"
     block_size: int | None = Field(default=None, ge=1, strict=True)  # by default a document, or the text, is a block
+    show: Literal["segment", "document"] = "segment"  # a document is a block on one screen, with a way back
 
     @model_validator(mode="after")
     def _one_origin(self) -> Self:
@@ -109,6 +111,7 @@ class Question(Checked):
 class StudyFile(Computing):
     title: Name
     pair: str = "en-de"
+    tags: Literal["drop", "keep"] = "drop"
     seed: int = Field(default=0, ge=0, lt=2**63, strict=True)
     participants: int = Field(ge=1, le=MAX_PARTICIPANTS, strict=True)
     url: Annotated[str, AfterValidator(site_address)] = "http://127.0.0.1:8000"
@@ -134,3 +137,4 @@ class Design(StudyFile):
     source: str  # the study file
     systems: tuple[str, ...]  # the names of the conditions
     blocks: tuple[tuple[int, ...], ...]  # the positions of their segments
+    documents: tuple[int, ...] = ()  # the blocks that are shown whole

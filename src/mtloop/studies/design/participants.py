@@ -18,6 +18,7 @@ from mtloop.harness.store.studies import (
 )
 from mtloop.studies.design.assignment import imbalances, itinerary
 from mtloop.studies.design.design import MAX_PARTICIPANTS, Design
+from mtloop.studies.document import OpenDocument
 from mtloop.studies.study import Study
 
 Tokens = dict[str, str]  # the secret part of each person's link, by code; the store has only their hashes
@@ -81,7 +82,9 @@ def assignments(store: Store, study: Study, tokens: Tokens, url: str) -> list[Js
 
 def whereabouts(store: Store, study: Study) -> list[Json]:
     """The rows of `study status --json`: one for each person."""
-    return [_status(study, progress) for progress in progress_of(store, study.run.id)]
+    people = progress_of(store, study.run.id)
+    with StudyTransaction.reading(store) as transaction:
+        return [_status(study, one, OpenDocument.at(transaction, study, one.participant, one.step)) for one in people]
 
 
 def hashed(token: str) -> str:
@@ -100,13 +103,13 @@ def _enrolled(transaction: StudyTransaction, study: Study, code: str) -> Partici
     return person
 
 
-def _status(study: Study, progress: Progress) -> Json:
+def _status(study: Study, progress: Progress, document: OpenDocument | None) -> Json:
     person, step = progress.participant, progress.step
     return {
         "participant": person.code,
         "state": _state(progress),
         "condition": study.condition_name(step.condition) if step else None,
-        "segments_done": progress.segments_done,
+        "segments_done": progress.segments_done + (document.accepted if document else 0),
         "segments": 0 if person.slot is None else sum(map(len, study.design.blocks)),
         "last_seen": person.last_seen and f"{person.last_seen:%Y-%m-%dT%H:%M:%SZ}",
     }

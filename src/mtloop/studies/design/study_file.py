@@ -20,6 +20,7 @@ from mtloop.harness.data.dataset import Record
 from mtloop.harness.data.testset import Text, opened, segment_of, side_by_side, tell_of_skipped
 from mtloop.harness.plugins.systems import NamedSystem
 from mtloop.studies.design.design import (
+    MAX_DOCUMENT_SEGMENTS,
     MAX_SEGMENT_CHARACTERS,
     MAX_SEGMENTS,
     Condition,
@@ -45,7 +46,8 @@ def read_study(file: Path) -> tuple[Design, list[Segment]]:
         listed = "; ".join(f"{key}: {message.rstrip('.')}" for key, message in mistakes)
         raise InputError(f"{file} has {len(mistakes)} mistake{'s' * (len(mistakes) > 1)}. {listed}.")
     names = [condition.name for condition in StudyFile.model_validate(written).conditions]
-    return Design.of(**written, source=str(file), systems=names, blocks=texts.blocks), texts.segments
+    design = Design.of(**written, source=str(file), systems=names, blocks=texts.blocks, documents=texts.documents)
+    return design, texts.segments
 
 
 @dataclass
@@ -55,6 +57,7 @@ class _Texts:
     pair: str
     segments: list[Segment] = field(default_factory=list)
     blocks: list[tuple[int, ...]] = field(default_factory=list)
+    documents: list[int] = field(default_factory=list)
     with_drafts: set[str] = field(default_factory=set)  # the texts that have a draft for every segment
 
     def add(self, files: TextFiles, folder: Path) -> None:
@@ -75,10 +78,17 @@ class _Texts:
         if all(segment.draft is not None for segment in read):
             self.with_drafts.add(files.name)
         self.segments += read
+        earlier = len(self.blocks)
         for _, document in groupby((one for one in read if one.source), lambda one: files.block_size or one.document):
             given = [segment.position for segment in document]
             size = files.block_size or len(given)
             self.blocks += [tuple(given[start : start + size]) for start in range(0, len(given), size)]
+        if files.show == "document":
+            if max(map(len, self.blocks[earlier:])) > MAX_DOCUMENT_SEGMENTS:
+                raise InputError(
+                    f"a document may show {MAX_DOCUMENT_SEGMENTS} segments, so give a block_size up to that"
+                )
+            self.documents += range(earlier, len(self.blocks))
 
     def _records(self, files: TextFiles, folder: Path) -> Iterator[Record]:
         if files.data:

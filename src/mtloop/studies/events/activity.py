@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from mtloop.studies.events.events import Event, Key
 
 _MODIFIERS = {"Shift", "Control", "Alt", "AltGraph", "Meta", "CapsLock", "Fn"}
-_END_OF_WAITING = {"fill", "failure", "edit", "undo", "redo", "pause", "accept"}
-_ACTIONS = {"edit", "undo", "redo", "refill", "accept"}  # and keystrokes
+_END_OF_WAITING = {"fill", "failure", "edit", "undo", "redo", "pause", "accept", "leave"}
+_ACTIONS = {"edit", "undo", "redo", "refill", "accept", "leave"}  # and keystrokes
+
+CLOCK_RUNS = {"start": True, "pause": False, "accept": False, "leave": False}  # after an event of that kind
 
 
 @dataclass
@@ -41,7 +43,7 @@ def effort_of(events: Sequence[Event]) -> Effort:
             effort.pauses_300 += idle >= 300
             effort.pauses_1000 += idle >= 1000
             idle = 0
-        running = {"start": True, "pause": False}.get(event.kind, running)
+        running = CLOCK_RUNS.get(event.kind, running)
         away = {"blur": True, "focus": False, "start": False}.get(event.kind, away)
         if event.kind == "refill":
             awaited, effort.waits[event.number] = event.number, 0

@@ -122,6 +122,15 @@ class Miss(Logged):
 class Accept(Logged):
     kind: Literal["accept"]
     text: str
+    to: Count | None = None  # in a document: the step that the person opens, if it is not the next one to do
+
+
+class Leave(Logged):
+    """The person goes back in a document, from a segment that they have not accepted yet."""
+
+    kind: Literal["leave"]
+    text: str
+    to: Count
 
 
 class Submit(Logged):
@@ -133,8 +142,11 @@ class Submit(Logged):
 
 _OfSuggestions = Show | Choose | Hide | Miss
 Event = Annotated[
-    _OfSuggestions | Mark | Key | Caret | Edit | Restore | Fill | Failure | Accept | Submit, Field(discriminator="kind")
+    _OfSuggestions | Mark | Key | Caret | Edit | Restore | Fill | Failure | Accept | Leave | Submit,
+    Field(discriminator="kind"),
 ]
+
+Ending = Accept | Leave | Submit  # after one of these, the person is at another step
 
 
 class Batch(Strict):

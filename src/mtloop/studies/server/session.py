@@ -10,15 +10,19 @@ from mtloop.harness.core.fields import Json
 from mtloop.harness.core.languages import is_right_to_left
 from mtloop.harness.core.loop import Answer, Conversation
 from mtloop.harness.core.protocol import Response, Round, template_for
+from mtloop.harness.core.tags import placeholders
 from mtloop.harness.core.template import Template
 from mtloop.harness.store.runs import Arm
 from mtloop.harness.store.studies import Participant, Step, StoredEffort, StoredRefill, StudyTransaction, new_item
 from mtloop.studies.design.design import Condition
+from mtloop.studies.document import OpenDocument
 from mtloop.studies.events.activity import effort_of
 from mtloop.studies.events.events import (
     MAX_CHARACTERS,
     Accept,
+    Ending,
     Event,
+    Leave,
     RefusalError,
     Submit,
     characters_written,
@@ -52,6 +56,14 @@ class ParticipantSession:
     @property
     def arm(self) -> Arm:
         return self.study.arms[self._condition_number]
+
+    @cached_property
+    def document(self) -> OpenDocument | None:
+        return OpenDocument.at(self.transaction, self.study, self.person, self.step)
+
+    def at(self, step: int) -> "ParticipantSession":
+        """As if the person were there."""
+        return replace(self, person=replace(self.person, step=step))
 
     def events(self) -> list[Event]:
         """Of the current step."""
@@ -92,21 +104,28 @@ class ParticipantSession:
         person, step, last = self.person, self.step, new[-1]
         if step is None:
             raise out_of_step()
-        size = person.step_bytes + sum(len(event.model_dump_json()) for event in new)
+        size = person.step_bytes + _size(new)
         if size > MAX_STEP_BYTES:
             raise RefusalError(413, f"The log of one step is over {MAX_STEP_BYTES:,} bytes.")
-        if any(isinstance(event, Accept | Submit) for event in new[:-1]):
+        if any(isinstance(event, Ending) for event in new[:-1]):
             raise out_of_step()
         if not step.is_editing and any(event.kind != "submit" for event in new):
             raise RefusalError(422, "Only segments are logged.")
         if any(map(characters_written, new)) and self._makes_text_too_long(new, size):
             raise RefusalError(413, f"The text is over {MAX_CHARACTERS:,} characters.")
+        following = self._step_after(last)
         self.transaction.add_events(person, to_stored(new))
-        if isinstance(last, Accept | Submit):
-            self._end_step(step, last)
-            self.transaction.move_on(person, step=person.step + 1, next_event=last.number + 1, step_bytes=0)
-        else:
-            self.transaction.move_on(person, step=person.step, next_event=last.number + 1, step_bytes=size)
+        if isinstance(last, Ending):
+            self._end_step(step, last, following)
+            size = _size(self.at(following).events()) if self.document else 0
+        self.transaction.move_on(person, step=following, next_event=last.number + 1, step_bytes=size)
+
+    def _step_after(self, event: Event) -> int:
+        if isinstance(event, Accept | Leave) and self.document:
+            return self.document.step_after(event)
+        if isinstance(event, Accept | Leave) and event.to is not None:
+            raise RefusalError(422, "There is no way back in this part of the study.")
+        return self.person.step + isinstance(event, Ending)
 
     @property
     def _condition_number(self) -> int:
@@ -158,13 +177,15 @@ class ParticipantSession:
             "first_failed": self._first.response.error is not None,
             "before": before and {"source": before, "text": self._accepted_text(number - 1)},
             "after": after,
+            "document": self.document and self.document.view(),
+            "tags": placeholders(self._segment.source) if study.design.tags == "keep" else None,
             "instructions": study.design.instructions,
             "events": [event.model_dump() for event in self.events()],
         }
 
     def _source_beside(self, step: Step, number: int) -> str | None:
-        """The source of the step `number`, if both steps are segments of one block."""
-        other = self.transaction.step(self.person, number)
+        """The source of the step `number`, if both steps are segments of one block that is not shown whole."""
+        other = None if self.document else self.transaction.step(self.person, number)
         if other and other.kind == step.kind == "segment" and other.block == step.block and other.segment is not None:
             return self.study.segments[other.segment].source
         return None
@@ -173,11 +194,11 @@ class ParticipantSession:
         accepts = from_stored(self.transaction.events_of_step(self.person, step, "accept"))
         return next(event.text for event in accepts if isinstance(event, Accept))
 
-    def _end_step(self, step: Step, event: Accept | Submit) -> None:
-        if step.is_editing != isinstance(event, Accept):
+    def _end_step(self, step: Step, event: Ending, following: int) -> None:
+        if step.is_editing == isinstance(event, Submit):
             raise RefusalError(422, f"This step does not end with {event.kind}.")
-        if isinstance(event, Accept):
-            self._end_segment(step, event)
+        if not isinstance(event, Submit):
+            self._end_segment(event, following)
             return
         questions = {question.id: question for question in self.study.design.asked(step.kind)}
         if event.answers.keys() - questions.keys() or not all(
@@ -185,15 +206,24 @@ class ParticipantSession:
         ):
             raise RefusalError(422, "The answers do not fit the questions.")
 
-    def _end_segment(self, step: Step, event: Accept) -> None:
-        """Checks the accepted text against the log, and stores the dialogue."""
+    def _end_segment(self, event: Accept | Leave, following: int) -> None:
+        """Checks the text against the log. Only the page checks its tags: a refusal here would cost the work."""
         log = self.events()
         transcript, effort = self.transcript(log), effort_of(log)
         closing = transcript.revision
         if transcript.text != event.text:
             raise RefusalError(422, "The log does not give the accepted text.")
-        if closing.template.blanks or not closing.text or not effort.ms:
+        if isinstance(event, Accept) and (closing.template.blanks or not closing.text or not effort.ms):
             raise RefusalError(422, "The text is not finished.")
+        if not self.document:
+            self._store_dialogue(log, transcript)
+        elif following not in self.document.steps:  # a stored dialogue never changes, and until now these could
+            for session in map(self.at, self.document.steps):
+                session._store_dialogue(log := session.events(), session.transcript(log))
+
+    def _store_dialogue(self, log: list[Event], transcript: Transcript) -> None:
+        step, effort, closing = self.step, effort_of(log), transcript.revision
+        assert step
         if step.position is None or step.block is None:  # practice, which leaves no dialogue
             return
         dialogue = self.conversation(transcript.turns, effort.waits).close(self.person.code, closing)
@@ -203,8 +233,14 @@ class ParticipantSession:
             numbers |= asdict(uptake_of(log, transcript.words))
             first, *takes = dialogue.rounds
             dialogue = replace(dialogue, rounds=(replace(first, details={**first.details, **times_of(log)}), *takes))
+        if step.block in self.study.design.documents:
+            numbers["returns"] = sum(isinstance(event, Accept) for event in log) - 1
         stored = StoredEffort(item=new_item(), position=step.position, block=step.block, numbers=numbers)
         self.transaction.add_dialogue(self.arm.id, dialogue, stored)
+
+
+def _size(events: Sequence[Event]) -> int:
+    return sum(len(event.model_dump_json()) for event in events)
 
 
 def _record(talk: Conversation, turn: Turn, refill: StoredRefill | None, waiting_ms: float | None) -> None:

@@ -22,7 +22,8 @@ export class Editor {
   /**
    * `options` has first, writing (lang and dir), interactive, prefixOnly, record(kind, data), refill(request, sent),
    * onChange(event), which follows each change of the text, onAccept and onPause. With suggest(left, right), words are
-   * suggested as the person types.
+   * suggested as the person types. It may have keepsTags, and further `commands` by their names in keys.js, each with
+   * `run` and, if it is to have a button, `label`.
    */
   constructor(options) {
     this.#options = options;
@@ -35,15 +36,15 @@ export class Editor {
       rendered: () => queueMicrotask(() => this.suggestions?.update()), // once the caret is placed too
       paste: () => this.#record("paste"),
       composed: () => this.field.composing || this.#afterComposing?.(),
-    });
+    }, options.keepsTags);
     this.suggestions = options.suggest ? this.#suggestions() : null;
     this.message = element("p", { class: "message", role: "status" });
     const label = element("label", { for: "translation" }, "Translation");
     this.node = element("div", {}, label, this.field.node, this.suggestions?.node, this.#legend(), this.message, this.#buttons());
   }
 
-  say(message) {
-    this.message.textContent = message;
+  say(...message) {
+    this.message.replaceChildren(...message);
   }
 
   /** A command that comes at once now is a second press of the key that brought this text, which nobody has read. */
@@ -53,7 +54,14 @@ export class Editor {
 
   /** For keys that are pressed while the focus is outside the field. */
   onKeyElsewhere(event) {
-    if (event.target !== this.field.area && ["accept", "pause"].includes(commandOf(event))) this.#onKey(event);
+    if (event.target !== this.field.area && ["accept", "pause", "earlier", "later"].includes(commandOf(event))) this.#onKey(event);
+  }
+
+  /** Puts in text that the person chose and did not type. The caret goes after it. */
+  insert(text, how, [start, end] = this.field.selection) {
+    const before = this.text.cells;
+    this.#edit({ at: start, remove: end - start, text }, how);
+    if (this.text.cells !== before) this.field.select(start + [...text].length);
   }
 
   blank([start, end] = this.field.selection) {
@@ -116,21 +124,24 @@ export class Editor {
     this.#travel("redo");
   }
 
-  accept() {
+  /** In a document, `to` is the step that the person wants to open. */
+  accept(to) {
+    if (this.#closed) return;
     if (this.text.firstBlank >= 0) {
       this.field.select(this.text.firstBlank, this.text.firstBlank + 1);
       this.say("A blank is left, and is now selected. Fill it or delete it first.");
     } else if (!this.text.value.trim()) {
       this.say("The translation is empty.");
-    } else if (this.#isDoublePress() && this.text.target("undo") === undefined) {
+    } else if (to === undefined && this.#isDoublePress() && this.text.target("undo") === undefined) {
       this.say("This is a new sentence. Please read it first.");
     } else if (this.#options.mayAccept?.() ?? true) {
-      this.suggestions?.stop();
-      this.#record("accept", { text: this.text.value });
-      this.close();
-      this.say("Saving…");
-      this.#options.onAccept();
+      this.#exit("accept", to);
     }
+  }
+
+  /** Opens the step `to` of a document, and leaves this text unfinished. */
+  leave(to) {
+    if (!this.#closed) this.#exit("leave", to);
   }
 
   pause() {
@@ -145,12 +156,16 @@ export class Editor {
 
   #suggestions() {
     const { writing, suggest: ask } = this.#options;
-    const take = (at, text) => {
-      const { length } = this.text.cells;
-      this.#edit({ at, remove: 0, text }, "take");
-      this.field.select(at + this.text.cells.length - length);
-    };
+    const take = (at, text) => this.insert(text, "take", [at, at]);
     return new Suggestions(this.field, { text: this.text, writing, ask, take, record: this.#record.bind(this) });
+  }
+
+  #exit(kind, to) {
+    this.suggestions?.stop();
+    this.#record(kind, { text: this.text.value, to });
+    this.close();
+    this.say("Saving…");
+    this.#options.onAccept();
   }
 
   #isDoublePress() {
@@ -234,7 +249,7 @@ export class Editor {
   }
 
   #onKey(event) {
-    const meant = this.suggestions?.commandOf(event) ?? commandOf(event);
+    const meant = this.suggestions?.commandOf(event) ?? this.#ifOffered(commandOf(event));
     const leavesField = event.key === "Tab" && meant && this.#blankTowards(meant) === undefined;
     const command = leavesField ? null : meant;
     if (command) event.preventDefault();
@@ -244,8 +259,15 @@ export class Editor {
     if (command) this.#run(command);
   }
 
+  /** Other keys are left to the browser. */
+  #ifOffered(command) {
+    return command in this || this.#options.commands?.[command] ? command : null;
+  }
+
   #run(command) {
-    if (!this.#closed && !this.suggestions?.run(command)) this[command]();
+    if (this.#closed || this.suggestions?.run(command)) return;
+    if (command in this) this[command]();
+    else this.#options.commands[command].run();
   }
 
   #legend() {
@@ -258,7 +280,8 @@ export class Editor {
   #buttons() {
     const { interactive, onPause } = this.#options;
     const forBlanks = { blank: "Mark blank", nextBlank: "Next blank", removeBlank: "Remove blank", refill: "Refill" };
-    const labels = { ...(interactive && forBlanks), undo: "Undo", redo: "Redo" };
+    const further = Object.entries(this.#options.commands ?? {}).map(([command, one]) => [command, one?.label]);
+    const labels = { ...(interactive && forBlanks), undo: "Undo", redo: "Redo", ...Object.fromEntries(further) };
     const offered = Object.entries({ ...labels, pause: onPause && "Pause", accept: "Accept" }).filter(([, label]) => label);
     const press = (command) => () => {
       this.field.area.focus();

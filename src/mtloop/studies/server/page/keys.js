@@ -14,6 +14,10 @@ export const KEYS = {
   takeWord: "Enter",
   takeAll: "Shift+Enter",
   nextSuggestion: `${COMMAND}+↓`,
+  placeTag: "F8",
+  earlier: `${IS_APPLE ? "⌥" : "Alt"}+↑`,
+  later: `${IS_APPLE ? "⌥" : "Alt"}+↓`,
+  aid: (number) => `${COMMAND}+${number}`,
 };
 
 export function modifiersOf(event) {
@@ -31,7 +35,10 @@ export function commandOf(event) {
   if (event.key === "Enter") return withCommand ? "accept" : "refill";
   if (event.key === "Escape") return "pause";
   if (event.key === "Tab") return { "": "nextBlank", shift: "previousBlank" }[modifiersOf(event)] ?? null;
+  if (event.key === "F8") return "placeTag";
+  if (modifiersOf(event) === "alt") return { ArrowUp: "earlier", ArrowDown: "later" }[event.key] ?? null;
   if (!withCommand) return null;
+  if (/^Digit[1-9]$/.test(event.code)) return `aid${event.code.at(-1)}`; // by its place, as French keys need Shift for it
   // On a layout with no Latin letters, the key's place decides.
   const letter = (/^[ -~]$/.test(event.key) ? event.key : event.code.replace("Key", "")).toLowerCase();
   return { b: "blank", y: "redo", z: event.shiftKey ? "redo" : "undo" }[letter] ?? null;

@@ -36,6 +36,11 @@ export class Log {
     return this.#stopping.signal;
   }
 
+  /** The number that this page would give to its next event. */
+  get next() {
+    return this.#next;
+  }
+
   /** The answers that an earlier page was given to the current questionnaire, and did not send. */
   get draft() {
     return this.#draft?.answers ?? {};

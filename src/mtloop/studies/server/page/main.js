@@ -34,10 +34,12 @@ async function run() {
       log.add("submit", performance.now() - began, { answers: answers ?? {} });
       for (const control of byId("screen").querySelectorAll("button, input, textarea")) control.disabled = true;
     } else {
-      const follows = before?.kind === "segment" && state.before !== null && !state.events.length;
+      const follows = state.document
+        ? before?.document === state.document.first_step && before.next === state.next_event
+        : before?.kind === "segment" && state.before !== null && !state.events.length;
       isBehind = (await editSegment(state, log, (follows || before?.isBehind) && wasPrompt(before.ended))) === "behind";
     }
-    before = { kind: state.kind, isBehind, ended: performance.now() };
+    before = { kind: state.kind, document: state.document?.first_step, next: log.next, isBehind, ended: performance.now() };
   }
 }
 

@@ -1,11 +1,20 @@
 // One segment: its context, its clock, and pausing. While paused, none of its text is in the page.
 
 import { suggester } from "./connection.js";
+import { documentAround } from "./document.js";
 import { button, element, paragraphs, show } from "./dom.js";
 import { Editor } from "./editor.js";
 import { KEYS } from "./keys.js";
+import { TagBar, withTagsMarked } from "./tags.js";
+
+const STOPS_CLOCK = ["pause", "accept", "leave"];
 
 function taskOf(state) {
+  const way = ` To go back to a sentence, click it or press ${KEYS.earlier}. Accepting the last one ends the document.`;
+  return workOf(state) + (state.document ? way : "");
+}
+
+function workOf(state) {
   if (state.task === "scratch") return "Translate the sentence yourself.";
   if (state.task === "post-edit") return "Correct the suggested translation.";
   if (state.task === "complete") {
@@ -18,7 +27,7 @@ function taskOf(state) {
 }
 
 /**
- * Resolves with "accepted" or "stopped", or with "behind" if the person wants to go on and `state` is out of date.
+ * Resolves with "left" or "stopped", or with "behind" if the person wants to go on and `state` is out of date.
  * With `atOnce` it starts unasked, as the person has just accepted or asked to go on.
  */
 export function editSegment(state, log, atOnce) {
@@ -29,6 +38,8 @@ class Segment {
   #running = false;
   #listening = new AbortController();
   #crashed = false;
+  #tagBar = null;
+  #warnedAt = null; // the text at which the person was told that accepting it ends the document
 
   constructor(state, log, done) {
     Object.assign(this, { state, log, done });
@@ -45,9 +56,20 @@ class Segment {
       refill: (request) => log.refill(request),
       suggest: state.task === "complete" && suggester(state.step),
       onPause: () => this.#pause(),
-      onChange: () => log.keepText(this.editor.text.value),
-      onAccept: () => this.#end("accepted"),
+      onChange: () => {
+        log.keepText(this.editor.text.value);
+        this.#tagBar?.render();
+      },
+      mayAccept: () => (this.#tagBar?.areIntact() ?? true) && this.#isMeantToEnd(),
+      onAccept: () => this.#end("left"),
+      keepsTags: Boolean(state.tags),
+      commands: {
+        placeTag: state.tags?.length && { run: () => this.#tagBar.placeNext() },
+        earlier: state.document && { label: "Previous", run: () => this.#go(state.step - 1) },
+        later: state.document && { label: "Next", run: () => this.#go(state.step + 1) },
+      },
     });
+    if (state.tags) this.editor.field.node.after((this.#tagBar = new TagBar(state.tags, this.editor)).node);
   }
 
   open(atOnce) {
@@ -55,7 +77,8 @@ class Segment {
     for (const event of events) this.editor.text.apply(event);
     const caret = events.findLast((event) => event.kind === "caret");
     this.editor.field.render(this.editor.text, caret ? [caret.start, caret.end] : [0, 0]);
-    this.#crashed = events.findLast(({ kind }) => kind === "start" || kind === "pause")?.kind === "start";
+    this.#tagBar?.render();
+    this.#crashed = events.findLast(({ kind }) => kind === "start" || STOPS_CLOCK.includes(kind))?.kind === "start";
     const options = { signal: this.#listening.signal };
     for (const kind of ["focus", "blur"]) addEventListener(kind, () => this.#running && this.#record(kind), options);
     addEventListener("keydown", (event) => this.#running && this.editor.onKeyElsewhere(event), options);
@@ -69,6 +92,25 @@ class Segment {
   /** Side 0 is the source, and 1 the target. */
   #writing(side) {
     return { lang: this.state.languages[side], dir: this.state.directions[side] };
+  }
+
+  /** A sentence that was accepted before is accepted again on leaving, so it must pass the same checks. */
+  #go(step) {
+    const { rows, first_step: firstStep } = this.state.document;
+    const isAccepted = rows[this.state.step - firstStep].accepted;
+    if (step < firstStep) this.editor.say("This is the first sentence of the document.");
+    else if (isAccepted) this.editor.accept(step);
+    else if (step < this.state.step) this.editor.leave(step);
+    else this.editor.say(`Accept this sentence to go on: ${KEYS.accept}.`);
+  }
+
+  /** The end of a document cannot be undone, so it takes a second Accept. */
+  #isMeantToEnd() {
+    const { document, step } = this.state;
+    if (!document || step < document.first_step + document.rows.length - 1) return true;
+    if (this.#warnedAt === (this.#warnedAt = this.editor.text.cells)) return true;
+    this.editor.say("This ends the document, and you cannot come back to it. If you have finished, accept again.");
+    return false;
   }
 
   #end(outcome) {
@@ -97,16 +139,19 @@ class Segment {
   }
 
   #start() {
-    const { before, after, source } = this.state;
-    const line = (text, side, attributes) => element("p", { ...this.#writing(side), ...attributes }, text);
+    const { before, after, source, tags, document, step } = this.state;
+    const line = (text, side, attributes) =>
+      element("p", { ...this.#writing(side), ...attributes }, tags ? withTagsMarked(text) : text);
     const context = (label, ...lines) => element("section", { class: "context", "aria-label": label }, lines);
+    const card = element("section", { class: "card" }, line(source, 0, { id: "source" }), this.editor.node);
     show(
       this.heading,
       element("p", { class: "task" }, taskOf(this.state)),
       before && context("The sentence before", line(before.source, 0), line(before.text, 1)),
-      element("section", { class: "card" }, line(source, 0, { id: "source" }), this.editor.node),
+      document ? documentAround(card, document, step, line, (other) => this.#go(other)) : card,
       after && context("The next sentence", line(after, 0)),
     );
+    if (document) card.scrollIntoView({ block: "center" });
     // A page that crashed could not say so, and its time ends with its last event. It may only seem to have crashed,
     // and be open in another window, so nothing is logged until the person goes on here.
     if (this.#crashed) this.log.add("pause", this.latest);
