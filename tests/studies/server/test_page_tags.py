@@ -88,7 +88,8 @@ def test_the_page_and_the_harness_agree_on_what_is_intact(page, editor):
     said = page.evaluate(
         """async (cases) => {
             const { TagBar } = await import("/page/tags.js");
-            return cases.map(([tags, value]) => new TagBar(tags, { text: { value }, say() {}, field: { select() {} } }).areIntact());
+            const editor = (value) => ({ text: { value }, say() {}, field: { select() {} } });
+            return cases.map(([tags, value]) => new TagBar(tags, editor(value)).areIntact());
         }""",
         cases,
     )
