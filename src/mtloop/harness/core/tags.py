@@ -18,6 +18,10 @@ def placeholders(text: str) -> tuple[str, ...]:
     return tuple(_placeholder.findall(text))
 
 
+def placeholder_spans(text: str) -> list[tuple[int, int]]:
+    return [found.span() for found in _placeholder.finditer(text)]
+
+
 def split_at_placeholders(text: str) -> list[str]:
     """Text and placeholders by turns, with text first and last."""
     return _placeholder.split(text)

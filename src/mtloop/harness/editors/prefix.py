@@ -7,6 +7,7 @@ A blank that covered it would charge for its deletion in every round.
 from itertools import takewhile
 
 from mtloop.harness.core.revision import Revision, Span
+from mtloop.harness.core.tags import placeholder_spans
 from mtloop.harness.editors.editor import Turn
 
 _BREACHES = 3  # in a row, after which the editor stops asking
@@ -51,10 +52,11 @@ class Typist(LeftToRight):
     figures = ("ksmr",)
 
     def _accepted(self, turn: Turn, text: str, reference: str) -> int:
-        return _shared(text, reference)
+        shared = _shared(text, reference)
+        return min((start for start, _ in _tags_round(shared, turn, text, reference)), default=shared)
 
     def _next_stop(self, turn: Turn, reference: str, after: int) -> int:
-        return min(after + 1, len(reference))
+        return next((end for _, end in _tags_round(after + 1, turn, reference)), min(after + 1, len(reference)))
 
     def _is_open(self, turn: Turn, prefix: str) -> bool:
         return turn.words.may_grow(prefix)
@@ -63,6 +65,12 @@ class Typist(LeftToRight):
 def _shared(text: str, reference: str) -> int:
     """How many characters both start with."""
     return sum(1 for _ in takewhile(lambda both: both[0] == both[1], zip(text, reference, strict=False)))
+
+
+def _tags_round(offset: int, turn: Turn, *texts: str) -> list[tuple[int, int]]:
+    """The placeholders that `offset` lies inside. One is placed whole, with one key."""
+    spans = (span for text in texts for span in placeholder_spans(text)) if turn.words.tagged else ()
+    return [(start, end) for start, end in spans if start < offset < end]
 
 
 def _reached(turn: Turn, reference: str) -> int:

@@ -24,7 +24,12 @@ class Strokes:
         for number, revision in enumerate(dialogue.revisions):
             closing = number == len(dialogue.rounds)
             strokes, actions, cursor = self._count(revision or Revision(), cursor)
-            yield strokes, closing * len(self.words.split(final)), actions + closing, closing * len(final)
+            yield (
+                strokes,
+                closing * len(self.words.split(final)),
+                actions + closing,
+                closing * len(self.words.keys(final)),
+            )
 
     def _count(self, revision: Revision, cursor: int) -> tuple[int, int, int]:
         """Returns the cursor's new place too. The mouse is needed only to get past text that was right."""
@@ -36,7 +41,7 @@ class Strokes:
                 moved = len(written) < cursor or bool(written[cursor:].strip())
                 stepped = 0 if moved else len(written) - cursor  # over a space, which takes a key
                 strokes += max(len(self.words.split(span.new)), 1)
-                actions += moved + stepped + max(len(span.new), 1)
+                actions += moved + stepped + max(len(self.words.keys(span.new)), 1)
             written += span.new
             cursor = len(written) if edited else cursor
         return strokes, actions, cursor

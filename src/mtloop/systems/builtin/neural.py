@@ -16,6 +16,7 @@ from mtloop.harness.core.protocol import EXACT, Numerics, Request, Response, use
 from mtloop.harness.data.lines import read_lines
 from mtloop.systems.builtin.runtime import EngineRuntime, Job, Runtime, TransformersRuntime
 from mtloop.systems.builtin.suggestions import asks_for_continuation, continuation
+from mtloop.systems.builtin.tags.responding import respond_with_tags
 from mtloop.systems.model.backend import choose_device, describe_device
 from mtloop.systems.model.caches import DialogueRound
 from mtloop.systems.model.files import DEFAULT_MODEL
@@ -58,7 +59,7 @@ class NeuralSystem(ABC):
     def plan(self, request: Request) -> Job | Response: ...
 
     def respond(self, requests: Sequence[Request]) -> list[Response]:
-        return self._untagged(requests)
+        return respond_with_tags(self._untagged, requests)
 
     def _untagged(self, requests: Sequence[Request]) -> list[Response]:
         return self._searched([self._planned(request) for request in requests])

@@ -8,6 +8,7 @@ from typing import Literal
 
 from mtloop.harness.core.alignment import common_words, rewritten, with_blanks
 from mtloop.harness.core.revision import Revision, Span
+from mtloop.harness.core.tags import placeholders
 from mtloop.harness.core.words import WordRule
 from mtloop.harness.editors.editor import Turn
 
@@ -98,6 +99,9 @@ def _letters_to_mend(old: str, new: str) -> int:
 
 
 def _mended(old: str, new: str) -> Iterator[Span]:
+    if placeholders(old) or placeholders(new):  # they are replaced whole
+        yield from rewritten(old, new)
+        return
     ours = theirs = 0
     for our, their, size in SequenceMatcher(None, old, new).get_matching_blocks():
         if size >= _WORTH_KEEPING or size == 0:  # the last block is empty

@@ -1,0 +1,1 @@
+"""How built-in systems keep placeholders: the model never sees them, and they are put back by alignment."""
