@@ -10,6 +10,7 @@ from typing import Literal
 from mtloop.catalogue import experiment_of
 from mtloop.dashboards import markup
 from mtloop.dashboards.charts.figures import effort_charts, figure_chart, latency_charts, study_charts
+from mtloop.dashboards.charts.jobs import job_charts
 from mtloop.dashboards.charts.palette import Palette
 from mtloop.dashboards.charts.vega import FORMATS, Chart, drawn
 from mtloop.harness.data.export import make_folder, write_over, write_rows
@@ -70,6 +71,7 @@ def _charts_of(comparison: Comparison, report: Report, measure: Metric | None, g
     measures = [measure] if measure else experiment.charted(report)
     charts = list(study_charts(report, palette))
     charts += [chart for main in measures for chart in figure_chart(report, main, group, palette)]
+    charts += job_charts(report, palette)
     if experiment.why_no_curves or comparison.pools:  # curves are of the stored conditions
         return charts
     curves = curves_of(experiment, comparison, report)

@@ -11,9 +11,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair, standard_code
 from mtloop.harness.core.protocol import UNTIMED, Request, Response, expect_segments
 from mtloop.harness.data import testset
-from mtloop.harness.data.dataset import without_canaries
+from mtloop.harness.data.columns import parse_heading
+from mtloop.harness.data.dataset import check_texts, without_canaries
+from mtloop.harness.data.formats import jsonl
+from mtloop.harness.data.language_tags import language_of
+from mtloop.harness.data.table import TableFile
 from mtloop.harness.data.testset import TestSet, Text, name_of, refuse_long, side_by_side
 
 File = str | os.PathLike[str]
@@ -21,6 +26,7 @@ Outputs = File | Iterable[File] | Mapping[str, Text]  # a DataFrame, with a colu
 
 MAX_SYSTEMS = 200  # the tests of all pairs grow with its square
 _SHORTEST_TRIMMED = 3  # letters; Online-A and Online-B do not become A and B
+_JSON_LINES = re.compile(r"(?i)\.(jsonl|ndjson)(\.gz)?$")
 _MOST_NAMED = 5  # files, in a message
 
 log = logging.getLogger(__name__)
@@ -31,8 +37,9 @@ class Lines:
 
     uses = "source"
 
-    def __init__(self, text: Text, encoding: str = "utf-8", role: str = "outputs") -> None:
+    def __init__(self, text: Text, encoding: str = "utf-8", role: str = "outputs", pair: Pair | None = None) -> None:
         self.place = name_of(text, role)
+        text = translations_in(text, pair, encoding) if pair else text
         self.lines = [line for (line,) in side_by_side({role: text}, encoding)]
         refuse_long(self.lines, self.place)
         self.provenance = {"sha256": hashlib.sha256("\n".join(self.lines).rstrip().encode()).hexdigest()}
@@ -88,10 +95,10 @@ def find_outputs(given: Outputs | None, inputs: Iterable[object] = ()) -> list[O
     return found
 
 
-def read_outputs(outputs: Sequence[Output], encoding: str, data: TestSet) -> list[Lines]:
+def read_outputs(outputs: Sequence[Output], encoding: str, data: TestSet, pair: Pair) -> list[Lines]:
     """All that have the wrong length are named at once."""
     with _each_warning_once() as others:
-        systems = [Lines(_expanded(one.text), encoding, f"output {one.name}") for one in outputs]
+        systems = [Lines(_expanded(one.text), encoding, f"output {one.name}", pair) for one in outputs]
     wrong = []
     for system in systems:
         try:
@@ -103,6 +110,27 @@ def read_outputs(outputs: Sequence[Output], encoding: str, data: TestSet) -> lis
     if others:
         log.warning("Other outputs have such characters too (%d more warnings).", len(others))
     return systems
+
+
+def translations_in(text: Text, pair: Pair, encoding: str) -> Text:
+    """Those of a file of JSON Lines, as shared tasks hand in their outputs. Any other text stays as it is."""
+    if not isinstance(text, str | os.PathLike) or not _JSON_LINES.search(os.fspath(text)):
+        return text
+    wanted, lines = (standard_code(pair.source), standard_code(pair.target)), []
+    with jsonl.read_table(TableFile(Path(text), encoding, len)) as table:
+        for row in table.rows:
+            headings = [parse_heading(key, wanted) for key in row.keys]
+            found = [at for at, one in enumerate(headings) if one.role == "draft"]
+            found = found or [at for at, key in enumerate(row.keys) if key.lower() in ("text", "translation")]
+            found = found or [at for at, one in enumerate(headings) if language_of(one.language) == wanted[1]]
+            if len(found) != 1 or not isinstance(line := row.values[found[0]], str):
+                raise InputError(
+                    f"Cannot tell the translation at {table.place(row)} of {text}: "
+                    f'give it as text, under the key "{pair.target}" or "hypothesis".'
+                )
+            lines.append(line)
+    check_texts(lines, Path(text), "one of its lines")
+    return lines
 
 
 @contextmanager
@@ -125,7 +153,7 @@ def _each_warning_once() -> Iterator[list[logging.LogRecord]]:
 
 def short_names(files: Sequence[Path]) -> list[str]:
     """The files' names, less the parts at either end that all of them share."""
-    names = [re.sub(r"(?i)(?<=.)(\.txt)?(\.gz)?$", "", file.name) for file in files]
+    names = [re.sub(r"(?i)(?<=.)(\.txt|\.jsonl)?(\.gz)?$", "", file.name) for file in files]
     if len(set(names)) < 2:
         return [re.sub(r"(?<=.)\.[A-Za-z]{2,3}$", "", name) for name in names]
     names = _trimmed(names, r"(?<!\d)\.|\.(?!\d)")  # the dot of gpt-3.5 parts nothing

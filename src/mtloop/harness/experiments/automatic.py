@@ -10,6 +10,7 @@ from mtloop.harness.editors.editor import Editor, EditorSpec
 from mtloop.harness.experiments.settings import Settings
 from mtloop.harness.reports.comparison import Comparison
 from mtloop.harness.reports.experiment import Experiment, ItsRow, attached_metrics, count_outcomes
+from mtloop.harness.reports.jobs import count_job, job_metrics
 from mtloop.harness.reports.metrics import (
     KSMR,
     MS_MEDIAN,
@@ -71,6 +72,7 @@ class AutomaticExperiment(Experiment[ItsRow]):
             *self.own_metrics(comparison),
             *(metric for metric in (WSR, KSMR) if metric.key in asked_for),
             *([PREDICTED_SECONDS] if comparison.reporting.effort else []),
+            *job_metrics(comparison),
             *attached_metrics(comparison),
         ]
 
@@ -79,6 +81,8 @@ class AutomaticExperiment(Experiment[ItsRow]):
         count_outcomes(
             row, rounds, len(rounds), kept_if_none_checked=1.0 if count_failed(rounds) < len(rounds) else None
         )
+        if self.headline_key == "cost":
+            count_job(row, rounds)
         if not arm.takes_templates or arm.constraints == 0:
             row.given = "draft" if arm.uses == "draft" else "source"
         else:

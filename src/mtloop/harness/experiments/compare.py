@@ -19,6 +19,7 @@ from mtloop.harness.measures.statistics import Figure, Floats
 from mtloop.harness.reports.columns import led_by
 from mtloop.harness.reports.comparison import Comparison, Entry
 from mtloop.harness.reports.experiment import check_finished
+from mtloop.harness.reports.jobs import job_notes, job_tables
 from mtloop.harness.reports.metrics import BLEU, CHRF, SCORES, Metric, cost_metric
 from mtloop.harness.reports.ranking import (
     POST_EDITING,
@@ -165,7 +166,7 @@ class Compare(AutomaticExperiment[RankingRow]):
         (table,) = self.tables(results)
         if measure and measure.key != self.headline_key:
             table = led_by(table, measure, results.rows, self.lowest_p)
-        return Layout([table], [note for note in self.notes(results) if note])
+        return Layout([table, *job_tables(results, self.lowest_p)], [note for note in self.notes(results) if note])
 
     def tables(self, results: Results[RankingRow]) -> list[AnyTable]:
         ranked_by = cost_metric(results.settings)
@@ -184,6 +185,7 @@ class Compare(AutomaticExperiment[RankingRow]):
         return [
             ranking_sentence(results),
             *ranking_notes(results),
+            *job_notes(results.rows),
             *([] if results.provenance.forecast else [stored_cost(results.settings.cost).explanation]),
             f"p is against {named}, with Holm's correction." if named else "",
             "Only the segments that every system has are counted." if len(results.runs) > 1 else "",

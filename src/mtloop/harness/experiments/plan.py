@@ -171,7 +171,7 @@ def plan(
         found = testset.read_data(
             data, columns or (), draft, reading.languages, reading.encoding, reading.limit, reading.keeps_tags
         )
-    for file, lines in zip(files, read_outputs(files, reading.encoding, found), strict=True):
+    for file, lines in zip(files, read_outputs(files, reading.encoding, found, reading.languages), strict=True):
         specs.append(SystemSpec(file.name, lines, file.as_system(reading.encoding)))
     specs = [with_placeholders(spec, found, reading.languages) for spec in specs] if reading.keeps_tags else specs
     if "draft" not in experiment.own_settings or found.lacks_drafts:

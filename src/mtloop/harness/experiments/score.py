@@ -8,10 +8,12 @@ from mtloop.harness.core.dialogue import Segment
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
 from mtloop.harness.core.progress import progress_bar
+from mtloop.harness.core.tags import placeholders
 from mtloop.harness.core.tokenization import warn_if_tokenized
 from mtloop.harness.data import testset
 from mtloop.harness.data.dataset import Record
 from mtloop.harness.data.formats.inline_codes import Numbering, pieces_of_text
+from mtloop.harness.data.outputs import translations_in
 from mtloop.harness.data.testset import (
     Columns,
     Data,
@@ -23,10 +25,12 @@ from mtloop.harness.data.testset import (
     side_by_side,
 )
 from mtloop.harness.experiments.settings import Reading
+from mtloop.harness.measures.jobs import IntactTags, TermsUsed
 from mtloop.harness.measures.scores import Scoring, count_references, ter_counts, unspaced_script
-from mtloop.harness.measures.statistics import Figure, Floats, mean, summed
+from mtloop.harness.measures.statistics import Figure, Floats, mean, ratio, summed
 from mtloop.harness.plugins.scorers import OwnMetric, signatures_of
 from mtloop.harness.reports.columns import with_interval
+from mtloop.harness.reports.jobs import TAGS_INTACT, TERM_SUCCESS, columns_of, job_notes, shown_metrics
 from mtloop.harness.reports.metrics import SCORES, attached_metric
 from mtloop.harness.reports.report import Report, Results, Row, laid_out_by
 from mtloop.harness.reports.tables import Column, Layout, Table
@@ -48,6 +52,7 @@ def score_texts(
     metrics: Sequence[OwnMetric],
 ) -> Report:
     names = {"hypothesis": name_of(hypothesis, "hypothesis")} | testset.names_of(data, columns, reference=reference)
+    hypothesis = translations_in(hypothesis, reading.languages, reading.encoding)
     if data is None:
         assert reference is not None
         if wanting := [metric.name for metric in metrics if metric.needs_sources]:
@@ -80,9 +85,10 @@ def score_layout(report: Report) -> Layout:
     (row,) = results.rows
     columns: list[Column[ScoreRow]] = [column for metric in SCORES for column in with_interval(metric, 2)]
     columns.append(Column("Edits/words", lambda row: f"{row.ter_edits}/{row.ter_words}"))
+    columns += [column for metric in shown_metrics([row]) for column in columns_of(metric)]
     for name in results.attached:
         columns += with_interval(attached_metric(name, results.provenance), heading=name)
-    return Layout([Table(f"{row.system}: {row.segments} segments", columns, [[row]])])
+    return Layout([Table(f"{row.system}: {row.segments} segments", columns, [[row]])], job_notes([row]))
 
 
 def _scored(
@@ -118,13 +124,27 @@ def _scored(
         values = metric.score([segment.source for segment in segments], texts, references)
         figures[f"score_{metric.name}"] = Figure(places, np.array(values)[:, None], mean)
         row.record(f"scored_{metric.name}", len(values))
+    terms = TermsUsed(reading.languages.target, reading.keeps_tags)
+    counted = {
+        TERM_SUCCESS: [terms.count(text, one.terms) for text, one in zip(texts, segments, strict=True) if one.terms],
+        TAGS_INTACT: [
+            IntactTags().count(text, tagged)
+            for text, one in zip(texts, segments, strict=True)
+            if reading.keeps_tags and placeholders(tagged := one.source or one.reference)
+        ],
+    }
+    for share, found in counted.items():
+        if found:
+            figures[share.key] = Figure(places[: len(found)], np.array(found, float), ratio)
     row.record_figures(figures, reading.seed)
+    signatures = {name: score.published_signature for name, score in scores.items()}
+    signatures |= {TERM_SUCCESS.key: terms.published_signature} if TERM_SUCCESS.key in figures else {}
     described = {metric.name: metric.described for metric in metrics}
     report = Report(
         run=None,
         settings=names | reading.model_dump(),
         rows=[row.json],
-        signatures={name: score.published_signature for name, score in scores.items()} | signatures_of(described),
+        signatures=signatures | signatures_of(described),
         provenance={"metrics": described} if metrics else {},
     )
     return laid_out_by(report, score_layout)

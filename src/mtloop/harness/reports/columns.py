@@ -22,7 +22,7 @@ from mtloop.harness.reports.report import Results, Row
 from mtloop.harness.reports.tables import Column, Table, count, interval, number, text
 
 
-def _rounded_down(share: float | None) -> str:
+def rounded_down(share: float | None) -> str:
     """So that one breach in a thousand never reads as none."""
     return "" if share is None else f"{int(round(share * 1000, 6)) / 1000:.3f}"
 
@@ -32,8 +32,8 @@ CONSTRAINTS: Column[Row] = number("Constraints", lambda row: row.constraints)
 GIVEN: Column[Row] = text("Given", lambda row: row.given)
 SEGMENTS: Column[Row] = number("Segments", lambda row: row.segments)
 FAILED: Column[Row] = count("Failed", lambda row: row.failed)
-KEPT: Column[Row] = Column("Kept", lambda row: _rounded_down(row.kept))
-CONSISTENT: Column[Row] = Column(CONSISTENCY.label, lambda row: _rounded_down(row.value(CONSISTENCY.key)))
+KEPT: Column[Row] = Column("Kept", lambda row: rounded_down(row.kept))
+CONSISTENT: Column[Row] = Column(CONSISTENCY.label, lambda row: rounded_down(row.value(CONSISTENCY.key)))
 
 
 def figure(metric: Metric, digits: int | None = None, heading: str | None = None) -> Column[Row]:

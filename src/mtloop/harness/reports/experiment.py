@@ -26,6 +26,7 @@ from mtloop.harness.reports.breakdown import SegmentTraits, traits_of
 from mtloop.harness.reports.columns import attached_table, effort_notes, led_by
 from mtloop.harness.reports.comparison import Comparison, Entry
 from mtloop.harness.reports.forecasts import count_forecast, forecast_notes, forecast_tables
+from mtloop.harness.reports.jobs import TERM_SUCCESS, job_measures, job_notes, job_tables, shown_metrics, terms_used
 from mtloop.harness.reports.metrics import (
     CONSISTENCY,
     MS_MEDIAN,
@@ -106,6 +107,8 @@ class Experiment(ABC, Generic[ItsRow]):
             report = self.make_report(comparison)
         unused = {metric.key for metric in SCORES if metric not in self.scores(comparison)}
         signatures = {name: signature for name, signature in report.signatures.items() if name not in unused}
+        if any(TERM_SUCCESS.key in row for row in report.rows):
+            signatures[TERM_SUCCESS.key] = terms_used(comparison).published_signature
         return replace(report, signatures=signatures, agreement=list(agreements(comparison, self.scored_text)))
 
     def rounds(self, comparison: Comparison, entry: Entry) -> Rounds:
@@ -137,6 +140,7 @@ class Experiment(ABC, Generic[ItsRow]):
             for entry, size in zip(comparison.entries, sizes, strict=True):
                 wanted = [
                     *self.measures(comparison),
+                    *job_measures(comparison),
                     *(self.score_measure(comparison, entry, one) for one in scores.values()),
                 ]
                 if TER.key in scores and entry is comparison.entries[0]:
@@ -186,7 +190,7 @@ class Experiment(ABC, Generic[ItsRow]):
         attached: list[AnyTable] = [attached_table(results, name, self.lowest_p) for name in results.attached]
         attached += [agreement_table(results.agreement)] if results.agreement else []
         return Layout(
-            [main, *forecast_tables(results), *others, *attached],
+            [main, *forecast_tables(results), *others, *job_tables(results, self.lowest_p), *attached],
             [note for note in self._all_notes(results, measure) if note],
         )
 
@@ -213,6 +217,7 @@ class Experiment(ABC, Generic[ItsRow]):
         if any(row.value(CONSISTENCY.key) is not None for row in rows):
             yield "Consistency is the share of the words left alone by the editor that the next response still has."
         yield from effort_notes(results)
+        yield from job_notes(rows)
         if any(row.value(MS_MEDIAN.key) is not None for row in rows):
             yield self.time_note
         if baselines := dict.fromkeys(row.baseline for row in rows if row.baseline):
@@ -238,7 +243,7 @@ class Experiment(ABC, Generic[ItsRow]):
     def criteria(self, results: Results[ItsRow]) -> list[Metric]:
         """What its systems can be ranked by."""
         attached = (attached_metric(name, results.provenance) for name in results.attached)
-        return [cost_metric(results.settings), *SCORES, *attached]
+        return [cost_metric(results.settings), *SCORES, *shown_metrics(results.rows), *attached]
 
     def rankings(self, report: Report) -> list[Metric]:
         """The criteria that the report has figures for, its headline first."""

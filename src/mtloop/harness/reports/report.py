@@ -211,7 +211,15 @@ def flat_rows(report: Report) -> list[Json]:
 def _flat(row: Json) -> Json:
     flat: Json = {}
     for key, value in row.items():
-        if key in ("intervals", "p", "on_shared", "curve", "by_person") and isinstance(value, dict | list):
+        if key in (
+            "intervals",
+            "p",
+            "on_shared",
+            "curve",
+            "by_person",
+            "cost_by_match",
+            "cost_along_job",
+        ) and isinstance(value, dict | list):
             continue
         if isinstance(value, dict):
             flat |= {f"{key}_{inner}": part for inner, part in value.items() if inner != "interval"}

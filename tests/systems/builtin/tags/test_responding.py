@@ -66,7 +66,9 @@ def at_random(chance):
     def filled(one):
         assert not placeholders(" ".join([one.source, *(part.text for part in one.template.kept)]))
         parts = one.template if one.template else [None]
-        return " ".join(part.text if part else " ".join(chance.choices(WORDS, k=chance.randint(0, 3))) for part in parts)
+        return " ".join(
+            part.text if part else " ".join(chance.choices(WORDS, k=chance.randint(0, 3))) for part in parts
+        )
 
     return lambda requests: [Response(filled(one).strip()) for one in requests]
 
