@@ -69,7 +69,7 @@ PHRASE = ' xmlns:m="http://www.memsource.com/mxlf/2.0"'
         ),
         (
             *("", unit(f"{SEGMENTED}<target>{segments('old')}</target>"), {1: "B"}),
-            unit(f"{SEGMENTED}<target>{segments('old', 'B')}</target>"),
+            unit(f'{SEGMENTED}<target state="needs-review-translation">{segments("old", "B")}</target>'),
         ),
         (
             *("", unit(f"{SEGMENTED}<target>old</target>"), {0: "A B"}),
@@ -98,7 +98,7 @@ def test_only_the_translated_segments_and_their_states_change(dialect, before, t
     after = after or before.replace("</source>", '</source><target state="translated">A &lt;3/&gt;</target>')
     copy = copied(V1.format(dialect, before), {(1, at): text for at, text in translations.items()})
     assert copy.content.decode() == HEAD + V1.format(dialect, after)
-    assert copy.mended == [(1, 0)] * ("needs-review" in after)
+    assert copy.mended == [(1, 0)] * ("<9/>" in "".join(translations.values()))
 
 
 def test_version_2_gets_its_target_language_and_keeps_the_ends_of_crossing_pairs_in_order():
@@ -168,4 +168,4 @@ def test_public_files_come_back_whole_with_their_tags_and_ids(data):
         theirs, original = reader.parsestring(copy.content), reader.parsestring(path.read_bytes())
         assert [(one.getid(), one.source) for one in theirs.units] == [(u.getid(), u.source) for u in original.units]
         assert sum(bool(one.target) for one in theirs.units) >= len({number for number, _ in given})
-    assert compared == 8
+    assert compared == 9

@@ -128,7 +128,8 @@ def _note_state(unit: Element, target: Element, intact: Mapping[str | None, bool
     elif MEMOQ in dialects:
         unit.set(f"{{{MEMOQ}}}status", "ManuallyConfirmed" if done else "PartiallyEdited")
     if "state" in target.attrib or not (trados or PHRASE in dialects or MEMOQ in dialects):
-        waiting = "needs-review-translation" if len(intact) == segments else "needs-translation"
+        has_gaps = any(not "".join(parts[0].itertext()).strip() for parts in marked_in(target).values())
+        waiting = "needs-translation" if has_gaps else "needs-review-translation"
         target.set("state", "translated" if done else waiting)
     target.attrib.pop("state-qualifier", None)
     unit.attrib.pop("approved", None)
