@@ -96,4 +96,5 @@ def serve(system: str | System, pair: str, device: str, host: str, port: int, nu
 def _name_for_clients(system: System, url: str) -> str:
     """With no handshake, the client has to be told."""
     raw_text = ",raw_text=true" if getattr(system, "needs_raw_text", False) else ""
-    return f"http:url={url},uses={uses_of(system)}{raw_text}"
+    learn = ",learn=true" if hasattr(system, "learn") else ""
+    return f"http:url={url},uses={uses_of(system)}{raw_text}{learn}"

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, redirect_stdout
 from functools import partial
-from itertools import islice
 from json import dumps
 from pathlib import Path
 from typing import Annotated, Any
@@ -147,13 +146,39 @@ def translate(
         with redirect_stdout(sys.stderr):  # what a system prints would pass for an answer
             loaded = running.enter_context(spec.loaded(languages, device, Numerics(precision, shortlist)))
         answer = partial(mtloop.translate, loaded, pair=pair, tokenized=tokenized, glossary=terms, memory=units)
-        while chunk := list(islice(numbered, batch)):
-            responses = _responses([_request(line, languages, jsonl) for _, line in chunk], answer)
+        for chunk, accepted in _chunks(numbered, batch, jsonl):
+            read = [_request(line, languages, jsonl) for _, line in chunk]
+            responses = _responses(read, answer if accepted is None else partial(_taught, loaded, accepted, tokenized))
             for (number, line), response in zip(chunk, responses, strict=True):
                 _print(response, number, line, jsonl)
                 failed |= response.error is not None
     if failed and not jsonl:
         raise typer.Exit(1)
+
+
+def _chunks(
+    numbered: Iterator[tuple[int, str]], batch: int, jsonl: bool
+) -> Iterator[tuple[list[tuple[int, str]], str | None]]:
+    """Requests in batches. A lesson comes alone, in its place among them, with the text that it teaches."""
+    from mtloop.harness.core.wire import accepted_in
+
+    chunk: list[tuple[int, str]] = []
+    for number, line in numbered:
+        if jsonl and (accepted := accepted_in(line)) is not None:
+            yield from ((chunk, None), ([(number, line)], accepted))
+            chunk = []
+        elif len(chunk := [*chunk, (number, line)]) == batch:
+            yield chunk, None
+            chunk = []
+    yield chunk, None
+
+
+def _taught(
+    system: "mtloop.System", accepted: str, tokenized: bool, requests: list["mtloop.Request"]
+) -> list["mtloop.Response"]:
+    from mtloop.harness.core.loop import tell
+
+    return [mtloop.Response(error=tell(system, request, accepted, tokenized)) for request in requests]
 
 
 def _responses(

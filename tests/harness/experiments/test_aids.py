@@ -131,6 +131,13 @@ def test_a_memory_that_holds_the_references_is_named_with_their_count(write, cap
     assert report.provenance["aids"]["references_in_memory"] == 2
 
 
+def test_aids_that_fit_no_source_are_named(caplog):
+    mtloop.simulate(named(), SOURCES, REFERENCES, rounds=0, limit=2, **AIDS)
+    assert not caplog.text
+    mtloop.simulate(named(), SOURCES, REFERENCES, rounds=0, limit=2, glossary={"Ventil": "valve"}, memory={"Ja": "Yes"})
+    assert caplog.text.count("check its languages") == 2
+
+
 def test_a_system_that_fails_to_learn_is_named_and_the_run_goes_on(caplog):
     class Slow(Learner):
         def learn(self, request, accepted):

@@ -20,6 +20,9 @@ class Sound:
     def respond(self, requests):
         return [self.answer(request) for request in requests]
 
+    def learn(self, request, accepted):
+        pass
+
     def answer(self, request):
         if len(request.source) > 1000:
             return Response(error="Too long.")
@@ -42,6 +45,16 @@ class Faulty(Sound):
 class Swapping(Sound):
     def respond(self, requests):
         return super().respond(sorted(requests, key=lambda request: len(request.source)))
+
+
+class Leaking(Sound):
+    learned = ""
+
+    def learn(self, request, accepted):
+        self.learned = accepted
+
+    def answer(self, request):
+        return self.learned if self.learned and request.job else super().answer(request)
 
 
 class Wedged(Sound):
@@ -73,6 +86,8 @@ FAULTS = [
     ("characters", Faulty(text=lambda text, _: text.partition("</s>")[0])),
     ("characters", Faulty(text=lambda text, _: text.replace("Ö", "O"), uses="prefix")),
     ("batch", Swapping()),
+    ("aids", Faulty(text=lambda text, request: request.matches[0].target if request.matches else text)),
+    ("jobs", Leaking()),
     ("long-source", Faulty(source=lambda source: source[:900])),
     ("long-source", Faulty(source=lambda source: source[-900:], uses="source")),
     ("long-source", Wedged()),
@@ -99,12 +114,12 @@ def test_other_pairs_are_checked_with_the_system_s_own_words(pair):
 
 
 def test_what_was_not_tried_or_cannot_be_seen_does_not_pass():
-    assert cases(Faulty(uses="source"), "passed") == ["plain", "batch", "long-source"]
+    assert cases(Faulty(uses="source"), "passed") == ["plain", "batch", "aids", "jobs", "long-source"]
     assert cases(Faulty(uses="prefix"), "not applicable") == ["order", "nothing-kept"]
     assert cases(FAULTS[0][1], "passed") == []
     draws = iter(range(10_000))
     sampling = Faulty(text=lambda text, request: text if request.template.kept else f"{text} {next(draws)}")
-    assert cases(sampling, "not observable") == ["nothing-kept", "no-call", "batch"]
+    assert cases(sampling, "not observable") == ["nothing-kept", "no-call", "batch", "jobs"]
 
 
 @pytest.mark.parametrize("kind", ["transformer:beam=1", "ape:beam=1,domain=any", "draft"])

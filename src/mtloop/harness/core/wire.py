@@ -46,6 +46,11 @@ class _Request(BaseModel):
     alternatives: int | None = Field(default=None, ge=0, le=MAX_ALTERNATIVES)
 
 
+class _Lesson(BaseModel):
+    job: str
+    accepted: str
+
+
 class _Numbered(BaseModel):
     request_id: str | int | None = None
 
@@ -68,9 +73,13 @@ def json_lines(file: TextIO, name: str) -> Iterator[str]:
         raise InputError(f"{name} is not {file.encoding} text: name its encoding with --encoding.") from None
 
 
-def request_to_json(request: Request, request_id: int | None = None) -> bytes:
-    """One line of ASCII, which reads the same in any locale and under any idea of what ends a line."""
-    return json.dumps(request_to_wire(request) | _given({"request_id": request_id}), default=repr).encode()
+def request_to_json(request: Request, request_id: int | None = None, accepted: str | None = None) -> bytes:
+    """One line of ASCII, which reads the same in any locale and under any idea of what ends a line.
+
+    With `accepted` it is a lesson, which only a system that has said that it learns may be sent.
+    """
+    lesson = {} if accepted is None else {"job": request.job or "", "accepted": accepted}
+    return json.dumps(request_to_wire(request) | lesson | _given({"request_id": request_id}), default=repr).encode()
 
 
 def request_to_wire(request: Request) -> dict[str, Any]:
@@ -128,6 +137,14 @@ def request_from_json(line: str | bytes, default_pair: Pair) -> Request:
         next_words=given.next_words,
         alternatives=given.alternatives or 0,
     )
+
+
+def accepted_in(line: str | bytes) -> str | None:
+    """The translation that a lesson teaches. With no job, `accepted` is an unknown key like any other."""
+    try:
+        return _Lesson.model_validate_json(line).accepted
+    except ValidationError:
+        return None
 
 
 def request_id_of(line: str | bytes) -> str | int | None:

@@ -15,6 +15,8 @@ from mtloop.harness.data.aids.job import TranslationJob
 from mtloop.harness.data.aids.memory import TranslationMemory
 from mtloop.harness.store.runs import Provenance
 
+_LOOKED_UP = 200
+
 log = logging.getLogger(__name__)
 
 
@@ -54,7 +56,16 @@ class RunAids:
                 "take them out, as a system can copy them.",
                 *(str(memory_name).replace("the memory", "The memory"), f"{known:,}", f"{len(segments):,}"),
             )
+        self._warn_if_unused(segments)
         return provenance
+
+    def _warn_if_unused(self, segments: Sequence[Segment]) -> None:
+        """A table with no header does not say what its languages are."""
+        remedy = "check its languages, and that the source comes first"
+        if len(self.glossary) and not any(self.glossary.find(one.source) for one in segments):
+            log.warning("No source holds a term of the glossary: %s.", remedy)
+        if len(self.memory) and not any(self.memory.lookup(one.source) for one in segments[:_LOOKED_UP]):
+            log.warning("The memory has no match for the first %d sources: %s.", min(len(segments), _LOOKED_UP), remedy)
 
     def _known_references(self, segments: Sequence[Segment]) -> int:
         def key(source: str, target: str) -> tuple[str, str]:

@@ -191,6 +191,9 @@ def plan(
     elif settings.has_workers:
         require_unix("--workers", "leave it out")
     check_usable(db)
+    if memory is None and not settings.learn:
+        for spec in (one for one in specs if getattr(one.kind, "needs_matches", False)):
+            log.warning("The system %s has no memory to draw on: give --memory, --learn or both.", spec.label)
     aids = RunAids(
         read_glossary(glossary, settings.languages, settings.encoding),
         read_memory(memory, settings.languages, settings.encoding, settings.keeps_tags),

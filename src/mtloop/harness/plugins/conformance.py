@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import cycle, islice, pairwise
 from typing import Any, Literal, NamedTuple
+from uuid import uuid4
 
 from mtloop.harness.core.languages import Pair
-from mtloop.harness.core.loop import ask
-from mtloop.harness.core.protocol import Request, Response, System, uses_of
+from mtloop.harness.core.loop import ask, tell
+from mtloop.harness.core.protocol import Match, Request, Response, System, Term, Unit, uses_of
 from mtloop.harness.core.template import Kept, Template
 from mtloop.harness.core.wire import request_to_wire, response_to_wire
 from mtloop.harness.core.words import RAW
@@ -228,6 +229,35 @@ def _batching(subject: _Subject) -> _Finding:
     return _Finding("broken", f"{reason}.", differing[0])
 
 
+def _aids(subject: _Subject) -> _Finding:
+    """They are wrong on purpose, as a system must follow its template even against them."""
+    request = subject.request(["Zebra", None] if subject.uses in ("prefix", "template") else [])
+    aided = replace(
+        request,
+        document="check",
+        context=(Unit(subject.sentences[2], "Tango."),),
+        terms=(Term(RAW.split(request.source)[1], "Mango"),),
+        matches=(Match(request.source, "Piano Radio.", 1.0),),
+    )
+    if subject.matching(request).result == "broken":
+        return _Finding("not observable", "It breaks this template without them too.")
+    return subject.matching(aided)
+
+
+def _jobs_apart(subject: _Subject) -> _Finding:
+    if not hasattr(subject.system, "learn"):
+        return _Finding("not applicable", "It does not learn.")
+    if not subject.repeats_itself:
+        return _Finding("not observable", "Its answer changes even when nothing is learned.")
+    taught, other = (replace(subject.request(), job=f"check-{uuid4().hex[:8]}") for _ in range(2))
+    before = subject.ask(other)
+    if error := tell(subject.system, taught, "Piano Radio Tango."):
+        return _Finding("broken", "It failed to learn.", [_Trial(taught, Response(error=error))])
+    if (after := subject.ask(other)).response.text != before.response.text:
+        return _Finding("broken", "A lesson of one job changed its answer in another.", [before, after])
+    return _Finding("passed", "", [after])
+
+
 def _long_source(subject: _Subject) -> _Finding:
     """A cut shows in that a sentence at one end of the source can be swapped with no effect on the answer."""
     one, other, filler = subject.sentences
@@ -284,6 +314,8 @@ _WITH_TEMPLATES = (
 )
 _LAST = (
     _Case("batch", "A request alone and in a batch", "The same answer", _batching),
+    _Case("aids", "Terms, matches and context", "The template still holds", _aids),
+    _Case("jobs", "A lesson in one job", "No effect on another", _jobs_apart),
     # Last of all, as it may leave a faulty system unable to answer.
     _Case("long-source", "A source longer than the model takes", "A failure, never a cut", _long_source),
 )

@@ -13,7 +13,7 @@ from typing import Any
 from mtloop.harness.core.errors import InputError, require_unix
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.protocol import UNTIMED, Request, Response, Uses
-from mtloop.systems.adapters.external import NoAnswer, Seconds, opening_request
+from mtloop.systems.adapters.external import NoAnswer, NotLearned, Seconds, opening_request
 from mtloop.systems.adapters.program import Exchange, Program, Silence
 
 _PYTHON_SETTINGS = {"PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8"}
@@ -58,10 +58,10 @@ class ProgramSystem:
         finally:
             self._exchange.program.stop()
 
-    def _answer(self, request: Request) -> Response:
+    def _answer(self, request: Request, accepted: str | None = None) -> Response:
         try:
             restarted = self._restart_if_needed()
-            self._exchange.send(request)
+            self._exchange.send(request, accepted)
             response = self._exchange.answer(self._timeout)
         except InputError as error:
             return Response(error=str(error))
@@ -98,12 +98,33 @@ class Command(ProgramSystem):
         startup: Seconds | None = None,
         cwd: Path | None = None,
         raw_text: bool = False,
+        learn: bool = False,
     ) -> None:
         require_unix("The kind command", "serve the system and use the kind http")
         arguments = _split(run)
         self.needs_raw_text = raw_text
         self.provenance: dict[str, Any] = {"run": arguments, "cwd": cwd and str(cwd), "raw_text": raw_text}
+        self._lessons: list[tuple[Request, str]] = []
+        if learn:  # any other program would take a lesson for a request
+            self.learn, self.provenance["learn"] = self._learn, True
         super().__init__(arguments, pair, uses=uses, timeout=timeout, startup=startup, cwd=cwd)
+
+    def _learn(self, request: Request, accepted: str) -> None:
+        if (error := self._answer(request, accepted).error) is not None:
+            raise NotLearned(error)
+        self._lessons.append((request, accepted))
+
+    def _start(self) -> Exchange:
+        """A program that is started again has forgotten its lessons."""
+        exchange = super()._start()
+        try:
+            for request, accepted in self._lessons:
+                exchange.send(request, accepted)
+                exchange.answer(self._timeout)
+        except NoAnswer as fault:
+            exchange.program.stop()
+            raise InputError(f"The command {fault} as it was taught its lessons again.") from None
+        return exchange
 
 
 def _split(run: str) -> list[str]:

@@ -26,6 +26,10 @@ class NoAnswer(Exception):
     """The message says what the other side did instead, such as "ended with status 1"."""
 
 
+class NotLearned(Exception):
+    """The message is the other side's error, or says why it gave no answer to a lesson."""
+
+
 def opening_request(pair: Pair, uses: Uses) -> Request:
     """There is no handshake, so a system shows that it is ready by answering. The text is from no test set."""
     text = "Is the system ready?"

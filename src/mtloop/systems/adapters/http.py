@@ -20,6 +20,7 @@ from mtloop.harness.core.wire import MAX_MESSAGE_BYTES, MAX_MESSAGE_SIZE, reques
 from mtloop.systems.adapters.external import (
     TOKEN_VARIABLE,
     NoAnswer,
+    NotLearned,
     Seconds,
     checked_url,
     excerpt,
@@ -72,10 +73,13 @@ class Http:
         startup: Seconds = 30,
         token_env: str | None = None,
         raw_text: bool = False,
+        learn: bool = False,
     ) -> None:
         address, self._token = checked_url(url), token_from(token_env)
         self.uses, self.needs_raw_text = uses, raw_text
         self.provenance: dict[str, Any] = {"url": url, "raw_text": raw_text}
+        if learn:  # any other server would take a lesson for a request
+            self.learn, self.provenance["learn"] = self._learn, True
         self._url, self._variable, self._timeout, self._startup = url, token_env or TOKEN_VARIABLE, timeout, startup
         self._opening, self._numbers, self._given_up = opening_request(pair, uses), count(1), False
         if self._token and address.scheme == "http" and not is_loopback(address.host):
@@ -94,9 +98,13 @@ class Http:
     def close(self) -> None:
         self._connection.close()
 
-    def _answer(self, request: Request) -> Response:
+    def _learn(self, request: Request, accepted: str) -> None:
+        if (error := self._answer(request, accepted).error) is not None:
+            raise NotLearned(error)
+
+    def _answer(self, request: Request, accepted: str | None = None) -> Response:
         try:
-            response = self._ask(request, self._timeout)
+            response = self._ask(request, self._timeout, accepted)
         except NoAnswer as fault:
             if not isinstance(fault, _Refusal) and not self._given_up:
                 self._given_up = not self._comes_back()
@@ -114,9 +122,9 @@ class Http:
             time.sleep(_PAUSE_SECONDS)
         return False
 
-    def _ask(self, request: Request, seconds: float) -> Response:
+    def _ask(self, request: Request, seconds: float, accepted: str | None = None) -> Response:
         number = next(self._numbers)
-        reply = self._connection.post(request_to_json(request, number), seconds)
+        reply = self._connection.post(request_to_json(request, number, accepted), seconds)
         self._check_status(reply)
         try:
             response = response_from_json(reply.body.removeprefix(b"\xef\xbb\xbf"), number)

@@ -153,10 +153,10 @@ class Exchange:
         except NoAnswer:
             return False
 
-    def send(self, request: Request) -> None:
+    def send(self, request: Request, accepted: str | None = None) -> None:
         self._number += 1
         self._received, self._chatter, self._sent = 0, b"", time.monotonic()
-        self.program.send(request_to_json(request, self._number).removeprefix(b"{") + b"\n")
+        self.program.send(request_to_json(request, self._number, accepted).removeprefix(b"{") + b"\n")
 
     def answer(self, seconds: float) -> Response:
         """Within that many seconds of sending."""

@@ -10,10 +10,10 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from mtloop.harness.core import wire
+from mtloop.harness.core import protocol, wire
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair
-from mtloop.harness.core.loop import ask
+from mtloop.harness.core.loop import ask, tell
 from mtloop.harness.core.protocol import System, fitted_to
 from mtloop.systems.adapters.external import is_loopback
 
@@ -49,8 +49,13 @@ class SystemServer:
         async with self._turn:
             if await call.is_disconnected():
                 raise ClientDisconnect
-            [answer] = await asyncio.wrap_future(self._worker.submit(ask, self._system, [request]))
-        return Response(wire.response_to_json(answer.response, wire.request_id_of(body)), media_type="application/json")
+            response = await asyncio.wrap_future(self._worker.submit(self._response, request, wire.accepted_in(body)))
+        return Response(wire.response_to_json(response, wire.request_id_of(body)), media_type="application/json")
+
+    def _response(self, request: protocol.Request, accepted: str | None) -> protocol.Response:
+        if accepted is None:
+            return ask(self._system, [request])[0].response
+        return protocol.Response(error=tell(self._system, request, accepted))
 
     def _admit(self, call: Request) -> None:
         """With no token, a web page could get in: by a name that it points at loopback, or by posting a form."""

@@ -14,6 +14,7 @@ from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair, english_name
 from mtloop.harness.core.protocol import UNTIMED, Request, Response, Uses, fitted_to
 from mtloop.harness.core.template import Template
+from mtloop.systems.adapters.llm import aids
 from mtloop.systems.adapters.llm.client import Chat, Completion, Endpoint, Fault
 from mtloop.systems.adapters.llm.fills import filled, response_format
 from mtloop.systems.adapters.llm.gaps import UnusableReply, gaps_of
@@ -70,7 +71,10 @@ class Llm:
         fills_prompt: Path | None = None,
         show_rejected: bool = False,
         rejected_prompt: Path | None = None,
+        terms: bool = True,
+        adapt: bool = True,
     ) -> None:
+        self._terms, self._adapt = terms, adapt
         self.pair, self.uses, self._concurrency = pair, uses, concurrency
         self._endpoint = Endpoint.of(url, key_variable)
         files = {"translate": translate_prompt, "infill": infill_prompt, "post_edit": post_edit_prompt}
@@ -102,6 +106,7 @@ class Llm:
             raise InputError(f"The server at {self._endpoint.url} {fault.reason}: {_remedy(fault)}.") from None
         prompts = {task: prompt.text for task, prompt in self._prompts.items()}
         self.provenance = {"url": str(self._endpoint.url), **self._settings, **self._languages, "prompts": prompts}
+        self.provenance |= {option: False for option, is_on in (("terms", terms), ("adapt", adapt)) if not is_on}
         if not self._drops_thoughts:
             self.provenance["thinking"] = thinking
         if answer != "text":
@@ -144,6 +149,7 @@ class Llm:
         prompt = self._prompts[task].filled(request, self._languages)
         if "rejected" in self._prompts and rejected_texts(request):
             prompt = f"{self._prompts['rejected'].filled(request, self._languages)}\n\n{prompt}"
+        prompt = "\n\n".join([*aids.paragraphs(request, self._languages, self._terms, self._adapt), prompt])
         if task == "fills":
             schema = response_format(len(gaps_of(template))) if self._sends_schema else {}
             text, details["repeats_dropped"] = filled(template, self._whole_reply(prompt, details, schema))
