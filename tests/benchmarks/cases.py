@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from benchmarks import harness_cases, system_cases
+from benchmarks import harness_cases, server_cases, system_cases
 from benchmarks.sentences import SENTENCES
 
 BLANKS = {"transformer": [0], "prefix": [1], "lcd": [1, 3], "bitiimt": [1, 3], "infill": [1, 3], "ape": [0]}
@@ -25,6 +25,7 @@ def _all():
     for action in ("write", "read"):
         yield f"store-{action}", partial(harness_cases.store, action)
     yield "harness-simulate", harness_cases.simulation
+    yield "study-suggestions", server_cases.suggestions
 
 
 CASES = dict(_all())

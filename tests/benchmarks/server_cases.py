@@ -1,5 +1,6 @@
 """The study server, with no model. It is reached by the command line and its routes, so any revision can be run."""
 
+import inspect
 import json
 import re
 import subprocess
@@ -10,6 +11,7 @@ from itertools import cycle
 from pathlib import Path
 
 import httpx
+from benchmarks.harness_cases import Filler
 from benchmarks.sentences import SENTENCES
 from benchmarks.work import Work
 
@@ -21,7 +23,7 @@ consent = "-"
 instructions = "-"
 participants = {_PEOPLE}
 texts = [{{source = "text.en"}}]
-conditions = [{{name = "complete", task = "complete", system = "{Path(__file__).with_name("harness_cases.py")}:Filler"}}]
+conditions = [{{name = "complete", task = "complete", system = "filler.py:Filler"}}]
 """
 # A worker is killed when it is done, so the server watches its standard input to know when to end.
 _SERVING = """
@@ -35,6 +37,7 @@ def suggestions(options):
     """What the server adds to a suggestion: the route, the line, the system's process, and cutting its answer."""
     folder, sentence = Path(tempfile.mkdtemp(dir=Path.cwd())), SENTENCES["long"]
     (folder / "text.en").write_text(sentence.source)
+    (folder / "filler.py").write_text(inspect.getsource(Filler))
     (folder / "study.toml").write_text(_STUDY)
     command = [sys.executable, "-m", "mtloop", "study", "create", "study.toml", "--json"]
     rows = json.loads(subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout)["rows"]

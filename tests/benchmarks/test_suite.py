@@ -4,13 +4,13 @@ import inspect
 import re
 
 import pytest
-from benchmarks import harness_cases, system_cases
+from benchmarks import harness_cases, server_cases, system_cases
 from benchmarks.cases import CASES
 
 
 def test_the_cases_import_only_what_is_public():
     """Or a revision with another layout could not run them."""
-    for module in (harness_cases, system_cases):
+    for module in (harness_cases, server_cases, system_cases):
         assert not re.search(r"(from|import) mtloop\.", inspect.getsource(module))
 
 
