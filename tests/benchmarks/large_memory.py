@@ -2,9 +2,10 @@
 
     python tests/benchmarks/large_memory.py DATA [--units N] [--checked N] [--translate]
 
-The memory has every English and German pair of the public data's training sets, and a job's own memory. The rest are
-variants of those, as a real memory has many versions of a text: with other numbers, other words, or another ending.
-Variants make the search harder, as many units are then nearly the best. The queries are that job's real segments.
+The first 4,287 units are emerson-train, and the first 75,000 are all real: a second job, news, manuals and Wikipedia.
+The rest are variants of those, as a real memory has many versions of a text: with other numbers, other words, or
+another ending. Variants make the search harder, as many units are then nearly the best. The queries are real segments
+of the two jobs.
 """
 
 import argparse
@@ -21,7 +22,9 @@ from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
 import mtloop
+from mtloop.harness.data.aids import memory as memories
 from mtloop.harness.data.aids.files import read_memory
+from mtloop.harness.data.aids.glossary import Glossary
 from mtloop.harness.data.aids.memory import LEAST_SIMILARITY
 from mtloop.harness.data.lines import read_lines
 
@@ -57,6 +60,15 @@ def units(real, chance):
         yield " ".join(words), target
 
 
+def phrases(real, chance):
+    """100,000 terms of one to three words. They are from running text, so a source holds far more than is usual."""
+    found = set()
+    while len(found) < 100_000:
+        words = chance.choice(real)[0].split()
+        found.add(" ".join(words[(at := chance.randrange(len(words))) : at + chance.randint(1, 3)]))
+    return [mtloop.Term(phrase, phrase) for phrase in sorted(found)]
+
+
 def agreement(memory, sources, queries):
     """For each band of the true best match: how many queries, and for how many the lookup found one as good."""
     bands = {(0.8, 1.01): [0, 0], (0.7, 0.8): [0, 0], (LEAST_SIMILARITY, 0.7): [0, 0]}
@@ -86,9 +98,11 @@ def main():
     parser.add_argument("--checked", type=int, default=0, help="queries of each job to search exhaustively too")
     parser.add_argument("--translate", action="store_true", help="also time transformer, in the fast setting")
     options = parser.parse_args()
+    memories.MOST_UNINDEXED = 0  # so that the index can be checked on a small memory too
+    real = real_units(options.data)
     with tempfile.TemporaryDirectory() as folder:
         with (path := Path(folder, "memory.tsv")).open("w") as file:
-            for source, target in islice(units(real_units(options.data), Random(0)), options.units):
+            for source, target in islice(units(real, Random(0)), options.units):
                 print(" ".join(source.split()), " ".join(target.split()), sep="\t", file=file)
         started = time.perf_counter()
         memory = read_memory(path, PAIR)
@@ -96,11 +110,13 @@ def main():
             f"{len(memory):,} units, {path.stat().st_size / 1e6:.0f} MB of TSV: {time.perf_counter() - started:.0f} s"
         )
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB")
+    glossary = Glossary(phrases(real, Random(0)), "en")
     system = mtloop.load_system("transformer", precision="int8", shortlist="shipped") if options.translate else None
     for job in ("emerson-dev", "digitalocean-test"):
         distinct = list(dict.fromkeys(source for source, _ in pairs(options.data / "jobs" / job)))
-        queries = Random(0).sample(distinct, 300)
-        print(f"{job}, lookup: median %.1f ms, 95th percentile %.1f ms" % milliseconds(memory.lookup, queries))
+        queries = Random(0).sample(distinct, len(distinct))
+        print(f"{job}, lookup: median %.1f ms, 95th percentile %.1f ms" % milliseconds(memory.lookup, queries[:300]))
+        print(f"{job}, terms: median %.2f ms, 95th percentile %.2f ms" % milliseconds(glossary.find, queries[:300]))
         if system:
             times = milliseconds(lambda source: mtloop.translate(system, source), queries[:100])
             print(f"{job}, translation: median %.1f ms, 95th percentile %.1f ms" % times)

@@ -124,6 +124,14 @@ def test_a_run_is_resumed_only_with_the_same_aids_whatever_their_files_are_calle
     assert mtloop.simulate(named(), resume=True, **settings | change).run == (1 if same else 2)
 
 
+def test_runs_are_reported_together_with_and_without_learning_but_not_with_other_aids():
+    for change in ({"context": 0}, {"learn": True}, {"glossary": None}):
+        mtloop.simulate(named(), data=written(), rounds=0, limit=3, **AIDS | change)
+    assert len(mtloop.report([1, 2]).rows) == 2
+    with pytest.raises(mtloop.InputError, match="data differs"):
+        mtloop.report([1, 3])
+
+
 def test_a_memory_that_holds_the_references_is_named_with_their_count(write, caplog):
     lines = [f"{SOURCES[0]}\t{REFERENCES[0]}", f"{SOURCES[1].upper()}\t{REFERENCES[1]} ", f"{SOURCES[2]}\tanders"]
     report = mtloop.simulate(named(), SOURCES, REFERENCES, rounds=0, memory=write("tm.tsv", lines * 2))

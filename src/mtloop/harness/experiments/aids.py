@@ -37,7 +37,10 @@ class RunAids:
 
     def noted_in(self, provenance: Provenance, segments: Sequence[Segment], memory_name: str | None) -> Provenance:
         """They become part of the run's data. A run with none keeps the hash of its texts."""
-        if not (len(self.glossary) or len(self.memory) or self.context or any(one.terms for one in segments)):
+        if self.context:  # apart from the data, so that a run with context can be reported beside one without
+            documents = json.dumps([one.document for one in segments])
+            provenance.documents_sha256 = hashlib.sha256(documents.encode()).hexdigest()
+        if not (len(self.glossary) or len(self.memory) or any(one.terms for one in segments)):
             return provenance
         digest = hashlib.sha256(provenance.data_sha256.encode())
         for entries in (self.glossary, self.memory):
@@ -45,8 +48,7 @@ class RunAids:
             for entry in entries:
                 digest.update(f"{len(entry.source)}\0{entry.source}{entry.target}\0".encode())
         for one in segments:
-            terms = [[term.source, term.target] for term in one.terms]
-            digest.update(json.dumps([terms, one.document if self.context else None]).encode())
+            digest.update(json.dumps([[term.source, term.target] for term in one.terms]).encode())
         provenance.data_sha256 = digest.hexdigest()
         known = self._known_references(segments)
         provenance.aids = {"terms": len(self.glossary), "units": len(self.memory), "references_in_memory": known}

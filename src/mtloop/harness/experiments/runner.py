@@ -281,16 +281,17 @@ def check_same_systems(store: Store, run: Run, arms: Sequence[Arm], any_device: 
 def run_to_resume(store: Store, settings: Settings, provenance: Provenance, arms: Sequence[Arm]) -> Run | None:
     candidates = runs_on(store, settings.experiment, provenance)
     for run in candidates:
-        if not _differences(run, settings):
+        if not _differences(run, settings, provenance):
             # Workers have fewer threads or other machines, and no time of theirs is kept.
             check_same_systems(store, run, arms, settings.has_workers or Settings.of(**run.settings.json).has_workers)
             return run
     latest = max(candidates, key=lambda run: run.id, default=None)
-    hint = f" Run {latest.id} differs in: {', '.join(_differences(latest, settings))}." if latest else ""
+    hint = f" Run {latest.id} differs in: {', '.join(_differences(latest, settings, provenance))}." if latest else ""
     log.warning("No stored run has these settings and this data, so a new one begins.%s", hint)
     return None
 
 
-def _differences(run: Run, settings: Settings) -> list[str]:
+def _differences(run: Run, settings: Settings, provenance: Provenance) -> list[str]:
     stored = Settings.of(**run.settings.json).deciding()
-    return [key for key, value in settings.deciding().items() if stored[key] != value]
+    differing = [key for key, value in settings.deciding().items() if stored[key] != value]
+    return differing or ["the segments' documents"] * (run.provenance.documents_sha256 != provenance.documents_sha256)

@@ -84,6 +84,7 @@ class Provenance(Fields):
     packages: dict[str, str]
     hardware: Json
     data_sha256: str
+    documents_sha256: str | None = None  # of the segments' documents, where they decide the context
     words: str  # the name of the word rule
     same_words: Sequence[str] = ()  # older rules that find the same words in all of its data
     script: str | None  # see unspaced_script
