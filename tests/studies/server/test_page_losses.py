@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import time
 from contextlib import ExitStack
 
@@ -10,6 +11,7 @@ import pytest
 from playwright.sync_api import expect
 from support.browsing import accept, field, heading, offers, start
 from support.studying import FIRST, POST_EDIT, Script
+from support.suggesting import COMPLETE
 
 from mtloop.api import studies
 from mtloop.harness.store.runs import Store
@@ -64,14 +66,14 @@ def wait_until(holds):
         time.sleep(0.02)
 
 
-def stored_texts():
+def stored_texts(first=FIRST):
     """Of each segment, as its log now leaves it, and then of each questionnaire."""
     logs = {}
     with Store("mtloop.db") as store:
         for one in editing_events(store, 1):
             logs.setdefault((one.code, one.event.step), []).append(one.event)
         comments = [one.event.data["answers"].get("comment", "") for one in questionnaire_events(store, 1)]
-    return [replay(FIRST, from_stored(log), interactive=False).text for log in logs.values()] + comments
+    return [replay(first, from_stored(log), interactive=False).text for log in logs.values()] + comments
 
 
 def type_and_save(tab, text):
@@ -209,14 +211,16 @@ def test_a_browser_with_no_storage_does_not_call_the_work_kept(browsers, link, s
 class Play:
     """Someone with two browsers and three tabs types words and deletes none, while the server comes and goes."""
 
-    def __init__(self, browsers, link, server, seed):
+    def __init__(self, browsers, link, server, seed, suggests=False):
         self.link, self.server, self.seed, self.chance = link, server, seed, random.Random(seed)
         self.browsers = self.chance.sample(browsers, 2)
         self.tabs, self.taken, self.story = [], [], []
+        self.suggests = suggests
 
     def step(self):
         moves = {self.type: 10, self.press_on: 2, self.pause: 1, self.reload: 1, self.close: 2} if self.tabs else {}
         moves |= {self.open: 4 * (len(self.tabs) < 3), self.change_outage: 3}
+        moves |= {self.take: 5} if self.suggests and self.tabs else {}
         [move] = self.chance.choices([*moves], [*moves.values()])
         tab = self.chance.choice([*self.tabs, *self.tabs[-1:]] or [None])
         self.story.append(f"{move.__name__} {tab and self.tabs.index(tab)}")
@@ -235,6 +239,16 @@ class Play:
         area?.setSelectionRange(area.value.length, area.value.length);
         return area && document.execCommand("insertText", false, word);
     }"""
+
+    def take(self, tab):
+        """A suggestion that is taken is the person's text, and must not be lost either."""
+        self.taken += tab.evaluate("""async () => {
+            const area = document.querySelector("textarea:read-write"), grey = () => document.querySelector(".ghost");
+            for (let n = 0; n < 20 && area && !grey(); n++) await new Promise((done) => setTimeout(done, 10));
+            const word = grey()?.textContent.trim();
+            area?.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", shiftKey: true }));
+            return word ? [word] : [];
+        }""")
 
     def press_on(self, tab):
         """Start, Continue, Accept or Go on in this window."""
@@ -290,16 +304,30 @@ class Play:
         return shown
 
 
-def test_every_word_that_a_page_took_is_stored_or_offered_back(browsers, links, study_server):
-    people = links([POST_EDIT], participants=PLAYS, segments=10, block_size=1, tables=[("questions", COMMENT)])
+@pytest.mark.parametrize(
+    ("condition", "plays"), [(POST_EDIT, PLAYS), (COMPLETE, -(-PLAYS // 3))], ids=["post-edit", "complete"]
+)
+def test_every_word_that_a_page_took_is_stored_or_offered_back(browsers, links, study_server, system, condition, plays):
+    suggests, suggested = condition is COMPLETE, []
+
+    def suggest(requests):
+        suggested.append(word := f"grey{len(suggested)}x")
+        return [" ".join(part.text if part else word for part in requests[0].template)]
+
+    if suggests:
+        system.respond = suggest
+    people = links([condition], participants=plays, segments=10, block_size=1, tables=[("questions", COMMENT)])
     quick_and_slow, losses = [browsers(second_ms=30), browsers(second_ms=300)], {}
+    taken = set()
     for seed, link in enumerate(people):
         Script(link).to_editor()
-        play = Play(quick_and_slow, link, study_server, seed)
-        while len(play.story) < 25 or len(play.taken) < 6:
+        play = Play(quick_and_slow, link, study_server, seed, suggests)
+        while len(play.story) < 25 or len(play.taken) < 6 or (suggests and set(play.taken).isdisjoint(suggested)):
             play.step()
             assert len(play.story) < 300, "The pages take no typing."
-        found, stored = " ".join(play.shown_at_the_end()), " ".join(stored_texts())
+        found, stored = " ".join(play.shown_at_the_end()), " ".join(stored_texts("" if suggests else FIRST))
+        taken.update(word for word in play.taken if word in suggested)
+        assert set(re.findall(r"grey\d+x", found + stored)) <= taken, "Grey text has got into the text."
         if lost := [word for word in play.taken if word not in found + stored]:
             losses[seed] = lost, play.story
         saved = sum(word in stored for word in play.taken)

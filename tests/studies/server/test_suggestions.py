@@ -67,6 +67,14 @@ def test_a_suggestion_fits_the_spaces_that_stand_in_the_field(person, system):
     }
 
 
+def test_no_space_is_suggested_inside_a_pair_of_tags(links, system):
+    system.sentences = ["Der <1>junge</1> Hund."]
+    person = Script(*links([COMPLETE], tags="keep"))
+    person.to_editor()
+    sides = [("Der <1>", "</1> Hund."), ("Der", "junge</1> Hund."), ("", "<1>junge</1> Hund.")]
+    assert [ask(person, *one).json()["suggestions"] for one in sides] == [["junge"], [" <1>"], ["Der "]]
+
+
 def test_a_condition_sets_the_length_and_the_number_of_alternatives(links):
     person = Script(*links([COMPLETE | {"next_words": 1, "alternatives": 0}]))
     person.to_editor()

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from mtloop.harness.core.fields import Json
 from mtloop.harness.core.words import WordRule
 from mtloop.studies.events.events import Choose, Edit, Event, Hide, Miss, Restore, Show, is_take
-from mtloop.studies.events.text_field import Cell
+from mtloop.studies.events.text_field import Cell, text_of
 from mtloop.studies.events.transcript import transcripts
 
 WAITS, SYSTEM_TIMES = "suggestion_ms", "suggestion_system_ms"  # keys of the details of round 0
@@ -22,7 +23,7 @@ class Uptake:
     suggestions_failed: int = 0
     suggestions_taken: int = 0  # of those shown: in whole or in part
     shown_ms: float = 0
-    characters: int = 0  # of the accepted text
+    characters: int = 0  # of the accepted text. A tag is one, as one key places it.
     characters_taken: int = 0  # of those
     keys_saved: int = 0  # those, less the keys and clicks that went on choosing, taking and taking back
 
@@ -37,9 +38,9 @@ def uptake_of(events: Sequence[Event], words: WordRule) -> Uptake:
         shown_ms=sum(event.shown_ms for event in events if isinstance(event, Hide)),
     )
     taken: set[Cell] = set()
-    spent, is_untaken = 0, False
+    spent, standing, is_untaken = 0, 0, False
     states = transcripts("", events, False, words)
-    next(states)
+    state = next(states)
     for event, state in zip(events, states, strict=True):
         is_untaken |= isinstance(event, Show)
         spent += isinstance(event, Choose)
@@ -48,9 +49,11 @@ def uptake_of(events: Sequence[Event], words: WordRule) -> Uptake:
             uptake.suggestions_taken += is_untaken
             is_untaken = False
         if isinstance(event, Edit | Restore):
-            standing = len(taken.intersection(state.cells))
-            spent += standing != uptake.characters_taken
-            uptake.characters, uptake.characters_taken = len(state.cells), standing
+            before, standing = standing, len(taken.intersection(state.cells))
+            spent += standing != before
+    runs = (text_of(list(cells)) for is_taken, cells in groupby(state.cells, taken.__contains__) if is_taken)
+    uptake.characters = len(words.keys(state.text))
+    uptake.characters_taken = sum(len(words.keys(run)) for run in runs)
     uptake.keys_saved = uptake.characters_taken - spent
     return uptake
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -28,6 +29,7 @@ PATIENCE_SECONDS = 5
 TRUSTED_SECONDS = 5  # for so long, a participant's link and step are not looked up again
 
 _Side = Annotated[str, StringConstraints(max_length=MAX_CHARACTERS)]
+_inside_pair = re.compile(r"<\d+>\0|\0</\d+>")  # the caret, \0, at the inner side of a tag
 
 log = logging.getLogger(__name__)
 
@@ -145,4 +147,5 @@ def _at_caret(asked: SuggestionRequest, text: str) -> str:
     if not text.strip() or len(text) >= MAX_SUGGESTION_CHARACTERS:
         return ""
     before = asked.left + text
-    return text if join(before, asked.right) == before + asked.right else f"{text} "
+    is_glued = join(before, asked.right) == before + asked.right or _inside_pair.search(f"{text}\0{asked.right}")
+    return text if is_glued else f"{text} "

@@ -77,6 +77,11 @@ export class Field {
     this.#onRendered();
   }
 
+  /** Nodes that show `text` as the field would. */
+  marked(text) {
+    return this.#guard.marked(text);
+  }
+
   /** In code points of the text as it is shown. */
   get #shownSelection() {
     const { value, selectionStart, selectionEnd } = this.area;

@@ -8,7 +8,7 @@ function* piecesOf(marks) {
   const walker = document.createTreeWalker(marks, NodeFilter.SHOW_TEXT);
   for (let offset = 0; walker.nextNode(); ) {
     const node = walker.currentNode;
-    if (node.parentElement.classList.contains("ghost")) continue;
+    if (node.parentElement.closest(".ghost")) continue;
     yield { node, offset };
     offset += node.length;
   }
@@ -33,7 +33,7 @@ export class Ghost {
     const rest = new Range();
     rest.selectNodeContents(marks);
     rest.setStart(node, caret - offset);
-    this.#node.textContent = text;
+    this.#node.replaceChildren(...this.#field.marked(text));
     marks.append(this.#node, rest.extractContents());
   }
 

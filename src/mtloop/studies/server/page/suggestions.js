@@ -4,6 +4,7 @@
 import { button, element } from "./dom.js";
 import { Ghost } from "./ghost.js";
 import { KEYS, hasCommandKey } from "./keys.js";
+import { withTagsMarked } from "./tags.js";
 
 const CARET_REST_MS = 150; // a caret that is only passing through asks for nothing
 const UNSPACED = "[\\p{sc=Hani}\\p{sc=Hira}\\p{sc=Kana}ー\\p{sc=Thai}\\p{sc=Laoo}\\p{sc=Khmr}\\p{sc=Mymr}\\p{sc=Tibt}]";
@@ -137,7 +138,7 @@ export class Suggestions {
       const take = this.#pressing(() => this.#takeListed(offer, rank));
       const attributes = { type: "button", tabindex: -1, "aria-current": rank === offer.rank && "true", onclick: take };
       const words = (STARTS_WITH_LETTER.test(rest) ? begun + rest : rest).trim();
-      return element("li", {}, element("button", { ...attributes, ...this.#options.writing }, words));
+      return element("li", {}, element("button", { ...attributes, ...this.#options.writing }, withTagsMarked(words)));
     });
     // Drawing the same again would repeat it to a screen reader, and lose a click that is under way.
     const same = (item, index) => item.isEqualNode(this.#list.children[index] ?? null);
