@@ -31,7 +31,8 @@ from mtloop.harness.reports.report import Report
 from mtloop.harness.store.database import DEFAULT_DATABASE, Location
 from mtloop.harness.store.runs import Run, Store
 from mtloop.studies.analysis.exports import translations
-from mtloop.studies.study import is_study, is_timed
+from mtloop.studies.analysis.originals import write_copies
+from mtloop.studies.study import Study, is_study, is_timed
 
 Format = Literal["jsonl", "csv", "text", "tmx", "xliff", "xliff2"]
 By = Literal["dialogue", "round", "person"]
@@ -60,7 +61,7 @@ def export(
     The other arguments are those of `report`. For the same rows in memory, see `frames`.
 
     Args:
-        output: A new file or, for text, a folder. By default standard output.
+        output: A new file or, for text and a study's own XLIFF files, a folder. By default standard output.
         format: By default as `output` ends, or else "jsonl".
         by: What a row is. "person" is for timed people.
     """
@@ -119,11 +120,21 @@ def _study_in(comparison: Comparison) -> Run:
     return comparison.run
 
 
-def write_translations(store: Store, run: Run, form: Bilingual, output: Path | None) -> list[str]:
-    """To standard output, or a new file. Returns what the user should be told."""
+def write_translations(
+    store: Store, run: Run, form: Bilingual, output: Path | None, moved: Sequence[Path] = ()
+) -> list[str]:
+    """To standard output, or a new file. Returns what the user should be told.
+
+    The XLIFF of a study that keeps the tags of XLIFF texts is copies of those, which may have been `moved`.
+    """
     if not (found := translations(store, run)):
         remedy = "see `mtloop study status`" if is_study(run) else "give --format csv for its times"
         raise InputError(f"Run {run.id} has no finished translation with its source: {remedy}.")
+    study = Study.open(store, run.id) if is_study(run) else None
+    if study and study.design.originals and form != "tmx":
+        return write_copies(store, study, found, form, output, moved)
+    if moved:
+        raise InputError('--original is for the XLIFF of a study with XLIFF texts and tags = "keep": leave it out.')
     text = document(found, Pair.parse(run.settings.pair), form)
     if output is None:
         sys.stdout.write(text)

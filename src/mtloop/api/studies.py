@@ -1,6 +1,6 @@
 """What the commands under `mtloop study` do."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -83,10 +83,12 @@ def export(run: str | None, db: str, unit: Unit, form: Format, output: Path | No
         return write_out(rows, form, output)
 
 
-def export_translations(run: str | None, db: str, form: Bilingual, output: Path | None) -> list[str]:
+def export_translations(
+    run: str | None, db: str, form: Bilingual, output: Path | None, moved: Sequence[Path] = ()
+) -> list[str]:
     """Returns what the user should be told."""
     with Store(db) as store:
-        return write_translations(store, timed_run(store, run), form, output)
+        return write_translations(store, timed_run(store, run), form, output, moved)
 
 
 def _exported(store: Store, run: Run, unit: Unit, cost: str) -> Iterable[Json]:

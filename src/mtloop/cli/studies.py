@@ -158,9 +158,17 @@ def export(
     distinct: Annotated[bool, Option("--distinct", help="With --for-rating: identical texts only once.")] = False,
     form: Annotated[
         Literal["csv", "jsonl", "tmx", "xliff", "xliff2"] | None,
-        Option("--format", help="By default as --output ends, or csv. xliff is XLIFF 1.2."),
+        Option(
+            "--format", help="By default as --output ends, or csv. xliff is XLIFF 1.2, or copies of the study's own."
+        ),
     ] = None,
-    output: Annotated[Path | None, Option("--output", "--out", metavar="FILE", help="A new file.")] = None,
+    output: Annotated[
+        Path | None,
+        Option("--output", "--out", metavar="FILE", help="A new file, or a folder for copies of XLIFF texts."),
+    ] = None,
+    original: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Where an XLIFF text is now, if it was moved.")
+    ] = None,
     cost: options.Cost = "paper",
     run: Run = None,
     db: options.Database = "mtloop.db",
@@ -175,9 +183,11 @@ def export(
     if form in ("tmx", "xliff", "xliff2"):
         if for_rating or by != "segment":
             raise InputError("TMX and XLIFF hold each person's translations: leave out --by and --for-rating.")
-        for sentence in studies.export_translations(run, db, form, output):
+        for sentence in studies.export_translations(run, db, form, output, original or ()):
             say(sentence)
         return
+    if original:
+        raise InputError("--original names the XLIFF file to write into: give --format xliff, or leave it out.")
     if for_rating and by != "segment":
         raise InputError(f"--for-rating writes a row for each segment: leave out --by {by}.")
     rating: studies.Unit = "distinct rating" if distinct else "rating"

@@ -8,6 +8,7 @@ from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.loop import Answer
 from mtloop.harness.core.protocol import Response
+from mtloop.harness.data.dataset import Record, with_placeholders
 from mtloop.harness.store.runs import Arm, Run, Store
 from mtloop.harness.store.studies import StoredAnswer
 from mtloop.studies.design.design import MAX_SEGMENT_CHARACTERS, Design
@@ -64,7 +65,9 @@ def study_runs(store: Store) -> list[Run]:
 
 
 def practice_segments(design: Design) -> list[Segment]:
-    return [Segment(-1 - number, one.source, "", one.draft) for number, one in enumerate(design.practice)]
+    written = [Record(one.source, draft=one.draft) for one in design.practice]
+    records = map(with_placeholders, written) if design.keeps_tags else written
+    return [Segment(-1 - number, one.source, "", one.draft) for number, one in enumerate(records)]
 
 
 def stored_answer(answer: Answer) -> StoredAnswer:

@@ -10,6 +10,7 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect
 from support.browsing import accept, field, heading, offers, start
+from support.scripted import stored_dialogues
 from support.studying import FIRST, POST_EDIT, Script
 from support.suggesting import COMPLETE
 
@@ -211,7 +212,8 @@ def test_a_browser_with_no_storage_does_not_call_the_work_kept(browsers, link, s
 class Play:
     """Someone with two browsers and three tabs types words and deletes none, while the server comes and goes."""
 
-    def __init__(self, browsers, link, server, seed, suggests=False):
+    def __init__(self, browsers, link, server, seed, suggests=False, goes_back=False):
+        self.goes_back = goes_back
         self.link, self.server, self.seed, self.chance = link, server, seed, random.Random(seed)
         self.browsers = self.chance.sample(browsers, 2)
         self.tabs, self.taken, self.story = [], [], []
@@ -219,6 +221,7 @@ class Play:
 
     def step(self):
         moves = {self.type: 10, self.press_on: 2, self.pause: 1, self.reload: 1, self.close: 2} if self.tabs else {}
+        moves |= {self.go_back: 6, self.press_on: 6} if self.tabs and self.goes_back else {}
         moves |= {self.open: 4 * (len(self.tabs) < 3), self.change_outage: 3}
         moves |= {self.take: 5} if self.suggests and self.tabs else {}
         [move] = self.chance.choices([*moves], [*moves.values()])
@@ -260,6 +263,17 @@ class Play:
             button?.click();
             for (let n = 0; n < 20 && button?.isConnected; n++) await new Promise((done) => setTimeout(done, 10));
         }""")
+
+    def go_back(self, tab):
+        """Or forward, to any other segment of the document that can be opened."""
+        tab.evaluate(self._GO, self.chance.random())
+
+    _GO = """async (share) => {
+        const rows = document.querySelectorAll("button.row");
+        const row = rows[Math.floor(share * rows.length)];
+        row?.click();
+        for (let n = 0; n < 20 && row?.isConnected; n++) await new Promise((done) => setTimeout(done, 10));
+    }"""
 
     def pause(self, tab):
         tab.keyboard.press("Escape")
@@ -304,10 +318,21 @@ class Play:
         return shown
 
 
+def visits(person):
+    """How often the person has opened another segment of a document than the next."""
+    with Store("mtloop.db") as store:
+        code = f"P{person + 1:02}"
+        return sum(one.code == code and one.event.data.get("to") is not None for one in editing_events(store, 1))
+
+
 @pytest.mark.parametrize(
-    ("condition", "plays"), [(POST_EDIT, PLAYS), (COMPLETE, -(-PLAYS // 3))], ids=["post-edit", "complete"]
+    ("condition", "plays", "show"),
+    [(POST_EDIT, PLAYS, "segment"), (COMPLETE, -(-PLAYS // 3), "segment"), (POST_EDIT, -(-PLAYS // 2), "document")],
+    ids=["post-edit", "complete", "document"],
 )
-def test_every_word_that_a_page_took_is_stored_or_offered_back(browsers, links, study_server, system, condition, plays):
+def test_every_word_that_a_page_took_is_stored_or_offered_back(
+    browsers, links, study_server, system, condition, plays, show
+):
     suggests, suggested = condition is COMPLETE, []
 
     def suggest(requests):
@@ -316,13 +341,21 @@ def test_every_word_that_a_page_took_is_stored_or_offered_back(browsers, links, 
 
     if suggests:
         system.respond = suggest
-    people = links([condition], participants=plays, segments=10, block_size=1, tables=[("questions", COMMENT)])
+    size = 4 if (in_document := show == "document") else 1
+    people = links(
+        [condition], participants=plays, segments=10 * size, block_size=size, show=show, tables=[("questions", COMMENT)]
+    )
     quick_and_slow, losses = [browsers(second_ms=30), browsers(second_ms=300)], {}
     taken = set()
     for seed, link in enumerate(people):
         Script(link).to_editor()
-        play = Play(quick_and_slow, link, study_server, seed, suggests)
-        while len(play.story) < 25 or len(play.taken) < 6 or (suggests and set(play.taken).isdisjoint(suggested)):
+        play = Play(quick_and_slow, link, study_server, seed, suggests, in_document)
+        while (
+            len(play.story) < 25
+            or len(play.taken) < 6
+            or (suggests and set(play.taken).isdisjoint(suggested))
+            or (in_document and visits(seed) < 2)
+        ):
             play.step()
             assert len(play.story) < 300, "The pages take no typing."
         found, stored = " ".join(play.shown_at_the_end()), " ".join(stored_texts("" if suggests else FIRST))
@@ -333,3 +366,5 @@ def test_every_word_that_a_page_took_is_stored_or_offered_back(browsers, links, 
         saved = sum(word in stored for word in play.taken)
         print(f"Seed {seed}: {len(play.story)} moves, {len(play.taken)} words, {saved} stored, {len(lost)} lost")
     assert not losses
+    # A finished document's dialogues have the texts that its logs end with.
+    assert {one.closing.text for one in stored_dialogues()[0]} <= set(stored_texts("" if suggests else FIRST))

@@ -226,6 +226,11 @@ class StudyTransaction:
     def step(self, person: Participant, number: int) -> Step | None:
         return self._one(Step, steps, steps.c.participant_id == person.id, steps.c.number == number)
 
+    def segments_under(self, person: Participant, condition: int) -> dict[int, int]:
+        """Their positions in the texts, by step. Practice is left out."""
+        which = steps.c.participant_id == person.id, steps.c.condition == condition, steps.c.kind == "segment"
+        return {row.number: row.segment for row in self._connection.execute(steps.select().where(*which))}
+
     def events_of_step(self, person: Participant, step: int, kind: str | None = None) -> list[StoredEvent]:
         of_kind = [] if kind is None else [events.c.kind == kind]
         return _events(self._connection, person.id, events.c.step == step, *of_kind)
@@ -256,6 +261,13 @@ class StudyTransaction:
 
     def add_refill(self, person: Participant, request: int, refill: StoredRefill) -> None:
         self._connection.execute(refills.insert(), {"participant_id": person.id, "request": request, **vars(refill)})
+
+    def own_first_response(self, person: Participant, step: int) -> StoredRefill | None:
+        """One that was made for this person alone. It is kept among the refills, under a number that no event has."""
+        return self.refill(person, -1 - step)
+
+    def add_own_first_response(self, person: Participant, step: int, answer: StoredRefill) -> None:
+        self.add_refill(person, -1 - step, answer)
 
     def add_dialogue(self, arm: int, dialogue: Dialogue, effort: StoredEffort) -> None:
         identity = insert_dialogue(self._connection, arm, dialogue)

@@ -36,7 +36,7 @@ from mtloop.harness.reports.verdict import Finding, sureness
 from mtloop.harness.store.cache import measure_ahead
 from mtloop.harness.store.runs import Run, Store
 from mtloop.harness.store.studies import planned_dialogues
-from mtloop.studies.analysis import exports, suggestions, tables
+from mtloop.studies.analysis import aids, exports, suggestions, tables
 from mtloop.studies.analysis.bootstrap import CrossedFigure, crossed_p
 from mtloop.studies.analysis.breaks import BreakRule, decisive, outliers
 from mtloop.studies.analysis.effects import Effect, effect
@@ -98,6 +98,7 @@ class StudyExperiment(Experiment[StudyRow]):
             *attached_metrics(comparison),
             CONSISTENCY,
             *suggestions.metrics_of(comparison),
+            *aids.metrics_of(comparison),
         ]
 
     def count(self, row: StudyRow, rounds: Rounds) -> None:
@@ -208,6 +209,7 @@ class StudyExperiment(Experiment[StudyRow]):
             *tables.effect_notes(results.rows),
             *tables.column_notes(results),
             *suggestions.suggestion_notes(results.rows),
+            *aids.aids_notes(results.rows),
         ]
 
     def closing_notes(self, results: Results[StudyRow]) -> Iterator[str]:

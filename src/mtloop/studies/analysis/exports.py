@@ -61,7 +61,8 @@ def _rounded(value: float | None) -> float | None:
 def by_event(store: Store, study: Study) -> Iterator[Json]:
     """Of segments, practice included. Each row has every field, so that all fit one header."""
     completes = any(condition.task == "complete" for condition in study.design.conditions)
-    fields = _EVENT_FIELDS + _SUGGESTION_FIELDS * completes
+    has_aids = any(condition.has_aids for condition in study.design.conditions)
+    fields = _EVENT_FIELDS + _SUGGESTION_FIELDS * completes + ("entry",) * has_aids
     for logged in editing_events(store, study.run.id):
         step, event = logged.step, logged.event
         assert step.segment is not None

@@ -42,19 +42,19 @@ def _speed(key: str, waiting: bool) -> Metric:
     )
 
 
-def _logged(key: str, label: str, digits: int, noun: str = "") -> Metric:
+def logged(key: str, label: str, digits: int, noun: str = "") -> Metric:
     values = of_work(lambda work: mean_of(work.effort(key)))
     return Metric(key=key, label=label, noun=noun, values=values, unit="per segment", digits=digits)
 
 
 SPEED = _speed("ms_per_word", waiting=True)
 SPEED_WITHOUT_WAITING = _speed("ms_per_word_without_waiting", waiting=False)
-KEYSTROKES = _logged("keystrokes", "Keys", 1, noun="keystroke count")
-SHORT_PAUSES = _logged("pauses_300", "Pauses of 300 ms", 1)
-LONG_PAUSES = _logged("pauses_1000", "of 1,000 ms", 1)
-WAITING = _logged("waiting_ms", "Waiting ms", 0)
-QUEUE = _logged("queue_ms", "In queue", 0)
-AWAY = _logged("away_ms", "Away ms", 0)
+KEYSTROKES = logged("keystrokes", "Keys", 1, noun="keystroke count")
+SHORT_PAUSES = logged("pauses_300", "Pauses of 300 ms", 1)
+LONG_PAUSES = logged("pauses_1000", "of 1,000 ms", 1)
+WAITING = logged("waiting_ms", "Waiting ms", 0)
+QUEUE = logged("queue_ms", "In queue", 0)
+AWAY = logged("away_ms", "Away ms", 0)
 HTER = Metric(
     key="hter",
     label="HTER",

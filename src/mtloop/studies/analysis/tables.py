@@ -19,6 +19,7 @@ from mtloop.harness.reports.columns import (
 from mtloop.harness.reports.metrics import BLEU, MS_MEDIAN, ROUNDS, Metric, cost_metric
 from mtloop.harness.reports.report import Results, Row
 from mtloop.harness.reports.tables import AnyTable, Column, Table, count, key_text, number, text
+from mtloop.studies.analysis.aids import RETURNS, aids_table
 from mtloop.studies.analysis.breaks import BreakRule
 from mtloop.studies.analysis.effects import Effect
 from mtloop.studies.analysis.rows import HTER, KEYSTROKES, LONG_PAUSES, QUEUE, SHORT_PAUSES, SPEED, WAITING, StudyRow
@@ -58,6 +59,7 @@ def study_tables(results: Results[StudyRow], kind: str, model: str) -> list[AnyT
         number("Median", lambda row: row.ms_per_word_median),
         figure(WAITING),
         figure(QUEUE),
+        figure(RETURNS),
         count("Outliers", lambda row: row.outliers),
     ]
     typing: list[Column[StudyRow]] = [_CONDITION, *tested(KEYSTROKES), figure(SHORT_PAUSES), figure(LONG_PAUSES)]
@@ -78,6 +80,7 @@ def study_tables(results: Results[StudyRow], kind: str, model: str) -> list[AnyT
         Table("Time for each word", time, [rows]),
         Table("Keystrokes and pauses" if paused else "Keystrokes", typing, [rows]),
         *suggestion_tables(rows),
+        aids_table(rows),
         Table(f"Edits and quality, {cost_phrase(settings.cost)}", edits, [rows], backs_verdict=True),
         *([people_table(results)] if len(person_records(rows)) <= MOST_PERSON_LINES else []),
         _questionnaires_table([summary for summary in results.questionnaires if summary["answers"]]),

@@ -55,11 +55,19 @@ class Condition(Checked):
     system: Sentence | None = None
     next_words: int | None = Field(default=None, ge=1, le=MAX_NEXT_WORDS, strict=True)  # of a suggestion
     alternatives: int | None = Field(default=None, ge=0, le=MAX_ALTERNATIVES, strict=True)
+    glossary: Sentence | None = None  # a file, as is the next
+    memory: Sentence | None = None
+    learn: bool = Field(default=False, strict=True)  # from each person separately
+    show_aids: bool = Field(default=True, strict=True)  # if not, only the system gets the terms and matches
+
+    @property
+    def has_aids(self) -> bool:
+        return bool(self.glossary or self.memory or self.learn)
 
     @property
     def is_live(self) -> bool:
         """Whether its system is asked while people work."""
-        return self.task in ("interactive", "complete")
+        return self.task in ("interactive", "complete") or self.learn
 
     @property
     def has_first_response(self) -> bool:
@@ -73,6 +81,8 @@ class Condition(Checked):
             raise ValueError('this task needs a system, such as "bitiimt", or "draft" for the drafts of the texts')
         if self.task != "complete" and (self.next_words, self.alternatives) != (None, None):
             raise ValueError('next_words and alternatives need task = "complete"')
+        if not self.show_aids and not (self.has_aids and self.system):
+            raise ValueError("show_aids = false needs a system, and a glossary, a memory or learn = true")
         return self
 
 
@@ -128,8 +138,21 @@ class StudyFile(Computing):
     def _canonical_pair(cls, pair: str) -> str:
         return str(Pair.parse(pair))
 
+    @property
+    def keeps_tags(self) -> bool:
+        return self.tags == "keep"
+
     def asked(self, when: str) -> list[Question]:
         return [question for question in self.questions if question.when == when]
+
+
+class Original(Checked):
+    """An XLIFF text whose tags are kept, so that translations can be written back into it."""
+
+    path: str  # absolute
+    sha256: str
+    first: int  # the position of its first segment
+    addresses: tuple[tuple[int, int], ...]  # of its segments, in the file
 
 
 class Design(StudyFile):
@@ -138,3 +161,4 @@ class Design(StudyFile):
     systems: tuple[str, ...]  # the names of the conditions
     blocks: tuple[tuple[int, ...], ...]  # the positions of their segments
     documents: tuple[int, ...] = ()  # the blocks that are shown whole
+    originals: tuple[Original, ...] = ()

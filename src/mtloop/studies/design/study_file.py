@@ -1,5 +1,6 @@
 """Reads a study file and its texts, cuts the texts into blocks, and finds all the file's mistakes in one go."""
 
+import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -16,7 +17,7 @@ from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.data.config import read_toml
-from mtloop.harness.data.dataset import Record
+from mtloop.harness.data.dataset import Address, Record, with_placeholders
 from mtloop.harness.data.testset import Text, opened, segment_of, side_by_side, tell_of_skipped
 from mtloop.harness.plugins.systems import NamedSystem
 from mtloop.studies.design.design import (
@@ -25,6 +26,7 @@ from mtloop.studies.design.design import (
     MAX_SEGMENTS,
     Condition,
     Design,
+    Original,
     Practice,
     Question,
     StudyFile,
@@ -40,14 +42,19 @@ _Mistake = tuple[str, str]  # a key, and what is wrong with it
 
 def read_study(file: Path) -> tuple[Design, list[Segment]]:
     written = read_toml(file, "study")
-    texts = _Texts(str(written.get("pair", StudyFile.model_fields["pair"].default)))
+    texts = _Texts(str(written.get("pair", StudyFile.model_fields["pair"].default)), written.get("tags") == "keep")
     mistakes = [*_wrong_keys(written), *_unread_texts(written, file.parent, texts), *_misfits(written, texts)]
     if mistakes:
         listed = "; ".join(f"{key}: {message.rstrip('.')}" for key, message in mistakes)
         raise InputError(f"{file} has {len(mistakes)} mistake{'s' * (len(mistakes) > 1)}. {listed}.")
     names = [condition.name for condition in StudyFile.model_validate(written).conditions]
-    design = Design.of(**written, source=str(file), systems=names, blocks=texts.blocks, documents=texts.documents)
-    return design, texts.segments
+    found = {"blocks": texts.blocks, "documents": texts.documents, "originals": texts.originals}
+    return Design.of(**written, source=str(file), systems=names, **found), texts.segments
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @dataclass
@@ -55,13 +62,16 @@ class _Texts:
     """Lines are numbered through all the texts. A line with no source keeps its number, and is given to nobody."""
 
     pair: str
+    keeps_tags: bool
     segments: list[Segment] = field(default_factory=list)
     blocks: list[tuple[int, ...]] = field(default_factory=list)
     documents: list[int] = field(default_factory=list)
+    originals: list[Original] = field(default_factory=list)
     with_drafts: set[str] = field(default_factory=set)  # the texts that have a draft for every segment
 
     def add(self, files: TextFiles, folder: Path) -> None:
         read: list[Segment] = []
+        addresses: list[Address] = []
         for number, record in enumerate(self._records(files, folder), 1):
             if len(self.segments) + number > MAX_SEGMENTS:
                 raise InputError(f"a study takes at most {MAX_SEGMENTS:,} lines")
@@ -71,12 +81,23 @@ class _Texts:
             ):
                 raise InputError(f"line {number} is over {MAX_SEGMENT_CHARACTERS:,} characters, so split it")
             read.append(segment_of(record, len(self.segments) + len(read)))
+            addresses += [record.address] if record.address else []
         while read and not read[-1].source:
             read.pop()
         if not read:
             raise InputError(f"there is no text in {files.name}")
         if all(segment.draft is not None for segment in read):
             self.with_drafts.add(files.name)
+        if addresses and self.keeps_tags:
+            path = (folder / Path(files.name).expanduser()).resolve()
+            self.originals.append(
+                Original(
+                    path=str(path),
+                    sha256=sha256_of(path),
+                    first=len(self.segments),
+                    addresses=tuple(addresses[: len(read)]),
+                )
+            )
         self.segments += read
         earlier = len(self.blocks)
         for _, document in groupby((one for one in read if one.source), lambda one: files.block_size or one.document):
@@ -93,9 +114,8 @@ class _Texts:
     def _records(self, files: TextFiles, folder: Path) -> Iterator[Record]:
         if files.data:
             path = folder / Path(files.data).expanduser()
-            dataset = opened(
-                path if path.exists() else files.data, files.columns, Pair.parse(self.pair), files.encoding
-            )
+            data, pair = path if path.exists() else files.data, Pair.parse(self.pair)
+            dataset = opened(data, files.columns, pair, files.encoding, self.keeps_tags, untranslated=self.keeps_tags)
             yield from dataset.records
             tell_of_skipped(dataset)
             return
@@ -103,7 +123,8 @@ class _Texts:
         sides: dict[str, Text] = {role: folder / Path(name).expanduser() for role, name in named.items()}
         for lines in side_by_side(sides, files.encoding):
             line = dict(zip(sides, lines, strict=True))
-            yield Record(line["source"], line.get("reference"), line.get("draft"))
+            record = Record(line["source"], line.get("reference"), line.get("draft"))
+            yield with_placeholders(record) if self.keeps_tags else record
 
 
 def _wrong_keys(written: Json) -> Iterator[_Mistake]:

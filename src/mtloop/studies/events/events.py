@@ -119,6 +119,13 @@ class Miss(Logged):
     system_ms: Duration | None = None
 
 
+class Insert(Logged):
+    """The person chose one of the aids beside the editor. The edit that puts it in follows."""
+
+    kind: Literal["term", "match"]
+    entry: Count  # among those shown of its kind
+
+
 class Accept(Logged):
     kind: Literal["accept"]
     text: str
@@ -142,7 +149,7 @@ class Submit(Logged):
 
 _OfSuggestions = Show | Choose | Hide | Miss
 Event = Annotated[
-    _OfSuggestions | Mark | Key | Caret | Edit | Restore | Fill | Failure | Accept | Leave | Submit,
+    _OfSuggestions | Mark | Key | Caret | Edit | Restore | Fill | Failure | Insert | Accept | Leave | Submit,
     Field(discriminator="kind"),
 ]
 

@@ -2,12 +2,13 @@
 
 import asyncio
 import logging
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from time import monotonic
+from time import monotonic, perf_counter
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -19,9 +20,11 @@ from starlette.routing import Route
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.listener import listen, server_for
 from mtloop.harness.store.runs import Store
+from mtloop.harness.store.studies import StoredRefill
 from mtloop.studies.design.participants import hashed
 from mtloop.studies.events.events import Batch, RefillRequest, RefusalError, Strict, no_such_link, out_of_step
 from mtloop.studies.events.text_field import splices_for
+from mtloop.studies.server.learning import Opening
 from mtloop.studies.server.refill_queue import RefillQueue, queues_for
 from mtloop.studies.server.service import StudyService
 from mtloop.studies.server.suggestions import (
@@ -52,10 +55,15 @@ log = logging.getLogger(__name__)
 
 
 def serve(store: Store, studies: Sequence[Study], host: str, port: int, device: str) -> None:
-    with queues_for(studies, device) as queues, listen(host, port) as listener, suppress(KeyboardInterrupt):
+    service = StudyService(store, studies)
+    with (
+        queues_for(studies, device, service.lessons) as queues,
+        listen(host, port) as listener,
+        suppress(KeyboardInterrupt),
+    ):
         titles = ", ".join(f"{study.run.id} ({study.design.title})" for study in studies)
         log.info("Serving study %s at http://%s:%d. Ctrl-C stops it.", titles, host, listener.getsockname()[1])
-        server_for(make_app(StudyService(store, studies), queues)).run([listener])
+        server_for(make_app(service, queues)).run([listener])
 
 
 def make_app(service: StudyService, queues: Mapping[int, RefillQueue]) -> Starlette:
@@ -80,6 +88,7 @@ class _Routes:
         self._recent: dict[tuple[str, int], deque[float]] = {}  # by participant and limit
         self._suggesting = {queue: SuggestionQueue(queue) for queue in queues.values()}
         self._suggestion_jobs: dict[str, SuggestionJob] = {}
+        self._opening: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # a page that waits asks again
         self._in_line: list[str] = []
         self._files = {path.name: path for path in _PAGE.iterdir() if path.suffix in _TYPES}
 
@@ -93,7 +102,19 @@ class _Routes:
         return FileResponse(path, media_type=_TYPES[path.suffix], headers=_HEADERS)
 
     async def state(self, request: Request) -> Response:
-        return JSONResponse(await self._in_turn(self._service.state, await self._admitted(request)), headers=_HEADERS)
+        token = await self._admitted(request)
+        async with self._opening[hashed(token)]:
+            while isinstance(state := await self._in_turn(self._service.state, token), Opening):
+                await self._in_turn(self._service.keep_opening, token, state, await self._first_response(state))
+        return JSONResponse(state, headers=_HEADERS)
+
+    async def _first_response(self, opening: Opening) -> StoredRefill:
+        """Its `queue_ms` is all the wait that is not the answer's own time, learning included."""
+        if opening.arm is None:
+            return StoredRefill(response="", error=None, ms=None, details=None, queue_ms=0)
+        began = perf_counter()
+        answer = await self._queues[opening.arm].answer(opening.request)
+        return replace(answer, queue_ms=(perf_counter() - began) * 1000 - (answer.ms or 0))
 
     async def events(self, request: Request) -> Response:
         token, body = await self._admitted(request), await _body(request, Batch)

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -15,6 +15,7 @@ from mtloop.harness.core.loop import Answer
 from mtloop.harness.core.protocol import Numerics, Request, Response
 from mtloop.harness.store.runs import Arm
 from mtloop.harness.store.studies import StoredRefill
+from mtloop.studies.server.learning import Lesson
 from mtloop.studies.server.system_process import SystemProcess
 from mtloop.studies.study import Study, stored_answer
 
@@ -48,12 +49,14 @@ class RefillQueue:
         queue_ms = ((began[0] if began else time.perf_counter()) - joined) * 1000
         refill = StoredRefill(**vars(stored_answer(answer)), queue_ms=queue_ms)
         if refill.error is not None:
-            log.warning("A refill failed: %s", refill.error)
+            log.warning("A %s failed: %s", "refill" if request.history else "first response", refill.error)
         return refill
 
 
 @contextmanager
-def queues_for(studies: Sequence[Study], device: str) -> Iterator[dict[int, RefillQueue]]:
+def queues_for(
+    studies: Sequence[Study], device: str, lessons: Mapping[str, Sequence[Lesson]]
+) -> Iterator[dict[int, RefillQueue]]:
     """By arm, for the conditions whose system is asked while people work."""
     loaded: dict[tuple[str, Pair, Numerics], tuple[SystemProcess, RefillQueue]] = {}
     queues = {}
@@ -63,7 +66,7 @@ def queues_for(studies: Sequence[Study], device: str) -> Iterator[dict[int, Refi
                 if not condition.is_live or not condition.system:
                     continue
                 if (key := (condition.system, study.pair, study.design.numerics)) not in loaded:
-                    process = SystemProcess(*key, device, PATIENCE_SECONDS)
+                    process = SystemProcess(*key, device, PATIENCE_SECONDS, lessons)
                     running.callback(process.stop)
                     loaded[key] = process, RefillQueue(process.ask)
                 process, queues[arm.id] = loaded[key]

@@ -8,9 +8,11 @@ from mtloop.harness.core.fields import Json
 from mtloop.harness.core.protocol import Request
 from mtloop.harness.store.runs import Store
 from mtloop.harness.store.studies import StoredRefill, StudyTransaction
+from mtloop.studies.aids import with_aids
 from mtloop.studies.design.participants import hashed
 from mtloop.studies.events.events import Event, RefusalError, from_stored, no_such_link, out_of_step
 from mtloop.studies.events.text_field import text_of, word_rests
+from mtloop.studies.server.learning import Lesson, Opening, lessons_of
 from mtloop.studies.server.session import ParticipantSession
 from mtloop.studies.server.suggestions import SuggestionJob
 from mtloop.studies.study import Study
@@ -29,14 +31,24 @@ class StudyService:
     def __init__(self, store: Store, studies: Sequence[Study]) -> None:
         self._store = store
         self._studies = {study.run.id: study for study in studies}
+        self.lessons: dict[str, Sequence[Lesson]] = {}  # by job: what its system must know before it answers
 
     def check(self, token: str) -> None:
         with StudyTransaction.reading(self._store) as transaction:
             self._session(transaction, token)
 
-    def state(self, token: str) -> Json:
+    def state(self, token: str) -> Json | Opening:
+        """What the page is to show, or else what must be made first."""
         with StudyTransaction.reading(self._store) as transaction:
-            return self._session(transaction, token).view()
+            session = self._session(transaction, token)
+            self._note_lessons(session)
+            return Opening.due_in(session) or session.view()
+
+    def keep_opening(self, token: str, opening: Opening, answer: StoredRefill) -> None:
+        with StudyTransaction.writing(self._store) as transaction:
+            session = self._session(transaction, token).at(opening.step)
+            if not (session.own_first or session.events()):
+                transaction.add_own_first_response(session.person, opening.step, with_aids(answer, opening.aids))
 
     def receive(self, token: str, batch: Sequence[Event]) -> int:
         """Stores the events that are new, and returns the number of the one that must come next."""
@@ -58,6 +70,7 @@ class StudyService:
                 raise RefusalError(422, "A refill needs a blank.")
             request = session.conversation(earlier, {}).request(turn.revision)
             answer = transaction.refill(session.person, number)
+            self._note_lessons(session)
             return RefillJob(session.arm.id, request, text_of(transcript.cells), word_rests(transcript.cells), answer)
 
     def keep_refill(self, token: str, number: int, answer: StoredRefill) -> StoredRefill:
@@ -70,7 +83,12 @@ class StudyService:
 
     def prepare_suggestions(self, token: str) -> SuggestionJob:
         with StudyTransaction.reading(self._store) as transaction:
-            return SuggestionJob.of(self._session(transaction, token))
+            self._note_lessons(session := self._session(transaction, token))
+            return SuggestionJob.of(session)
+
+    def _note_lessons(self, session: ParticipantSession) -> None:
+        if session.job and session.condition.system:
+            self.lessons[session.job] = lessons_of(session, self.lessons.get(session.job, ()))
 
     def _session(self, transaction: StudyTransaction, token: str) -> ParticipantSession:
         person = transaction.participant_with_token(hashed(token))

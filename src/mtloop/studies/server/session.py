@@ -5,15 +5,25 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import chain, islice, pairwise
 
+from mtloop.harness.core.aids import NO_AIDS, Aids
 from mtloop.harness.core.dialogue import Segment
 from mtloop.harness.core.fields import Json
 from mtloop.harness.core.languages import is_right_to_left
 from mtloop.harness.core.loop import Answer, Conversation
-from mtloop.harness.core.protocol import Response, Round, template_for
+from mtloop.harness.core.protocol import Request, Response, Round, template_for
 from mtloop.harness.core.tags import placeholders
 from mtloop.harness.core.template import Template
 from mtloop.harness.store.runs import Arm
-from mtloop.harness.store.studies import Participant, Step, StoredEffort, StoredRefill, StudyTransaction, new_item
+from mtloop.harness.store.studies import (
+    Participant,
+    Step,
+    StoredAnswer,
+    StoredEffort,
+    StoredRefill,
+    StudyTransaction,
+    new_item,
+)
+from mtloop.studies.aids import aids_of, own_details, shown, use_of
 from mtloop.studies.design.design import Condition
 from mtloop.studies.document import OpenDocument
 from mtloop.studies.events.activity import effort_of
@@ -51,15 +61,32 @@ class ParticipantSession:
 
     @property
     def condition(self) -> Condition:
-        return self.study.design.conditions[self._condition_number]
+        return self.study.design.conditions[self.condition_number]
 
     @property
     def arm(self) -> Arm:
-        return self.study.arms[self._condition_number]
+        return self.study.arms[self.condition_number]
 
     @cached_property
     def document(self) -> OpenDocument | None:
         return OpenDocument.at(self.transaction, self.study, self.person, self.step)
+
+    @property
+    def job(self) -> str | None:
+        """The name under which the condition learns from this person. None in practice, and if it does not learn."""
+        learns = self.step and self.step.kind == "segment" and self.condition.learn
+        return f"study-{self.study.run.id}-{self.person.code}-{self.condition_number + 1}" if learns else None
+
+    @cached_property
+    def own_first(self) -> StoredRefill | None:
+        return self.transaction.own_first_response(self.person, self.person.step) if self.job else None
+
+    @cached_property
+    def aids(self) -> Aids:
+        return replace(aids_of(self._stored_first), job=self.job) if self.condition.has_aids else NO_AIDS
+
+    def first_request(self) -> Request:
+        return replace(self.conversation([], {}).request(None), history=())
 
     def at(self, step: int) -> "ParticipantSession":
         """As if the person were there."""
@@ -75,7 +102,7 @@ class ParticipantSession:
     def conversation(self, turns: list[Turn], waits: dict[int, float]) -> Conversation:
         """The first response and `turns`, as the rounds that a simulated editor would have left."""
         name = f"{self.study.run.id}-{self.person.code}-{self._segment.position}"
-        talk = Conversation(name, self._segment, self.study.pair, self.arm.uses, self.study.run.words)
+        talk = Conversation(name, self._segment, self.study.pair, self.arm.uses, self.study.run.words, aids=self.aids)
         talk.record(None, Template(), self._first)
         refills = self.transaction.refills_from(self.person, turns[0].request) if turns else {}
         for turn in turns:
@@ -128,7 +155,7 @@ class ParticipantSession:
         return self.person.step + isinstance(event, Ending)
 
     @property
-    def _condition_number(self) -> int:
+    def condition_number(self) -> int:
         assert self.step and self.step.condition is not None  # noqa: PT018
         return self.step.condition
 
@@ -138,11 +165,19 @@ class ParticipantSession:
         return self.study.segments[self.step.segment]
 
     @cached_property
+    def _stored_first(self) -> StoredAnswer | None:
+        return self.own_first or self.transaction.first_response(self.arm.id, self._segment.position)
+
+    @property
+    def _shows_aids(self) -> bool:
+        return self.condition.has_aids and self.condition.show_aids
+
+    @cached_property
     def _first(self) -> Answer:
         """The first response, which is empty under the tasks scratch and complete."""
-        if (stored := self.transaction.first_response(self.arm.id, self._segment.position)) is None:
+        if (stored := self._stored_first) is None:
             return Answer(Response(""))
-        return Answer(Response(stored.response or "", stored.details or {}, stored.error), stored.ms)
+        return Answer(Response(stored.response or "", own_details(stored), stored.error), stored.ms)
 
     def _makes_text_too_long(self, new: Sequence[Event], step_bytes: int) -> bool:
         """Every participant asks this every second, so the log is played only if two cheaper bounds do not tell."""
@@ -178,7 +213,8 @@ class ParticipantSession:
             "before": before and {"source": before, "text": self._accepted_text(number - 1)},
             "after": after,
             "document": self.document and self.document.view(),
-            "tags": placeholders(self._segment.source) if study.design.tags == "keep" else None,
+            "tags": placeholders(self._segment.source) if study.design.keeps_tags else None,
+            "aids": shown(self.aids) if self._shows_aids else None,
             "instructions": study.design.instructions,
             "events": [event.model_dump() for event in self.events()],
         }
@@ -233,6 +269,10 @@ class ParticipantSession:
             numbers |= asdict(uptake_of(log, transcript.words))
             first, *takes = dialogue.rounds
             dialogue = replace(dialogue, rounds=(replace(first, details={**first.details, **times_of(log)}), *takes))
+        if self._shows_aids:
+            numbers |= use_of(self.aids, log)
+        if self.own_first and self.condition.system:
+            numbers["first_wait_ms"] = self.own_first.queue_ms + (self.own_first.ms or 0)
         if step.block in self.study.design.documents:
             numbers["returns"] = sum(isinstance(event, Accept) for event in log) - 1
         stored = StoredEffort(item=new_item(), position=step.position, block=step.block, numbers=numbers)

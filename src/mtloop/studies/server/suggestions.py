@@ -59,8 +59,7 @@ class SuggestionJob:
             raise RefusalError(422, "There are no suggestions in this part of the study.")
         condition = session.condition
         request = replace(
-            session.conversation([], {}).request(None),
-            history=(),
+            session.first_request(),
             next_words=condition.next_words or NEXT_WORDS,
             alternatives=ALTERNATIVES if condition.alternatives is None else condition.alternatives,
         )

@@ -1,5 +1,6 @@
 // One segment: its context, its clock, and pausing. While paused, none of its text is in the page.
 
+import { Aids } from "./aids.js";
 import { suggester } from "./connection.js";
 import { documentAround } from "./document.js";
 import { button, element, paragraphs, show } from "./dom.js";
@@ -47,12 +48,16 @@ class Segment {
     this.latest = state.events.at(-1)?.ms ?? 0;
     this.offset = this.latest - performance.now();
     this.heading = `${state.kind === "practice" ? "Practice" : "Sentence"} ${state.position} of ${state.positions}`;
+    const record = (kind, data, stamp) => this.#record(kind, data, stamp);
+    this.line = (text, side, attributes) =>
+      element("p", { ...this.#writing(side), ...attributes }, state.tags ? withTagsMarked(text) : text);
+    this.aids = state.aids && new Aids(state.aids, { source: state.source, line: this.line, editor: () => this.editor, record });
     this.editor = new Editor({
       first: state.first,
       writing: this.#writing(1),
       interactive: state.task === "interactive",
       prefixOnly: state.prefix_only,
-      record: (kind, data, stamp) => this.#record(kind, data, stamp),
+      record,
       refill: (request) => log.refill(request),
       suggest: state.task === "complete" && suggester(state.step),
       onPause: () => this.#pause(),
@@ -64,6 +69,7 @@ class Segment {
       onAccept: () => this.#end("left"),
       keepsTags: Boolean(state.tags),
       commands: {
+        ...this.aids?.commands,
         placeTag: state.tags?.length && { run: () => this.#tagBar.placeNext() },
         earlier: state.document && { label: "Previous", run: () => this.#go(state.step - 1) },
         later: state.document && { label: "Next", run: () => this.#go(state.step + 1) },
@@ -139,11 +145,10 @@ class Segment {
   }
 
   #start() {
-    const { before, after, source, tags, document, step } = this.state;
-    const line = (text, side, attributes) =>
-      element("p", { ...this.#writing(side), ...attributes }, tags ? withTagsMarked(text) : text);
+    const [{ before, after, source, document, step }, { line }] = [this.state, this];
     const context = (label, ...lines) => element("section", { class: "context", "aria-label": label }, lines);
-    const card = element("section", { class: "card" }, line(source, 0, { id: "source" }), this.editor.node);
+    const work = element("div", {}, line(source, 0, { id: "source" }), this.editor.node);
+    const card = element("section", { class: "card" }, work, this.aids?.node);
     show(
       this.heading,
       element("p", { class: "task" }, taskOf(this.state)),
