@@ -74,8 +74,8 @@ def test_aids_are_shown_passed_on_and_counted_and_need_their_files_only_at_first
         person.write("Der Köter.")
     assert {(one.terms[0], len(one.matches), one.job) for one in system.requests} == {(Term("dog", "Köter"), 3, None)}
     report = mtloop.report()
-    keys = ("terms_shown", "terms_inserted", "matches_shown", "matches_inserted")
-    assert [[row[key] for key in keys] for row in report.rows] == [[2, 1, 2, 0.5], [None] * 4]
+    keys = ("terms_shown", "terms_inserted", "matches_shown", "matches_inserted", "term_success")
+    assert [[row[key] for key in keys] for row in report.rows] == [[2, 1, 2, 0.5, 0.5], [None] * 5]
     assert "Aids, per segment" in str(report)
     assert [len(offer_of(dialogues[0]).terms) for dialogues in stored_dialogues()] == [2, 0]
     with Store("mtloop.db") as store:
@@ -92,8 +92,11 @@ def test_each_person_has_their_own_additions_to_the_memory(links):
 @pytest.mark.parametrize(
     ("keys", "said"),
     [
-        ({"glossary": "none.csv"}, r"conditions\[1\]: Cannot use the glossary: There is no file"),
-        ({"memory": "empty.tsv"}, r"conditions\[1\]: Cannot use the memory: .*empty.tsv"),
+        ({"glossary": "none.csv"}, r"conditions\[1\]: Cannot use the glossary, as there is no file"),
+        (
+            {"memory": "empty.tsv"},
+            r"conditions\[1\]: Cannot use the memory, as empty.tsv is empty: .* leave out the key memory",
+        ),
         ({"show_aids": False}, r"conditions\[1\]: show_aids = false needs"),
         ({"learn": "yes"}, r"conditions\[1\].learn"),
     ],

@@ -21,7 +21,7 @@ def caret(page):
 
 
 def heading(page, text):
-    expect(page.get_by_role("heading")).to_have_text(text)
+    expect(page.get_by_role("heading", level=1)).to_have_text(text)
 
 
 def says(page, text):
@@ -40,6 +40,6 @@ def start(page, label="Start"):
 
 
 def accept(page):
-    shown = page.get_by_role("heading").inner_text()
+    shown = page.get_by_role("heading", level=1).inner_text()
     page.keyboard.press("Control+Enter")
-    expect(page.get_by_role("heading")).not_to_have_text(shown)
+    expect(page.get_by_role("heading", level=1)).not_to_have_text(shown)

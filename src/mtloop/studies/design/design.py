@@ -81,8 +81,8 @@ class Condition(Checked):
             raise ValueError('this task needs a system, such as "bitiimt", or "draft" for the drafts of the texts')
         if self.task != "complete" and (self.next_words, self.alternatives) != (None, None):
             raise ValueError('next_words and alternatives need task = "complete"')
-        if not self.show_aids and not (self.has_aids and self.system):
-            raise ValueError("show_aids = false needs a system, and a glossary, a memory or learn = true")
+        if not self.show_aids and not self.has_aids:
+            raise ValueError("show_aids = false needs a glossary, a memory or learn = true")
         return self
 
 

@@ -184,7 +184,7 @@ def _misfits(written: Json, read: _Texts) -> Iterator[_Mistake]:
             yield f"{key}.system", str(error)
             continue
         needs_drafts |= uses == "draft"
-        if condition.is_live and uses in ("source", "draft"):
+        if condition.task in ("interactive", "complete") and uses in ("source", "draft"):
             yield f"{key}.system", f"{condition.system} takes no template, so its task can only be post-edit"
     if needs_drafts:
         texts, practice = _sound_entries(written, "texts", TextFiles), _sound_entries(written, "practice", Practice)
