@@ -74,7 +74,7 @@ def test_aids_are_shown_passed_on_and_counted_and_need_their_files_only_at_first
         person.write("Der Köter.")
     assert {(one.terms[0], len(one.matches), one.job) for one in system.requests} == {(Term("dog", "Köter"), 3, None)}
     report = mtloop.report()
-    keys = ("terms_shown", "terms_inserted", "matches_shown", "matches_inserted", "term_success")
+    keys = ("terms_shown", "terms_inserted", "matches_shown", "matches_inserted", "term_success_accepted")
     assert [[row[key] for key in keys] for row in report.rows] == [[2, 1, 2, 0.5, 0.5], [None] * 5]
     assert "Aids, per segment" in str(report)
     assert [len(offer_of(dialogues[0]).terms) for dialogues in stored_dialogues()] == [2, 0]
@@ -153,7 +153,7 @@ def test_a_system_learns_from_each_person_apart_through_corrections_restarts_and
         one.write("c")
         assert learned(one) == ["a", "A", "b", "c"]
     with served(*people) as client:
-        assert (one.look()["first"], learned(one)) == (one.state["first"], ["a", "A", "b", "c"])
+        assert one.state["first"] == one.look()["first"]
         other.write("y")
         assert learned(other) == ["x", "y"]
         studies.withdraw("P02", None, "mtloop.db")

@@ -97,6 +97,26 @@ def test_a_way_that_the_page_does_not_offer_is_refused(links, show, kind, offset
     assert (person.post().status_code, person.look()["step"], person.state["events"]) == (422, step, [])
 
 
+def test_stopping_a_person_keeps_what_they_accepted_and_not_what_they_were_changing(links):
+    person = person_in(links)
+    first_step = person.state["step"]
+    for text in ("Eins.", "Zwei."):
+        person.write(text, ms=700)
+    person.log("start")
+    person.finish("leave", text=FIRST, to=first_step)
+    person.log("start")
+    person.log("edit", at=0, remove=5, text="")
+    person.post().raise_for_status()
+    assert stored_dialogues() == [[]]
+    for _ in range(2):
+        [row] = studies.stop("p01", None, "mtloop.db")["rows"]
+        assert (row["state"], row["segments_done"]) == ("stopped", 2)
+    done = mtloop.frames().dialogues
+    assert (list(done["translation"]), list(done["ms"])) == (["Eins.", "Zwei."], [700, 700])
+    person.log("edit", at=0, remove=0, text="x")
+    assert (person.post().status_code, person.look()["kind"]) == (409, "done")
+
+
 def test_a_document_that_is_too_long_for_one_screen_is_refused():
     with pytest.raises(InputError, match=r"texts\[1\]: a document may show 500 segments, so give a block_size"):
         read_study(study_file([POST_EDIT], segments=501, show="document"))

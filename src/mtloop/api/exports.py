@@ -15,6 +15,7 @@ from mtloop.catalogue import experiment_of
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
 from mtloop.harness.core.languages import Pair
+from mtloop.harness.core.tags import placeholders
 from mtloop.harness.data.export import (
     Bilingual,
     bilingual_for,
@@ -142,6 +143,8 @@ def write_translations(
         with new_file(output) as file:
             file.write(text)
     told = [f"Wrote {len(found):,} translations to {output}."] if output else []
+    if study and study.design.keeps_tags and any(placeholders(one.source) for one in found):
+        told.append("Tags are written as text, such as <1>: only a text that was XLIFF gets its own codes back.")
     if changed := respelled(found, form):
         told.append(
             f"XML forbids some control characters, so they are written as their numbers, such as [U+000B], in "

@@ -13,10 +13,12 @@ from mtloop.harness.measures.costs import load_cost
 from mtloop.harness.reports.comparison import Comparison
 from mtloop.harness.reports.ratings import without_repeats
 from mtloop.harness.store.runs import Run, Store
+from mtloop.harness.store.studies import StudyTransaction
 from mtloop.studies.analysis import exports, questionnaires
 from mtloop.studies.design import participants
 from mtloop.studies.design.creation import create_study
 from mtloop.studies.design.design import site_address
+from mtloop.studies.server.session import ParticipantSession
 from mtloop.studies.study import Study, is_study, study_runs, timed_run
 
 Unit = Literal["segment", "event", "answer", "rating", "distinct rating"]
@@ -60,6 +62,17 @@ def withdraw(participant: str, run: str | None, db: str) -> Json:
     with Store(db) as store:
         study = _unambiguous(store, run)
         return _result(study, [{"participant": participants.withdraw(store, study, participant), "state": "withdrawn"}])
+
+
+def stop(participant: str, run: str | None, db: str) -> Json:
+    with Store(db) as store:
+        study = _unambiguous(store, run)
+        with StudyTransaction.writing(store) as transaction:
+            person = participants.enrolled(transaction, study, participant)
+            ParticipantSession(transaction, study, person).stop()
+        return _result(
+            study, [row for row in participants.whereabouts(store, study) if row["participant"] == person.code]
+        )
 
 
 def status(run: str | None, db: str) -> Json:

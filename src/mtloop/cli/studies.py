@@ -137,6 +137,20 @@ def reissue(
 
 
 @app.command(cls=Command)
+def stop(
+    participant: Participant, run: OnlyRun = None, db: options.Database = "mtloop.db", json: options.Json = False
+) -> None:
+    """End the study for one person, for good. What they have accepted counts, also in an unfinished document."""
+    from mtloop.api import studies
+
+    result = studies.stop(participant, run, db)
+    if json:
+        print_json(result)
+        return
+    print_tables([participants_table(_title(result), result["rows"])])
+
+
+@app.command(cls=Command)
 def withdraw(
     participant: Participant, run: OnlyRun = None, db: options.Database = "mtloop.db", json: options.Json = False
 ) -> None:
@@ -149,6 +163,8 @@ def withdraw(
     else:
         print_notes(f"Erased {result['rows'][0]['participant']} from study {result['run']}.")
     say("Exports and backups are not touched. `mtloop study add` fills the place.")
+    if any(condition.get("learn") for condition in result["settings"]["conditions"]):
+        say("A running system still has what it learned from them, and uses it for nobody: restart `study serve`.")
 
 
 @app.command(cls=Command)

@@ -22,7 +22,13 @@ def _terms_in_accepted(work: Work) -> Values:
     return share_of(np.array(counts, float).reshape(-1, 2))
 
 
-TERMS_USED = replace(TERM_SUCCESS, label="Term success", values=of_work(_terms_in_accepted), per_segment=None)
+TERMS_USED = replace(
+    TERM_SUCCESS,
+    key="term_success_accepted",
+    label="Term success",
+    values=of_work(_terms_in_accepted),
+    per_segment=None,
+)
 TERMS_SHOWN = logged("terms_shown", "Terms", 2)
 TERMS_INSERTED = logged("terms_inserted", "inserted", 2)
 MATCHES_SHOWN = logged("matches_shown", "Matches", 2)
@@ -58,6 +64,6 @@ def aids_notes(rows: Sequence[StudyRow]) -> Iterator[str]:
     if any(row.value(TERMS_USED.key) is not None for row in rows):
         yield "Term success is the share of the source's terms whose translation is in the accepted text."
     if any(row.value(FIRST_WAIT.key) is not None for row in rows):
-        yield "First response ms is the wait before a segment, while the system learns and answers. It is in no time."
+        yield "First response ms is the wait before a segment, as the system learns and answers. It is not in Words/h."
     if any(row.value(RETURNS.key) is not None for row in rows):
         yield "Returns counts how often an accepted segment was opened again. That work is in the segment's figures."

@@ -51,7 +51,7 @@ def reissue(store: Store, study: Study, code: str) -> Tokens:
     """The old link stops working. The person goes on where they were."""
     token = _new_token()
     with StudyTransaction.writing(store) as transaction:
-        person = _enrolled(transaction, study, code)
+        person = enrolled(transaction, study, code)
         transaction.replace_token(person, hashed(token))
     return {person.code: token}
 
@@ -59,7 +59,7 @@ def reissue(store: Store, study: Study, code: str) -> Tokens:
 def withdraw(store: Store, study: Study, code: str) -> str:
     """Erases all that the person did. Returns their code as it is stored."""
     with StudyTransaction.writing(store) as transaction:
-        person = _enrolled(transaction, study, code)
+        person = enrolled(transaction, study, code)
         transaction.erase(person)
     store.database.purge()
     return person.code
@@ -96,7 +96,7 @@ def _new_token() -> str:
     return secrets.token_hex(16)  # letters and digits survive mail programs and double clicks
 
 
-def _enrolled(transaction: StudyTransaction, study: Study, code: str) -> Participant:
+def enrolled(transaction: StudyTransaction, study: Study, code: str) -> Participant:
     person = transaction.participant_with_code(study.run.id, code.strip().upper())
     if person is None or person.slot is None:
         raise InputError(f"Study {study.run.id} has no participant {code}: `mtloop study status` lists them.")
@@ -105,21 +105,22 @@ def _enrolled(transaction: StudyTransaction, study: Study, code: str) -> Partici
 
 def _status(study: Study, progress: Progress, document: OpenDocument | None) -> Json:
     person, step = progress.participant, progress.step
+    segments = sum(map(len, study.design.blocks))
     return {
         "participant": person.code,
-        "state": _state(progress),
+        "state": _state(progress, segments),
         "condition": study.condition_name(step.condition) if step else None,
         "segments_done": progress.segments_done + (document.accepted if document else 0),
-        "segments": 0 if person.slot is None else sum(map(len, study.design.blocks)),
+        "segments": 0 if person.slot is None else segments,
         "last_seen": person.last_seen and f"{person.last_seen:%Y-%m-%dT%H:%M:%SZ}",
     }
 
 
-def _state(progress: Progress) -> str:
+def _state(progress: Progress, segments: int) -> str:
     if progress.participant.slot is None:
         return "withdrawn"
     if progress.step is None:
-        return "finished"
+        return "finished" if progress.segments_done == segments else "stopped"
     if (kind := progress.step.kind) in QUESTIONNAIRES:
         return "questionnaire"
     return {"consent": "not started", "segment": "translating"}.get(kind, kind)

@@ -147,6 +147,12 @@ class ParticipantSession:
             size = _size(self.at(following).events()) if self.document else 0
         self.transaction.move_on(person, step=following, next_event=last.number + 1, step_bytes=size)
 
+    def stop(self) -> None:
+        """Ends the study for someone who will not go on. What they have accepted counts."""
+        if self.document:
+            self._store_document(self.document)
+        self.transaction.move_on(self.person, step=self.person.steps, next_event=self.person.next_event, step_bytes=0)
+
     def _step_after(self, event: Event) -> int:
         if isinstance(event, Accept | Leave) and self.document:
             return self.document.step_after(event)
@@ -254,8 +260,14 @@ class ParticipantSession:
         if not self.document:
             self._store_dialogue(log, transcript)
         elif following not in self.document.steps:  # a stored dialogue never changes, and until now these could
-            for session in map(self.at, self.document.steps):
-                session._store_dialogue(log := session.events(), session.transcript(log))
+            self._store_document(self.document)
+
+    def _store_document(self, document: OpenDocument) -> None:
+        """Each segment as it stood when it was last accepted, if it was."""
+        for session in map(self.at, document.steps):
+            log = session.events()
+            if ends := [place + 1 for place, event in enumerate(log) if isinstance(event, Accept)]:
+                session._store_dialogue(log := log[: ends[-1]], session.transcript(log))
 
     def _store_dialogue(self, log: list[Event], transcript: Transcript) -> None:
         step, effort, closing = self.step, effort_of(log), transcript.revision
