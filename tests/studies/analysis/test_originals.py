@@ -61,8 +61,9 @@ def name(element):
 
 
 def codes(side):
+    """A marked term keeps the id that it had in the old target, since a glossary may point at that."""
     found = (one for one in side.iter() if name(one) in CODES and one.get("mtype") != "seg")
-    return Counter((name(one), one.get("id") or one.get("startRef")) for one in found)
+    return Counter((name(one), "term" if one.get("type") == "term" else one.get("id")) for one in found)
 
 
 def ids(root):

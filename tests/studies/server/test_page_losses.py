@@ -327,7 +327,7 @@ def visits(person):
 
 @pytest.mark.parametrize(
     ("condition", "plays", "show"),
-    [(POST_EDIT, PLAYS, "segment"), (COMPLETE, -(-PLAYS // 3), "segment"), (POST_EDIT, -(-PLAYS // 2), "document")],
+    [(POST_EDIT, PLAYS, "segment"), (COMPLETE, -(-PLAYS // 3), "segment"), (POST_EDIT, -(-PLAYS // 3), "document")],
     ids=["post-edit", "complete", "document"],
 )
 def test_every_word_that_a_page_took_is_stored_or_offered_back(
@@ -348,13 +348,15 @@ def test_every_word_that_a_page_took_is_stored_or_offered_back(
     quick_and_slow, losses = [browsers(second_ms=30), browsers(second_ms=300)], {}
     taken = set()
     for seed, link in enumerate(people):
-        Script(link).to_editor()
+        (person := Script(link)).to_editor()
+        for _ in range(2 * in_document):
+            person.write(FIRST)
         play = Play(quick_and_slow, link, study_server, seed, suggests, in_document)
         while (
             len(play.story) < 25
             or len(play.taken) < 6
             or (suggests and set(play.taken).isdisjoint(suggested))
-            or (in_document and visits(seed) < 2)
+            or (in_document and visits(seed) < 3)
         ):
             play.step()
             assert len(play.story) < 300, "The pages take no typing."
