@@ -6,11 +6,12 @@ could go on with the letters, a short branch spells the word out. Paths and bran
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from random import Random
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from mtloop.harness.core.template import Kept
@@ -18,14 +19,16 @@ from mtloop.harness.core.words import RAW, ends_in_run
 from mtloop.systems.model.vocabulary import Vocabulary
 from mtloop.systems.search.next_words import Spellings, Tokens, spellings_of
 from mtloop.systems.search.rule import Allowed
-from mtloop.systems.search.stepper import Stepper, best_of
+from mtloop.systems.search.stepper import Stepper
 
-PATHS, BRANCHES = 6, 6
+PATHS, BRANCHES = 5, 4
 SHARPNESS = 1.4  # the power of a path's probabilities: a small model's own samples soon stop making sense
 _CHOICES = 4  # tokens, for each path or branch
 _LONGEST_WORD = 10  # tokens
 _OTHER_CASE = 0.05  # what a word counts for if its first letter has the other case
-_NEGLIGIBLE = 1e-3  # of the most that was found for one word
+_NEGLIGIBLE = 0.01  # of all paths, and of the most that was found for one word
+
+Scores = NDArray[np.float32]  # in NumPy, as torch's small operations would take as long as the decoder
 
 
 class Sighting(NamedTuple):
@@ -50,42 +53,33 @@ class _Branch(NamedTuple):
     row: int
 
 
-Row = TypeVar("Row", _Path, _Branch)
-
-
-@dataclass(frozen=True)
-class Places:
-    """An output is fills, each ended by its closer. The word is looked for in the last."""
-
-    closers: Sequence[int]
-    limit: int  # of tokens
-    opens_fill: bool = False  # the word is that fill's first
-
-
 class WordSearch:
     def __init__(self, vocabulary: Vocabulary, masks: Tensor, letters: str, is_wanted: Callable[[str], bool]) -> None:
         """Words that are not wanted are found too, but do not end the search for others."""
         self.vocabulary, self.letters, self.is_wanted = vocabulary, letters, is_wanted
-        self.text = masks[Allowed.TEXT]
-        self.continuing = self.text.masked_fill(masks[Allowed.NEW_WORD] == 0, -torch.inf)
+        self.device, self.text = masks.device, masks[Allowed.TEXT].cpu().numpy()
+        self.any_text = np.flatnonzero(self.text == 0)
+        self.continuing = np.flatnonzero((self.text == 0) & (masks[Allowed.NEW_WORD].cpu().numpy() != 0))
         cases = {letters[0].swapcase() + letters[1:]: _OTHER_CASE, letters: 1.0}
         self.openings = {
             glued: [(spellings_of(vocabulary, Kept(case, True), glued), share) for case, share in cases.items()]
             for glued in (False, True)
         }
         self.spelled = {token for each in self.openings.values() for one, _ in each for token in one.tokens}
-        self._following: dict[tuple[Spellings, Tokens], Tensor] = {}
+        self._following: dict[tuple[Spellings, Tokens], NDArray[np.intp]] = {}
 
     @torch.inference_mode()
-    def sightings(self, stepper: Stepper, places: Places) -> list[Sighting]:
+    def sightings(self, stepper: Stepper, closers: Sequence[int], limit: int) -> list[Sighting]:
+        """The output is fills, each ended by its closer, of `limit` tokens in all. The word is in the last."""
         paths, branches, found = [_Path(1.0)], list[_Branch](), list[Sighting]()
         chance, most = Random(0), 0.0
         while rows := [*paths, *branches]:
             last = [one.tokens[-1] if one.tokens else self.vocabulary.start for one in rows]
-            scores = stepper.step(self._tensor([last]), self._tensor([[one.row for one in rows]]))[0]
+            tokens, parents = torch.tensor([[last], [[one.row for one in rows]]], device=self.device)
+            scores = stepper.step(tokens, parents)[0].float().cpu().numpy()
             further: list[_Branch] = []
             for row, path in enumerate(paths):
-                if _may_hold_word(path, places):
+                if path.fill == len(closers) - 1:
                     further += self._branched(path, scores[row], row)
             for row, branch in enumerate(branches, len(paths)):
                 ending, going_on = self._spelled_on(branch, scores[row], row)
@@ -93,26 +87,21 @@ class WordSearch:
                 if ending > 0:
                     found.append(Sighting(self._word(branch), ending, branch.tokens[: branch.start]))
                     most = max(most, ending * self.is_wanted(found[-1].word))
-            paths = _resampled(list(self._extended(paths, scores, places)), PATHS, chance)
+            going = (self._extended(one, scores[row], row, closers) for row, one in enumerate(paths))
+            paths = _resampled([one for each in going for one in each if len(one.tokens) < limit], PATHS, chance)
             branches = [one for one in _merged(further)[:BRANCHES] if one.mass > most * _NEGLIGIBLE]
         return found
 
-    def _extended(self, paths: Sequence[_Path], scores: Tensor, places: Places) -> Iterator[_Path]:
-        if not paths:
-            return
-        best, tokens = (part.tolist() for part in best_of(scores[: len(paths)] + self.text, _CHOICES))
-        for row, path in enumerate(paths):
-            closer, is_last = places.closers[path.fill], path.fill == len(places.closers) - 1
-            if len(path.tokens) >= places.limit or (is_last and places.opens_fill):
-                continue
-            choices = dict(zip(tokens[row], best[row], strict=True)) | {closer: scores[row, closer].item()}
-            shares = {token: math.exp(SHARPNESS * score) for token, score in choices.items()}
-            total = sum(shares.values())
-            for token, share in shares.items():
-                if share > 0 and not (is_last and token == closer):
-                    yield _Path(path.mass * share / total, (*path.tokens, token), path.fill + (token == closer), row)
+    def _extended(self, path: _Path, scores: Scores, row: int, closers: Sequence[int]) -> Iterator[_Path]:
+        closer = closers[path.fill]
+        choices = dict(_best(scores + self.text)) | {closer: scores.item(closer)}
+        shares = {token: math.exp(SHARPNESS * score) for token, score in choices.items()}
+        total = sum(shares.values())
+        for token, share in shares.items():
+            if share > 0 and (fill := path.fill + (token == closer)) < len(closers):
+                yield _Path(path.mass * share / total, (*path.tokens, token), fill, row)
 
-    def _branched(self, path: _Path, scores: Tensor, row: int) -> Iterator[_Branch]:
+    def _branched(self, path: _Path, scores: Scores, row: int) -> Iterator[_Branch]:
         """A word is written against an opening quote or bracket, and against nothing else."""
         before = self.vocabulary.text(path.tokens[-1]) if path.tokens else ""
         may_glue = before[-1:] in tuple('([„“"«»‚/') if before else self.vocabulary.starts_glued
@@ -121,21 +110,20 @@ class WordSearch:
                 stem = _Branch(path.mass * share, path.tokens, len(path.tokens), spellings, None, row)
                 yield from self._spelled_on(stem, scores, row)[1]
 
-    def _spelled_on(self, branch: _Branch, scores: Tensor, row: int) -> tuple[float, list[_Branch]]:
+    def _spelled_on(self, branch: _Branch, scores: Scores, row: int) -> tuple[float, list[_Branch]]:
         """The mass of the word if it ends here, and the ways for it to go on."""
         own = branch.tokens[branch.start :]
         if branch.spelled is None:
             key = branch.spellings, own
             if key not in self._following:
-                self._following[key] = self._tensor(branch.spellings.following[own])
-            best, places = scores[self._following[key]].topk(min(_CHOICES, len(self._following[key])))
-            ending, tokens = 0.0, self._following[key][places]
+                self._following[key] = np.array(branch.spellings.following[own])
+            ending, tokens = 0.0, self._following[key]
         else:
-            scores = scores + (self.text if own[-1] in self.vocabulary.unfinished else self.continuing)
-            best, tokens = best_of(scores, _CHOICES)
-            ending = max(1 - scores.exp().sum().item(), 0.0)
+            tokens = self.any_text if own[-1] in self.vocabulary.unfinished else self.continuing
+            ending = max(1 - float(np.exp(scores[tokens]).sum()), 0.0)
         going_on = []
-        for score, token in zip(best.tolist(), tokens.tolist(), strict=True):
+        for place, score in _best(scores[tokens]):
+            token = tokens.item(place)
             is_spelled = branch.spelled is None and (*own, token) in branch.spellings.extras
             spelled = len(branch.tokens) + 1 if is_spelled else branch.spelled
             mass = branch.mass * math.exp(score)
@@ -148,12 +136,15 @@ class WordSearch:
         whole = RAW.split(self.letters + rest)[0] if ends_in_run(self.letters) else self.letters
         return max(whole, self.letters, key=len)
 
-    def _tensor(self, numbers: Sequence[object]) -> Tensor:
-        return torch.tensor(numbers, dtype=torch.long, device=self.text.device)
 
-
-def _may_hold_word(path: _Path, places: Places) -> bool:
-    return path.fill == len(places.closers) - 1
+def _best(scores: Scores) -> Iterator[tuple[int, float]]:
+    """The best places, with their scores, which it overwrites."""
+    for _ in range(_CHOICES):
+        place = int(scores.argmax())
+        if not scores[place] > -np.inf:
+            return
+        yield place, scores.item(place)
+        scores[place] = -np.inf
 
 
 def _merged(branches: Sequence[_Branch]) -> list[_Branch]:
