@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from mtloop.api.checks import check_effort
     from mtloop.api.editors import check_editors, fit_editor
     from mtloop.api.effort import fit_effort
-    from mtloop.api.experiments import bench, constraints, replay, run, simulate
+    from mtloop.api.experiments import bench, complete, constraints, replay, run, simulate
     from mtloop.api.exports import export
     from mtloop.api.imports import import_imtlab, import_scores, import_timed
     from mtloop.api.plans import plan_study
@@ -45,6 +45,7 @@ __all__ = [
     "check_editors",
     "check_effort",
     "compare",
+    "complete",
     "constraints",
     "export",
     "fit_editor",
@@ -70,7 +71,7 @@ _HOMES = {
     "api.checks": ("check_effort",),
     "api.editors": ("check_editors", "fit_editor"),
     "api.effort": ("fit_effort",),
-    "api.experiments": ("bench", "constraints", "replay", "run", "simulate"),
+    "api.experiments": ("bench", "complete", "constraints", "replay", "run", "simulate"),
     "api.exports": ("export",),
     "api.imports": ("import_imtlab", "import_scores", "import_timed"),
     "api.plans": ("plan_study",),

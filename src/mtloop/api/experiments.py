@@ -21,6 +21,7 @@ from mtloop.harness.editors.editor import Editor
 from mtloop.harness.experiments import experiment_files
 from mtloop.harness.experiments.automatic import ROLES
 from mtloop.harness.experiments.benchmark import PEERS, benchmark_report, run_benchmark
+from mtloop.harness.experiments.complete import Complete
 from mtloop.harness.experiments.constraints import Constraints
 from mtloop.harness.experiments.plan import NOT_SHARED, no_such_setting, plan
 from mtloop.harness.experiments.replay import Replay
@@ -181,6 +182,41 @@ def constraints(
     The arguments are those of `simulate`. There is no editor to choose, and no draft.
     """
     return plan(Constraints(), **locals()).carry_out()
+
+
+@checked_keywords(_refusal_for("complete"))
+def complete(
+    systems: Systems,
+    source: Text | None = None,
+    reference: References | None = None,
+    *,
+    data: Data | None = None,
+    columns: Columns | None = None,
+    glossary: Entries | None = None,
+    memory: Entries | None = None,
+    context: int = 0,
+    learn: bool = False,
+    pair: str = "en-de",
+    tokenized: bool = False,
+    tags: Tags = "drop",
+    encoding: str = "utf-8",
+    limit: int | None = None,
+    seed: int = 0,
+    batch: int = 1,
+    device: str = "auto",
+    workers: int | None = None,
+    ray: str | None = None,
+    precision: Precision = "fp32",
+    shortlist: str | None = None,
+    baseline: str | None = None,
+    db: Location = DEFAULT_DATABASE,
+    resume: bool = False,
+) -> Report:
+    """Predict half-typed words of the reference in four kinds of context, and each next word.
+
+    The arguments are those of `simulate`. There is no editor to choose, and no cost or score.
+    """
+    return plan(Complete(), **locals()).carry_out()
 
 
 @checked_keywords(_refusal_for("replay"))

@@ -32,6 +32,7 @@ for command in (
     experiments.constraints,
     experiments.simulate,
     experiments.replay,
+    experiments.complete,
     systems.translate,
     experiments.run,
     systems.serve,

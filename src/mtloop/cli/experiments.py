@@ -2,9 +2,10 @@
 
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import redirect_stdout
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -52,10 +53,10 @@ def _shared(
     """Declares the options of every experiment."""
 
 
-def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
+def with_shared_options(command: Callable[..., None], without: Collection[str] = ()) -> Callable[..., None]:
     """Typer reads options from a signature, so `**shared` is spelled out there, less those that it declares."""
     *own, _ = inspect.signature(command).parameters.values()
-    shared = list(inspect.signature(_shared).parameters.values())
+    shared = [one for one in inspect.signature(_shared).parameters.values() if one.name not in without]
     listed = {one.name: one for one in (*shared[:3], *own, *shared[3:])} | {one.name: one for one in own}
     command.__signature__ = inspect.Signature(list(listed.values()))  # type: ignore[attr-defined]
     command.__annotations__ = _shared.__annotations__ | command.__annotations__
@@ -106,12 +107,18 @@ def replay(
     carry_out(mtloop.replay, draft=draft, keep=keep, **shared)
 
 
+@partial(with_shared_options, without=("cost", "effort", "latency", "metrics", "ter", "ignore_case"))
+def complete(**shared: Any) -> None:
+    """Predict half-typed words, and each next word."""
+    carry_out(mtloop.complete, **shared)
+
+
 def carry_out(
-    experiment: Callable[..., "mtloop.Report"], json: bool, metrics: list[str] | None, **settings: Any
+    experiment: Callable[..., "mtloop.Report"], json: bool, metrics: list[str] | None = None, **settings: Any
 ) -> None:
     try:
         with redirect_stdout(sys.stderr):  # a system or an editor may print
-            report = experiment(metrics=metrics or (), **settings)
+            report = experiment(**settings, **({"metrics": metrics} if metrics else {}))
         print_report(report, json)
     except KeyboardInterrupt:
         say("Interrupted. Finished dialogues are stored: repeat the command with --resume to go on.")

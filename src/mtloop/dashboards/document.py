@@ -9,7 +9,7 @@ from typing import Literal
 
 from mtloop.catalogue import experiment_of
 from mtloop.dashboards import markup
-from mtloop.dashboards.charts.figures import effort_charts, figure_chart, latency_charts, study_charts
+from mtloop.dashboards.charts.figures import effort_charts, figure_chart, latency_charts, saving_charts, study_charts
 from mtloop.dashboards.charts.jobs import job_charts
 from mtloop.dashboards.charts.palette import Palette
 from mtloop.dashboards.charts.vega import FORMATS, Chart, drawn
@@ -74,6 +74,7 @@ def _charts_of(comparison: Comparison, report: Report, measure: Metric | None, g
     charts += job_charts(report, palette)
     if experiment.why_no_curves or comparison.pools:  # curves are of the stored conditions
         return charts
+    charts += saving_charts(report, palette)
     curves = curves_of(experiment, comparison, report)
     charts += effort_charts(curves, experiment, cost_metric(comparison.settings), palette)
     if len(comparison.runs) == 1:

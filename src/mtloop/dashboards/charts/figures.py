@@ -23,6 +23,7 @@ from mtloop.harness.reports.experiment import Experiment
 from mtloop.harness.reports.latency import Latency, PastWaits, Waits
 from mtloop.harness.reports.metrics import BLEU, Metric
 from mtloop.harness.reports.report import Report, Results, Row
+from mtloop.harness.reports.savings import KEYS_SAVED, TIME_SAVED, saving_lines
 from mtloop.studies.analysis.rows import StudyRow
 from mtloop.studies.analysis.tables import person_records
 
@@ -61,6 +62,8 @@ def effort_charts(curves: Curves, experiment: Experiment[Any], cost: Metric, pal
     marked = mark_at(plain.cost, "plain post-editing", cost.axis) if plain else []
     spec = layered([*intervals(totals, cost.axis, palette, zero=True), *marked], _labels(totals))
     yield Chart("total-cost", "Cost up to the finished text", spec)
+    if curves.of_suggestions:
+        return
     bleu = quantity("bleu", BLEU.axis, zero=False)
     if scored := [point for point in points if point["bleu"] is not None]:
         spent = quantity("cost", f"{experiment.spent_axis.format(cost.title)} ({cost.unit})")
@@ -94,6 +97,21 @@ def _by_hand(curves: Curves, x: Spec, y: Spec, palette: Palette) -> list[Spec]:
         {"data": {"values": values}, "mark": mark, "encoding": {"x": x, "y": y}}
         for values, mark in ((path, line), (path[1:], words))
     ]
+
+
+def saving_charts(report: Report, palette: Palette) -> Iterator[Chart]:
+    """Only a run whose editor typed with suggestions has any."""
+    each = [line for its_lines in saving_lines(Results(report, Row)) for line in its_lines]
+    x = quantity("ms", "Latency of a suggestion (ms)")
+    for name, key, title in (
+        (("keys", KEYS_SAVED.key, "Keys"), ("time", TIME_SAVED.key, "Forecast time")) if each else ()
+    ):
+        marks = [
+            {"label": label, "ms": 1000 * saving["latency"], "saved": 100 * dict[str, Any](saving)[key]}
+            for label, saving in each
+        ]
+        y = quantity("saved", f"{title} saved, against typing unaided (%)")
+        yield Chart(f"{name}-saved-by-latency", f"{title} saved, by latency", layered(lines(marks, x, y, palette)))
 
 
 def latency_charts(latency: Latency, experiment: Experiment[Any], palette: Palette) -> Iterator[Chart]:

@@ -2,12 +2,13 @@
 
 import streamlit as st
 
-from mtloop.dashboards.charts.figures import effort_charts
+from mtloop.dashboards.charts.figures import effort_charts, saving_charts
 from mtloop.dashboards.elements import draw_chart, draw_charts, draw_tables, note, say
 from mtloop.dashboards.selection import Selection, select
 from mtloop.harness.reports.curves import Curves, Total, curves_of
 from mtloop.harness.reports.forecasts import forecast_notes
 from mtloop.harness.reports.metrics import Metric, cost_metric
+from mtloop.harness.reports.savings import typing_notes
 from mtloop.harness.reports.tables import Column, Table, count, number, text
 from mtloop.harness.store.runs import Store
 
@@ -32,7 +33,10 @@ def show(store: Store) -> None:
         draw_chart(total)
     with right:
         draw_tables(_totals(curves, cost))
-    if any(point.bleu is not None or point.response_ms for point in curves.points):
+    if typing := selection.comparison.typing:
+        draw_charts(list(saving_charts(stored.report, selection.palette)))
+        note(*typing_notes(experiment.results(stored.report), typing))
+    elif any(point.bleu is not None or point.response_ms for point in curves.points):
         draw_tables(_by_step(curves, experiment.step))
     draw_charts(charts if len({point.step for point in curves.points}) > 1 else [])
     note(

@@ -52,6 +52,13 @@ class _EditorAtWork(Protocol):
     @property
     def words(self) -> WordRule: ...
 
+    @property
+    def asks_any_system(self) -> bool:
+        """They ask only for next words, which `ask` gets from a system whatever it uses."""
+
+    def next_words(self, rounds: Sequence[Round]) -> int | None:
+        """How many the next request asks for, if not a whole text."""
+
     def open(self) -> Revision | None:
         """What they do before the first response, if anything."""
 
@@ -83,7 +90,7 @@ def converse(
     waiting = [(talk, editor, editor.open() if talk.takes_templates else None) for talk, editor in talks]
     closed = {}
     while waiting:
-        requests = [talk.request(revision) for talk, _, revision in waiting]
+        requests = [talk.request(revision, editor.next_words(talk.rounds)) for talk, editor, revision in waiting]
         answers = map(scorable, ask(system, requests, tokenized))
         asked, waiting = zip(waiting, requests, answers, strict=True), []
         for (talk, editor, revision), request, answer in asked:
@@ -113,7 +120,7 @@ class Conversation:
     def takes_templates(self) -> bool:
         return self.uses in ("prefix", "template") and bool(self.segment.source)
 
-    def request(self, revision: Revision | None) -> Request:
+    def request(self, revision: Revision | None, next_words: int | None = None) -> Request:
         return Request(
             source=self.segment.source,
             pair=self.pair,
@@ -122,6 +129,7 @@ class Conversation:
             history=tuple(self.rounds),
             segment=str(self.segment.position),
             dialogue=self.name,
+            next_words=next_words,
             document=self.segment.document,
             **vars(self.aids),
             tags=placeholders(self.segment.source) if self.words is TAGGED else (),
@@ -214,6 +222,8 @@ def failure(error: Exception) -> Response:
 
 def _sent(uses: Uses, editor: _EditorAtWork) -> Uses:
     """An editor of the prefix protocol has not read the text to the right, so no system is held to it."""
+    if editor.asks_any_system:
+        return "template"
     return "prefix" if uses == "template" and editor.prefix_only else uses
 
 

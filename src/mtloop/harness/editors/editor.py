@@ -7,6 +7,7 @@ from random import Random
 from typing import Any, Protocol
 
 from mtloop.harness.core.alignment import common_words, revise_towards
+from mtloop.harness.core.completion import MAX_NEXT_WORDS
 from mtloop.harness.core.dialogue import Segment
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.protocol import Round, Uses
@@ -118,6 +119,7 @@ class EditorSpec:
         traits = {
             "prefix_only": bool(getattr(self.editor, "prefix_only", False)),
             "figures": list(getattr(self.editor, "figures", ())),
+            "typing": self.editor.typing_settings if hasattr(self.editor, "typing_settings") else None,
         }
         own = {str(key): str(value) for key, value in getattr(self.editor, "provenance", {}).items()}
         return self.origin | own | {key: value for key, value in traits.items() if value}
@@ -144,6 +146,16 @@ class EditorAtWork:
     @property
     def prefix_only(self) -> bool:
         return bool(getattr(self.editor, "prefix_only", False))
+
+    @property
+    def asks_any_system(self) -> bool:
+        return bool(getattr(self.editor, "asks_any_system", False))
+
+    def next_words(self, rounds: Sequence[Round]) -> int | None:
+        count = self._call("next_words", self._turn(rounds)) if hasattr(self.editor, "next_words") else None
+        if count is not None and not (isinstance(count, int) and 0 < count <= MAX_NEXT_WORDS):
+            raise self._refusal(f"asks for {count!r:.40} next words", f"return 1 to {MAX_NEXT_WORDS}, or None")
+        return count
 
     def open(self) -> Revision | None:
         if not hasattr(self.editor, "opening_revision"):
@@ -192,12 +204,12 @@ class EditorAtWork:
             return getattr(self.editor, method)(turn)
 
     def _checked(self, revision: object, *texts: str) -> Revision:
-        """It must revise one of `texts`."""
+        """It must revise one of `texts`, unless the editor asks for suggestions, which are not in their text."""
         if not isinstance(revision, Revision):
             raise self._refusal(f"returns {revision!r:.40}", "return a Revision, such as turn.finish()")
         if unsound := [span for span in revision.spans if not _is_sound(span)]:
             raise self._refusal(f"makes {unsound[0]!r:.120}", "give each span the old and new text that its op implies")
-        if "".join(span.old or "" for span in revision.spans) not in texts:
+        if not hasattr(self.editor, "next_words") and "".join(span.old or "" for span in revision.spans) not in texts:
             raise self._refusal("revises another text than the response", "let the spans' old texts make up turn.text")
         if not revision.template.blanks and revision.text != self.segment.reference.strip():
             raise self._refusal("ends with another text than the reference", "leave a blank, or use turn.finish()")

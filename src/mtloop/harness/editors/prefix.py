@@ -1,14 +1,21 @@
-"""The prefix protocol (Barrachina et al. 2009), by the word and by the character.
+"""The prefix protocol (Barrachina et al. 2009), by the word, by the character, and with suggestions of a few words.
 
 The text right of the cursor is recorded as kept, as the editor never touches it, and no system is sent it.
 A blank that covered it would charge for its deletion in every round.
 """
 
+from dataclasses import replace
 from itertools import takewhile
+from typing import Annotated, Any
 
+from pydantic import Field
+
+from mtloop.harness.core.completion import MAX_NEXT_WORDS
 from mtloop.harness.core.revision import Revision, Span
 from mtloop.harness.core.tags import placeholder_spans
+from mtloop.harness.core.words import ends_in_run
 from mtloop.harness.editors.editor import Turn
+from mtloop.harness.measures.keystrokes import Typing, step
 
 _BREACHES = 3  # in a row, after which the editor stops asking
 
@@ -60,6 +67,56 @@ class Typist(LeftToRight):
 
     def _is_open(self, turn: Turn, prefix: str) -> bool:
         return turn.words.may_grow(prefix)
+
+
+class Completer:
+    """Types from left to right at a given speed, and takes the right words of each suggestion that comes in time."""
+
+    rounds = "all"
+    prefix_only = True
+
+    def __init__(
+        self,
+        speed: Annotated[float, Field(gt=0, le=100)] = 5,
+        spread: Annotated[float, Field(ge=0, le=3)] = 0.5,
+        words: Annotated[int, Field(ge=1, le=MAX_NEXT_WORDS)] = 3,
+        latency: Annotated[float, Field(ge=0, le=3600)] | None = None,
+    ) -> None:
+        self.typing_settings: dict[str, Any] = {"speed": speed, "spread": spread, "words": words, "latency": latency}
+
+    def next_words(self, turn: Turn) -> int | None:
+        """The first response is a whole translation, so that typing can be set against post-editing it."""
+        return self.typing_settings["words"] if turn.history else None
+
+    def opening_revision(self, turn: Turn) -> Revision:
+        return Revision([Span("blank")])
+
+    def revise(self, turn: Turn) -> Revision:
+        held, typed, rest = self._step(turn)
+        spans = [Span("keep", held, held), Span("insert", "", typed)]
+        if not rest:
+            return Revision(spans)
+        # What was taken may end in a word that goes on, too.
+        *before, last = (span for span in spans if span.new)
+        return Revision([*before, replace(last, open=ends_in_run(held + typed)), Span("blank")])
+
+    def finish(self, turn: Turn) -> Revision:
+        if turn.history[0].revision is None:  # the system suggests nothing
+            return turn.finish()
+        held, typed, rest = self._step(turn)
+        return Revision([Span("keep", held, held), Span("insert", "", typed + rest)])
+
+    def _step(self, turn: Turn) -> tuple[str, str, str]:
+        """The text with what is taken, what is typed after it, and what is still to come."""
+        typing, past, reference = (
+            Typing(**self.typing_settings, seed=turn.seed),
+            turn.history[-1],
+            turn.reference.strip(),
+        )
+        place, shown = typing.offered(reference, past)
+        taken = step(reference, place, "" if typing.is_late(reference, place, past.ms) else shown, turn.words)
+        held = reference[:place] + taken.taken
+        return held, taken.typed, reference[len(held) + len(taken.typed) :]
 
 
 def _shared(text: str, reference: str) -> int:

@@ -14,6 +14,7 @@ from mtloop.harness.core.protocol import expect_segments
 from mtloop.harness.data.config import read_toml
 from mtloop.harness.experiments.automatic import AutomaticExperiment
 from mtloop.harness.experiments.compare import Compare
+from mtloop.harness.experiments.complete import Complete
 from mtloop.harness.experiments.constraints import Constraints
 from mtloop.harness.experiments.plan import Plan, plan
 from mtloop.harness.experiments.replay import Replay
@@ -24,7 +25,7 @@ from mtloop.harness.reports.report import Report
 from mtloop.harness.store.database import DEFAULT_DATABASE
 from mtloop.harness.store.runs import Store
 
-AUTOMATIC: tuple[AutomaticExperiment[Any], ...] = (Constraints(), Simulate(), Replay(), Compare())
+AUTOMATIC: tuple[AutomaticExperiment[Any], ...] = (Constraints(), Simulate(), Replay(), Compare(), Complete())
 _OTHER_SPELLINGS = {"system": "systems", "column": "columns", "metric": "metrics"}
 _NOT_EXPANDED = ("name", "columns")
 _PATHS = ("source", "reference", "draft", "data", "db", "shortlist", "glossary", "memory")

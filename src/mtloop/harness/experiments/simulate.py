@@ -1,11 +1,14 @@
 """Whole dialogues with a simulated editor, who ends with the reference (Xiao et al. 2022, Figures 5 and 6)."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from mtloop.harness.editors.editor import EditorSpec
 from mtloop.harness.experiments.automatic import Assignment, AutomaticExperiment
 from mtloop.harness.experiments.settings import Settings
 from mtloop.harness.measures.consistency import Consistency
+from mtloop.harness.measures.effort.typing import ByLatency
+from mtloop.harness.measures.keystrokes import Typing
 from mtloop.harness.measures.measure import Measure
 from mtloop.harness.reports.columns import (
     CONSISTENT,
@@ -35,12 +38,21 @@ from mtloop.harness.reports.metrics import (
 )
 from mtloop.harness.reports.report import Results, Row
 from mtloop.harness.reports.rounds import Rounds
+from mtloop.harness.reports.savings import (
+    KEYS_SAVED,
+    TIME_SAVED,
+    Saving,
+    savings_by_latency,
+    savings_tables,
+    typing_notes,
+)
 from mtloop.harness.reports.tables import AnyTable, Table
 from mtloop.harness.store.runs import Arm, RunSettings
 
 
 class SimulateRow(Row):
     curve: list[CurvePoint]
+    by_latency: list[Saving]  # only if the editor types with suggestions
 
 
 class Simulate(AutomaticExperiment[SimulateRow]):
@@ -60,10 +72,13 @@ class Simulate(AutomaticExperiment[SimulateRow]):
         return "corrected"
 
     def measures(self, comparison: Comparison) -> list[Measure]:
-        return [*super().measures(comparison), Consistency(comparison.words)]
+        typed = (
+            [ByLatency(comparison.words, comparison.typing), comparison.forecast.counts] if comparison.typing else []
+        )
+        return [*super().measures(comparison), Consistency(comparison.words), *typed]
 
     def own_metrics(self, comparison: Comparison) -> list[Metric]:
-        return [by_hand_metric(comparison.settings), MS_FIRST]
+        return [by_hand_metric(comparison.settings), MS_FIRST, *([KEYS_SAVED, TIME_SAVED] if comparison.typing else [])]
 
     def metrics(self, comparison: Comparison) -> list[Metric]:
         return [*super().metrics(comparison), CONSISTENCY]
@@ -71,6 +86,8 @@ class Simulate(AutomaticExperiment[SimulateRow]):
     def count(self, row: SimulateRow, rounds: Rounds) -> None:
         super().count(row, rounds)
         row.curve = curve(rounds, rounds.times)
+        if rounds.comparison.typing:
+            row.by_latency = savings_by_latency(rounds)
 
     def tables(self, results: Results[SimulateRow]) -> list[AnyTable]:
         settings, cost = results.settings, cost_metric(results.settings)
@@ -80,14 +97,16 @@ class Simulate(AutomaticExperiment[SimulateRow]):
             *progress_columns(results),
         ]
         editor = "" if settings.editor == "oracle" else f", editor {settings.editor}"
-        return [
-            Table(f"{self.title(results)}{editor}, {cost_phrase(settings.cost)}", columns, [results.rows]),
-            curve_table(results, [row.curve for row in results.rows]),
-        ]
+        main = Table(f"{self.title(results)}{editor}, {cost_phrase(settings.cost)}", columns, [results.rows])
+        if "typing" in settings.editor_provenance:  # a suggestion is no translation, so has no BLEU to follow
+            shown = [column for column in columns if column.heading not in (BLEU.label, CONSISTENT.heading)]
+            return [replace(main, columns=shown), *savings_tables(results)]
+        return [main, curve_table(results, [row.curve for row in results.rows])]
 
     def notes(self, results: Results[SimulateRow]) -> list[str]:
+        typing = Typing.of(results.settings.editor_provenance, results.settings.seed)
         return [
             "Cost is the editor's work per segment, up to the finished text.",
             "By hand is what post-editing the system's first response would have cost.",
-            "BLEU is of the last response.",
+            *(typing_notes(results, typing) if typing else ["BLEU is of the last response."]),
         ]

@@ -30,6 +30,7 @@ from mtloop.harness.measures.costs import (
 from mtloop.harness.measures.effort.forecast import Forecast
 from mtloop.harness.measures.effort.languages import language_warning
 from mtloop.harness.measures.effort.model import EffortModel, shipped_model
+from mtloop.harness.measures.keystrokes import Typing
 from mtloop.harness.measures.measure import Measure
 from mtloop.harness.measures.scores import SCRIPT_SAMPLE, OfLastResponse, Scoring, unspaced_script
 from mtloop.harness.measures.statistics import Floats
@@ -157,7 +158,12 @@ class Comparison:
 
     @cached_property
     def forecast(self) -> Forecast:
-        return forecast_by(self.reporting, self.words, self._to_reference)
+        return replace(forecast_by(self.reporting, self.words, self._to_reference), typing=self.typing)
+
+    @cached_property
+    def typing(self) -> Typing | None:
+        """If the editor typed with suggestions."""
+        return Typing.of(self.run.settings.editor_provenance, self.run.settings.seed)
 
     @cached_property
     def shared_segments(self) -> list[int]:
@@ -347,6 +353,7 @@ def _entries(store: Store, runs: Sequence[Run]) -> list[Entry]:
         for arm in store.arms(run.id):
             label = f"{arm.system} (run {run.id})" if len(runs) > 1 else arm.system
             label += f" ({origin})" if (origin := run.settings.origin) else ""
+            label += f" ({arm.context})" if arm.context else ""
             seen[label, arm.constraints] += 1
             copy = seen[label, arm.constraints]
             entries.append(Entry(run.id, arm, f"{label} #{copy}" if copy > 1 else label, origin))

@@ -38,6 +38,7 @@ class Curves:
     plain: str  # the label of the arm whose first responses those are
     all_by_hand: bool  # every arm is plain post-editing, so none is to be marked as such
     first_cost: float = 0  # of plain post-editing before its first edit: a forecast has the reading
+    of_suggestions: bool = False  # responses are a few words, so their BLEU says nothing
 
 
 def curves_of(experiment: Experiment[Any], comparison: Comparison, report: Report) -> Curves:
@@ -62,7 +63,8 @@ def curves_of(experiment: Experiment[Any], comparison: Comparison, report: Repor
             first_bleu = its_points[0].bleu
             first_cost = 0 if rounds.revised[rounds.first].any() else its_points[0].cost
     all_by_hand = not experiment.of_people and all(entry.arm.uses == "source" for entry in comparison.entries)
-    return Curves(points, list(totals.values()), post_editing, first_bleu, plain.label, all_by_hand, first_cost)
+    ends, typed = list(totals.values()), comparison.typing is not None
+    return Curves(points, ends, post_editing, first_bleu, plain.label, all_by_hand, first_cost, typed)
 
 
 def _points(rounds: Rounds) -> list[Point]:

@@ -53,7 +53,7 @@ def forecast_notes(results: Results[Row]) -> Iterator[str]:
     fitted_on = forecast["fitted_on"]
     origin = f"{'adjusted to' if 'adjusts' in fitted_on else 'from'} {fitted_on.get('name', 'your file')}"
     yield f"Its rates are {origin}. Its interval leaves out the model's own error."
-    if forecast["to_reference"]:
+    if forecast["to_reference"] and "typing" not in results.settings.editor_provenance:
         nearest = ", and takes the nearest one" if results.provenance.references > 1 else ""
         yield f"It allows for the extra edits of an editor who must reach a reference{nearest}."
     if any(row.group and row.cost_parts["asking"] for row in results.rows if row.has("cost_parts")):

@@ -216,6 +216,7 @@ def _flat(row: Json) -> Json:
             "p",
             "on_shared",
             "curve",
+            "by_latency",
             "by_person",
             "cost_by_match",
             "cost_along_job",

@@ -86,8 +86,14 @@ def sensitivity_notes(found: Sensitivity, counts_rereading: bool = True) -> Iter
 
 
 def _is_interactive(rounds: Rounds) -> bool:
-    arm = rounds.entry.arm
-    return rounds.comparison.cost.definition.is_forecast and arm.takes_templates and arm.constraints != 0
+    """Typing with suggestions never waits, so its cost is no line in the wait."""
+    arm, comparison = rounds.entry.arm, rounds.comparison
+    return (
+        comparison.cost.definition.is_forecast
+        and not comparison.typing
+        and arm.takes_templates
+        and arm.constraints != 0
+    )
 
 
 def _contenders(arms: Sequence[Rounds]) -> list[Contender]:

@@ -24,6 +24,8 @@ from mtloop.harness.store.schema import arms, dialogues, measures, reports, roun
 _SEGMENTS_AT_ONCE = 1000
 _DIALOGUES_AT_ONCE = 500
 
+WITH_CONTEXT = "context "  # begins the group of an arm of `complete`
+
 
 class RunSettings(Fields):
     """What is read back of a run's settings. Each experiment stores those that it has, and may store more."""
@@ -131,6 +133,11 @@ class Arm:
     group: str = ""
     constraints: int | None = None
     provenance: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def context(self) -> str | None:
+        """In a run of `complete`."""
+        return self.group.removeprefix(WITH_CONTEXT) if self.group.startswith(WITH_CONTEXT) else None
 
     @property
     def takes_templates(self) -> bool:

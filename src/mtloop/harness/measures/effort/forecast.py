@@ -26,6 +26,8 @@ from mtloop.harness.measures.effort.counts import (
     Version1Counts,
 )
 from mtloop.harness.measures.effort.model import COUNTED, EffortModel, shipped_model
+from mtloop.harness.measures.effort.typing import TypingCounts
+from mtloop.harness.measures.keystrokes import Typing
 from mtloop.harness.measures.statistics import Floats
 
 _RATES_OF = {
@@ -49,13 +51,17 @@ class Forecast:
     words: WordRule = RAW
     to_reference: bool = False  # the editor had to reach a reference: allow for that, and use the nearest
     latency: float | None = None  # seconds for each request, in place of the measured waits
+    typing: Typing | None = None  # if the editor types with suggestions
     definition = SECONDS
     width = 2
 
     @cached_property
-    def counts(self) -> Counts:
-        """The measure to store. It is the same for all rates and waits."""
-        return (Version1Counts if self.model.version == 1 else Counts)(self.words, self.to_reference)
+    def counts(self) -> Counts | TypingCounts:
+        """The measure to store. It is the same for all rates, and for all waits unless they make suggestions late."""
+        plain = (Version1Counts if self.model.version == 1 else Counts)(self.words, self.to_reference)
+        if self.typing is None:
+            return plain
+        return TypingCounts(plain, self.typing if self.latency is None else replace(self.typing, latency=self.latency))
 
     @property
     def signature(self) -> str:
