@@ -161,7 +161,7 @@ def test_a_system_that_ignores_templates_is_not_blamed_on_the_editor():
 @pytest.mark.parametrize(
     ("editor", "said"),
     [
-        ("nobody", "There is no editor 'nobody': choose from frugal, human-like, "),
+        ("nobody", "There is no editor 'nobody': choose from completer, frugal, human-like, "),
         ("typist:speed=2", "The editor typist has no option speed"),
         ("human-like:variety=2", "cannot take variety=2"),
         ("human-like:model=none.json", "Cannot read none.json"),
