@@ -16,6 +16,10 @@ def _all():
                 yield name, partial(system_cases.response, kind, length, blanks)
         if any(counts):
             yield f"{kind}-dialogue", partial(system_cases.dialogue, kind)
+            yield f"{kind}-round", partial(system_cases.later_round, kind)
+        if kind == "prefix":  # all kinds suggest in the same way
+            for name, follows in (("first", False), ("next", True)):
+                yield f"suggestion-{name}", partial(system_cases.suggestion, follows)
     yield "decoder-first-round", partial(system_cases.decoder_round, False)
     yield "decoder-next-round", partial(system_cases.decoder_round, True)
     for length in SENTENCES:

@@ -81,6 +81,52 @@ def dialogue(kind, options):
     return Work(lambda: uuid4().hex, run, check)
 
 
+def later_round(kind, options):
+    """One word of the first response is replaced. Only that round is timed, and the rest may be written as before."""
+    from mtloop import Pair, Request, Round, Template
+
+    system, source, pair = loaded(kind, options), SENTENCES["medium"].source, Pair("en", "de")
+
+    def prepare():
+        name = uuid4().hex
+        [first] = system.respond([Request(source=source, pair=pair, dialogue=name)])
+        template = Template(["Die Gemeinde", None, *([] if kind == "prefix" else [" ".join(first.text.split()[4:])])])
+        return Request(source=source, pair=pair, template=template, history=(Round(text=first.text),), dialogue=name)
+
+    def run(request):
+        [answer] = system.respond([request])
+        return request.template.matches(answer.text), answer.text
+
+    def check(result):
+        assert result[0], result
+        assert "Schulen" in result[1], result
+
+    return Work(prepare, run, check)
+
+
+def suggestion(follows, options):
+    """A letter in the middle of a sentence: first in its dialogue, or after the letter before it."""
+    from mtloop import Kept, Pair, Request, Template
+
+    system, sentence = loaded("prefix", options), SENTENCES["long"]
+    typed = sentence.reference[: sentence.reference.index("Bürgermeister") + 2]
+
+    def request(text, dialogue):
+        asked = {"template": Template([Kept(text, open=True), None]), "next_words": 3, "alternatives": 2}
+        return Request(source=sentence.source, pair=Pair("en", "de"), dialogue=dialogue, **asked)
+
+    def prepare():
+        name = uuid4().hex
+        system.respond([request(typed[:-1], name)] * follows)
+        return request(typed, name)
+
+    def check(text):
+        assert text.startswith(f"{typed}rgermeister"), text
+        assert len(text.split()) <= len(typed.split()) + 2, text
+
+    return Work(prepare, lambda request: system.respond([request])[0].text, check)
+
+
 @lru_cache(maxsize=1)
 def decoder(precision):
     """The model that BENCH_DECODER names, or a small random Llama."""

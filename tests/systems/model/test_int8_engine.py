@@ -63,14 +63,17 @@ def test_any_walk_through_reading_and_steps(shape, unrounded):
     for place, found in enumerate(in_one_pass(network, inputs, text)[:-1].tolist()):
         assert reading.scores[0, place] == pytest.approx(found.pop(text[place]), abs=1e-3)
         assert reading.rivals[0, place] == pytest.approx(max(found), abs=1e-3)
-    beam, parents = [text[: chance.randint(0, len(text))]], [0]
+    beam, parents, foreseen = [text[: chance.randint(0, len(text))]], [0], 0
     stepper.rewind(torch.tensor([len(beam[0])]))
     for _ in range(90):  # long enough to fill the cache, and to pass the farthest relative position
         tokens = [one[-1] if one else VOCABULARY.start for one in beam]
+        stepper.foresee([chance.choices([3, 4], k=chance.randint(0, 4)) for _ in beam])
         found = stepper.step(torch.tensor([tokens]), torch.tensor([parents]))
         assert torch.allclose(found[0, -1], in_one_pass(network, inputs, beam[-1])[-1], atol=2e-3)
         parents = chance.choices(range(len(beam)), k=chance.randint(1, 6))
-        beam = [beam[one] + draw(chance, 1, 1) for one in parents]
+        beam = [beam[one] + [chance.choice([3, 3, 4, 9])] for one in parents]
+        foreseen += stepper.foresaw(parents[-1], beam[-1][-1])
+    assert foreseen > 5
 
 
 @pytest.mark.parametrize("shape", SHAPES)

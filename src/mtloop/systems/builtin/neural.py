@@ -139,7 +139,11 @@ class NeuralSystem(ABC):
         return None
 
     def _in_turn(self, plan: Job | Response, request: Request) -> Job | Response:
-        if isinstance(plan, Response) or not self.reuses_encoding or request.dialogue is None:
+        if isinstance(plan, Response) or not self.reuses_encoding:
+            return plan
+        if request.history and request.template.kept and (previous := request.history[-1].text):
+            plan.rule.expected = [*self.vocabulary.encode(previous), self.vocabulary.end]
+        if request.dialogue is None:
             return plan
         return replace(plan, turn=DialogueRound(request.dialogue, first=not request.history))
 

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from mtloop.systems.model.network import Padded
+from mtloop.systems.search.lookahead import looking_ahead
 from mtloop.systems.search.rule import Allowed, Hypothesis, Rule
 from mtloop.systems.search.stepper import Stepper, survivors
 
@@ -36,6 +37,8 @@ class BeamSearch:
             if len(going) < len(live):
                 stepper.keep(going)
                 live = [live[row] for row in going]
+            if len(live) == 1 and live[0].rule.expected:
+                live[0].live = looking_ahead(stepper, live[0].rule, live[0].live)
             for beam, candidates in zip(live, self._extend(stepper, live), strict=True):
                 self._choose(beam, candidates)
         return [sorted(beam.finished, key=self._normalized(beam.rule), reverse=True) for beam in beams]

@@ -94,6 +94,9 @@ class ConstrainedRule(Rule[ConstraintState]):
     def finished(self, state: ConstraintState) -> bool:
         return state.ended
 
+    def progress(self, state: ConstraintState) -> int:
+        return state.bank
+
     def select(self, candidates: list[Hypothesis], width: int) -> list[Hypothesis]:
         return _allocate(candidates, [candidate.state.bank for candidate in candidates], width)
 

@@ -6,6 +6,7 @@ number of heads and V the vocabulary.
 """
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ _BLOCK = 12  # tokens that are read in one pass
 _ROWS_SCORED_AT_ONCE = 256  # bounds memory
 _SPARE_SLOTS = 64
 _SLOTS_BETWEEN_SWEEPS = 20
+_NOTHING: Floats = np.empty(0, np.float32)
 
 
 class Past(NamedTuple):
@@ -28,12 +30,22 @@ class Past(NamedTuple):
 
     memories: Sequence[Floats]  # of each source
     tokens: tuple[int, ...] = ()  # with the start token
-    own: Floats = np.empty(0, np.float32)  # their keys and values [2 * blocks, 1, H, T, head width]
-    states: Floats = np.empty(0, np.float32)  # after each [T, D]
+    own: Floats = _NOTHING  # their keys and values [2 * blocks, 1, H, T, head width]
+    states: Floats = _NOTHING  # after each [T, D]
 
     @property
     def bytes(self) -> int:
         return sum(one.nbytes for one in (*self.memories, self.own, self.states))
+
+
+@dataclass(eq=False, slots=True)
+class _Node:
+    """A hypothesis, or a guess at how one goes on."""
+
+    token: int  # its last
+    slots: Integers  # where the cache has each of its tokens
+    scores: Floats = field(default_factory=lambda: _NOTHING)  # of what may follow
+    child: "_Node | None" = None  # the next token of a guess
 
 
 class Int8Stepper(Stepper):
@@ -61,16 +73,26 @@ class Int8Stepper(Stepper):
         self.binding.bind_cpu_input("total", self.lengths[1:])
         shape = engine.shape
         self.cache: Floats = np.empty((2 * shape.decoder_layers, 1, shape.heads, 0, engine.head_width), np.float32)
-        self.seen: Integers = np.empty((1, 0), np.intp)  # [W, S]: the position in each slot, or HIDDEN
-        self.position = self.swept = 0
-        self.ahead: Floats | None = None  # the state after the first step's token, if that has been read
+        self.beam = [_Node(-1, np.arange(0))]
+        self.guesses: Sequence[Sequence[int]] = ()
+        self.used = self.swept = 0  # slots of the cache, now and after its last sweep
         self.masks: Floats | None = None
 
     def read(self, texts: Padded, start: int) -> Reading:
         text = texts.tokens[texts.real].tolist()
         self._take_in((start, *text))
-        self._resume(len(text))
-        return self._scored(self.past.states[: len(text)], text)
+        scores, rivals = np.empty((2, 1, len(text)), np.float32)
+        for first in range(0, len(text) + 1, _ROWS_SCORED_AT_ONCE):
+            part = slice(first, first + _ROWS_SCORED_AT_ONCE)
+            found = self.engine.log_probabilities(self.past.states[: len(text) + 1][part], self.columns)
+            columns = self.columns.of_token[text[part]]
+            rows = np.flatnonzero(columns >= 0)
+            scores[0, part] = -np.inf
+            scores[0, first + rows] = found[rows, columns[rows]]
+            found[rows, columns[rows]] = -np.inf
+            rivals[0, part] = found[: len(columns)].max(axis=1)
+        self._resume(len(text), found[-1])
+        return Reading(torch.from_numpy(scores), torch.from_numpy(rivals))
 
     def rewind(self, lengths: Tensor) -> None:
         self._resume(int(lengths))
@@ -87,6 +109,13 @@ class Int8Stepper(Stepper):
         """Among the scored tokens alone, and without torch, whose small operations would take a fifth of the time."""
         return [self._best(self._stepped(tokens[0], parents[0]), options[0], masks, count)]
 
+    def foresee(self, guesses: Sequence[Sequence[int]]) -> None:
+        self.guesses = guesses
+
+    def foresaw(self, parent: int, token: int) -> bool:
+        child = self.beam[parent].child
+        return child is not None and child.token == token
+
     def keep(self, rows: Sequence[int]) -> None:
         """With one input, the search is over when that is."""
 
@@ -95,7 +124,7 @@ class Int8Stepper(Stepper):
             self.dialogues.put(self.turn, self.key, self.past)
 
     def _best(
-        self, found: Floats, options: Sequence[tuple[int, Sequence[int]]], masks: Tensor, count: int
+        self, found: Sequence[Floats], options: Sequence[tuple[int, Sequence[int]]], masks: Tensor, count: int
     ) -> list[dict[int, float]]:
         if self.masks is None:
             self.masks = masks.numpy().take(self.columns.tokens, 1)
@@ -112,21 +141,6 @@ class Int8Stepper(Stepper):
                 scores[token] = row.item(column) if (column := column_of(token)) >= 0 else -np.inf
             chosen.append(scores)
         return chosen
-
-    def _scored(self, states: Floats, text: Sequence[int]) -> Reading:
-        scores, rivals = np.empty((2, 1, len(text)), np.float32)
-        for first in range(0, len(text), _ROWS_SCORED_AT_ONCE):
-            part = slice(first, first + _ROWS_SCORED_AT_ONCE)
-            found, columns = (
-                self.engine.log_probabilities(states[part], self.columns),
-                self.columns.of_token[text[part]],
-            )
-            rows = np.flatnonzero(columns >= 0)
-            scores[0, part] = -np.inf
-            scores[0, first + rows] = found[rows, columns[rows]]
-            found[rows, columns[rows]] = -np.inf
-            rivals[0, part] = found.max(axis=1)
-        return Reading(torch.from_numpy(scores), torch.from_numpy(rivals))
 
     def _take_in(self, tokens: tuple[int, ...]) -> None:
         """Leaves the keys of `tokens` at the start of the cache, and reads only the blocks that are not known."""
@@ -146,36 +160,58 @@ class Int8Stepper(Stepper):
             states.append(self._forward(block, keys[first:], np.where(keys <= keys[first:, None], keys, HIDDEN)))
         self.past = Past(past.memories, tokens, self.cache[:, :, :, : len(tokens)].copy(), np.concatenate(states))
 
-    def _resume(self, length: int) -> None:
-        self.seen, self.ahead = np.arange(length + 1)[None], self.past.states[length : length + 1]
-        self.position = self.swept = length + 1
+    def _resume(self, length: int, scores: Floats | None = None) -> None:
+        """The last token that counts as read is the first step's."""
+        if scores is None:
+            [scores] = self.engine.log_probabilities(self.past.states[length : length + 1], self.columns)
+        self.beam = [_Node(-1, np.arange(length), child=_Node(self.past.tokens[length], np.arange(length + 1), scores))]
+        self.used = self.swept = length + 1
 
-    def _stepped(self, tokens: Sequence[int], parents: Sequence[int]) -> Floats:
-        """Log-probabilities [W, columns]."""
-        if self.ahead is not None:
-            states, self.ahead = self.ahead.repeat(len(tokens), axis=0), None
-            self.seen = self.seen.take(parents, 0)
-            return self.engine.log_probabilities(states, self.columns)
-        seen, width = self.seen.take(parents, 0), len(tokens)
-        if seen.shape[1] >= self.swept + _SLOTS_BETWEEN_SWEEPS:
-            seen = self._without_dead_slots(seen)
-        used = seen.shape[1]
-        self._make_room(used + width, used)
-        self.seen = np.full((width, used + width), HIDDEN, np.intp)
-        self.seen[:, :used] = seen
-        self.seen.reshape(-1)[used :: used + width + 1] = self.position
-        states = self._forward(tokens, np.array([self.position]), self.seen)
-        self.position += 1
-        return self.engine.log_probabilities(states, self.columns)
+    def _stepped(self, tokens: Sequence[int], parents: Sequence[int]) -> list[Floats]:
+        """For each hypothesis, the log-probabilities of the columns."""
+        origins, guesses, self.guesses = [self.beam[parent] for parent in parents], self.guesses, ()
+        if self.used >= self.swept + _SLOTS_BETWEEN_SWEEPS:
+            self._free_dead_slots(origins)
+        new: list[_Node] = []
 
-    def _without_dead_slots(self, seen: Integers) -> Integers:
+        def after(node: _Node, token: int) -> _Node:
+            if node.child and node.child.token == token:
+                return node.child
+            new.append(_Node(token, np.concatenate([node.slots, [self.used + len(new)]])))
+            return new[-1]
+
+        self.beam = list(map(after, origins, tokens))
+        for node, guess in zip(self.beam, guesses if new else (), strict=False):
+            for token in guess:
+                node.child = after(node, token)
+                node = node.child
+        if new:
+            self._score(new)
+        return [node.scores for node in self.beam]
+
+    def _score(self, nodes: Sequence[_Node]) -> None:
+        self._make_room(self.used + len(nodes), self.used)
+        self.used += len(nodes)
+        seen, order = np.full((len(nodes), self.used), HIDDEN, np.intp), np.arange(self.used)
+        for row, node in zip(seen, nodes, strict=True):
+            row[node.slots] = order[: len(node.slots)]
+        states = self._forward([node.token for node in nodes], np.array([len(node.slots) - 1 for node in nodes]), seen)
+        for node, scores in zip(nodes, self.engine.log_probabilities(states, self.columns), strict=True):
+            node.scores = scores
+
+    def _free_dead_slots(self, beam: Sequence[_Node]) -> None:
         """Fills the gaps from the end, so that few keys move."""
-        alive = seen.min(axis=0) < HIDDEN
-        self.swept = count = int(alive.sum())
-        gaps, moved = np.flatnonzero(~alive[:count]), count + np.flatnonzero(alive[count:])
+        nodes, alive = set(beam), np.zeros(self.used, bool)
+        for node in beam:
+            while node.child:
+                nodes.add(node := node.child)
+            alive[node.slots] = True
+        self.used = self.swept = count = int(alive.sum())
+        gaps, moved, now = np.flatnonzero(~alive[:count]), count + np.flatnonzero(alive[count:]), np.arange(len(alive))
         self.cache[:, :, :, gaps] = self.cache[:, :, :, moved]
-        seen[:, gaps] = seen[:, moved]
-        return seen[:, :count]
+        now[moved] = gaps
+        for node in nodes:
+            node.slots = now[node.slots]
 
     def _make_room(self, slots: int, used: int) -> None:
         if slots <= self.cache.shape[3]:

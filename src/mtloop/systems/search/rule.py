@@ -39,6 +39,7 @@ class Rule(ABC, Generic[State]):
     floor = -math.inf  # hypotheses that score no better are of no use
     given_length = 0  # tokens of the translation that the model does not write; they count towards its length
     spelled: Collection[int] = ()  # the tokens of kept text that `options` may name
+    expected: Sequence[int] = ()  # text that will probably be written again, in parts; see lookahead.py
 
     @abstractmethod
     def options(self, state: State, length: int) -> tuple[Allowed, Sequence[int]]:
@@ -57,6 +58,10 @@ class Rule(ABC, Generic[State]):
             for token, score in scores.items()
             if one.score + score > self.floor
         ]
+
+    def progress(self, state: State) -> int:
+        """A hypothesis that has done more of what it must is not outdone by one that scores better."""
+        return 0
 
     def select(self, candidates: list[Hypothesis], width: int) -> list[Hypothesis]:
         """Which of `candidates`, sorted best first, make the next beam."""

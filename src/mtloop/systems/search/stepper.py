@@ -65,6 +65,14 @@ class Stepper(Protocol):
             for of_input in zip(best_tokens, best_scores, options, named_scores, strict=True)
         ]
 
+    def foresee(self, guesses: Sequence[Sequence[int]]) -> None:
+        """With one input: for each hypothesis of the next step, tokens that the same pass may read after it."""
+        return
+
+    def foresaw(self, parent: int, token: int) -> bool:
+        """Whether a step to this hypothesis needs no pass."""
+        return False
+
     def keep(self, rows: Sequence[int]) -> None:
         """Forget all inputs but these, which are in the order that `survivors` gives."""
 
@@ -151,6 +159,13 @@ class EnsembleStepper(Stepper):
     def keep(self, rows: Sequence[int]) -> None:
         for member in self.members:
             member.keep(rows)
+
+    def foresee(self, guesses: Sequence[Sequence[int]]) -> None:
+        for member in self.members:
+            member.foresee(guesses)
+
+    def foresaw(self, parent: int, token: int) -> bool:
+        return self.members[0].foresaw(parent, token)
 
     def conclude(self, chosen: Sequence[Sequence[int]]) -> None:
         for member in self.members:
