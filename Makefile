@@ -6,9 +6,10 @@ TEST_PROCESSES ?= 2
 # For the latency suite: see docs/reference/latency.md.
 BASE ?= HEAD
 THREADS ?= 1
+DEVICE ?= cuda
 BENCH_ENV := OMP_NUM_THREADS=$(THREADS) PYTHONPATH=tests
 
-.PHONY: demo test test-quick lint bench bench-compare bench-power
+.PHONY: demo test test-quick lint bench bench-compare bench-power gpu-check
 
 demo: .venv/installed
 	$(BIN)/mtloop demo
@@ -34,6 +35,9 @@ bench-compare: .venv/installed
 
 bench-power: .venv/installed
 	$(BENCH_ENV) $(BIN)/python -m benchmarks.power $(BENCH_OPTIONS)
+
+gpu-check: .venv/installed
+	PYTHONPATH=tests $(BIN)/python -m benchmarks.gpu_check --device $(DEVICE)
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
