@@ -40,6 +40,7 @@ from mtloop.harness.store.runs import Store
 Rounds = int | Literal["all"] | None
 Keep = Literal["typed", "unchanged"]
 SAMPLE = Path(__file__).parent.parent / "sample"
+_OF_BENCH_ALONE = ("systems", "peers", "suggest", "model", "beam")
 _AS_IN_FILE: Any = ...  # None is a value, as in limit=None
 _NOT_WITH_FROM_RUN = (
     "source",
@@ -293,6 +294,7 @@ def bench(
     reference: References | None = None,
     *,
     peers: Sequence[str] = tuple(PEERS),
+    suggest: str | Sequence[str] = (),
     model: str | None = None,
     beam: int = 5,
     draft: Text | None = None,
@@ -333,13 +335,15 @@ def bench(
     Args:
         systems: Their names. By default the built-in ones.
         peers: Of "generate", "ctranslate2-fp32" and "ctranslate2-int8".
+        suggest: Systems whose suggestions after a keystroke are timed. With no `systems` either, `prefix`.
         model: For all systems and peers. By default google-t5/t5-small.
         beam: For all of them.
     """
-    settings = {key: value for key, value in locals().items() if key not in ("systems", "peers", "model", "beam")}
+    settings = {key: value for key, value in locals().items() if key not in _OF_BENCH_ALONE}
     if source is None and reference is None and data is None:
         settings |= {"source": SAMPLE / "sample.en", "reference": SAMPLE / "sample.de"}
-    return run_benchmark([systems] if isinstance(systems, str) else list(systems), peers, model, beam, settings)
+    named, suggesting = ([names] if isinstance(names, str) else list(names) for names in (systems, suggest))
+    return run_benchmark(named, peers, suggesting, model, beam, settings)
 
 
 def stored_bench(run: int | str | None, db: Location) -> Report:

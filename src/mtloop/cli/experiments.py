@@ -213,6 +213,10 @@ def bench(
     peers: Annotated[
         list[str] | None, Option("--peer", metavar="NAME", help=f"Of {', '.join(_PEERS)}, or none. By default all.")
     ] = None,
+    suggest: Annotated[
+        list[str] | None,
+        Option(metavar="SYSTEM", help="Time its suggestions after a keystroke. With no --system, prefix's."),
+    ] = None,
     source: options.MaybeSource = None,
     reference: options.MaybeReferences = None,
     draft: options.MaybeDraft = None,
@@ -240,6 +244,7 @@ def bench(
     With no text it uses the demo's sample. Run nothing else meanwhile.
     """
     settings = {name: value for name, value in locals().items() if name not in ("systems", "peers", "run", "json")}
+    settings["suggest"] = suggest or ()
     from mtloop.api.experiments import stored_bench
     from mtloop.harness.experiments.benchmark import benchmark_layout
 

@@ -40,9 +40,11 @@ def test_every_figure_follows_from_the_stored_rounds(command, write):
 @pytest.mark.slow
 def test_every_peer_runs_beside_the_fast_setting():
     fast = {"precision": "int8", "shortlist": "shipped"}
-    report = mtloop.bench("transformer", SOURCES[:1], REFERENCES[:1], beam=1, **fast)
-    assert [row["failed"] for row in report.rows] == [0] * 4
-    assert [one["precision"] for one in report.provenance["systems"].values()] == ["int8", "fp32", "fp32", "int8"]
+    report = mtloop.bench("transformer", SOURCES[:1], REFERENCES[:1], suggest="prefix", beam=1, **fast)
+    assert [row["failed"] for row in report.rows] == [0] * 5
+    assert [one["precision"] for one in report.provenance["systems"].values()][:4] == ["int8", "fp32", "fp32", "int8"]
+    peer, suggestions = report.rows[-2:]
+    assert suggestions["time_over"][peer["label"]]["value"] == pytest.approx(suggestions["ms_p95"] / peer["ms_median"])
 
 
 def test_batches_stand_beside_one_at_a_time():
@@ -89,6 +91,23 @@ def test_an_interval_takes_five_batches(copies, has_interval):
     assert ("ms_mean" in together["intervals"]) == has_interval
 
 
+def test_suggestions_are_timed_where_a_study_would_ask_for_them(command):
+    Path("mine.py").write_text(
+        "import mtloop\nclass Mine:\n uses = 'prefix'\n def respond(self, all):\n"
+        "  typed = ''.join(part.text for part in all[0].template.kept)\n"
+        "  print(all[0].next_words and typed + '|', file=open('asked', 'a'))\n"
+        "  return ['Der Hund bellt heute.' if 'Der Hund bellt'.startswith(typed) else typed]"
+    )
+    mine = "mine.py:Mine,name=m"
+    _, row = mtloop.bench(mine, SOURCES[:1], REFERENCES[:1], peers=[], suggest=mine, rounds=0).rows
+    asked = [line for line in Path("asked").read_text().splitlines() if line != "None"]
+    assert asked == ["|", *(f"Der Hund bellt{more}|" for more in ("", " l", " la", " lau", " laut"))]
+    times = stored_dialogues()[-1][0].rounds[0].details["keystroke_ms"]
+    assert (row["label"], row["work"], row.get("bleu"), len(times)) == ("m, keystrokes", "suggestion", None, 6)
+    assert row["ms_p95"] == pytest.approx(np.quantile(times, 0.95))
+    assert "A suggestion is up to 3 words" in command("bench --run 1").out
+
+
 def test_an_untimed_system_has_no_time():
     [row] = mtloop.bench(toy("return [mtloop.Response('x', {'untimed': True})]"), SOURCES, REFERENCES, peers=[]).rows
     assert (row["failed"], row["ms_median"], row["ms_mean"]) == (0, None, None)
@@ -100,6 +119,7 @@ def test_an_untimed_system_has_no_time():
         ("--peer marian", "no peer marian"),
         ("--system lcd:beam=3", "the same with --beam"),
         ("--system ape", "works on drafts"),
+        ("--suggest prefix --batch 2", "one at a time"),
         ("--run 1", "no benchmark"),
     ],
 )

@@ -16,6 +16,7 @@ from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
 from mtloop.harness.core.loop import ask_once, failure, warm_up
 from mtloop.harness.core.protocol import UNTIMED, Request, Response, System, teach, uses_of
+from mtloop.harness.experiments.keystrokes import ALTERNATIVES, KEYSTROKES, NEXT_WORDS, Keystrokes
 from mtloop.harness.experiments.plan import plan
 from mtloop.harness.experiments.simulate import Simulate
 from mtloop.harness.measures.statistics import Figure, Floats, Quantile, Reduction, ratio, summed
@@ -36,6 +37,7 @@ PEERS = {
 }
 _SHARE = "share_ms"  # a key of Response.details: this response's part of the time that its batch took
 _ROLE = "bench"  # a key of an arm's provenance
+_SUGGESTION = "suggestion"  # a kind of work
 _LEAST_BATCHES = 5  # for an interval
 
 
@@ -51,22 +53,39 @@ class BenchmarkRow(Row):
     time_over: dict[str, Ratio]  # by the other's label
 
 
-def run_benchmark(named: Sequence[str], peers: Sequence[str], model: str | None, beam: int, settings: Json) -> Report:
+def run_benchmark(
+    named: Sequence[str], peers: Sequence[str], suggesting: Sequence[str], model: str | None, beam: int, settings: Json
+) -> Report:
     """`settings` are those of `simulate`."""
     if unknown := [peer for peer in peers if peer not in PEERS]:
         raise InputError(f"There is no peer {unknown[0]}: choose from {', '.join(PEERS)}.")
+    if suggesting and settings["batch"] > 1:
+        raise InputError("Suggestions are timed one at a time: leave out --suggest or --batch.")
+    if not (named or suggesting) and settings["batch"] == 1 and settings["rounds"] != 0:
+        suggesting = ["prefix"]  # the built-in kinds all suggest in the same way
     named = named or _usual_systems(model, bool(settings["draft"]))
     ours = [_alike(NamedSystem.parse(name), model, beam) for name in named]
     theirs = [_alike(_peer(peer, settings["precision"]), model, beam) for peer in peers]
-    checked = plan(Simulate(), named, **settings).settings
-    watches = []
+    typed_into = [_alike(NamedSystem.parse(name), model, beam) for name in suggesting]
+    planned = plan(Simulate(), named, **settings)
+    checked = planned.settings
+    watches: list[System] = []
     with ExitStack() as closing:
+
+        def loaded(spec: SystemSpec) -> System:
+            """Anew each time, so that no two arms share a cache."""
+            system = closing.enter_context(spec.loaded(checked.languages, checked.device, checked.numerics))
+            warm_up(system, checked.languages)
+            return system
+
         for spec, peer in [*((one, False) for one in ours), *((one, True) for one in theirs)]:
             twin = [(f"{spec.label}, one at a time", 1)] if checked.batch > 1 and not peer else []
-            for label, batch in [(spec.label, checked.batch), *twin]:  # each loaded anew, so they share no cache
-                system = closing.enter_context(spec.loaded(checked.languages, checked.device, checked.numerics))
-                warm_up(system, checked.languages)
-                watches.append(_Stopwatch(system, label, batch, peer))
+            for label, batch in [(spec.label, checked.batch), *twin]:
+                watches.append(_Stopwatch(loaded(spec), label, batch, peer))
+        for spec in typed_into:
+            typist = Keystrokes(loaded(spec), f"{spec.label}, keystrokes", planned.data.segments, checked.tokenized)
+            typist.provenance[_ROLE] = {"peer": False, "batch": 1, "work": _SUGGESTION}
+            watches.append(typist)
         run = plan(Simulate(), watches, **settings).carry_out().run
     with Store(settings["db"]) as store:
         store.name_run(store.run(run).id, "bench")
@@ -156,7 +175,7 @@ class _Timing:
     work: str
     segments: Floats
     times: Floats  # [segments, responses], NaN where there was none
-    statistics: Floats  # BLEU's
+    statistics: Floats | None  # BLEU's
     failed: int
 
     @property
@@ -171,6 +190,12 @@ class _Timing:
 def _timings(rounds: Rounds) -> Iterator[_Timing]:
     entry, comparison = rounds.entry, rounds.comparison
     dialogues = sorted(comparison.store.dialogues(entry.arm.id).values(), key=lambda one: one.segment.position)
+    if entry.arm.provenance[_ROLE].get("work") == _SUGGESTION:
+        each = [one.rounds[0].details.get(KEYSTROKES, []) for one in dialogues]
+        most = max([1, *map(len, each)])
+        times = np.array([[*its, *[nan] * (most - len(its))] for its in each]).reshape(-1, most)
+        yield _Timing(entry, _SUGGESTION, rounds.segments, times, None, _failed(dialogues, slice(1)))
+        return
     times = np.full((len(dialogues), max(rounds.longest, 1)), nan)
     for row, dialogue in zip(times, dialogues, strict=True):
         row[: len(dialogue.rounds)] = [past.details.get(_SHARE, nan) for past in dialogue.rounds]
@@ -192,11 +217,12 @@ def _row(comparison: Comparison, ours: _Timing, timings: Sequence[_Timing]) -> B
     row.segments, row.failed = len(ours.segments), ours.failed
     alone = ours.times if ours.batch == 1 else np.full_like(ours.times, nan)
     figures = {
-        BLEU.key: Figure(ours.segments, ours.statistics, summed(comparison.scores["bleu"].total)),
         MS_MEDIAN.key: Figure(ours.segments, alone, Quantile(0.5)),
         MS_P95.key: Figure(ours.segments, alone, Quantile(0.95)),
         "ms_mean": _by_batch(ours.batch, [ours.times], ratio),
     }
+    if ours.statistics is not None:
+        figures = {BLEU.key: Figure(ours.segments, ours.statistics, summed(comparison.scores["bleu"].total))} | figures
     row.record_figures(figures, seed)
     others = [other for other in timings if other.peer and other is not ours]
     if ours.batch > 1 and not ours.peer:  # its twin is the next arm
@@ -215,8 +241,8 @@ def _ratio(ours: _Timing, theirs: _Timing, batch: int) -> Figure:
         return _by_batch(
             batch, [over, under], lambda sums, counts: ratio(sums[:, :2], counts) / ratio(sums[:, 2:], counts)
         )
-    our_median, their_median = Quantile(0.5), Quantile(0.5)
-    return Figure(shared, over, lambda _, weights: our_median(over, weights) / their_median(under, weights))
+    our_time, their_median = Quantile(0.95 if ours.work == _SUGGESTION else 0.5), Quantile(0.5)
+    return Figure(shared, over, lambda _, weights: our_time(over, weights) / their_median(under, weights))
 
 
 def _by_batch(batch: int, times: Sequence[Floats], reduce: Reduction) -> Figure:
@@ -248,6 +274,11 @@ def _notes(results: Results[BenchmarkRow]) -> Iterator[str]:
     if any(row.time_over for row in rows):
         average = "mean" if settings.batch > 1 else "median"
         yield f"÷ gives the ratio of {average} times with its 95% interval: below 1, this row is the faster."
+    if any(row.work == _SUGGESTION for row in rows):
+        yield (
+            f"A suggestion is up to {NEXT_WORDS} words and {ALTERNATIVES} alternatives after a keystroke, as the "
+            "reference is typed. Its ÷ is of the 95th percentile, over the other's median."
+        )
     if settings.batch > 1:
         yield "Mean is a batch's time for each response. An interval takes five batches."
     unset = [name for name, system in systems.items() if "precision" not in system]
