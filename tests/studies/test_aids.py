@@ -119,7 +119,10 @@ def served(*people):
     """With the system in a process of its own, as `study serve` has it."""
     with Store("mtloop.db") as store:
         service = StudyService(store, all_studies := [Study.open(store)])
-        with queues_for(all_studies, "cpu", service.lessons) as queues, TestClient(make_app(service, queues)) as client:
+        with (
+            queues_for(store, all_studies, "cpu", service.lessons) as queues,
+            TestClient(make_app(service, queues)) as client,
+        ):
             for person in people:
                 person.http = client
             yield client

@@ -12,7 +12,7 @@ from mtloop.harness.core.words import RAW, RAW_1, WordRule, raw_rules_agree
 from mtloop.harness.measures.scores import SCRIPT_SAMPLE, count_references, unspaced_script
 from mtloop.harness.store.runs import Provenance
 
-_PACKAGES = ("mtloop", "torch", "sentencepiece", "sacrebleu", "sacremoses", "pyter3", "numpy", "regex")
+_PACKAGES = ("mtloop", "torch", "onnxruntime", "sentencepiece", "sacrebleu", "sacremoses", "pyter3", "numpy", "regex")
 
 
 def provenance_of(segments: Sequence[Segment], pair: Pair, words: WordRule) -> Provenance:

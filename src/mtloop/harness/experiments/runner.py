@@ -271,6 +271,11 @@ def runs_on(store: Store, experiment: str, provenance: Provenance) -> list[Run]:
 
 def check_same_systems(store: Store, run: Run, arms: Sequence[Arm], any_device: bool = False) -> None:
     for stored, arm in zip(store.arms(run.id), arms, strict=False):
+        if stored.differs_only_in_engine(arm):
+            raise InputError(
+                f"Run {run.id} began with an earlier int8 engine, whose texts and times differ from this one's: "
+                "leave out --resume, or finish it with the release that began it."
+            )
         if not stored.is_same_system(arm, any_device):
             raise InputError(
                 f"The model or device of {stored.system} has changed since run {run.id} began: "

@@ -119,7 +119,7 @@ def state_of(store: Store, runs: Sequence[Run]) -> str:
     people = sa.select(participants.c.slot, participants.c.step).where(participants.c.run_id.in_(numbers))
     people = people.order_by(participants.c.id)
     facts = [(run.started, run.finished, store.is_running(run), run.provenance.metrics) for run in runs]
-    digest = hashlib.sha256(repr([_code(), facts]).encode())
+    digest = hashlib.sha256(repr([_code(), facts, [run.provenance.engine_changes for run in runs]]).encode())
     with store.database.reading() as connection:
         any_scores = connection.scalar(sa.exists(scores.select()).select())
         for query in (held.where(arms.c.run_id.in_(numbers)), people, *([scored] if any_scores else [])):

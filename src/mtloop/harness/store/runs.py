@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from itertools import groupby, islice
 from types import MappingProxyType
@@ -79,6 +79,15 @@ class Choice(TypedDict):
     trials: list[dict[str, float]]  # for each way that was tried, its forecast seconds per segment
 
 
+class EngineChange(TypedDict):
+    """A study's system went on in another engine than it began in."""
+
+    system: str  # the condition
+    engine: str  # the new one
+    time: str  # UTC
+    dialogues_before: int  # that were finished by then
+
+
 class Provenance(Fields):
     """What a run was made with."""
 
@@ -95,6 +104,7 @@ class Provenance(Fields):
     cost: Mapping[str, str | None] = MappingProxyType({})  # of a user's cost: its version, and how it was named
     metrics: Mapping[str, Json] = MappingProxyType({})  # of users' metrics, by name
     choice: Choice | None = None
+    engine_changes: Sequence[EngineChange] = ()
     aids: Mapping[str, int] = MappingProxyType({})  # the sizes of glossary and memory, and the references in the latter
     systems: dict[str, Json]  # in a report only: each system's own
     forecast: Json | None = None  # in a report only: the rates behind --cost seconds, and any warning
@@ -147,6 +157,12 @@ class Arm:
         aside = {"device": None} if any_device else {}
         ours, theirs = (json.dumps(arm.provenance | aside, sort_keys=True, default=repr) for arm in (self, other))
         return (self.uses, ours) == (other.uses, theirs)
+
+    def differs_only_in_engine(self, now: "Arm") -> bool:
+        """And perhaps in its device. Releases that ran int8 in torch named no engine."""
+        engine = now.provenance.get("engine")
+        moved = replace(self, provenance=self.provenance | {"engine": engine})
+        return self.provenance.get("engine") != engine and moved.is_same_system(now, any_device=True)
 
 
 class Store:

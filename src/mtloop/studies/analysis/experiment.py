@@ -213,6 +213,11 @@ class StudyExperiment(Experiment[StudyRow]):
         ]
 
     def closing_notes(self, results: Results[StudyRow]) -> Iterator[str]:
+        for change in results.provenance.engine_changes:
+            yield (
+                f"The int8 engine of {change['system']} changed on {change['time'][:10]}, after "
+                f"{change['dialogues_before']:,} of its segments. Later waits and texts may differ from earlier ones."
+            )
         if any(row.outliers for row in results.rows):
             counted = "They count, unless the rule applies to them" if tables.rule_of(results) else "They count"
             yield f"Outliers are times far from a person's usual. {counted}: the dashboard lists them."

@@ -57,7 +57,7 @@ log = logging.getLogger(__name__)
 def serve(store: Store, studies: Sequence[Study], host: str, port: int, device: str) -> None:
     service = StudyService(store, studies)
     with (
-        queues_for(studies, device, service.lessons) as queues,
+        queues_for(store, studies, device, service.lessons) as queues,
         listen(host, port) as listener,
         suppress(KeyboardInterrupt),
     ):

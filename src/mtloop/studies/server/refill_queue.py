@@ -13,7 +13,8 @@ from mtloop.harness.core.fields import Json
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.loop import Answer
 from mtloop.harness.core.protocol import Numerics, Request, Response
-from mtloop.harness.store.runs import Arm
+from mtloop.harness.store.engine_changes import record_engine_change
+from mtloop.harness.store.runs import Arm, Store
 from mtloop.harness.store.studies import StoredRefill
 from mtloop.studies.server.learning import Lesson
 from mtloop.studies.server.system_process import SystemProcess
@@ -55,7 +56,7 @@ class RefillQueue:
 
 @contextmanager
 def queues_for(
-    studies: Sequence[Study], device: str, lessons: Mapping[str, Sequence[Lesson]]
+    store: Store, studies: Sequence[Study], device: str, lessons: Mapping[str, Sequence[Lesson]]
 ) -> Iterator[dict[int, RefillQueue]]:
     """By arm, for the conditions whose system is asked while people work."""
     loaded: dict[tuple[str, Pair, Numerics], tuple[SystemProcess, RefillQueue]] = {}
@@ -70,7 +71,10 @@ def queues_for(
                     running.callback(process.stop)
                     loaded[key] = process, RefillQueue(process.ask)
                 process, queues[arm.id] = loaded[key]
-                if not _is_unchanged(arm, process.provenance):
+                if arm.differs_only_in_engine(replace(arm, provenance=process.provenance)):
+                    record_engine_change(store, study.run.id, arm, process.provenance["engine"])
+                    log.warning("%s goes on with a new int8 engine, and the report will say so.", condition.name)
+                elif not _is_unchanged(arm, process.provenance):
                     raise InputError(
                         f"The model of {condition.system} has changed since study {study.run.id} was created: "
                         "restore it, or serve another study with --run."
