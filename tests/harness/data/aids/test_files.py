@@ -51,6 +51,7 @@ TBX_3 = """<tbx style="dct" xmlns="urn:iso:std:iso:30042:ed-2" xmlns:min="http:/
     [
         ("a.tsv", "valve\tVentil\nshut off\tschließen"),
         ("a.csv", "\ufeffvalve;Ventil\r\n\r\nshut off;schließen\r\n"),
+        ("a.csv", "valve,Ventil,\nshut off,schließen,\n"),
         ("a.csv", "Our terms\nGerman,Note,English\nVentil,,valve\n,none yet,seal\nschließen,verb,shut off\n"),
         ("a.csv", "Term,Definition,Translation\nvalve,a part,Ventil\nshut off,,schließen\n"),
         ("a.csv", "target_term,source_term\nVentil,valve\nschließen,shut off\n"),
@@ -88,6 +89,10 @@ def test_a_memory_has_placeholders_only_where_tags_are_kept():
     assert list(read_memory(name, PAIR)) == [Unit("Click Save", "Speichern klicken")]
     for given in (name, [("Click <b>Save</b>", "<b>Speichern</b> klicken")]):
         assert list(read_memory(given, PAIR, tags=True)) == [Unit("Click <1>Save</1>", "<1>Speichern</1> klicken")]
+
+
+def test_a_target_s_accents_are_composed():
+    assert list(read_glossary({"size": "Gro\u0308ße"}, PAIR)) == [Term("size", "Größe")]
 
 
 def test_contradictions_are_counted(caplog):

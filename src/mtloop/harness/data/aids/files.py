@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import cast
+from unicodedata import normalize
 
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair
@@ -33,7 +34,9 @@ def read_glossary(given: Entries | None, pair: Pair, encoding: str = "utf-8") ->
     """From a table, TBX or any other format of `--data`. None gives an empty one."""
     if isinstance(given, Glossary):
         return given
-    glossary = Glossary((Term(*texts) for texts in _texts(given, "glossary", pair, encoding)), pair.source)
+    # A target whose accents are separate characters would be found in no system's output.
+    entries = _texts(given, "glossary", pair, encoding)
+    glossary = Glossary((Term(source, normalize("NFC", target)) for source, target in entries), pair.source)
     if glossary.contradicted:
         log.warning(
             "The glossary gives terms a second translation (%s, the first for %r): only a term's first one counts.",
@@ -110,7 +113,8 @@ def _columns(file: DataFile) -> dict[str, str]:
             return next((of_terms(row.keys) for row in table.rows), {})
         if table.header:
             return of_terms(table.header.cells)
-        return {"source": "1", "reference": "2"} if table.top and len(table.top[0].cells) == 2 else {}
+        is_bare = table.top and len(table.top[0].cells) > 1 and not any(any(row.cells[2:]) for row in table.top)
+        return {"source": "1", "reference": "2"} if is_bare else {}
 
 
 @contextmanager
@@ -126,5 +130,5 @@ def _naming(role: str, pair: Pair) -> Iterator[None]:
             remedy = f"give a {role} for {pair}."
         elif remedy.startswith("give a file with"):
             remedy = f"add entries, or leave out --{role}."
-        fault = fault[:1].lower() + fault[1:] if fault.startswith(("There ", "None ", "The ", "A ")) else fault
+        fault = fault[:1].lower() + fault[1:] if fault.startswith(("There ", "None ", "The ", "A ", "Line ")) else fault
         raise InputError(f"Cannot use the {role}, as {fault}: {remedy}") from None

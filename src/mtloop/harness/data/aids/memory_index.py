@@ -64,7 +64,7 @@ def _encoded(text: str) -> bytes:
 
 
 def _share_kept(lengths: NDArray[np.float32]) -> NDArray[np.float32]:
-    return np.minimum(1, RUNS_PER_TEXT / len(RUN_BYTES) / lengths)
+    return np.asarray(np.minimum(1, RUNS_PER_TEXT / len(RUN_BYTES) / lengths))
 
 
 def _sampled(encoded: Sequence[bytes], lengths: NDArray[np.int64], first: int) -> Numbers:
@@ -75,7 +75,7 @@ def _sampled(encoded: Sequence[bytes], lengths: NDArray[np.int64], first: int) -
     keys = []
     for size in RUN_BYTES:
         hashes = _hashes(joined, size)
-        kept = np.flatnonzero((hashes[: len(hashes)] & _LOW_HALF) < limits[: len(hashes)])
+        kept = np.flatnonzero((hashes & _LOW_HALF) < limits[: len(hashes)])
         kept = kept[places[kept] == places[kept + size - 1]]
         keys.append(_buckets(hashes[kept]) << np.uint64(32) | places[kept])
     both = np.sort(np.concatenate(keys))
@@ -86,7 +86,7 @@ def _hashes(data: bytes, size: int) -> Numbers:
     """Of the run of that size at each offset."""
     runs = np.ndarray((max(0, len(data) - size + 1),), "<u8", data + bytes(8), strides=(1,))
     mixed = (runs & np.uint64(2 ** (8 * size) - 1)) * _MULTIPLIER
-    return (mixed ^ (mixed >> np.uint64(32))) * _MULTIPLIER
+    return np.asarray((mixed ^ (mixed >> np.uint64(32))) * _MULTIPLIER)
 
 
 def _buckets(hashes: Numbers) -> Numbers:
