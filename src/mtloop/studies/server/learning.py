@@ -9,8 +9,7 @@ from mtloop.harness.core.protocol import Request, Unit
 from mtloop.harness.data.aids.memory import TranslationMemory
 from mtloop.studies.events.events import Accept, from_stored
 from mtloop.studies.server.session import ParticipantSession
-
-Lesson = tuple[Request, str]  # a segment's first request, and the text that was accepted
+from mtloop.studies.server.system_process import Lesson
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,7 @@ from mtloop.harness.core.protocol import Numerics, Request, Response
 from mtloop.harness.store.engine_changes import record_engine_change
 from mtloop.harness.store.runs import Arm, Store
 from mtloop.harness.store.studies import StoredRefill
-from mtloop.studies.server.learning import Lesson
-from mtloop.studies.server.system_process import SystemProcess
+from mtloop.studies.server.system_process import Lesson, SystemProcess
 from mtloop.studies.study import Study, stored_answer
 
 PATIENCE_SECONDS = 60

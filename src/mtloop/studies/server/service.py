@@ -12,9 +12,10 @@ from mtloop.studies.aids import with_aids
 from mtloop.studies.design.participants import hashed
 from mtloop.studies.events.events import Event, RefusalError, from_stored, no_such_link, out_of_step
 from mtloop.studies.events.text_field import text_of, word_rests
-from mtloop.studies.server.learning import Lesson, Opening, lessons_of
+from mtloop.studies.server.learning import Opening, lessons_of
 from mtloop.studies.server.session import ParticipantSession
 from mtloop.studies.server.suggestions import SuggestionJob
+from mtloop.studies.server.system_process import Lesson
 from mtloop.studies.study import Study
 
 

@@ -14,7 +14,8 @@ from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.loop import Answer, ask, tell, warm_up
 from mtloop.harness.core.protocol import Numerics, Request, Response
 from mtloop.harness.plugins.systems import NamedSystem
-from mtloop.studies.server.learning import Lesson
+
+Lesson = tuple[Request, str]  # a segment's first request, and the text that was accepted
 
 
 class SystemProcess:
