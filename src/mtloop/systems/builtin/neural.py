@@ -40,7 +40,7 @@ LengthPenalty = Annotated[float, Field(ge=0, le=5)]
 
 class NeuralSystem(ABC):
     needs_raw_text = True
-    reuses_encoding: ClassVar[bool] = False
+    reuses_encoding = False
 
     def __init__(self, runtime: Runtime, beam: int, length_penalty: float) -> None:
         self.runtime, self.vocabulary = runtime, runtime.vocabulary
@@ -69,11 +69,16 @@ class NeuralSystem(ABC):
             return self._refusal(request) or continuation(self.runtime, request)
         return self._refusal(request) or self._in_turn(self.plan(request), request)
 
-    @torch.inference_mode()
     def _searched(self, plans: Sequence[Job | Response]) -> list[Response]:
+        while any(isinstance(plan, Job) for plan in plans):
+            plans = self._searched_once(plans)
+        return [plan for plan in plans if isinstance(plan, Response)]
+
+    @torch.inference_mode()
+    def _searched_once(self, plans: Sequence[Job | Response]) -> list[Job | Response]:
         jobs = {place: plan for place, plan in enumerate(plans) if isinstance(plan, Job)}
         waiting = sorted(jobs, key=lambda place: max(map(len, jobs[place].inputs)))  # so that little is padding
-        answers: dict[int, Response] = {}
+        answers: dict[int, Job | Response] = {}
         while waiting:
             portion = waiting[: self._fitting([jobs[place] for place in waiting[: self.most_at_once]])]
             try:
@@ -89,11 +94,12 @@ class NeuralSystem(ABC):
             del waiting[: len(portion)]
         return [answers[place] if isinstance(plan, Job) else plan for place, plan in enumerate(plans)]
 
-    def carry_out(self, jobs: Sequence[Job]) -> list[Response]:
+    def carry_out(self, jobs: Sequence[Job]) -> list[Job | Response]:
         stepper = self.runtime.stepper(jobs)
         results = self.search.run(stepper, [job.rule for job in jobs], self.openings(stepper, jobs))
         stepper.conclude([finished[0].tokens if finished else () for finished in results])
-        return [job.answer(finished) for job, finished in zip(jobs, results, strict=True)]
+        outcomes = zip(jobs, results, strict=True)
+        return [(job.further and job.further(job)) or job.answer(finished) for job, finished in outcomes]
 
     def openings(self, stepper: Stepper, jobs: Sequence[Job]) -> Sequence[Hypothesis | None]:
         """By default, the search finds them."""
@@ -168,7 +174,7 @@ class TrainedSystem(NeuralSystem):
         numerics: Numerics = EXACT,
         target_code: str | None = None,
     ) -> None:
-        runtime = EngineRuntime(_listed(model), self.trained_as, pair, choose_device(device), numerics, target_code)
+        runtime = EngineRuntime(listed(model), self.trained_as, pair, choose_device(device), numerics, target_code)
         self.model, self.models = runtime.model, runtime.members
         super().__init__(runtime, beam, length_penalty)
 
@@ -190,12 +196,8 @@ class AnyModelSystem(NeuralSystem):
         prompt_file: Path | None = None,
         chat: bool = True,
     ) -> None:
-        if prompt_file and prompt is not None:
-            raise InputError("Both prompt= and prompt_file= are given: leave out one.")
-        if prompt_file:
-            prompt = "\n".join(read_lines(prompt_file.expanduser()))
-        given = Direction(prompt, source_code, target_code)
-        runtime = _any_runtime(_listed(model), pair, choose_device(device), numerics, given, chat)
+        given = direction(prompt, prompt_file, source_code, target_code)
+        runtime = any_runtime(listed(model), pair, choose_device(device), numerics, given, chat)
         super().__init__(runtime, beam, length_penalty)
 
 
@@ -209,11 +211,21 @@ def best_as(text: Callable[[Hypothesis], str]) -> Callable[[list[Hypothesis]], R
     return answer
 
 
-def _listed(model: Sequence[str]) -> Sequence[str]:
+def direction(
+    prompt: str | None, prompt_file: Path | None, source_code: str | None, target_code: str | None
+) -> Direction:
+    if prompt_file and prompt is not None:
+        raise InputError("Both prompt= and prompt_file= are given: leave out one.")
+    return Direction(
+        "\n".join(read_lines(prompt_file.expanduser())) if prompt_file else prompt, source_code, target_code
+    )
+
+
+def listed(model: Sequence[str]) -> Sequence[str]:
     return [model] if isinstance(model, str) else model
 
 
-def _any_runtime(
+def any_runtime(
     names: Sequence[str], pair: Pair, device: torch.device, numerics: Numerics, given: Direction, chat: bool
 ) -> Runtime:
     if given.prompt is None and given.source_code is None and all(map(fits_our_network, names)):

@@ -35,6 +35,7 @@ class Job:
     rule: Rule[Any]
     answer: Callable[[list[Hypothesis]], Response]  # from the finished hypotheses, best first
     turn: DialogueRound | None = None  # if a later round may use what was read for it
+    further: "Callable[[Job], Job | None] | None" = None  # after its search, the next one that the answer needs
 
 
 class Runtime(Protocol):

@@ -24,6 +24,11 @@ class Blank(NamedTuple):
     def opening_of(self, fill: tuple[int, ...]) -> Spelling | None:
         return next((one for one in self.openings if fill[: len(one.tokens)] == one.tokens), None)
 
+    def decoded(self, vocabulary: Vocabulary, fill: tuple[int, ...], seen: Sequence[int]) -> str:
+        """What `fill` adds to the kept text. `seen` are the tokens before it."""
+        opening, _, extra = self.opening_of(fill) or Spelling((), False)
+        return extra + vocabulary.decode(fill[len(opening) :], [*seen, *opening])
+
 
 class FillState(NamedTuple):
     blank: int = 0
@@ -96,13 +101,9 @@ class BlankRule(Rule[FillState]):
                 blank = self.blanks[before.blank]
                 if blank.after and not (self.vocabulary.marks_spaces or blank.after.open):
                     seen += self.vocabulary.encode(blank.after.text)
-                fills.append(self.decoded(blank, before.fill, seen))
+                fills.append(blank.decoded(self.vocabulary, before.fill, seen))
                 seen += before.fill
         return fills
-
-    def decoded(self, blank: Blank, fill: tuple[int, ...], seen: Sequence[int]) -> str:
-        opening, _, extra = blank.opening_of(fill) or Spelling((), False)
-        return extra + self.vocabulary.decode(fill[len(opening) :], [*seen, *opening])
 
     def written(self, fills: Iterable[Sequence[str | None]]) -> TextBuilder:
         """Each fill is pieces of text, with None where words are left out."""

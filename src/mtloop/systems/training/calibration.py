@@ -5,7 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import groupby, islice
+from itertools import cycle, islice
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from typing import NamedTuple
 import torch
 from torch.nn import functional
 
+from mtloop.harness.core.alignment import common_words
 from mtloop.harness.core.dialogue import Segment
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.loop import converse
@@ -20,12 +21,14 @@ from mtloop.harness.core.progress import progress_bar
 from mtloop.harness.core.protocol import EXACT, Numerics, Request
 from mtloop.harness.core.words import RAW
 from mtloop.harness.editors.editor import EditorAtWork
-from mtloop.harness.editors.oracle import Oracle, kept_positions
+from mtloop.harness.editors.human_like.habits import HumanLike
+from mtloop.harness.editors.oracle import Oracle
+from mtloop.harness.editors.random_word import RandomWord
 from mtloop.harness.measures.scores import Scoring
 from mtloop.systems.builtin.ape import Ape, changed_words
-from mtloop.systems.builtin.infill.exploration import ExplorationRule
-from mtloop.systems.builtin.infill.features import describe
-from mtloop.systems.builtin.infill.system import Found, Infill
+from mtloop.systems.builtin.infill.features import Findings, describe
+from mtloop.systems.builtin.infill.rejections import kept_words
+from mtloop.systems.builtin.infill.system import Infill
 from mtloop.systems.model.model import Confidence, Domain
 from mtloop.systems.model.vocabulary import Vocabulary
 from mtloop.systems.training.recipe import Recipe
@@ -82,19 +85,25 @@ class _ObservedInfill(Infill):
     def watch(self, segments: Sequence[Segment], pair: Pair) -> list[Outcome]:
         self.wanted = {str(segment.position): RAW.split(segment.reference) for segment in segments}
         self.outcomes: list[Outcome] = []
-        work = [(one, EditorAtWork(one, Oracle(), "oracle", RAW, "template", _ROUNDS, 0)) for one in segments]
+        editors = cycle([Oracle(), HumanLike(), Oracle(), HumanLike(), RandomWord()])
+        work = [(one, EditorAtWork(one, next(editors), "tuning", RAW, "template", _ROUNDS, 0)) for one in segments]
         converse(self, work, "tuning", pair, False, timed=False)
         return self.outcomes
 
-    def confidences(
-        self, request: Request, rule: ExplorationRule, found: Found, likeliest: Sequence[str]
-    ) -> list[float]:
-        wanted = self.wanted[str(request.segment)]
-        runs = groupby(range(len(wanted)), set(kept_positions(request.template, wanted, RAW)).__contains__)
-        gaps = [[wanted[word] for word in run] for kept, run in runs if not kept]
-        rights = [gap.count(word.text) > word.repeat for gap, words in zip(gaps, found, strict=True) for word in words]
-        self.outcomes += map(Outcome, describe(request, rule, found, likeliest), rights)
-        return super().confidences(request, rule, found, likeliest)
+    @property
+    def weighs_removed_words(self) -> bool:
+        return True
+
+    def confidences(self, findings: Findings) -> list[float]:
+        wanted, kept = self.wanted[str(findings.request.segment)], kept_words(findings.request.template)
+        pairs = [(-1, -1), *common_words(kept, wanted), (len(kept), len(wanted))]
+        rights = []
+        for gap, words in zip(findings.gaps, findings.candidates, strict=True):
+            after = next(at for at, (our, _) in enumerate(pairs) if our >= gap.blank.place)
+            missing = wanted[pairs[after - 1][1] + 1 : pairs[after][1]]
+            rights += [missing.count(word.text) > word.repeat for word in words]
+        self.outcomes += map(Outcome, describe(findings), rights)
+        return super().confidences(findings)
 
 
 def fit(outcomes: Sequence[Outcome], hidden: int = _HIDDEN, prior: float = _PRIOR) -> Confidence:

@@ -1,9 +1,9 @@
 """From the fills that were tried to the words that are offered."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from mtloop.harness.core.words import RAW
-from mtloop.systems.builtin.infill.exploration import ExplorationRule, Word, closing_probability, numbered
+from mtloop.systems.builtin.infill.exploration import Gap, Word, numbered
 
 Pieces = list[str | None]  # text, with None where words are left out
 
@@ -13,15 +13,10 @@ def expected_saving(confidence: float, characters: int, caution: float) -> float
     return confidence * characters - caution * (1 - confidence)
 
 
-def best_offer(
-    rule: ExplorationRule, blank: int, likeliest: str, savings: Mapping[Word, float], choose: bool
-) -> Pieces:
+def best_offer(gap: Gap, likeliest: str, savings: Mapping[Word, float], choose: bool) -> Pieces:
     """The words that pay, of the one fill in which they pay most. Fills are never mixed, so the words fit together."""
-    typed = rule.blanks[blank].typed
-    fills = [(typed + likeliest, True)]
-    if choose:
-        tried = (trial for trial in rule.trials[blank].values() if trial.spans and closing_probability(rule, trial))
-        fills += [(trial.text, rule.is_whole(blank, trial)) for trial in tried]
+    typed = gap.blank.typed
+    fills = [(typed + likeliest, True), *(gap.fills() if choose else ())]
 
     def worth(fill: tuple[str, bool]) -> tuple[float, bool]:
         return sum(max(savings.get(word, 0.0), 0.0) for word in numbered(RAW.split(fill[0]))), fill[1]
@@ -31,8 +26,8 @@ def best_offer(
     return pieces if whole and any(pieces) else [*pieces, None]
 
 
-def without(rule: ExplorationRule, blank: int, fill: str, words: Collection[str]) -> Pieces:
-    typed = rule.blanks[blank].typed
+def without_rejected(gap: Gap, fill: str) -> Pieces:
+    typed, words = gap.blank.typed, gap.rejected.words
     return with_only(typed + fill, len(typed), [word not in words for word in RAW.split(typed + fill)])
 
 
