@@ -10,6 +10,7 @@ from mtloop.api.keywords import checked_keywords
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.data.testset import Columns, column_roles
 from mtloop.systems.training import trainer
+from mtloop.systems.training.confidence import fit_alone
 from mtloop.systems.training.recipe import Corpus, Recipe, make_recipe, refusal
 
 # A keyword that was left out is None, but for these two, where None is a value.
@@ -34,7 +35,7 @@ def train(
     encoding: str | None = None,
     # Model and data
     pair: str | None = None,
-    method: Literal["adapter", "full", "scratch"] | None = None,
+    method: Literal["adapter", "full", "scratch", "confidence"] | None = None,
     model: str | None = None,
     target_code: str | None = None,
     rank: int | None = None,
@@ -68,6 +69,10 @@ def train(
     tuning_segments: int | None = None,
     fast_tuning: bool | None = None,
     base_first: bool | None = None,
+    adapter: bool | None = None,
+    source_code: str | None = None,
+    prompt: str | None = None,
+    chat: bool | None = None,
     # For ape
     shared_encoder: bool | None = None,
     tied_embeddings: bool | None = None,
@@ -81,7 +86,7 @@ def train(
     heads: int | None = None,
     layers: int | None = None,
 ) -> dict[str, Any]:
-    """Train a model that then loads as `KIND:model=OUTPUT`, and return what its model.json holds.
+    """Train a model that then loads as `KIND:model=OUTPUT`, and return what its model.json or confidence.json holds.
 
         mtloop.train("bitiimt", "my-model", source="train.en", reference="train.de", updates=500)
 
@@ -98,7 +103,8 @@ def train(
         data, columns: In their place, one file or a named set, and the column for each role.
         tokenized, encoding: Whether that text is Moses-tokenized, and how it is encoded.
         pair: The languages, such as `en-de`.
-        method: Train a small `adapter` on `model`, the `full` model, or a new one from `scratch`.
+        method: Train a small `adapter` on `model`, the `full` model, a new one from `scratch`, or `infill`'s
+            `confidence` alone.
         model: The pretrained model or trained folder to start from.
         target_code: The tag of a Marian model with several target languages, such as `pob`.
         rank: The rank of an adapter.
@@ -121,6 +127,7 @@ def train(
         half_typed_share: The share of templates with a word cut short before a blank.
         tuning_segments, fast_tuning: How many validation lines fit the confidence, and whether in the fast setting.
         base_first: Leave plain translation to the model that the adapter is trained on.
+        adapter, source_code, prompt, chat: With the method `confidence`, these options of `infill`.
         shared_encoder, tied_embeddings: Whether source and draft share one encoder, and all sides one embedding.
         tune_margin: After training, choose the margin that saves the most edits on the validation text.
         tune_max_changes: With the margin, choose the most words that a correction may change.
@@ -137,4 +144,6 @@ def train(
             "Training needs text: give --source and --reference, --data, or only a --recipe that names it."
         )
     checked = make_recipe(None if recipe is None else Path(recipe), settings)
+    if checked.method == "confidence":
+        return fit_alone(checked, Path(output), device).model_dump(mode="json")
     return trainer.train(checked, Path(output), resume, device).model_dump(mode="json")

@@ -24,7 +24,9 @@ def train(
     tokenized: options.Tokenized = False,
     encoding: Annotated[str | None, Option(metavar="NAME", help="Of those files; by default UTF-8.")] = None,
     pair: Annotated[str | None, Option(metavar="XX-YY", help="By default en-de.")] = None,
-    method: Annotated[Literal["adapter", "full", "scratch"] | None, Option(help="By default adapter.")] = None,
+    method: Annotated[
+        Literal["adapter", "full", "scratch", "confidence"] | None, Option(help="By default adapter.")
+    ] = None,
     model: Annotated[str | None, Option(metavar="NAME", help="The pretrained model or folder to start from.")] = None,
     updates: Annotated[int | None, Option(metavar="N", help="How long to train.")] = None,
     templates: Annotated[
@@ -36,7 +38,7 @@ def train(
     resume: options.Resume = False,
     json: options.Json = False,
 ) -> None:
-    """Train an adapter or a whole model.
+    """Train an adapter or a whole model, or fit infill's confidence.
 
     docs/reference/training.md lists every setting.
     """
@@ -52,16 +54,18 @@ def train(
         return
     trained = manifest["training"]
     unfitted = ",confidence=raw" if kind == "infill" and not manifest["confidence"] else ""
-    row = {"system": f"{kind}:model={output}{unfitted}", "margin": manifest["margin"]}
-    row |= {key: trained[key] for key in ("update", "examples", "seconds", "best_update", "best_loss")}
+    row = {"system": f"{kind}:model={output}{unfitted}", "margin": manifest.get("margin", 0.0)}
+    row |= {key: trained.get(key) for key in ("update", "examples", "seconds", "best_update", "best_loss")}
     if json:
         print_json({"run": None, "settings": trained["recipe"], "rows": [row]})
-    else:
-        print_notes(
-            f"Trained on {row['examples']:,} examples in {row['seconds'] / 60:.1f} minutes. "
-            f"Kept update {row['best_update']}, with validation loss {row['best_loss']:.4f}.",
-            f"Use it with --system {row['system']}",
-        )
+        return
+    done = f"{row['examples']:,} examples in {row['seconds'] / 60:.1f} minutes"
+    print_notes(
+        f"Fitted the confidence on {done}."
+        if row["update"] is None
+        else f"Trained on {done}. Kept update {row['best_update']}, with validation loss {row['best_loss']:.4f}.",
+        f"Use it with --system {row['system']}",
+    )
 
 
 def _key_and_value(setting: str) -> tuple[str, str]:

@@ -1,4 +1,4 @@
-"""`transformer`, `prefix` and `lcd` on models that transformers runs, held to transformers itself."""
+"""`transformer`, `prefix`, `lcd` and `infill` on models that transformers runs, held to transformers itself."""
 
 import json
 import re
@@ -44,7 +44,7 @@ def folder_of(tmp_path_factory):
 def load(folder_of):
     @cache
     def system(kind, family, beam=2):
-        prompt = ',prompt="{source} ="' * (family == "gpt2")
+        prompt = ',prompt="{source} ="' * (family == "gpt2") + ",caution=1e-30" * (kind == "infill")
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(loading, "_REMARK_TOKENS", 0)  # a random model writes up to any limit
             return mtloop.load_system(f"{kind}:model={folder_of(family)},beam={beam}{prompt}", device="cpu")
@@ -156,15 +156,20 @@ def test_any_template_is_honoured(load, family, template, beam):
     text = answer(load("lcd", family, beam), ask(template, "a")).text
     assert template.matches(text)
     assert "\ufffd" not in text
+    # At this caution it offers all that it finds, so nothing is honoured merely by leaving the blanks empty.
+    again = answer(load("infill", family, beam), ask(template, "a", history=(Round(text=f"x {text} y"),))).text
+    assert template.matches(again)
+    assert "\ufffd" not in again
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-def test_an_answer_depends_neither_on_its_batch_nor_on_the_cache(load, family):
-    system = load("lcd", family)
+@pytest.mark.parametrize("kind", ["lcd", "infill"])
+def test_an_answer_depends_neither_on_its_batch_nor_on_the_cache(load, kind, family):
+    system, rest = load(kind, family), ["See", None] * (kind == "infill")
     first = [ask(["Das alte Haus", None], "a", dialogue="1"), ask([None, "See"], "Yes", dialogue="2")]
     later = [
-        replace(request, template=Template([f"{response.text[:16]} am", None]), history=(Round(text=response.text),))
-        for request, response in zip(first, system.respond(first), strict=True)
+        replace(request, template=Template([f"{one.text[:16]} am", None, *rest]), history=(Round(text=one.text),))
+        for request, one in zip(first, system.respond(first), strict=True)
     ]
     for together, request in zip(system.respond(later), later, strict=True):
         alone = answer(system, replace(request, dialogue=None))
@@ -305,7 +310,7 @@ def test_a_model_whose_cache_does_not_work_is_refused(llama, monkeypatch):
 
 
 def test_the_kinds_do_not_import_transformers():
-    script = "import sys, mtloop.systems.builtin.lcd; sys.exit('transformers' in sys.modules)"
+    script = "import sys, mtloop.systems.builtin.lcd, mtloop.systems.builtin.infill.system; sys.exit('transformers' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
 
 

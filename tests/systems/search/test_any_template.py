@@ -31,7 +31,7 @@ def load(request, tmp_path_factory):
     def system(kind, options="", quick=True):
         """Where only the search is on trial, one decoder layer will do, and plain products suit matrices so small."""
         model = (folder / "quick" if quick else folder) / (
-            kind if kind in ("bitiimt", "infill", "ape") else "transformer"
+            kind if kind in ("bitiimt", "infill", "ape") and "adapter=false" not in options else "transformer"
         )
         if (name := f"{kind}:model={model}{options}") not in loaded:
             with pytest.MonkeyPatch.context() as patch:
@@ -61,7 +61,7 @@ def test_any_template_is_honoured(load, kind, beam, template):
 
 
 @settings(max_examples=30)
-@pytest.mark.parametrize("options", ["", ",caution=0,beam=1"])
+@pytest.mark.parametrize("options", ["", ",caution=0,beam=1", ",adapter=false,beam=2,caution=0.01"])
 @example(template=Template([None, '"', None]), earlier=[])  # with Moses, a rejected word ends in an unfinished piece
 @given(template=templates, earlier=st.lists(st.tuples(templates, st.none() | texts), max_size=3))
 def test_infill_honours_any_template_after_any_history(load, options, template, earlier):

@@ -6,7 +6,8 @@ import pytest
 import statsmodels.api as sm
 from support.tiny import word_vocabulary
 
-from mtloop.systems.training.calibration import Correction, Outcome, best_limits, fit, fit_domain
+from mtloop.systems.training.calibration import Correction, best_limits, fit_domain
+from mtloop.systems.training.confidence import Outcome, fit
 
 
 def made_up(count, chance_of):
@@ -29,6 +30,12 @@ def test_it_finds_chances_that_no_straight_line_gives():
 
     points = [{"a": a, "b": 0.5} for a in range(7)]
     assert fit(made_up(20_000, truth)).of(points) == pytest.approx([truth(**one) for one in points], abs=0.06)
+
+
+def test_a_fit_leaves_the_confidence_that_it_starts_from_only_as_far_as_its_text_gives_reason_to():
+    start, point = fit(made_up(500, lambda a, b: b), hidden=0, prior=0), [{"a": 3, "b": 0.9}]
+    few, many = (fit(made_up(count, lambda a, b: 1 - b), start=start).of(point)[0] for count in (10, 3000))
+    assert many < 0.25 < 0.6 < few < start.of(point)[0]
 
 
 def test_the_margin_that_saves_most_edits_is_chosen():

@@ -8,7 +8,7 @@ from support.toy import TINY, pairs, written
 
 import mtloop
 from mtloop.systems.training import processes
-from mtloop.systems.training.calibration import calibrate
+from mtloop.systems.training.confidence import calibrate
 from mtloop.systems.training.recipe import make_recipe
 
 ADAPTER = {"warm_start": "bitiimt-en-de", "updates": 1}

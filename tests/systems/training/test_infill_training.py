@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 import torch
 from safetensors.torch import load_file
+from support.tiny import random_model, word_vocabulary
 from support.toy import TINY, options, pairs, written
 
 import mtloop
@@ -33,6 +34,23 @@ def test_it_trains_on_a_models_mistakes_and_then_fits_its_confidence(command):
     damaged["confidence"]["output"].pop()
     Path("model/model.json").write_text(json.dumps(damaged))
     assert "damaged" in command("translate --system infill:model=model", stdin="red dog").refusal
+
+
+def test_the_confidence_can_be_fitted_alone(command):
+    rows = pairs(12)
+    random_model(Path("plain"), "transformer", word_vocabulary(sorted({w for row in rows for w in row[1].split()})))
+    train = f"train infill --method confidence --model plain {' '.join(options(written(rows)))} --output"
+    assert "Fitted the confidence on 12 examples" in command(f"{train} fitted").out
+    assert [path.name for path in Path("fitted").iterdir()] == ["confidence.json"]
+    fitted, general = (mtloop.load_system(f"infill:model={name}").provenance for name in ("fitted", "plain"))
+    assert {key for key in fitted if fitted[key] != general[key]} == {"confidence"}
+
+    assert "not an empty folder" in command(f"{train} fitted").refusal
+    assert "is for infill" in command(f"{train} other".replace("train infill", "train bitiimt")).refusal
+    assert "for en-de, not en-fr" in command("translate --system infill:model=fitted --pair en-fr").refusal
+    assert "says how its model is run" in command("translate --system infill:model=fitted,chat=false").refusal
+    Path("fitted/confidence.json").write_text("{}")
+    assert "--method confidence" in command("translate --system infill:model=fitted").refusal
 
 
 def test_from_scratch_it_needs_drafts():

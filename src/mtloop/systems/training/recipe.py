@@ -14,6 +14,7 @@ from mtloop.systems.model.files import DEFAULT_MODEL
 from mtloop.systems.model.folder import Kind
 
 _FILES = ("source", "reference", "draft", "data")
+_AS_TRAINED = None, None, None, True
 # From scratch, these are the settings of Xiao et al. 2022, section 4.1.2.
 _DEFAULTS: dict[str, dict[str, Any]] = {
     "adapter": {},
@@ -67,7 +68,7 @@ class Recipe(BaseModel):
 
     kind: Kind
     pair: str = "en-de"
-    method: Literal["adapter", "full", "scratch"] = "adapter"
+    method: Literal["adapter", "full", "scratch", "confidence"] = "adapter"
     model: str = DEFAULT_MODEL
     target_code: str | None = None
     rank: int = Field(16, ge=1, le=1024)
@@ -102,6 +103,10 @@ class Recipe(BaseModel):
     tuning_segments: int = Field(600, ge=0, le=20_000)
     fast_tuning: bool = False
     base_first: bool = False
+    adapter: bool | None = None  # these four are options of the system whose confidence alone is fitted
+    source_code: str | None = None
+    prompt: str | None = None
+    chat: bool = True
 
     shared_encoder: bool = True
     tied_embeddings: bool = True
@@ -136,6 +141,10 @@ class Recipe(BaseModel):
             raise ValueError("target_code is for a Marian model, and training from scratch uses none")
         if self.base_first and (self.kind, self.method) != ("infill", "adapter"):
             raise ValueError("base_first is for an adapter of infill")
+        if self.method == "confidence" and not (self.kind == "infill" and self.tuning_segments and not self.valid):
+            raise ValueError("the method confidence is for infill, with tuning_segments above 0 and no valid")
+        if self.method != "confidence" and (self.adapter, self.source_code, self.prompt, self.chat) != _AS_TRAINED:
+            raise ValueError("adapter, source_code, prompt and chat are for the method confidence")
         if self.tune_max_changes and not self.tune_margin:
             raise ValueError("tune_max_changes needs tune_margin, as the two are chosen together")
         if self.width % self.heads:

@@ -1,6 +1,7 @@
 """Shuffles training text on disk, into shards of which one at a time is held in memory."""
 
 import hashlib
+import heapq
 import json
 import math
 import random
@@ -87,6 +88,16 @@ def write_shards(recipe: Recipe, found: Survey, folder: Path) -> None:
         for shard, dealt_lines in dealt.items():
             with (folder / f"{shard}.jsonl").open("a") as file:
                 file.writelines(dealt_lines)
+
+
+def sample(recipe: Recipe, most: int) -> list[Row]:
+    """So many pairs, drawn at random from all corpora in one pass."""
+    pair, chance = Pair.parse(recipe.pair), random.Random(recipe.seed)
+    rows = ((row, corpus) for corpus in recipe.corpora for row in _rows(corpus, recipe))
+    drawn = heapq.nsmallest(most, rows, key=lambda _: chance.random())
+    if not drawn:
+        raise InputError(f"{recipe.corpora[0].name} and its source hold no pair of lines to train on: check them.")
+    return [_raw(row[:2], corpus, pair) for row, corpus in drawn]
 
 
 def main_sources(recipe: Recipe, found: Survey) -> Iterator[str]:

@@ -12,14 +12,16 @@ from safetensors.torch import save
 
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.progress import progress_bar
+from mtloop.systems.builtin.infill.choice import CONFIDENCE
 from mtloop.systems.model import folder as layout
 from mtloop.systems.model.backend import describe_device
 from mtloop.systems.model.folder import read_vocabulary
 from mtloop.systems.model.model import Model
 from mtloop.systems.model.vocabulary import Vocabulary
 from mtloop.systems.training import checkpoint, initialization
-from mtloop.systems.training.calibration import calibrate, fit_domain, tune_limits
+from mtloop.systems.training.calibration import fit_domain, tune_limits
 from mtloop.systems.training.checkpoint import CHECKPOINT, Progress
+from mtloop.systems.training.confidence import calibrate
 from mtloop.systems.training.examples import Batch, RowPreparation, as_they_are, make_batches, nothing_usable, stream
 from mtloop.systems.training.learner import Learner
 from mtloop.systems.training.processes import Processes, joined
@@ -160,7 +162,7 @@ def _diverged(update: int) -> InputError:
 def _progress_so_far(recipe: Recipe, found: Survey, folder: Path, resume: bool) -> Progress:
     fresh = Progress(recipe=recipe.public(), data_sha256=found.digest)
     if not (folder / CHECKPOINT).exists():
-        if (folder / layout.MANIFEST).exists() or (folder / "config.json").exists():
+        if (folder / layout.MANIFEST).exists() or any((folder / name).exists() for name in ("config.json", CONFIDENCE)):
             raise InputError(f"{folder} already holds a model, with no checkpoint to resume: choose another folder.")
         return fresh
     if not resume:

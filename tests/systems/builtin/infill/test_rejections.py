@@ -16,7 +16,7 @@ def by_word(history, parts):
     """What is rejected before each kept word."""
     template = Template(parts)
     found = zip([*kept_words(template), "END"], rejections(history, template), strict=True)
-    return {word: set(words) for word, words in found if words}
+    return {word: set(one.words) for word, one in found if one.words}
 
 
 def test_a_word_is_rejected_only_where_it_stood():
@@ -56,7 +56,24 @@ def test_text_that_a_prefix_editor_never_read_is_not_rejected():
     history = [FIRST, Round(revision=typing, template=typing.template.prefix(), text="Der junge Hund schreit.")]
     assert reads_only_prefixes(history, Template(["Der junge Hund bellt", None]))
     assert not reads_only_prefixes(history, Template(["Der junge Hund", None, "."]))
-    assert not reads_only_prefixes([FIRST], Template(["Der junge", None]))
+
+
+def test_a_first_prefix_counts_as_unread_text_unless_it_only_takes_words_away():
+    assert reads_only_prefixes([FIRST], Template(["Der junge", None]))
+    assert reads_only_prefixes([FIRST], Template([Kept("Der j", open=True), None]))
+    assert not reads_only_prefixes([FIRST], Template(["Der alte", None]))
+    marked = Round(template=Template(["Der", None, "Hund schreit."]), text="Der große Hund schreit.")
+    assert not reads_only_prefixes([FIRST, marked], Template(["Der junge", None]))
+
+
+def test_only_the_words_at_the_edges_of_a_blank_are_firmly_rejected():
+    swept = Round(text="Der alte, graue Hund schreit laut.")
+    inside = rejections([swept], Template(["Der", None, "laut."]))[1]
+    assert (inside.firm, inside.stretches) == ({"alte", "schreit"}, (" alte, graue Hund schreit",))
+    assert inside.words - inside.firm == {",", "graue", "Hund"}
+    assert rejections([swept], Template(["Der", None]))[1].firm == {"alte"}
+    again = Round(template=Template(["Der", None, "laut."]), text="Der graue Hund ruft laut.")
+    assert rejections([swept, again], again.template)[1].firm == {"alte", "schreit", "graue", "ruft"}
 
 
 def test_a_text_too_long_to_align_is_passed_over():
@@ -84,7 +101,7 @@ def test_in_any_dialogue_it_finds_what_the_oracle_deleted_and_nothing_that_it_wa
     rounds = [Round(text=respond(Template(), 0))]
     while (revision := oracle.revise(rounds)).template.blanks:
         template = revision.template
-        rejected = rejections(rounds, template)
+        rejected = [one.words for one in rejections(rounds, template)]
         for wrong, place in stood.items():
             assert wrong in rejected[sum(letters.index(kept) < place for kept in kept_words(template))]
         assert set().union(*rejected) == set(stood)

@@ -91,10 +91,15 @@ def test_plain_translations_are_the_first_models_and_the_rest_its_own():
 def test_an_editor_who_reads_only_prefixes_is_answered_as_prefix_does():
     noting, reference = Noting(shared_system("infill")), "Im alten Haus am See befindet sich eine Klinik."
     mtloop.simulate(noting, [SOURCE], [reference], editor="left-to-right")
-    later = [(request, response) for request, response in noting.noted if len(request.history) > 1]
-    assert later
-    for request, response in later:
-        assert shared_system("prefix").respond([request]) == [response]
+    assert len(noting.noted) > 2
+    for request, response in noting.noted:
+        assert shared_system("prefix").respond([request]) == shared_system("lcd").respond([request]) == [response]
+
+
+@pytest.mark.parametrize("name", ["infill", "infill:adapter=false"])
+def test_right_words_that_a_blank_swept_over_come_back(name):
+    text = answer(name, ["Ein altes", None, "Klinikum."], FIRST).text
+    assert "Haus am See ist" in text
 
 
 def test_it_searches_for_another_word_each_time_that_one_is_rejected():
@@ -138,7 +143,7 @@ def test_when_all_is_rejected_nothing_of_it_comes_back():
     assert set(RAW.split(answer("infill:caution=0", [None], FIRST).text)).isdisjoint(RAW.split(FIRST))
 
 
-def test_no_deleted_word_comes_back_between_the_same_kept_words(held):
+def test_no_word_at_the_edge_of_a_blank_comes_back_between_the_same_kept_words(held):
     checked = 0
     for dialogue in held[0]:
         for _, past in pairwise(dialogue.rounds):
@@ -148,7 +153,12 @@ def test_no_deleted_word_comes_back_between_the_same_kept_words(held):
             fills = fills[past.template.parts[0] is not None :]
             covered = [span.old for span in past.revision.spans if span.op == "blank"]
             for old, fill in zip(covered, fills, strict=False):
-                assert set(RAW.split(old)).isdisjoint(RAW.split(fill))
+                words = RAW.split(old)
+                assert (
+                    set(words)
+                    .difference(words[1:-1] if past.template.parts[-1] else words[1:])
+                    .isdisjoint(RAW.split(fill))
+                )
                 checked += bool(old.strip() and fill.strip())
     assert checked >= 5
 

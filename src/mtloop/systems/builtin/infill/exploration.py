@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from mtloop.harness.core.words import RAW, continues_run, ends_in_run
@@ -17,6 +18,8 @@ _PENALTY_NATS = 20.0
 
 Fill = tuple[int, ...]
 
+_continues_run = lru_cache(maxsize=2**16)(continues_run)  # asked of every token that is tried
+
 
 @dataclass
 class Trial:
@@ -29,6 +32,11 @@ class Trial:
     before: float  # that of its settled words
     tokens: Fill  # those after its settled words
     following: dict[int, float] = field(default_factory=dict)  # log-probabilities of next tokens
+
+    @cached_property
+    def may_grow(self) -> bool:
+        """Whether a letter would become part of its last word."""
+        return ends_in_run(self.text)
 
 
 class Word(NamedTuple):
@@ -75,7 +83,7 @@ class Gap:
     def allowed(self, fill: Fill, allowed: Allowed, named: Sequence[int]) -> Allowed:
         """After a rejected word, the best tokens are to be those that make another word of it."""
         # After a piece such as "Haus@@" no token is named, and SAME_WORD may hold none: the search would die there.
-        if allowed == Allowed.TEXT and named and self._barred(fill) and ends_in_run(self.trial(fill).text):
+        if allowed == Allowed.TEXT and named and self._barred(fill) and self.trial(fill).may_grow:
             return Allowed.SAME_WORD
         return allowed
 
@@ -146,7 +154,7 @@ class Gap:
         """Whether the last word of `trial` is over if `token` follows."""
         if trial.tokens and trial.tokens[-1] in self.vocabulary.unfinished:
             return False
-        return not (ends_in_run(trial.text) and continues_run(self.vocabulary.text(token)))
+        return not (trial.may_grow and _continues_run(self.vocabulary.text(token)))
 
     def _closing(self, trial: Trial) -> float:
         return sum(math.exp(score) for token, score in trial.following.items() if self._closes(trial, token))

@@ -19,6 +19,8 @@ _WORDS_AHEAD = 2  # of the kept text after a blank, which a fill must lead into
 _SPARE_TOKENS = 6  # by which a fill may outgrow what is expected
 _EMPTY_FILL_NATS = 2.0  # an editor seldom leaves a blank for nothing
 _MARGIN_NATS = 3.0  # a fill this far behind the best whole one is given up
+_UNLIKELY_NATS = 7.0  # the words of a fill that is less likely than this are hardly ever worth offering
+_UNLIKELY_FILLS = 2  # that are followed all the same, as one may lead into the kept text
 
 
 class AdapterRule(BlankRule):
@@ -88,6 +90,7 @@ class GapRule(ConstrainedRule):
         self.longest = len(lead) + expected + _SPARE_TOKENS
         self.best: Fill = ()
         self.best_score = -math.inf
+        self._start: float | None = None  # the score of the text before the blank
         self._exploring: dict[int, Fill] = {}  # of the beam's states by identity, as a state holds no tokens
 
     def options(self, state: ConstraintState, length: int) -> tuple[Allowed, Sequence[int]]:
@@ -99,6 +102,8 @@ class GapRule(ConstrainedRule):
         return len(state.met) >= self.last
 
     def extended(self, one: Hypothesis, scores: dict[int, float], place: int) -> list[Hypothesis]:
+        if self._start is None and len(one.state.met) == self.met_before:
+            self._start = one.score
         steered = self.gap.steered(self._fill(one), scores)
         if self._is_closing(one.state):  # kept text may hold a word that was rejected before it
             steered |= {token: scores[token] for token in super().options(one.state, len(one.tokens))[1]}
@@ -106,7 +111,7 @@ class GapRule(ConstrainedRule):
         for whole in (candidate for candidate in candidates if self.finished(candidate.state)):
             fill = whole.tokens[len(self.gap.seen) : whole.state.met[self.met_before].start]
             if (score := whole.score - _EMPTY_FILL_NATS * (not fill)) > self.best_score:
-                self.best, self.best_score = fill, score
+                self.best, self.best_score, self.floor = fill, score, score - _MARGIN_NATS
         return [candidate for candidate in candidates if not self.finished(candidate.state)]
 
     def select(self, candidates: list[Hypothesis], width: int) -> list[Hypothesis]:
@@ -117,10 +122,12 @@ class GapRule(ConstrainedRule):
             if self._is_closing(one.state):
                 if one.score > self.best_score:
                     closing.setdefault(one.state.bank, one)
-            elif self.best_score == -math.inf or (
-                one.score > self.best_score - _MARGIN_NATS and len(one.tokens) <= self.longest
-            ):
+            elif one.score > self.floor and (len(one.tokens) <= self.longest or self.best_score == -math.inf):
                 filling.append(one)
+        if self._start is not None:
+            filling[_UNLIKELY_FILLS:] = (
+                one for one in filling[_UNLIKELY_FILLS:] if one.score > self._start - _UNLIKELY_NATS
+            )
         filling = _varied(filling, width, lambda one: self.gap.is_doubtful(self._fill(one)))
         self._exploring = {id(one.state): self._fill(one) for one in filling}
         return [*filling, *closing.values()]
