@@ -310,7 +310,8 @@ def test_a_model_whose_cache_does_not_work_is_refused(llama, monkeypatch):
 
 
 def test_the_kinds_do_not_import_transformers():
-    script = "import sys, mtloop.systems.builtin.lcd, mtloop.systems.builtin.infill.system; sys.exit('transformers' in sys.modules)"
+    kinds = "mtloop.systems.builtin.lcd, mtloop.systems.builtin.infill.system"
+    script = f"import sys, {kinds}; sys.exit('transformers' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
 
 

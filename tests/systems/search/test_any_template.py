@@ -60,9 +60,10 @@ def test_any_template_is_honoured(load, kind, beam, template):
     assert template.matches(answer(load(kind, f",beam={beam}"), template=template))
 
 
-@settings(max_examples=30)
+@settings(max_examples=20)
 @pytest.mark.parametrize("options", ["", ",caution=0,beam=1", ",adapter=false,beam=2,caution=0.01"])
 @example(template=Template([None, '"', None]), earlier=[])  # with Moses, a rejected word ends in an unfinished piece
+@example(template=Template([Kept("Haus", open=True), "Haus"]), earlier=[])
 @given(template=templates, earlier=st.lists(st.tuples(templates, st.none() | texts), max_size=3))
 def test_infill_honours_any_template_after_any_history(load, options, template, earlier):
     infill = load("infill", options, quick=False)

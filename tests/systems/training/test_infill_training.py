@@ -6,11 +6,12 @@ from pathlib import Path
 import pytest
 import torch
 from safetensors.torch import load_file
-from support.tiny import random_model, word_vocabulary
+from support.tiny import random_model
 from support.toy import TINY, options, pairs, written
 
 import mtloop
 from mtloop.systems.model.loader import SHIPPED
+from mtloop.systems.training.initialization import learn_vocabulary
 
 pytestmark = pytest.mark.slow
 
@@ -38,7 +39,7 @@ def test_it_trains_on_a_models_mistakes_and_then_fits_its_confidence(command):
 
 def test_the_confidence_can_be_fitted_alone(command):
     rows = pairs(12)
-    random_model(Path("plain"), "transformer", word_vocabulary(sorted({w for row in rows for w in row[1].split()})))
+    random_model(Path("plain"), "transformer", learn_vocabulary([line for row in rows for line in row], 60))
     train = f"train infill --method confidence --model plain {' '.join(options(written(rows)))} --output"
     assert "Fitted the confidence on 12 examples" in command(f"{train} fitted").out
     assert [path.name for path in Path("fitted").iterdir()] == ["confidence.json"]

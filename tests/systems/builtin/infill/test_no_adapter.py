@@ -22,7 +22,7 @@ from mtloop.systems.model.loader import read_folder
 EN_DE = Pair("en", "de")
 SOURCE = "The old house by the lake is now a hospital."
 FIRST = "Das alte Haus am See ist jetzt ein Krankenhaus."
-WORDS = ["rot", "blau", "Hund", "Haus", "und", "See"]
+WORDS = list("abcdef")
 
 
 def asked(parts, *earlier, source=SOURCE):
@@ -74,9 +74,9 @@ def test_options_that_contradict_each_other_are_refused(tiny, options, remedy):
 
 def test_a_cost_sets_the_caution_and_the_runs_cost_changes_no_dialogue(tiny):
     assert mtloop.load_system("infill:model=tiny,cost=seconds").provenance["caution"] == CAUTIONS["seconds"] > 1
-    texts = ["rot Hund See"], ["blau Hund und rot See"]
+    texts = ["a c f"], ["b c e a f"]
     rows = [mtloop.simulate("infill:model=tiny", *texts, cost=cost).rows[0] for cost in ("paper", "ksmr")]
-    assert rows[0]["rounds"] > 0
+    assert rows[0]["rounds"] > rows[0]["failed"] == 0
     assert [one["bleu"] for one in rows[0]["curve"]] == [one["bleu"] for one in rows[1]["curve"]]
 
 
@@ -89,11 +89,11 @@ def test_the_general_confidence_knows_nothing_of_one_vocabulary():
 def test_a_words_probability_is_the_models_own_after_the_text_before_its_blank(tiny, monkeypatch):
     system, seen = mtloop.load_system("infill:model=tiny,beam=8,confidence=raw"), []
     monkeypatch.setattr(system, "_worthwhile", lambda findings: seen.append(findings) or [[], []])
-    request = asked(["rot Hund", None, "See", None, "und"], "rot Hund blau See Haus und", source="rot")
+    request = asked(["a c", None, "f", None, "e"], "a c b f d e", source="a")
     answer(system, request)
     [findings], model = seen, read_folder(tiny, "transformer")
-    contexts = ["rot Hund", f"rot Hund{findings.likeliest[0]} See"]
-    for context, words, rejected in zip(contexts, findings.candidates, ["blau", "Haus"], strict=True):
+    contexts = ["a c", f"a c{findings.likeliest[0]} f"]
+    for context, words, rejected in zip(contexts, findings.candidates, "bd", strict=True):
         opening = {word.text: one.reach for word, one in words.items() if not one.position}
         assert opening
         assert Word(rejected, 0) not in words
@@ -107,7 +107,7 @@ def test_a_words_probability_is_the_models_own_after_the_text_before_its_blank(t
 
 def test_a_template_with_very_many_blanks_takes_one_search(tiny):
     system = mtloop.load_system("infill:model=tiny,beam=1")
-    request = asked(["Hund", None] * 100, "rot", source="rot")
+    request = asked(["c", None] * 100, "a", source="a")
     assert system.plan(request).further is None
     answer(system, request)
 

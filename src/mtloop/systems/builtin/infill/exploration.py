@@ -170,6 +170,8 @@ class Gap:
         blank = self.blank
         spelling = blank.openings and not blank.opening_of(fill)
         text = "" if spelling else blank.typed + blank.decoded(self.vocabulary, fill, self.seen)
+        if text and blank.allowed != Allowed.TEXT:  # only a half-typed word may be finished here
+            text = text[: RAW.spans(text)[0][1]]
         if parent is None:
             return Trial(text, [], 0, 0.0, 0.0, ())
         token = fill[-1]

@@ -159,7 +159,7 @@ class BlankByBlank:
         if rule.best_score == -math.inf:
             return None
         self.gaps.append(gap)
-        self.fills.append(gap.blank.decoded(gap.vocabulary, rule.best, gap.seen))
+        self.fills.append(gap.trial(rule.best).text[len(gap.blank.typed) :])
         self._limit -= len(rule.best)
         if self.is_done:
             return None
