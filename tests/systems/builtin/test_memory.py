@@ -30,7 +30,7 @@ def test_a_template_goes_to_the_other_system():
 
 
 def test_a_match_gets_the_tags_of_the_source():
-    asked = request(0.9, "<1>Ventil</1><3/>", "<1>valve</1><2/>", tags=("<1>", "</1>", "<2/>"))
+    asked = request(0.9, "Ventil<3/>", "<1>valve</1><2/>", tags=("<1>", "</1>", "<2/>"))
     assert texts("", asked) == ["<1>Ventil</1><2/>"]
 
 

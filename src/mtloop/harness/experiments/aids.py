@@ -3,9 +3,8 @@
 import hashlib
 import json
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import chain
 
 from mtloop.harness.core.aids import Aids
 from mtloop.harness.core.dialogue import Segment
@@ -70,15 +69,13 @@ class RunAids:
             log.warning("The memory has no match for the first %d sources: %s.", min(len(segments), _LOOKED_UP), remedy)
 
     def _known_references(self, segments: Sequence[Segment]) -> int:
-        def key(source: str, target: str) -> tuple[str, str]:
-            return "".join(source.split()).casefold(), "".join(target.split()).casefold()
+        sources = {_letters(one.source) for one in segments}
+        held = {(source, _letters(one.target)) for one in self.memory if (source := _letters(one.source)) in sources}
+        return sum(any((_letters(one.source), _letters(text)) in held for text in one.references) for one in segments)
 
-        def keys(segment: Segment) -> Iterable[tuple[str, str]]:
-            return (key(segment.source, reference) for reference in segment.references)
 
-        wanted = set(chain.from_iterable(map(keys, segments))) if len(self.memory) else set()
-        held = wanted.intersection(key(unit.source, unit.target) for unit in self.memory)
-        return sum(not held.isdisjoint(keys(segment)) for segment in segments) if held else 0
+def _letters(text: str) -> str:
+    return "".join(text.split()).casefold()
 
 
 class ArmJob:

@@ -16,9 +16,9 @@ from mtloop.harness.core.protocol import (
     teach,
     uses_of,
 )
-from mtloop.harness.core.tags import mended
 from mtloop.harness.data.aids.memory import LEAST_SIMILARITY
 from mtloop.harness.plugins.systems import NamedSystem
+from mtloop.systems.builtin.tags.responding import with_own_tags
 
 
 class Memory:
@@ -63,4 +63,4 @@ class Memory:
         best = max(request.matches, key=lambda match: match.similarity, default=None)
         if best is None or best.similarity < self._threshold or request.history or request.template.kept:
             return None
-        return Response(mended(best.target, request.source), {"match": best.similarity})
+        return Response(with_own_tags(best.target, request), {"match": best.similarity})
