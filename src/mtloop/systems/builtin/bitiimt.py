@@ -5,7 +5,6 @@ from mtloop.systems.builtin.neural import TrainedSystem, best_as
 from mtloop.systems.builtin.runtime import Job
 from mtloop.systems.model.inputs import infilling_input
 from mtloop.systems.search.blanks import BlankRule
-from mtloop.systems.search.constrained import ConstrainedRule
 
 
 class Bitiimt(TrainedSystem):
@@ -19,10 +18,6 @@ class Bitiimt(TrainedSystem):
             return simple
         rule = BlankRule(self.model.vocabulary, request.template, self.limit(request) + request.template.blanks)
         if not any(rule.shown):  # only half-typed words are kept, so there is no template to read
-            return self._constrained(request)
+            return self.constrained(request)
         tokens = infilling_input(self.model, request.source, str(request.pair), rule.shown)
         return Job((tokens,), rule, best_as(rule.text))
-
-    def _constrained(self, request: Request) -> Job:
-        rule = ConstrainedRule(self.model.vocabulary, request.template, self.limit(request), ordered=True)
-        return Job((self.source_input(request),), rule, best_as(rule.text))

@@ -6,9 +6,8 @@ from typing import Literal
 
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.protocol import EXACT, Numerics, Request, Response
-from mtloop.systems.builtin.neural import AnyModelSystem, Beam, LengthPenalty, best_as
+from mtloop.systems.builtin.neural import AnyModelSystem, Beam, LengthPenalty
 from mtloop.systems.builtin.runtime import Job
-from mtloop.systems.search.constrained import ConstrainedRule
 
 
 class Lcd(AnyModelSystem):
@@ -31,14 +30,25 @@ class Lcd(AnyModelSystem):
         prompt: str | None = None,
         prompt_file: Path | None = None,
         chat: bool = True,
+        terms: bool = False,
+        adapt: bool = False,
     ) -> None:
         super().__init__(
-            pair, device, model, beam, length_penalty, numerics, target_code, source_code, prompt, prompt_file, chat
+            pair,
+            device,
+            model,
+            beam,
+            length_penalty,
+            numerics,
+            target_code,
+            source_code,
+            prompt,
+            prompt_file,
+            chat,
+            terms,
+            adapt,
         )
         self.ordered = order == "template"
 
     def plan(self, request: Request) -> Job | Response:
-        if simple := self.without_constraints(request):
-            return simple
-        rule = ConstrainedRule(self.vocabulary, request.template, self.limit(request), self.ordered)
-        return Job((self.source_input(request),), rule, best_as(rule.text))
+        return self.without_constraints(request) or self.constrained(request, self.ordered)

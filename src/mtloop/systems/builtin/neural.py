@@ -12,11 +12,13 @@ from pydantic import Field
 
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.languages import Pair
-from mtloop.harness.core.protocol import EXACT, Numerics, Request, Response, uses_of
+from mtloop.harness.core.protocol import EXACT, Numerics, Request, Response, fitted_to, uses_of
 from mtloop.harness.data.lines import read_lines
+from mtloop.systems.builtin.adaptation.adaptation import Adaptation
 from mtloop.systems.builtin.runtime import EngineRuntime, Job, Runtime, TransformersRuntime
 from mtloop.systems.builtin.suggestions import asks_for_continuation, continuation
 from mtloop.systems.builtin.tags.responding import respond_with_tags
+from mtloop.systems.builtin.terms import Attempt, respond_with_terms, with_terms_shown
 from mtloop.systems.model.backend import choose_device, describe_device
 from mtloop.systems.model.caches import DialogueRound
 from mtloop.systems.model.files import DEFAULT_MODEL
@@ -24,6 +26,8 @@ from mtloop.systems.model.huggingface.model import load_with_transformers
 from mtloop.systems.model.huggingface.tokenizer import Direction
 from mtloop.systems.model.loader import fits_our_network, is_in_our_layout
 from mtloop.systems.search.beam import BeamSearch
+from mtloop.systems.search.constrained import ConstrainedRule
+from mtloop.systems.search.guided import GuidedStepper
 from mtloop.systems.search.kept_text import with_neighbours_joined
 from mtloop.systems.search.rule import Hypothesis, PlainRule, mask_table
 from mtloop.systems.search.stepper import OutOfPositions, Stepper
@@ -42,8 +46,11 @@ class NeuralSystem(ABC):
     needs_raw_text = True
     reuses_encoding = False
 
-    def __init__(self, runtime: Runtime, beam: int, length_penalty: float) -> None:
+    def __init__(
+        self, runtime: Runtime, beam: int, length_penalty: float, terms: bool = False, adapt: bool = False
+    ) -> None:
         self.runtime, self.vocabulary = runtime, runtime.vocabulary
+        self.keeps_terms, self.adaptation = terms, Adaptation(self.vocabulary) if adapt else None
         self.most_at_once = max(1, HYPOTHESES_AT_ONCE // beam) if runtime.batches else 1
         masks = mask_table(self.vocabulary, runtime.outputs, runtime.device)
         self.search = BeamSearch(masks, self.vocabulary.start, beam, length_penalty)
@@ -53,6 +60,8 @@ class NeuralSystem(ABC):
             "length_penalty": length_penalty,
             "device": describe_device(runtime.device),
             **runtime.settings,
+            **({"terms": True} if terms else {}),
+            **({"adapt": True} if adapt else {}),
         }
 
     @abstractmethod
@@ -61,8 +70,27 @@ class NeuralSystem(ABC):
     def respond(self, requests: Sequence[Request]) -> list[Response]:
         return respond_with_tags(self._untagged, requests)
 
+    def learn(self, request: Request, accepted: str) -> None:
+        if self.adaptation:
+            self.adaptation.learn(request, accepted)
+
     def _untagged(self, requests: Sequence[Request]) -> list[Response]:
-        return self._searched([self._planned(request) for request in requests])
+        if self.keeps_terms:
+            fitted = [one if one.next_words else fitted_to(self, one) for one in requests]
+            return respond_with_terms(self._attempted, fitted)
+        return self._attempted([Attempt(request) for request in requests])
+
+    def _attempted(self, attempts: Sequence[Attempt]) -> list[Response]:
+        return self._searched([self._aided(attempt) for attempt in attempts])
+
+    def _aided(self, attempt: Attempt) -> Job | Response:
+        def plan(request: Request) -> Job | Response:
+            request = with_terms_shown(request, attempt.shown, self.vocabulary) if attempt.shown else request
+            if attempt.is_forced and uses_of(self) != "template":
+                return self._refusal(request) or self.constrained(request)
+            return self._planned(request)
+
+        return self.adaptation.planned(attempt.request, plan) if self.adaptation else plan(attempt.request)
 
     def _planned(self, request: Request) -> Job | Response:
         if asks_for_continuation(request, uses_of(self)):
@@ -96,6 +124,8 @@ class NeuralSystem(ABC):
 
     def carry_out(self, jobs: Sequence[Job]) -> list[Job | Response]:
         stepper = self.runtime.stepper(jobs)
+        if any(job.guide for job in jobs):
+            stepper = GuidedStepper(stepper, [job.guide for job in jobs], [job.rule.unwritten() for job in jobs])
         results = self.search.run(stepper, [job.rule for job in jobs], self.openings(stepper, jobs))
         stepper.conclude([finished[0].tokens if finished else () for finished in results])
         outcomes = zip(jobs, results, strict=True)
@@ -117,6 +147,10 @@ class NeuralSystem(ABC):
 
         rule = PlainRule(self.vocabulary.end, self.limit(request))
         return Job((self.source_input(request),), rule, best_as(text))
+
+    def constrained(self, request: Request, ordered: bool = True) -> Job:
+        rule = ConstrainedRule(self.vocabulary, request.template, self.limit(request), ordered)
+        return Job((self.source_input(request),), rule, best_as(rule.text))
 
     def without_constraints(self, request: Request) -> Job | Response | None:
         """The answer to a template that keeps nothing, or that leaves nothing to write."""
@@ -195,10 +229,12 @@ class AnyModelSystem(NeuralSystem):
         prompt: str | None = None,
         prompt_file: Path | None = None,
         chat: bool = True,
+        terms: bool = False,
+        adapt: bool = False,
     ) -> None:
         given = direction(prompt, prompt_file, source_code, target_code)
         runtime = any_runtime(listed(model), pair, choose_device(device), numerics, given, chat)
-        super().__init__(runtime, beam, length_penalty)
+        super().__init__(runtime, beam, length_penalty, terms, adapt)
 
 
 def best_as(text: Callable[[Hypothesis], str]) -> Callable[[list[Hypothesis]], Response]:

@@ -18,6 +18,7 @@ from mtloop.systems.model.loader import LoadedModel, load_for_decoding
 from mtloop.systems.model.model import Model
 from mtloop.systems.model.network import Padded
 from mtloop.systems.model.vocabulary import Vocabulary
+from mtloop.systems.search.guided import Guide
 from mtloop.systems.search.int8_stepper import Int8Stepper
 from mtloop.systems.search.rule import Hypothesis, Rule, length_limit
 from mtloop.systems.search.stepper import EngineStepper, EnsembleStepper, Stepper
@@ -36,6 +37,7 @@ class Job:
     answer: Callable[[list[Hypothesis]], Response]  # from the finished hypotheses, best first
     turn: DialogueRound | None = None  # if a later round may use what was read for it
     further: "Callable[[Job], Job | None] | None" = None  # after its search, the next one that the answer needs
+    guide: Guide | None = None  # texts that the search is drawn towards
 
 
 class Runtime(Protocol):
@@ -102,6 +104,8 @@ class EngineRuntime(Runtime):
 
     def stepper(self, jobs: Sequence[Job]) -> Stepper:
         wanted = [{*job.rule.spelled, *(token for side in job.inputs for token in side)} for job in jobs]
+        for its, job in zip(wanted, jobs, strict=True):
+            its.update(job.guide.tokens.tolist() if job.guide else ())
         members = [make(jobs, wanted) for make in self.steppers]
         return members[0] if len(members) == 1 else EnsembleStepper(members, self.averages_probabilities)
 

@@ -9,7 +9,7 @@ from mtloop.harness.core.words import RAW, ends_in_run
 from mtloop.systems.model.inputs import fill_end
 from mtloop.systems.model.vocabulary import Vocabulary
 from mtloop.systems.search.kept_text import Spelling, TextBuilder, spell, with_neighbours_joined
-from mtloop.systems.search.rule import Allowed, Hypothesis, Rule, within_word
+from mtloop.systems.search.rule import Allowed, Hypothesis, Rule, Unwritten, within_word
 
 
 class Blank(NamedTuple):
@@ -87,6 +87,16 @@ class BlankRule(Rule[FillState]):
 
     def finished(self, state: FillState) -> bool:
         return state.blank == len(self.blanks)
+
+    def unwritten(self) -> Unwritten:
+        texts: list[list[int]] = [[]]
+        for part in self.shown:
+            if part is None:
+                texts.append([])
+            elif not part.open:
+                texts[-1] += self.vocabulary.encode(part.text, glued=closes(part.text))
+        texts[-1].append(self.vocabulary.end)
+        return Unwritten(texts[0], list(zip(self.closers, texts[1:], strict=True)))
 
     def text(self, hypothesis: Hypothesis) -> str:
         return self.written([[fill] for fill in self.fills(hypothesis)]).finish()

@@ -32,6 +32,13 @@ class Hypothesis(NamedTuple):
     parent: int = 0  # its place in the last step's beam
 
 
+class Unwritten(NamedTuple):
+    """The tokens of a translation that a model which fills blanks does not write."""
+
+    lead: Sequence[int] = ()  # before the first blank
+    stretches: Sequence[tuple[int, Sequence[int]]] = ()  # the token that closes each fill, and those after the fill
+
+
 class Rule(ABC, Generic[State]):
     """What may be written for one request. Every path through it must end."""
 
@@ -66,6 +73,9 @@ class Rule(ABC, Generic[State]):
     def select(self, candidates: list[Hypothesis], width: int) -> list[Hypothesis]:
         """Which of `candidates`, sorted best first, make the next beam."""
         return candidates[:width]
+
+    def unwritten(self) -> Unwritten:
+        return Unwritten()
 
 
 class PlainRule(Rule[bool]):

@@ -29,7 +29,6 @@ from mtloop.systems.model.dictionary import code_in
 from mtloop.systems.model.inputs import infilling_input
 from mtloop.systems.model.model import Confidence, Model
 from mtloop.systems.search.blanks import BlankRule
-from mtloop.systems.search.constrained import ConstrainedRule
 from mtloop.systems.search.kept_text import with_neighbours_joined
 from mtloop.systems.search.rule import Hypothesis
 
@@ -67,6 +66,8 @@ class Infill(NeuralSystem):
         prompt: str | None = None,
         prompt_file: Path | None = None,
         chat: bool = True,
+        terms: bool = False,
+        adapt: bool = False,
     ) -> None:
         if cost and caution is not None:
             raise InputError("cost= sets the caution of infill: leave out one of cost= and caution=.")
@@ -81,12 +82,13 @@ class Infill(NeuralSystem):
         else:
             runtime = any_runtime(choice.names, pair, choose_device(device), numerics, choice.direction, choice.chat)
             self.adapted, self.reuses_encoding = [], True
-        super().__init__(runtime, beam, length_penalty)
+        super().__init__(runtime, beam, length_penalty, terms, adapt)
         self.fitted = _confidences(choice, self.adapted) if self.caution and confidence == "calibrated" else []
         usual = self.adapted[0].first if self.adapted else None
         first = first or usual or OWN
         code = code_in(self.adapted[0].prompts[str(pair)]) if first == usual else None  # as in its training
-        self.first = None if first == OWN else Prefix(pair, device, [first], beam, length_penalty, numerics, code)
+        prefix = partial(Prefix, pair, device, [first], beam, length_penalty, numerics, code, terms=terms, adapt=adapt)
+        self.first = None if first == OWN else prefix()
         self.provenance |= {
             "first": self.first.provenance["models"][0] if self.first else OWN,
             "caution": self.caution,
@@ -104,6 +106,11 @@ class Infill(NeuralSystem):
         filled = iter(super().respond(list(compress(requests, map(not_, plain)))))
         return [next(translated if is_plain else filled) for is_plain in plain]
 
+    def learn(self, request: Request, accepted: str) -> None:
+        super().learn(request, accepted)
+        if self.first:
+            self.first.learn(request, accepted)
+
     def plan(self, request: Request) -> Job | Response:
         judged = _is_judged(request)
         if (request.template.kept or not judged) and (simple := self.without_constraints(request)):
@@ -119,8 +126,7 @@ class Infill(NeuralSystem):
             return Job((tokens,), rule, answer)
         if judged and len(request.template.kept) <= MOST_BLANKS:
             return self._blank_by_blank(request, rejected, steering)
-        whole = ConstrainedRule(self.vocabulary, request.template, self.limit(request), ordered=True)
-        return Job((self.source_input(request),), whole, best_as(whole.text))
+        return self.constrained(request)
 
     @property
     def weighs_removed_words(self) -> bool:

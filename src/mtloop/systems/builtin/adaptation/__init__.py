@@ -1,0 +1,1 @@
+"""`adapt=true`: a search is drawn towards accepted translations of similar sources, with no training."""
