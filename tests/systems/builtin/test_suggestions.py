@@ -1,11 +1,13 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.any_template import texts
 from support.shared_systems import FAST, shared_system
 
-from mtloop import Pair, Request
-from mtloop.harness.core.completion import at_caret, first_words, suggestion, suggestions
+from mtloop import Kept, Pair, Request, Template
+from mtloop.harness.core.completion import at_caret, first_words, suggestion, suggestions, typed_before
 
 pytestmark = pytest.mark.slow
 
@@ -58,3 +60,19 @@ def test_an_answer_depends_neither_on_its_batch_nor_on_the_keys_before():
 def test_any_typed_text_comes_back_with_no_more_words_than_were_asked(left, right, space):
     for one in suggested("prefix", left + space, right, words=2, alternatives=1):
         assert first_words(at_caret(left + space, right), one, 2) == one
+
+
+@pytest.mark.parametrize(
+    ("parts", "word"),
+    [
+        ([None, Kept("Kr", True), None], "Krankenhaus"),
+        ([None, "Die Regierung", None, Kept("b", True), None, "ein neues", None], "beschlossen"),
+        ([None, "ein neues", None, Kept("b", True), None], "bauen"),
+    ],
+)
+def test_infill_finds_a_word_between_contexts_that_do_not_touch_it(parts, word):
+    asked = replace(request("", words=1, alternatives=2), template=Template(parts))
+    [response] = shared_system("infill", **FAST).respond([asked])
+    best, *others = suggestions(asked.template, response)
+    assert typed_before(asked.template).text + best == word
+    assert len(others) == 2

@@ -5,6 +5,7 @@ could go on with the letters, a short branch spells the word out. Paths and bran
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from random import Random
 from typing import NamedTuple
@@ -15,26 +16,20 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from mtloop.harness.core.template import Kept
-from mtloop.harness.core.words import RAW, ends_in_run
+from mtloop.harness.core.words import RAW
 from mtloop.systems.model.vocabulary import Vocabulary
 from mtloop.systems.search.next_words import Spellings, Tokens, spellings_of
 from mtloop.systems.search.rule import Allowed
 from mtloop.systems.search.stepper import Stepper
 
-PATHS, BRANCHES = 5, 4
-SHARPNESS = 1.4  # the power of a path's probabilities: a small model's own samples soon stop making sense
+_PATHS, _BRANCHES = 5, 4
+_SHARPNESS = 1.4  # the power of a path's probabilities: a small model's own samples soon stop making sense
 _CHOICES = 4  # tokens, for each path or branch
 _LONGEST_WORD = 10  # tokens
 _OTHER_CASE = 0.05  # what a word counts for if its first letter has the other case
 _NEGLIGIBLE = 0.01  # of all paths, and of the most that was found for one word
 
 Scores = NDArray[np.float32]  # in NumPy, as torch's small operations would take as long as the decoder
-
-
-class Sighting(NamedTuple):
-    word: str
-    mass: float  # how often the word is expected there
-    before: Tokens  # the output up to it
 
 
 class _Path(NamedTuple):
@@ -69,9 +64,9 @@ class WordSearch:
         self._following: dict[tuple[Spellings, Tokens], NDArray[np.intp]] = {}
 
     @torch.inference_mode()
-    def sightings(self, stepper: Stepper, closers: Sequence[int], limit: int) -> list[Sighting]:
-        """The output is fills, each ended by its closer, of `limit` tokens in all. The word is in the last."""
-        paths, branches, found = [_Path(1.0)], list[_Branch](), list[Sighting]()
+    def expected(self, stepper: Stepper, closers: Sequence[int], limit: int) -> dict[str, float]:
+        """How often each word is expected in the last fill. Each ends in its closer, and all within `limit`."""
+        paths, branches, found = [_Path(1.0)], list[_Branch](), defaultdict[str, float](float)
         chance, most = Random(0), 0.0
         while rows := [*paths, *branches]:
             last = [one.tokens[-1] if one.tokens else self.vocabulary.start for one in rows]
@@ -85,17 +80,17 @@ class WordSearch:
                 ending, going_on = self._spelled_on(branch, scores[row], row)
                 further += going_on
                 if ending > 0:
-                    found.append(Sighting(self._word(branch), ending, branch.tokens[: branch.start]))
-                    most = max(most, ending * self.is_wanted(found[-1].word))
+                    found[word := self._word(branch)] += ending
+                    most = max(most, ending * self.is_wanted(word))
             going = (self._extended(one, scores[row], row, closers) for row, one in enumerate(paths))
-            paths = _resampled([one for each in going for one in each if len(one.tokens) < limit], PATHS, chance)
-            branches = [one for one in _merged(further)[:BRANCHES] if one.mass > most * _NEGLIGIBLE]
+            paths = _resampled([one for each in going for one in each if len(one.tokens) < limit], _PATHS, chance)
+            branches = [one for one in _merged(further)[:_BRANCHES] if one.mass > most * _NEGLIGIBLE]
         return found
 
     def _extended(self, path: _Path, scores: Scores, row: int, closers: Sequence[int]) -> Iterator[_Path]:
         closer = closers[path.fill]
         choices = dict(_best(scores + self.text)) | {closer: scores.item(closer)}
-        shares = {token: math.exp(SHARPNESS * score) for token, score in choices.items()}
+        shares = {token: math.exp(_SHARPNESS * score) for token, score in choices.items()}
         total = sum(shares.values())
         for token, share in shares.items():
             if share > 0 and (fill := path.fill + (token == closer)) < len(closers):
@@ -133,8 +128,7 @@ class WordSearch:
     def _word(self, branch: _Branch) -> str:
         given, own = branch.tokens[: branch.spelled], branch.tokens[branch.spelled :]
         rest = branch.spellings.extras[given[branch.start :]] + self.vocabulary.decode(own, given)
-        whole = RAW.split(self.letters + rest)[0] if ends_in_run(self.letters) else self.letters
-        return max(whole, self.letters, key=len)
+        return max(RAW.split(self.letters + rest)[0], self.letters, key=len)
 
 
 def _best(scores: Scores) -> Iterator[tuple[int, float]]:

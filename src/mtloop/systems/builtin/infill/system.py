@@ -24,6 +24,7 @@ from mtloop.systems.builtin.neural import Beam, LengthPenalty, NeuralSystem, any
 from mtloop.systems.builtin.prefix import Prefix
 from mtloop.systems.builtin.runtime import EngineRuntime, Job, Runtime
 from mtloop.systems.builtin.suggestions import asks_for_continuation
+from mtloop.systems.builtin.word_completion import asks_for_word, completed_word
 from mtloop.systems.model.backend import choose_device
 from mtloop.systems.model.dictionary import code_in
 from mtloop.systems.model.inputs import infilling_input
@@ -112,6 +113,8 @@ class Infill(NeuralSystem):
             self.first.learn(request, accepted)
 
     def plan(self, request: Request) -> Job | Response:
+        if asks_for_word(request):
+            return completed_word(request, self.first or self, self, self.adapted[0] if self.adapted else None)
         judged = _is_judged(request)
         if (request.template.kept or not judged) and (simple := self.without_constraints(request)):
             return simple
