@@ -248,3 +248,19 @@ def test_a_log_of_the_real_editor_plays_back_with_the_caret_in_view_and_in_the_d
     assert scrolled[0] == 0 < scrolled[-1]
     paper = player.locator("#text").evaluate("field => getComputedStyle(field).backgroundColor")
     assert max(map(int, re.findall(r"\d+", paper))) < 60
+
+
+def test_a_job_has_a_learning_curve_and_its_cost_by_match_band(page, visit_own):
+    simulate()
+    visit_own("job", "This page needs a run with --learn")
+    sources = [f"{'abc'[at % 3] * 9} {at}" for at in range(20)]
+    report = mtloop.simulate(
+        [Filler(name="plain", uses="source"), Filler("Hund", "helped")], sources, sources, learn=True
+    )
+    visit_own("job?run=2", "Learning curve, against plain")
+    shown = table(page, "along the job")
+    assert shown[0] == ["Segments", "plain", "helped"]
+    assert [line[2] for line in shown[1:]] == [f"{one['cost']:.1f}" for one in report.rows[1]["cost_along_job"]]
+    assert table(page, "by match band")[-1][:2] == ["No match", "3"]
+    assert page.locator(".stVegaLiteChart").count() == 3
+    assert not out_of_sight(page)

@@ -7,7 +7,18 @@ from support.stores import settled
 
 import mtloop
 
-PAGES = ("", "head-to-head", "wins-and-losses", "words", "effort", "post-editing", "latency", "dialogues", "studies")
+PAGES = (
+    "",
+    "head-to-head",
+    "wins-and-losses",
+    "words",
+    "effort",
+    "job",
+    "post-editing",
+    "latency",
+    "dialogues",
+    "studies",
+)
 SOURCES = ["Der Hund", "eins zwei drei", "Ein Hund bellt", " ".join("abcdefghijkl")]
 REFERENCES = ["Der Hund bellt", "Der alte Hund bellt sehr laut am Tor", "Ein Hund schläft", " ".join("abcxefghyjkl")]
 MINE = """

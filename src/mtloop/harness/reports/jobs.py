@@ -184,7 +184,8 @@ def _parts_table(
         return number(label, lambda part: own[part]["cost"] if part in own else None, digits)
 
     sizes: Column[str] = number("Count", lambda part: max(own[part]["segments"] for own in each if part in own))
-    columns = [text(heading, str), *[sizes] * (key == BY_MATCH), *map(costs, (row.label for row in rows), each)]
+    columns: list[Column[str]] = [text(heading, str), sizes] if key == BY_MATCH else [text(heading, str)]
+    columns += map(costs, (row.label for row in rows), each)
     return Table(title, columns, [parts])
 
 

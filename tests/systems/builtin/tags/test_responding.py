@@ -149,6 +149,19 @@ def test_a_match_gets_the_tags_of_this_source():
     text = with_own_tags(match, request(SOURCE))
     assert are_intact(text, SOURCE)
     assert "auf <1>Speichern</1>, um" in text
+    assert with_own_tags(match, request("Click Save.")) == without_placeholders(match)
+    assert with_own_tags(match, Request(source="Click Save.", pair=PAIR)) == match
+
+
+def test_the_kind_memory_offers_a_match_of_a_tmx_with_the_tags_of_the_source(write):
+    sides = {"en": 'Click <hi x="1">Save</hi> to keep files.', "de": 'Auf <hi x="1">Speichern</hi> klicken.'}
+    unit = "".join(f'<tuv xml:lang="{language}"><seg>{text}</seg></tuv>' for language, text in sides.items())
+    write("memory.tmx", [f'<tmx><header srclang="en"/><body><tu>{unit}</tu></body></tmx>'])
+    sources = ["Click <b>Save</b> to keep files.", "Click <b>Save</b> to keep files.<br>", "Click Save to keep files."]
+    references = ["Auf <b>Speichern</b> klicken.", "Auf <b>Speichern</b> klicken.<br>", "Auf Speichern klicken."]
+    system = f'memory:otherwise="outputs:file={write("none", ["x"] * 3)}"'
+    (row,) = mtloop.simulate(system, sources, references, memory="memory.tmx", tags="keep").rows
+    assert (row["cost"], row["tags_intact"]) == (0, 1)
 
 
 def test_a_request_without_tags_is_left_alone_and_too_many_are_refused():

@@ -87,8 +87,8 @@ def _filled(
     if None not in between:
         if start < end and text[start].isspace():
             yield _Piece(" ", start, in_blank=False)
-        for part in filter(None, between):
-            yield from _kept(part.text, end, end)
+        for tags in filter(None, between):
+            yield from _kept(tags.text, end, end)
         return
     cuts = sorted({start, end, *(start + at for span in RAW.spans(text[start:end]) for at in span)})
     for at, part in enumerate(between):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from rapidfuzz import fuzz
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
 
@@ -18,7 +19,7 @@ _FOR_UNLINKED = 0.2  # what a pair loses for each word inside it that the guide 
 Links = Mapping[int, int]  # for some of the guide's words, the text's word
 
 
-def projected(guide: str, text: str) -> dict[str, int]:
+def projected(guide: str, text: str, source: str) -> dict[str, int]:
     """For each placeholder of `guide`, an offset in `text`, which has none. Half a pair is left out."""
     theirs: list[str] = []
     before: dict[str, int] = {}  # how many words
@@ -29,11 +30,18 @@ def projected(guide: str, text: str) -> dict[str, int]:
             theirs.append(word)
     spans = TAGGED.spans(text)
     starts, ends = [*(start for start, _ in spans), len(text)], [0, *(end for _, end in spans)]
-    links = _links(theirs, TAGGED.split(text))
+    ours = TAGGED.split(text)
+    links = _links(theirs, ours)
     offsets = {}
     for tag, first in before.items():
         if is_opening(tag) and (last := before.get(closing_of(tag), -1)) >= first:
-            start, end = _stretch(range(first, last), links, len(theirs), len(spans))
+            inside, untranslated = range(first, last), source.partition(tag)[2].partition(closing_of(tag))[0]
+            near = _gap(first, links, len(theirs), len(ours), leans_left=True)
+            start, end = (
+                _linked_stretch(inside, links, len(theirs), len(ours))
+                or _compound([*theirs[first:last], *TAGGED.split(untranslated)], ours, near)
+                or _unlinked_stretch(len(inside), links, ours, near)
+            )
             offsets[tag], offsets[closing_of(tag)] = starts[start], max(starts[start], ends[end])
         elif not is_opening(tag) and not is_closing(tag):
             left, _, right = guide.partition(tag)
@@ -73,7 +81,7 @@ def _gap(before: int, links: Links, theirs: int, ours: int, leans_left: bool) ->
     return min(max(links[nearest] + before - nearest, 0), ours)
 
 
-def _stretch(inside: range, links: Links, theirs: int, ours: int) -> tuple[int, int]:
+def _linked_stretch(inside: range, links: Links, theirs: int, ours: int) -> tuple[int, int] | None:
     """The text's words that have most links into a pair and fewest out of it."""
     if len(inside) == theirs:
         return 0, ours
@@ -85,7 +93,7 @@ def _stretch(inside: range, links: Links, theirs: int, ours: int) -> tuple[int, 
         total += -_FOR_UNLINKED if our not in back else 1 if back[our] in inside else -1
         best = max(best, (total, begun, our + 1), key=lambda one: one[0])
     if not best[0]:
-        return _unlinked_stretch(inside, links, theirs, ours)
+        return None
     _, start, end = best
     linked = [their for their in inside if their in links]
     # Words at the pair's ends that found no link stand for the unlinked words beside it.
@@ -96,14 +104,25 @@ def _stretch(inside: range, links: Links, theirs: int, ours: int) -> tuple[int, 
     return start, end
 
 
-def _unlinked_stretch(inside: range, links: Links, theirs: int, ours: int) -> tuple[int, int]:
-    """As many unlinked words as the pair holds, from the one nearest to where its neighbours point."""
-    start = _gap(inside.start, links, theirs, ours, leans_left=True)
-    free = set(range(ours)) - set(links.values())
-    if not inside or not free:
-        return start, min(start + len(inside), ours)
-    start = min(free, key=lambda our: abs(our - start - 0.1))
+def _compound(wanted: Sequence[str], ours: Sequence[str], near: int) -> tuple[int, int] | None:
+    """A word that holds much of one of the pair's, in either language, though another may be linked to it."""
+    found = [
+        (likeness / 100 - _FOR_DISTANCE * abs(our - near) / len(ours), our)
+        for word in wanted
+        for our, other in enumerate(ours)
+        if _SHORTEST_PART <= len(word) <= len(other) + 1
+        and (likeness := fuzz.partial_ratio(word.casefold(), other.casefold())) >= 100 * _PART_OF_COMPOUND
+    ]
+    return (max(found)[1], max(found)[1] + 1) if found else None
+
+
+def _unlinked_stretch(length: int, links: Links, ours: Sequence[str], near: int) -> tuple[int, int]:
+    """So many unlinked words, from the nearest. Articles and the like seldom have tags, so it is a long one."""
+    free = set(range(len(ours))) - set(links.values())
+    if not length or not free:
+        return near, min(near + length, len(ours))
+    start = min(free, key=lambda our: (len(ours[our]) < _SHORTEST_PART, abs(our - near - 0.1)))
     end = start + 1
-    while end - start < len(inside) and end in free:
+    while end - start < length and end in free:
         end += 1
     return start, end

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from mtloop.harness.core.protocol import ALTERNATIVES, Request, Response, Round
 from mtloop.harness.core.revision import Revision
-from mtloop.harness.core.tags import are_intact, placeholders, split_at_placeholders, without_placeholders
+from mtloop.harness.core.tags import are_intact, mended, placeholders, split_at_placeholders, without_placeholders
 from mtloop.harness.core.template import Template
 from mtloop.systems.builtin.tags.placement import bare_template, placed
 from mtloop.systems.builtin.tags.projection import projected
@@ -33,9 +33,11 @@ def respond_with_tags(respond: Respond, requests: Sequence[Request]) -> list[Res
 
 def with_own_tags(text: str, request: Request) -> str:
     """A translation that was made for another source, such as a memory's match, with the placeholders of this one."""
-    if are_intact(text, request.source):
-        return text
-    return _tagged(Response(without_placeholders(text)), replace(request, template=Template()), text).text
+    if not request.tags:  # only where tags are kept does a text have placeholders
+        return without_placeholders(text) if request.template.words.tagged else text
+    if len(request.tags) > MAX_TAGS:
+        return mended(text, request.source)
+    return _with_tags(text, replace(request, template=Template()), text)
 
 
 def _bare_request(request: Request) -> Request:
@@ -131,7 +133,7 @@ def _with_tags(text: str, request: Request, guide: str) -> str:
     source, template, text = request.source, request.template, without_placeholders(text)
     if not template and not request.next_words and text == without_placeholders(guide) and are_intact(guide, source):
         return guide
-    offsets = projected(source, text) | projected(guide, text) | _copied(source, text)
+    offsets = projected(source, text, source) | projected(guide, text, source) | _copied(source, text)
     return placed(text, template, source, offsets, _missing(request))
 
 
