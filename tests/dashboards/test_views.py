@@ -255,7 +255,7 @@ def test_a_job_has_a_learning_curve_and_its_cost_by_match_band(page, visit_own):
     visit_own("job", "This page needs a run with --learn")
     sources = [f"{'abc'[at % 3] * 9} {at}" for at in range(20)]
     report = mtloop.simulate(
-        [Filler(name="plain", uses="source"), Filler("Hund", "helped")], sources, sources, learn=True
+        [Filler(name="plain", uses="source"), Filler("Hund", "helped")], sources, ["Hund bellt"] * 20, learn=True
     )
     visit_own("job?run=2", "Learning curve, against plain")
     shown = table(page, "along the job")

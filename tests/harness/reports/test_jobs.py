@@ -139,7 +139,7 @@ def test_scores_are_sacrebleus_with_a_sign_for_each_placeholder():
     assert row["tags_intact"] == 1
 
 
-@pytest.mark.parametrize("editor", ["oracle", "random", "left-to-right", "typist", "human-like", "frugal"])
+@pytest.mark.parametrize("editor", ["oracle", "random", "left-to-right", "typist", "human-like", "frugal", "completer"])
 def test_no_editor_splits_a_placeholder(editor):
     chance = Random(3)
     firsts, references = zip(*(tagged_pair(chance, ["Haus", "Häuser", "3"]) for _ in range(25)), strict=True)
