@@ -163,6 +163,14 @@ def test_what_a_dialogue_remembers_changes_no_bit(shape):
     assert len(text) > 24  # two blocks
 
 
+def test_skimming_leaves_the_stepper_where_reading_does():
+    engine, text, found = Int8Engine(network_of("t5")), Padded.of([draw(Random(0), 15, 15)], CPU), []
+    for take_in in (Int8Stepper.read, Int8Stepper.skim):
+        take_in(stepper := Int8Stepper(engine, [[3, 4]]), text, VOCABULARY.start)
+        found.append(torch.cat([stepper.step(text.tokens[:, -1:], torch.zeros(1, 1, dtype=torch.long)) for _ in "ab"]))
+    assert torch.equal(*found)
+
+
 def test_a_network_too_large_for_a_graph_is_refused(monkeypatch):
     monkeypatch.setattr(graphs, "_MOST_BYTES", 1000)
     with pytest.raises(InputError, match="use bf16"):

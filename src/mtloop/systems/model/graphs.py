@@ -84,13 +84,9 @@ class Graph:
         rounded = self.add(
             "QuantizeLinear", self.add("Div", rows, largest), self.constant(np.float32(1 / levels)), offset
         )
-        whole = self.add(
-            "MatMulIntegerToFloat",
-            *(rounded, self.constant(quantized), self.constant(np.float32(1)), self.constant(steps / levels), offset),
-            domain=_CONTRIB,
-        )
-        # Not by the operator, which would round differently for one row than for several.
-        scaled = self.add("Mul", whole, largest)
+        scales = largest, self.constant(steps / levels)
+        # The operator would add a bias before it applies the rows' scales.
+        scaled = self.add("MatMulIntegerToFloat", rounded, self.constant(quantized), *scales, offset, domain=_CONTRIB)
         return scaled if bias is None else self.add("Add", scaled, self.constant(bias))
 
     def normed(self, rows: str, norm: nn.Module, gain: Tensor | float = 1.0) -> str:

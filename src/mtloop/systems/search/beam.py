@@ -90,6 +90,9 @@ def _after_forced_text(
     if max(len(lead.tokens) for lead in leads) < 2:  # a step does as well
         return [Hypothesis(0.0, (), rule.start) for rule in rules]
     texts = Padded.of([lead.tokens for lead in leads], device)
+    if not any(rule.scores_forced_text for rule in rules):
+        stepper.skim(texts, start)
+        return leads
     scores = stepper.read(texts, start).scores.where(texts.real, 0.0).sum(dim=1).tolist()
     return [lead._replace(score=score) for lead, score in zip(leads, scores, strict=True)]
 

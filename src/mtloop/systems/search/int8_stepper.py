@@ -94,6 +94,11 @@ class Int8Stepper(Stepper):
         self._resume(len(text), found[-1])
         return Reading(torch.from_numpy(scores), torch.from_numpy(rivals))
 
+    def skim(self, texts: Padded, start: int) -> None:
+        text = texts.tokens[texts.real].tolist()
+        self._take_in((start, *text))
+        self._resume(len(text))
+
     def rewind(self, lengths: Tensor) -> None:
         self._resume(int(lengths))
 
@@ -196,7 +201,8 @@ class Int8Stepper(Stepper):
         for row, node in zip(seen, nodes, strict=True):
             row[node.slots] = order[: len(node.slots)]
         states = self._forward([node.token for node in nodes], np.array([len(node.slots) - 1 for node in nodes]), seen)
-        for node, scores in zip(nodes, self.engine.log_probabilities(states, self.columns), strict=True):
+        found: Sequence[Floats] = list(self.engine.log_probabilities(states, self.columns))
+        for node, scores in zip(nodes, found, strict=True):
             node.scores = scores
 
     def _free_dead_slots(self, beam: Sequence[_Node]) -> None:

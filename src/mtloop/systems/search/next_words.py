@@ -52,6 +52,8 @@ class Written(NamedTuple):
 class NextWordsRule(Rule[Written]):
     """Nothing finishes: the rule notes each word as it is passed, and ends the search by selecting no candidate."""
 
+    scores_forced_text = False
+
     def __init__(self, vocabulary: Vocabulary, typed: Kept | None, words: int, alternatives: int) -> None:
         self.vocabulary, self.words, self.wanted, self.typed = vocabulary, words, 1 + alternatives, typed
         text = typed.text if typed else ""

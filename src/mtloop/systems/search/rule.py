@@ -46,6 +46,7 @@ class Rule(ABC, Generic[State]):
     floor = -math.inf  # hypotheses that score no better are of no use
     given_length = 0  # tokens of the translation that the model does not write; they count towards its length
     spelled: Collection[int] = ()  # the tokens of kept text that `options` may name
+    scores_forced_text = True  # False if the rule uses only differences between scores
     expected: Sequence[int] = ()  # text that will probably be written again, in parts; see lookahead.py
 
     @abstractmethod

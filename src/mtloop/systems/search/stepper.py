@@ -38,6 +38,10 @@ class Stepper(Protocol):
     def read(self, texts: Padded, start: int) -> Reading:
         """Before any step, takes in one hypothesis for each input, in one pass. A step then gets its last token."""
 
+    def skim(self, texts: Padded, start: int) -> None:
+        """As `read`, where no scores are wanted."""
+        self.read(texts, start)
+
     def rewind(self, lengths: Tensor) -> None:
         """As if the texts that were read had been only so long."""
 

@@ -14,7 +14,7 @@ from torch import Tensor
 from mtloop.systems.model.caches import DialogueCache, DialogueRound
 from mtloop.systems.model.huggingface.model import TransformersModel
 from mtloop.systems.model.network import Padded
-from mtloop.systems.search.stepper import OutOfPositions, Reading
+from mtloop.systems.search.stepper import OutOfPositions, Reading, Stepper
 
 _TOKENS_AT_ONCE = 256  # bounds memory
 # No ban outright, so that kept text can still follow the end of a line.
@@ -45,7 +45,7 @@ class _Step(NamedTuple):
     row: int
 
 
-class TransformersStepper:
+class TransformersStepper(Stepper):
     def __init__(
         self,
         model: TransformersModel,
