@@ -118,7 +118,7 @@ def main():
         print(f"{job}, lookup: median %.1f ms, 95th percentile %.1f ms" % milliseconds(memory.lookup, queries[:300]))
         print(f"{job}, terms: median %.2f ms, 95th percentile %.2f ms" % milliseconds(glossary.find, queries[:300]))
         if system:
-            times = milliseconds(lambda source: mtloop.translate(system, source), queries[:100])
+            times = milliseconds(lambda source: mtloop.translate(system, source), queries[:50])
             print(f"{job}, translation: median %.1f ms, 95th percentile %.1f ms" % times)
         if options.checked:
             sources = [unit.source for unit in memory]
