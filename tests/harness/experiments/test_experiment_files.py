@@ -123,10 +123,13 @@ def test_a_model_is_trained_once_and_then_used():
 
 @pytest.mark.slow
 @pytest.mark.data
-def test_every_table_is_a_sound_file(root, data, monkeypatch):
+def test_every_table_is_a_sound_file(root, data, monkeypatch, tmp_path):
     """The trainings take hours, so each is only checked here, and no system is loaded."""
     monkeypatch.setenv("MTLOOP_DATA", str(data))
     monkeypatch.setenv("ESCAPE", "escape")
+    monkeypatch.setenv("MEMORIES", str(tmp_path))
+    for memory in ("emerson-train", "digitalocean-dev"):
+        (tmp_path / f"{memory}.tsv").write_text("The valve is open.\tDas Ventil ist offen.\n")
     checked = []
 
     def check(kind, output, recipe, resume, device, **settings):

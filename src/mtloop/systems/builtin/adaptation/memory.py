@@ -51,7 +51,7 @@ class JobMemory:
         self.sources, self.targets = WordIndex(), WordIndex()
         self._lengths: list[int] = []  # of each slot's source
         self._latest: dict[str, int] = {}  # the slot of each source
-        self._added = 0
+        self.added = 0
         for unit in units:
             self.add(unit)
 
@@ -59,7 +59,7 @@ class JobMemory:
         return self.latest_of(unit.source) == unit
 
     def add(self, unit: Unit) -> None:
-        slot, self._added = self._added % MOST_UNITS, self._added + 1
+        slot, self.added = self.added % MOST_UNITS, self.added + 1
         for one in (*self.units[slot : slot + 1], unit):
             self.sources.flip(slot, one.source)
             self.targets.flip(slot, one.target)
@@ -73,7 +73,7 @@ class JobMemory:
 
     def age(self, unit: Unit) -> float:
         """How many were added after it. Infinite if it never was, or if its source was translated anew."""
-        return (self._added - 1 - self._latest[unit.source]) % MOST_UNITS if unit in self else math.inf
+        return (self.added - 1 - self._latest[unit.source]) % MOST_UNITS if unit in self else math.inf
 
     def covering(self, source: str, count: int) -> list[Unit]:
         """Units that together hold the most of `source`'s rarer words. Each makes its words count less for the next."""
@@ -81,7 +81,7 @@ class JobMemory:
             return []
         held = self.sources.table(dict.fromkeys(words_of(source)), len(self.units))
         worth = np.log((len(self.units) + 1) / (held.sum(axis=1) + 0.5))
-        ages = (self._added - 1 - np.arange(len(self.units))) % MOST_UNITS
+        ages = (self.added - 1 - np.arange(len(self.units))) % MOST_UNITS
         preference = (np.array(self._lengths) + len(source)) ** -0.5 * (ages + 10.0) ** -0.1
         found = []
         for _ in range(count):
