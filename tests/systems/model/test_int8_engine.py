@@ -1,5 +1,8 @@
 """The int8 engine, held to the network that it is built from."""
 
+import os
+import subprocess
+import sys
 from random import Random
 
 import numpy as np
@@ -175,6 +178,16 @@ def test_a_network_too_large_for_a_graph_is_refused(monkeypatch):
     monkeypatch.setattr(graphs, "_MOST_BYTES", 1000)
     with pytest.raises(InputError, match="use bf16"):
         Int8Engine(network_of("t5"))
+
+
+@pytest.mark.slow
+def test_onnx_runtime_keeps_no_telemetry(tmp_path):
+    """With telemetry, it stores an identifier and a queue of events in the user's cache."""
+    script = "from mtloop.systems.model import graphs, int8_engine as engine; graph = graphs.Graph()\n"
+    script += "graph.output(graph.add('Abs', graph.input('rows'))); engine._session(graph)"
+    given = {name: value for name, value in os.environ.items() if not name.startswith(("ORT_", "XDG_"))}
+    subprocess.run([sys.executable, "-c", script], env=given | {"HOME": str(tmp_path)}, check=True)
+    assert not list(tmp_path.rglob("*"))
 
 
 def test_it_uses_as_many_threads_as_torch():

@@ -3,11 +3,11 @@
 So no answer can depend on its batch. In shapes, T and S are lengths, D is the width and H the number of heads.
 """
 
+import os
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-import onnxruntime
 import torch
 from numpy.typing import NDArray
 
@@ -125,7 +125,11 @@ def _by_distance(stack: Stack) -> Floats:
     return bias
 
 
-def _session(graph: graphs.Graph) -> onnxruntime.InferenceSession:
+def _session(graph: graphs.Graph) -> Any:
+    # Its builds report to their maker unless this is set before they are imported.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = torch.get_num_threads()
     # Or the idle threads of one session would take the cores from the next.
