@@ -41,6 +41,7 @@ class Vocabulary(ABC):
         self.separator = len(texts)
         self._spelled = {" ": True}
         self._alphabetical = sorted(range(len(texts)), key=self.text)
+        self._completions: dict[str, list[int]] = {}  # only of starts that a token has, so it is bounded
 
     @abstractmethod
     def encode(self, text: str, glued: bool = False) -> list[int]:
@@ -104,11 +105,15 @@ class Vocabulary(ABC):
 
     def completions(self, start: str) -> list[int]:
         """The tokens that carry `start` further within its word, the commonest first."""
+        if start in self._completions:
+            return self._completions[start]
         first, last = (bisect_left(self._alphabetical, key, key=self.text) for key in (start, start + "\U0010ffff"))
         added = ((token, self.text(token)[len(start) :]) for token in self._alphabetical[first:last])
         added = ((token, extra) for token, extra in added if token not in self.fragments)
         longer = (token for token, extra in added if extra.isalnum() or (not extra and token in self.unfinished))
-        return sorted(longer)
+        if found := sorted(longer):
+            self._completions[start] = found
+        return found
 
 
 class SentinelVocabulary(Vocabulary):

@@ -32,10 +32,12 @@ class Spellings:
         self.extras: dict[Tokens, str] = {one.tokens: one.extra for one in found} or {(): ""}
         following: defaultdict[Tokens, dict[int, None]] = defaultdict(dict)
         for tokens in self.extras:
-            for size, token in enumerate(tokens):
-                following[tokens[:size]][token] = None
+            for size in reversed(range(len(tokens))):
+                following[tokens[:size]][tokens[size]] = None
+                if len(following[tokens[:size]]) > 1:  # the way there is known already
+                    break
         self.following = {start: list(tokens) for start, tokens in following.items()}
-        self.tokens = frozenset(token for tokens in self.extras for token in tokens)
+        self.tokens = frozenset[int]().union(*following.values())
 
 
 spellings_of = lru_cache(maxsize=512)(Spellings)  # one letter has a thousand, and comes again and again
@@ -95,7 +97,9 @@ class NextWordsRule(Rule[Written]):
 
     def extended(self, one: Hypothesis, scores: dict[int, float], place: int) -> list[Hypothesis]:
         most = 1 if one.state.words else self.wanted + 3
-        best = {token: scores[token] for token in heapq.nlargest(most, scores, key=scores.__getitem__)}
+        floor = max(scores.values(), default=0.0) - _NATS_BEHIND
+        likely = sorted((token for token, score in scores.items() if score > floor), key=lambda token: -scores[token])
+        best = {token: scores[token] for token in likely[:most]}
         return [self._noted(candidate) for candidate in super().extended(one, best, place)]
 
     def select(self, candidates: list[Hypothesis], width: int) -> list[Hypothesis]:
@@ -134,7 +138,7 @@ class NextWordsRule(Rule[Written]):
         vocabulary, given, own = self.vocabulary, state.tokens[:spelled], state.tokens[spelled:]
         over = state.ended or len(own) >= _LONGEST_WORD + _TOKENS_TO_A_WORD * self.words
         lacking = 0
-        for token in state.tokens[-4:]:
+        for token in state.tokens[-4:] if vocabulary.fragments else ():
             lacking = vocabulary.bytes_lacking(lacking, token)
         if lacking and not over:
             return state.words
