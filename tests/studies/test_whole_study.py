@@ -22,9 +22,9 @@ def first_responses_made_once():
     """Each test here creates the same study, so the real systems translate its texts only for the first."""
     made, make = {}, creation._first_responses
 
-    def remembered(name, system, segments, pair):
+    def remembered(name, system, segments, pair, *others):
         if (key := (name, tuple(segments), pair)) not in made:
-            made[key] = make(name, system, segments, pair)
+            made[key] = make(name, system, segments, pair, *others)
         return made[key]
 
     with pytest.MonkeyPatch.context() as patch:
