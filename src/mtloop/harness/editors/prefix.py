@@ -113,7 +113,7 @@ class Completer:
             turn.history[-1],
             turn.reference.strip(),
         )
-        place, shown = typing.offered(reference, past)
+        place, shown = typing.offered(reference, past, turn.words)
         taken = step(reference, place, "" if typing.is_late(reference, place, past.ms) else shown, turn.words)
         held = reference[:place] + taken.taken
         return held, taken.typed, reference[len(held) + len(taken.typed) :]

@@ -16,6 +16,7 @@ from mtloop.harness.core.completion import at_caret, first_words, suggestion
 from mtloop.harness.core.dialogue import Dialogue
 from mtloop.harness.core.protocol import Round
 from mtloop.harness.core.tags import placeholder_spans
+from mtloop.harness.core.template import Template
 from mtloop.harness.core.words import WordRule
 
 
@@ -42,12 +43,12 @@ class Typing:
         seconds = (ms or 0) / 1000 if self.latency is None else self.latency
         return bool(place and seconds) and seconds > self.pause(reference, place)
 
-    def offered(self, reference: str, past: Round) -> tuple[int, str]:
+    def offered(self, reference: str, past: Round, words: WordRule) -> tuple[int, str]:
         """Where a round's suggestion starts in the reference, and its text as it is shown."""
         spans = takewhile(lambda span: span.op != "blank", past.revision.spans if past.revision else ())
         left = "".join(span.new for span in spans)
         left = left if reference.startswith(left) else ""
-        template = at_caret(left)
+        template = Template(at_caret(left), words.name) if words.tagged else at_caret(left)
         added = first_words(template, suggestion(template, past.text or ""), self.words)
         if left[-1:].isspace():
             added = added.lstrip() if added[:1].isspace() else ""
@@ -87,7 +88,7 @@ class Retracing:
 
     def __init__(self, dialogue: Dialogue, typing: Typing, words: WordRule) -> None:
         self.reference, self.words, self.rounds = dialogue.closing.text, words, dialogue.rounds
-        offers = (typing.offered(self.reference, past) for past in dialogue.rounds)
+        offers = (typing.offered(self.reference, past, words) for past in dialogue.rounds)
         self.offers = {place: (number, text) for number, (place, text) in enumerate(offers)}
 
     def steps(self, typing: Typing) -> Iterator[tuple[int, Step]]:
