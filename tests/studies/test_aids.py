@@ -133,6 +133,26 @@ def learned(person):
 
 
 @pytest.mark.slow
+def test_suggestions_come_from_what_the_system_has_learned_of_this_person_also_after_a_restart():
+    Path("learner.py").write_text(LEARNER)
+    condition = {"name": "learning", "task": "complete", "system": "learner.py:Learner", "learn": True}
+    one, other = people = [
+        Script(link) for link in create(study_file([condition | {"next_words": 50}], participants=2))
+    ]
+
+    def suggested(person):
+        answer = person.http.post(f"{person.link}/suggest", json={"step": person.state["step"], "left": ""})
+        return json.loads(answer.json()["suggestions"][0])[0]
+
+    with served(*people):
+        for person in people:
+            person.to_editor()
+        assert (suggested(one), one.write("a")["first"], suggested(one), suggested(other)) == ([], "", ["a"], [])
+    with served(one):
+        assert suggested(one) == ["a"]
+
+
+@pytest.mark.slow
 def test_a_system_learns_from_each_person_apart_through_corrections_restarts_and_an_erasure():
     Path("learner.py").write_text(LEARNER)
     condition = {"name": "learning", "task": "post-edit", "system": "learner.py:Learner", "learn": True}

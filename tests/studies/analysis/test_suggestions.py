@@ -14,6 +14,10 @@ import mtloop
 from mtloop.api import studies
 from mtloop.harness.core.words import RAW, TAGGED
 from mtloop.harness.measures.costs import paper_cost
+from mtloop.harness.reports.comparison import Comparison
+from mtloop.harness.reports.curves import curves_of
+from mtloop.harness.store.runs import Store
+from mtloop.studies.analysis.experiment import StudyExperiment
 from mtloop.studies.events.events import Event
 from mtloop.studies.events.suggestions import uptake_of
 from mtloop.studies.events.transcript import replay
@@ -109,7 +113,11 @@ def test_the_report_and_the_exports_give_each_figure_only_where_it_means_somethi
     assert {row[key] for key in ("hter", "kept", "consistency", "ms_median")} == {None}
     assert [len(one.rounds) for one in stored_dialogues()[1]] == [2] * 4
     assert all(said in str(report) for said in ("Suggestions taken", "36.4%", "77.8%", "26.7%"))
-    assert [one["cost"] is None for one in mtloop.report(cost="seconds").rows] == [False, True]
+    forecast = mtloop.report(cost="seconds")
+    assert [one["cost"] is None for one in forecast.rows] == [False, True]
+    with Store("mtloop.db") as store:
+        curves = curves_of(StudyExperiment(), Comparison(store, [store.run()], "seconds"), forecast)
+    assert [total.label for total in curves.totals] == ["scratch"]
     studies.export(None, "mtloop.db", "segment", "csv", file := tmp_path / "segments.csv", "seconds")
     lines = list(csv.DictReader(file.read_text("utf-8-sig").splitlines()))
     assert {(one["condition"], one["keys_saved"], bool(one["cost_seconds"])) for one in lines} == {

@@ -2,6 +2,7 @@
 
 import os
 import random
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -28,8 +29,8 @@ def system():
 
 @pytest.fixture
 def editor(page, links):
-    def opened(before_start=None, **keys):
-        [link] = links([COMPLETE], **keys)
+    def opened(before_start=None, condition=COMPLETE, **keys):
+        [link] = links([condition], **keys)
         Script(link).to_editor()
         page.goto(link)
         if before_start:
@@ -190,6 +191,41 @@ def test_right_to_left_text_is_suggested_to_the_left_of_the_caret(page, editor, 
     assert finish(page) == "הכלב"
 
 
+def test_with_tags_a_glossary_and_a_way_back_in_the_document(page, editor, system):
+    Path("terms.csv").write_text("en,de\ndog,Köter\n", "utf-8")
+    system.sentences = ["Der <1>Köter</1> bellt."]
+    condition, source = COMPLETE | {"glossary": "terms.csv", "learn": True}, "The <1>dog</1> number {} barks."
+    keys = editor(condition=condition, tags="keep", show="document", source=source)
+    steps = [
+        ("Enter", " <1>Köter"),
+        (" ", "<1>Köter"),
+        ("F8", "Köter"),
+        ("Control+1", "</1> bellt."),
+        ("Enter", " bellt."),
+    ]
+    suggests(page, "Der <1>Köter")
+    for key, grey in steps:
+        keys.press(key)
+        suggests(page, grey)
+    accept(page)
+    suggests(page, "Der <1>Köter")
+    keys.press("Alt+ArrowUp")
+    suggests(page, " bellt.")
+    keys.press("Shift+Enter")
+    accept(page)
+    suggests(page, "Der <1>Köter")
+    keys.insert_text("<1>Ja</1>")
+    keys.press("Control+Enter")
+    accept(page)
+    first = system.requests[0]
+    assert (first.terms[0].target, first.tags, first.matches) == ("Köter", ("<1>", "</1>"), ())
+    assert {one.matches[0].target for one in system.requests if one.matches} == {"Der <1>Köter</1>"}
+    assert [one.closing.text for one in stored_dialogues()[0]] == ["Der <1>Köter</1> bellt.", "<1>Ja</1>"]
+    [row] = mtloop.report().rows
+    assert (row["keys_saved"], row["terms_inserted"], row["returns"]) == ((3 + 1 + 7 - 3) / 2, 0.5, 0.5)
+    assert len(logged("show")) == len(logged("hide"))
+
+
 def test_a_slow_or_failing_system_leaves_the_typing_alone_and_is_counted(page, editor, system):
     system.gate.clear()
     keys = editor()
@@ -258,7 +294,7 @@ HOLDING_ANSWERS = """() => {
         seen.add(asked.length);
     };
     new MutationObserver(check).observe(document.body, { subtree: true, childList: true });
-    addEventListener("selectionchange", () => setTimeout(check), { capture: true });
+    addEventListener("selectionchange", check, { capture: true });
 }"""
 MOVES = {
     "a": 5,

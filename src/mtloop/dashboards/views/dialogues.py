@@ -58,7 +58,7 @@ def _side_by_side(selection: Selection, offered: dict[str, tuple[Entry, Dialogue
         default = firsts.get(st.query_params.get(side, ""), usual)
         with column:
             keys.append(controls.choice(side.title(), side, names, default, resets=["round"], elsewhere=systems))
-            if _has_texts(selection, offered[keys[-1]][1]):
+            if _has_texts(selection, offered[keys[-1]][1]) and _has_cost(selection, offered[keys[-1]][0]):
                 cost = _spelled_cost(selection, sum(_costs(selection, *offered[keys[-1]])))
                 say(f"In all: cost {cost}", "heading")
     if not any(_has_texts(selection, offered[key][1]) for key in keys):
@@ -124,12 +124,18 @@ def _has_texts(selection: Selection, dialogue: Dialogue) -> bool:
     return not isinstance(selection.experiment, TimedExperiment) or ALIGNED in dialogue.rounds[0].details
 
 
+def _has_cost(selection: Selection, entry: Entry) -> bool:
+    if not (is_study(selection.run) and selection.comparison.cost.definition.is_forecast):
+        return True
+    return not np.isnan(selection.rounds(entry).costs).all()
+
+
 def _rounds(selection: Selection, entry: Entry, dialogue: Dialogue, reached: int) -> None:
     spent = 0.0
     costs = zip(dialogue.revisions, _costs(selection, entry, dialogue), strict=True)
     for at, (revision, step) in islice(enumerate(costs), reached + 1):
         past, spent = dialogue.rounds[at] if at < len(dialogue.rounds) else None, spent + step
-        facts = [f"cost so far {_spelled_cost(selection, spent)}"]
+        facts = [f"cost so far {_spelled_cost(selection, spent)}" if _has_cost(selection, entry) else "no forecast"]
         if past:
             facts += [] if past.ms is None else [f"{past.ms:,.0f} ms"]
             facts += ["breaks its template"] * (past.matched is False)

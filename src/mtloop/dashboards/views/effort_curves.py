@@ -24,7 +24,11 @@ def show(store: Store) -> None:
     # The stored report will do whatever the cost, which spares its tests.
     curves = selection.remembered("curves", lambda: curves_of(experiment, selection.comparison, stored.report))
     if not curves.totals:
-        say("No dialogue has ended yet.")
+        say(
+            "No dialogue has this cost."
+            if any(row["segments"] for row in stored.report.rows)
+            else "No dialogue has ended yet."
+        )
         return
     cost = cost_metric(selection.comparison.settings)
     total, *charts = effort_charts(curves, experiment, cost, selection.palette)

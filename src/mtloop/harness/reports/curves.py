@@ -52,9 +52,10 @@ def curves_of(experiment: Experiment[Any], comparison: Comparison, report: Repor
     for entry, row in arms:
         if not len(rounds := experiment.rounds(comparison, entry)):
             continue
+        if np.isnan(cost := float(cost_metric(comparison.settings).values(rounds).table.mean())):
+            continue  # this cost does not apply to the arm
         its_points = _points(rounds)
         points += its_points
-        cost = float(cost_metric(comparison.settings).values(rounds).table.mean())
         totals[entry.label] = Total(entry.label, cost, experiment.final_bleu(row), row.failed)
         if entry is plain and (by_hand := experiment.post_editing_cost(rounds, row)) is not None:
             is_measured = experiment.of_people and by_hand == cost  # people did post-edit, and the arm says so

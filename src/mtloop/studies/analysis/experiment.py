@@ -208,7 +208,7 @@ class StudyExperiment(Experiment[StudyRow]):
             tables.decisive_warning(results.rows),
             *tables.effect_notes(results.rows),
             *tables.column_notes(results),
-            *suggestions.suggestion_notes(results.rows),
+            *suggestions.suggestion_notes(results),
             *aids.aids_notes(results.rows),
         ]
 
@@ -273,6 +273,8 @@ class StudyExperiment(Experiment[StudyRow]):
         return (_PLAINEST_FIRST.index(row.task),)
 
     def post_editing_cost(self, rounds: Rounds, row: StudyRow) -> float | None:
+        if row.task == "complete":  # there was no response to post-edit
+            return None
         if row.task != "post-edit":
             return super().post_editing_cost(rounds, row)
         return rounds.figure(cost_metric(rounds.comparison.settings).values(rounds)).value

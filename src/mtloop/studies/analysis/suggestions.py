@@ -8,6 +8,7 @@ from mtloop.harness.measures.statistics import Quantile, ratio
 from mtloop.harness.reports.columns import figure, with_interval
 from mtloop.harness.reports.comparison import Comparison
 from mtloop.harness.reports.metrics import Metric, mean_of
+from mtloop.harness.reports.report import Results
 from mtloop.harness.reports.rounds import Values
 from mtloop.harness.reports.tables import Column, Table, interval, text
 from mtloop.studies.analysis.rows import StudyRow, of_work
@@ -76,8 +77,8 @@ def suggestion_tables(rows: Sequence[StudyRow]) -> list[Table[StudyRow]]:
     ]
 
 
-def suggestion_notes(rows: Sequence[StudyRow]) -> Iterator[str]:
-    if any(row.value(SHOWN.key) is not None for row in rows):
+def suggestion_notes(results: Results[StudyRow]) -> Iterator[str]:
+    if any(row.value(SHOWN.key) is not None for row in results.rows):
         yield "Accepted is the share of the suggestions shown of which at least a word was taken."
         yield (
             "Keys saved is the taken characters in the accepted text, less the keys spent on choosing, taking and "
@@ -85,6 +86,8 @@ def suggestion_notes(rows: Sequence[StudyRow]) -> Iterator[str]:
         )
         yield "The wait is of the requests that were answered before the person went on. The others are Late."
         yield "Under the task complete, a round is one take, and taken text costs nothing unless it is deleted again."
+        if results.provenance.forecast:
+            yield "It has no forecast, which would leave out the suggestions that were read and not taken."
 
 
 def _percent(metric: Metric) -> list[Column[StudyRow]]:

@@ -43,6 +43,7 @@ export class Suggestions {
     [this.#field, this.#options, this.#ghost] = [field, options, new Ghost(field)];
     field.area.addEventListener("compositionstart", () => this.update());
     field.area.addEventListener("compositionend", () => setTimeout(() => this.update()));
+    for (const kind of ["keydown", "mousedown"]) field.area.addEventListener(kind, (event) => this.#beforeMove(event));
     const labels = { takeWord: "Take word", takeAll: "Take all", nextSuggestion: "Next suggestion" };
     const buttons = Object.entries(labels).map(([command, label]) =>
       button(label, this.#pressing(() => this.run(command)), { keys: KEYS[command] }),
@@ -95,6 +96,13 @@ export class Suggestions {
     if (now.start !== now.end || this.#isInsideWord) return;
     if (isEdited) this.#ask(now);
     else this.#timer = setTimeout(() => this.#ask(now), CARET_REST_MS);
+  }
+
+  /** The browser tells of the caret's moves late, so the grey text goes until the next frame has checked it. */
+  #beforeMove(event) {
+    if (event.defaultPrevented) return;
+    this.#ghost.hide();
+    requestAnimationFrame(() => this.update());
   }
 
   #look() {
