@@ -245,13 +245,16 @@ class Play:
 
     def take(self, tab):
         """A suggestion that is taken is the person's text, and must not be lost either."""
-        self.taken += tab.evaluate("""async () => {
+        self.taken += tab.evaluate(
+            """async tries => {
             const area = document.querySelector("textarea:read-write"), grey = () => document.querySelector(".ghost");
-            for (let n = 0; n < 20 && area && !grey(); n++) await new Promise((done) => setTimeout(done, 10));
+            for (let n = 0; n < tries && area && !grey(); n++) await new Promise((done) => setTimeout(done, 10));
             const word = grey()?.textContent.trim();
             area?.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", shiftKey: true }));
             return word ? [word] : [];
-        }""")
+        }""",
+            0 if self.server.outage else 60,
+        )
 
     def press_on(self, tab):
         """Start, Continue, Accept or Go on in this window."""

@@ -69,8 +69,16 @@ def metrics_of(comparison: Comparison) -> list[Metric]:
 def suggestion_tables(rows: Sequence[StudyRow]) -> list[Table[StudyRow]]:
     lines = [[row for row in rows if row.value(SHOWN.key) is not None]]
     condition: Column[StudyRow] = text("Condition", lambda row: row.condition)
-    uptake = [figure(SHOWN), *_percent(ACCEPTANCE), *with_interval(KEYS_SAVED), *_percent(SHARE_SAVED)]
-    waits = [*map(figure, (WAIT, LONG_WAIT, SYSTEM_TIME, SHOWN_FOR)), *(_percent(one)[0] for one in MISSES)]
+    uptake: list[Column[StudyRow]] = [
+        figure(SHOWN),
+        *_percent(ACCEPTANCE),
+        *with_interval(KEYS_SAVED),
+        *_percent(SHARE_SAVED),
+    ]
+    waits: list[Column[StudyRow]] = [
+        *map(figure, (WAIT, LONG_WAIT, SYSTEM_TIME, SHOWN_FOR)),
+        *(_percent(one)[0] for one in MISSES),
+    ]
     return [
         Table("Suggestions taken", [condition, *uptake], lines),
         Table("The wait for a suggestion", [condition, *waits], lines),
