@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from support.any_template import templates, texts
 from support.scripted import Filler, Scripted
 
-from mtloop import Kept, Pair, Request, Response, Template
+from mtloop import InputError, Kept, Pair, Request, Response, Template
 from mtloop.harness.core.completion import at_caret, first_words, suggesting, suggestion, suggestions
 from mtloop.harness.core.loop import ask
 
@@ -70,6 +70,12 @@ def test_tokenized_text_gets_tokenized_alternatives():
     system.needs_raw_text = True
     response = asked(system, at_caret("Das "), alternatives=1, tokenized=True)
     assert response == Response("Das Haus ,", {"alternatives": ["Das Heim ."]})
+
+
+@pytest.mark.parametrize(("words", "alternatives"), [(0, 0), (-1, 0), (51, 0), (1, -1), (1, 11)])
+def test_counts_beyond_the_limits_are_refused(words, alternatives):
+    with pytest.raises(InputError, match="Ask for 1 to 50 next_words"):
+        asked(Filler(), at_caret("Das"), words, alternatives)
 
 
 @given(templates, st.integers(1, 3))

@@ -6,6 +6,7 @@ The caret is at the end of a template's open part or, if there is none, at its f
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.protocol import ALTERNATIVES, Request, Response, Uses, template_for
 from mtloop.harness.core.spacing import join, separate
 from mtloop.harness.core.template import Kept, Template
@@ -84,6 +85,8 @@ def as_sent(request: Request, uses: Uses) -> Request:
     """A system that cannot be shown the caret is asked for a whole translation."""
     if request.next_words is None:
         return request
+    if not (0 < request.next_words <= MAX_NEXT_WORDS and 0 <= request.alternatives <= MAX_ALTERNATIVES):
+        raise InputError(f"Ask for 1 to {MAX_NEXT_WORDS} next_words, and for 0 to {MAX_ALTERNATIVES} alternatives.")
     template = template_for(uses, request.template)
     if uses == "template" or (uses == "prefix" and follows_all_typed(request.template)):
         return replace(request, template=template)

@@ -74,7 +74,8 @@ class Complete(AutomaticExperiment[CompleteRow]):
     must_agree = (*AutomaticExperiment.must_agree, "seed")
 
     def assignments(self, arm: Arm, settings: Settings, editor: EditorSpec | None) -> Iterator[Assignment]:
-        for probe in (*map(HalfTypedWord, CONTEXTS), NextWord()):
+        probes: list[HalfTypedWord | NextWord] = [*map(HalfTypedWord, CONTEXTS), NextWord()]
+        for probe in probes:
             yield Assignment(replace(arm, group=WITH_CONTEXT + probe.name), probe, probe.name, rounds=None)
 
     def given_words(self, settings: RunSettings) -> str:
@@ -131,13 +132,13 @@ class Complete(AutomaticExperiment[CompleteRow]):
     def tables(self, results: Results[CompleteRow]) -> list[AnyTable]:
         rows = results.rows
         words: Column[CompleteRow] = number("Words", lambda row: row.words)
-        columns = [
+        columns: list[Column[CompleteRow]] = [
             *(SYSTEM, *with_interval(ACCURACY), p_value(ACCURACY.key, rows), words, KEPT, FAILED),
             *(figure(MS_MEDIAN), *progress_columns(results)),
         ]
         sections = [[row for row in rows if row.context == name] for name in (*CONTEXTS, NEXT)]
         system: Column[CompleteRow] = text("System", lambda row: row.label.replace(f" ({row.context})", ""))
-        means = [system, *with_interval(MEAN_ACCURACY), p_value(MEAN_ACCURACY.key, rows)]
+        means: list[Column[CompleteRow]] = [system, *with_interval(MEAN_ACCURACY), p_value(MEAN_ACCURACY.key, rows)]
         return [
             Table(self.title(results), columns, sections),
             Table("Accuracy over the four contexts", means, sections[:1], backs_verdict=True),

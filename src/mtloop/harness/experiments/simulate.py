@@ -99,7 +99,7 @@ class Simulate(AutomaticExperiment[SimulateRow]):
         editor = "" if settings.editor == "oracle" else f", editor {settings.editor}"
         main = Table(f"{self.title(results)}{editor}, {cost_phrase(settings.cost)}", columns, [results.rows])
         if "typing" in settings.editor_provenance:  # a suggestion is no translation, so has no BLEU to follow
-            shown = [column for column in columns if column.heading not in (BLEU.label, CONSISTENT.heading)]
+            shown = [column for column in columns if column.heading != BLEU.label]
             return [replace(main, columns=shown), *savings_tables(results)]
         return [main, curve_table(results, [row.curve for row in results.rows])]
 

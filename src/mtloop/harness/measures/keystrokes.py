@@ -4,8 +4,10 @@ The editor `completer` takes these steps, and reports retrace them from its dial
 """
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import takewhile
 from random import Random
 from typing import Any, NamedTuple, Self
@@ -35,8 +37,7 @@ class Typing:
 
     def pause(self, reference: str, place: int) -> float:
         """The seconds until the key at `place`. They are the same for every system."""
-        chance = Random(f"{self.seed}\n{reference}\n{place}")
-        return math.exp(chance.gauss(-(self.spread**2) / 2, self.spread)) / self.speed
+        return math.exp(self.spread * _deviation(self.seed, reference, place) - self.spread**2 / 2) / self.speed
 
     def is_late(self, reference: str, place: int, ms: float | None) -> bool:
         """The first suggestion can be made ahead, and one that was not timed counts as instant."""
@@ -67,7 +68,8 @@ class Step(NamedTuple):
 def step(reference: str, place: int, shown: str, words: WordRule) -> Step:
     """One key takes it all, or one word. Keys that agree with the rest send no request; the first other one does."""
     right = Prefix.similarity(shown, reference[place:])
-    ends = [end - place for _, end in words.spans(reference[:place] + shown) if end > place]
+    tail = reference[reference.rfind(" ", 0, place) + 1 : place]
+    ends = [end - len(tail) for _, end in words.spans(tail + shown) if end > len(tail)] if shown else []
     whole = [end for end in ends if end <= right]
     takes = 1 if len(whole) == len(ends) else len(whole)
     taken = shown[: whole[-1]] if whole and len(words.keys(shown[: whole[-1]])) > takes else ""
@@ -97,9 +99,9 @@ class Retracing:
         At another latency than the dialogue's, a request may be one that was never sent. Its answer is taken to be
         the rest of the last suggestion that was.
         """
-        reference, place = self.reference, 0
+        reference, starts, place = self.reference, sorted(self.offers), 0
         while place < len(reference):
-            start = max(known for known in self.offers if known <= place)
+            start = starts[bisect_right(starts, place) - 1]
             (number, text), since = self.offers[start], reference[start:place]
             is_shown = text.startswith(since) and not typing.is_late(reference, place, self.rounds[number].ms)
             taken = step(reference, place, text[len(since) :] if is_shown else "", self.words)
@@ -108,3 +110,8 @@ class Retracing:
 
     def keys(self, steps: Sequence[Step]) -> int:
         return sum(one.takes + len(self.words.keys(one.typed)) for one in steps)
+
+
+@lru_cache(maxsize=8192)  # a report asks for each at every latency
+def _deviation(seed: int, reference: str, place: int) -> float:
+    return Random(f"{seed}\n{reference}\n{place}").gauss()

@@ -68,7 +68,8 @@ class WordSearch:
         """How often each word is expected in the last fill. Each ends in its closer, and all within `limit`."""
         paths, branches, found = [_Path(1.0)], list[_Branch](), defaultdict[str, float](float)
         chance, most = Random(0), 0.0
-        while rows := [*paths, *branches]:
+        while paths or branches:
+            rows: list[_Path | _Branch] = [*paths, *branches]
             last = [one.tokens[-1] if one.tokens else self.vocabulary.start for one in rows]
             tokens, parents = torch.tensor([[last], [[one.row for one in rows]]], device=self.device)
             scores = stepper.step(tokens, parents)[0].float().cpu().numpy()
@@ -153,7 +154,7 @@ def _merged(branches: Sequence[_Branch]) -> list[_Branch]:
 def _resampled(paths: Sequence[_Path], count: int, chance: Random) -> list[_Path]:
     """The heavy ones as they are, and an even draw of the others, which then share their mass."""
     left = sorted((one for one in paths if one.mass > _NEGLIGIBLE), key=lambda one: -one.mass)
-    kept, rest = [], sum(one.mass for one in left)
+    kept, rest = list[_Path](), sum(one.mass for one in left)
     while left and len(kept) < count and (len(left) + len(kept) <= count or left[0].mass * (count - len(kept)) >= rest):
         kept.append(left.pop(0))
         rest -= kept[-1].mass
