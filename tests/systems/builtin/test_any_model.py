@@ -325,3 +325,14 @@ def test_a_published_model(monkeypatch):
     assert answer(system, request).text.split() == tokenizer.decode(written, skip_special_tokens=True).split()
     template = Template(["Schönen guten", Kept("Morg", open=True), None])
     assert re.match(r"Schönen guten Morg\w", answer(system, replace(request, template=template)).text)
+
+
+@pytest.mark.parametrize("family", ["llama", "nllb"])
+def test_terms_and_matches_reach_any_model(folder_of, family, monkeypatch):
+    monkeypatch.setattr(loading, "_REMARK_TOKENS", 0)
+    system = mtloop.load_system(f"lcd:model={folder_of(family)},beam=2,terms=true,adapt=true", device="cpu")
+    match = mtloop.Match("The house 3 is at the lake.", "Das Haus 3 ist am See.", 0.9)
+    request = Request(source="The house 12 is at the lake.", pair=PAIR, matches=(match,), dialogue="one")
+    adapted, with_term = system.respond([request, replace(request, terms=(mtloop.Term("lake", "Teich"),))])
+    assert adapted.text == "Das Haus 12 ist am See."
+    assert "Teich" in with_term.text

@@ -26,7 +26,7 @@ Integers = NDArray[np.intp]
 _A_FOLLOWS, _A_DISTANCE = 2.6, -0.6
 _B_FOLLOWS, _B_RUN, _B_DISTANCE, _B_WRITTEN = 3.0, 2.9, -1.3, -2.8
 # Texts in hand offer likely short cuts, which a beam finds. So an end that comes early has a price.
-_EARLY_END = 2.0
+_EARLY_END = 0.5
 
 _CHARACTERS_TO_A_TOKEN = 4
 _LONGEST_RUN = 8  # tokens, after which a run counts no more
@@ -157,7 +157,7 @@ class _Beam:
             mixed.append({one: (math.log(w) if w else min(scores[one], -700)) - norm for one, w in weights.items()})
             if (end := self.guide.vocabulary.end) in weights and not self.stretches:
                 lacking = max(self.guide.length - self.lengths.item(row), 0)
-                mixed[-1][end] -= _EARLY_END * lacking**2 / (self.guide.length + 1) / 4
+                mixed[-1][end] -= _EARLY_END * lacking**2 / (self.guide.length + 1)
         return mixed
 
     def _pulls(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
