@@ -133,8 +133,9 @@ class Complete(AutomaticExperiment[CompleteRow]):
         rows = results.rows
         words: Column[CompleteRow] = number("Words", lambda row: row.words)
         columns: list[Column[CompleteRow]] = [
-            *(SYSTEM, *with_interval(ACCURACY), p_value(ACCURACY.key, rows), words, KEPT, FAILED),
-            *(figure(MS_MEDIAN), *progress_columns(results)),
+            *(SYSTEM, *with_interval(ACCURACY), p_value(ACCURACY.key, rows)),
+            words,
+            *(KEPT, FAILED, figure(MS_MEDIAN), *progress_columns(results)),
         ]
         sections = [[row for row in rows if row.context == name] for name in (*CONTEXTS, NEXT)]
         system: Column[CompleteRow] = text("System", lambda row: row.label.replace(f" ({row.context})", ""))
