@@ -105,4 +105,5 @@ def typing_notes(results: Results[Row], typing: Typing) -> Iterator[str]:
         "Savings are shares of what typing the reference unaided takes. Time is a forecast, with an assumed rate for "
         "reading a suggestion, and no allowance for the other wording that a person would accept."
     )
+    yield "The forecast for post-editing has that allowance, so it is not like for like with typing."
     yield "The savings at other latencies are estimates, from the suggestions of this run."
