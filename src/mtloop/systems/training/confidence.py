@@ -38,6 +38,7 @@ _ROUNDS = 5
 _DIALOGUES_AT_ONCE = 50
 _HIDDEN = 8
 _PRIOR = 25.0  # the penalty on squared weights, against the summed loss
+_PRIOR_OF_START = 150.0  # on their distance from those of a confidence that was fitted on more
 _SHORTEST_STEM = 4  # characters that are worth keeping of a wrong word
 
 log = logging.getLogger(__name__)
@@ -65,6 +66,8 @@ def fit_alone(recipe: Recipe, folder: Path, device: str) -> ConfidenceFile:
     started, rows = time.monotonic(), sample(recipe, recipe.tuning_segments)
     device, numerics = _setting(recipe, device)
     options = recipe.model_dump(include={"adapter", "target_code", "source_code", "prompt", "chat"})
+    if recipe.model == DEFAULT_MODEL:  # it answers revisions itself, unless its shipped adapter is asked for
+        options["adapter"] = bool(recipe.adapter)
     pair = Pair.parse(recipe.pair)
     system = ObservedInfill(pair, device, [recipe.model], confidence="raw", numerics=numerics, **options)
     try:
@@ -103,7 +106,7 @@ def _fitted_for(system: "ObservedInfill", recipe: Recipe, rows: Sequence[Row]) -
         return None
     right = sum(one.right == 1 for one in outcomes)
     log.info("Confidence fitted on %d words of %d sentences, %d of them right", len(outcomes), len(rows), right)
-    return fit(outcomes, start=general)
+    return fit(outcomes, prior=_PRIOR_OF_START, start=general)
 
 
 class ObservedInfill(Infill):
@@ -177,7 +180,7 @@ def fit(
         weights, biases, output = values = [
             (aim + (0 if start else 0.1) * torch.randn(aim.shape, generator=chance)).requires_grad_() for aim in aims
         ]
-        optimizer = torch.optim.LBFGS(values, max_iter=300, history_size=20, line_search_fn="strong_wolfe")
+        optimizer = torch.optim.LBFGS(values, max_iter=120, history_size=20, line_search_fn="strong_wolfe")
 
         def loss() -> torch.Tensor:
             optimizer.zero_grad()

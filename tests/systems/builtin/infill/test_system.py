@@ -75,14 +75,15 @@ def test_with_no_history_it_is_plain_infilling():
     assert answer("infill:caution=1000", AROUND_THE_HOUSE) == plain
 
 
-def test_plain_translations_are_the_first_models_and_the_rest_its_own():
+def test_plain_translations_are_the_first_models_and_by_default_revisions_too():
     plain = [Request(source=line, pair=EN_DE) for line in (SAMPLE / "sample.en").read_text("utf-8").splitlines()[:3]]
     refill = Request(source=SOURCE, pair=EN_DE, template=Template(AROUND_THE_HOUSE), history=(Round(text=FIRST),))
     base, (*own, own_refill) = (
         shared_system("transformer").respond(plain),
         shared_system("infill:first=own").respond([*plain, refill]),
     )
-    mixed = shared_system("infill").respond([plain[0], refill, *plain[1:]])
+    assert answer("infill", AROUND_THE_HOUSE, FIRST) == answer("infill:adapter=false", AROUND_THE_HOUSE, FIRST)
+    mixed = shared_system("infill:adapter=true").respond([plain[0], refill, *plain[1:]])
     assert mixed.pop(1).text == own_refill.text
     assert mixed == base != own
     assert shared_system("infill").provenance["first"] == shared_system("transformer").provenance["models"][0]
@@ -96,9 +97,8 @@ def test_an_editor_who_reads_only_prefixes_is_answered_as_prefix_does():
         assert shared_system("prefix").respond([request]) == shared_system("lcd").respond([request]) == [response]
 
 
-@pytest.mark.parametrize("name", ["infill", "infill:adapter=false"])
-def test_right_words_that_a_blank_swept_over_come_back(name):
-    text = answer(name, ["Ein altes", None, "Klinikum."], FIRST).text
+def test_right_words_that_a_blank_swept_over_come_back():
+    text = answer("infill", ["Ein altes", None, "Klinikum."], FIRST).text
     assert "Haus am See ist" in text
 
 

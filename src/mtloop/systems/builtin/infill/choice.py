@@ -45,6 +45,7 @@ class Choice:
     direction: Direction
     chat: bool
     confidence: Confidence | None = None  # in place of the adapter's own, or of the general one
+    is_default: bool = False  # the shipped adapter, which nobody asked for by name
 
     @property
     def is_told_how(self) -> bool:
@@ -63,7 +64,8 @@ def settled(given: Choice, pair: Pair) -> Choice:
     if given.adapter is not None:
         return given
     is_shipped = set(given.names) <= {DEFAULT_MODEL} and (SHIPPED / f"infill-{pair.without_varieties()}").is_dir()
-    return replace(given, adapter=bool(own) or (is_shipped and not given.is_told_how))
+    is_default = is_shipped and not given.is_told_how
+    return replace(given, adapter=bool(own) or is_default, is_default=is_default)
 
 
 def _as_fitted(given: Choice, pair: Pair) -> Choice:

@@ -86,10 +86,18 @@ class Infill(NeuralSystem):
         super().__init__(runtime, beam, length_penalty, terms, adapt)
         self.fitted = _confidences(choice, self.adapted) if self.caution and confidence == "calibrated" else []
         usual = self.adapted[0].first if self.adapted else None
+        # The shipped adapters write the best whole fills, but their base model finds more words worth offering.
+        self.leaves_revisions = choice.is_default and not first and bool(self.caution)
         first = first or usual or OWN
         code = code_in(self.adapted[0].prompts[str(pair)]) if first == usual else None  # as in its training
-        prefix = partial(Prefix, pair, device, [first], beam, length_penalty, numerics, code, terms=terms, adapt=adapt)
-        self.first = None if first == OWN else prefix()
+        shared = pair, device, [first], beam, length_penalty
+        self.first: NeuralSystem | None = None
+        if self.leaves_revisions:
+            own = self.caution, rejected, confidence, fill
+            self.first = Infill(*shared, *own, numerics=numerics, adapter=False, terms=terms, adapt=adapt)
+            self.fitted = self.first.fitted
+        elif first != OWN:
+            self.first = Prefix(*shared, numerics, code, terms=terms, adapt=adapt)
         self.provenance |= {
             "first": self.first.provenance["models"][0] if self.first else OWN,
             "caution": self.caution,
@@ -97,12 +105,16 @@ class Infill(NeuralSystem):
             "confidence": [one.sha256 for one in self.fitted] or "raw",
             "fill": fill,
             **({} if self.adapted else {"adapter": False}),
+            **({"revisions": "first"} if self.leaves_revisions else {}),
         }
 
     def respond(self, requests: Sequence[Request]) -> list[Response]:
         if not self.first:
             return super().respond(requests)
-        plain = list(map(_needs_no_infilling, requests))
+        plain = [
+            _needs_no_infilling(one) or (self.leaves_revisions and _is_judged(one) and not asks_for_word(one))
+            for one in requests
+        ]
         translated = iter(self.first.respond(list(compress(requests, plain))))
         filled = iter(super().respond(list(compress(requests, map(not_, plain)))))
         return [next(translated if is_plain else filled) for is_plain in plain]
