@@ -35,7 +35,7 @@ from mtloop.systems.search.rule import Hypothesis
 
 Cost = Literal["paper", "imtlab", "ksmr", "seconds"]
 # What a wrong word costs, in typed characters. Each was the best of a few on newstest2013.
-CAUTIONS: dict[Cost, float] = {"paper": 1.0, "imtlab": 0.1, "ksmr": 0.3, "seconds": 3.0}
+CAUTIONS: dict[Cost, float] = {"paper": 1.0, "imtlab": 0.1, "ksmr": 0.3, "seconds": 2.0}
 OWN = "own"
 MOST_BLANKS = 64  # that get a search each, which reads all the text before it
 
