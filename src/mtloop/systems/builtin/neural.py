@@ -181,7 +181,8 @@ class NeuralSystem(ABC):
     def _in_turn(self, plan: Job | Response, request: Request) -> Job | Response:
         if isinstance(plan, Response) or not self.reuses_encoding:
             return plan
-        if request.history and request.template.kept and (previous := request.history[-1].text):
+        explores = plan.further is not None  # so it wants the hypotheses that looking ahead would drop
+        if request.history and request.template.kept and not explores and (previous := request.history[-1].text):
             plan.rule.expected = [*self.vocabulary.encode(previous), self.vocabulary.end]
         if request.dialogue is None:
             return plan

@@ -105,6 +105,12 @@ def test_a_words_probability_is_the_models_own_after_the_text_before_its_blank(t
             assert reach == pytest.approx(sum(math.exp(score - given) for score in scores), rel=0.01)
 
 
+def test_no_search_through_a_blank_is_hurried_along_the_previous_response(tiny):
+    system = mtloop.load_system("infill:model=tiny")
+    assert system._planned(asked(["a", None, "c"], "a b d c")).rule.expected == ()
+    assert system._planned(asked(["a e", None], "a b d c")).rule.expected
+
+
 def test_a_template_with_very_many_blanks_takes_one_search(tiny):
     system = mtloop.load_system("infill:model=tiny,beam=1")
     request = asked(["c", None] * 100, "a", source="a")
