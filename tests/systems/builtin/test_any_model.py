@@ -173,7 +173,8 @@ def test_an_answer_depends_neither_on_its_batch_nor_on_the_cache(load, kind, fam
     ]
     for together, request in zip(system.respond(later), later, strict=True):
         alone = answer(system, replace(request, dialogue=None))
-        assert (together.text, together.details) == (alone.text, pytest.approx(alone.details, abs=0.01))
+        assert together.text == alone.text
+        assert together.details == {key: pytest.approx(value, abs=0.01) for key, value in alone.details.items()}
 
 
 @pytest.mark.parametrize(
