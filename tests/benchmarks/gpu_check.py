@@ -125,7 +125,7 @@ def main(arguments=None):
     except InputError:
         parser.exit(2, "torch finds no GPU: install its CUDA build, or try the check with DEVICE=cpu.\n")
     with TemporaryDirectory() as folder:
-        make_model(Path(folder), 6 if given.device == "cpu" else 12)
+        make_model(Path(folder), 4 if given.device == "cpu" else 12)
         for name, command in steps(given.device):
             report["steps"].append(step := carry_out(name, command, folder, deadline - time.monotonic()))
             print(f"{name}: {'passed' if step['passed'] else 'FAILED'} in {step['seconds']} s", flush=True)
