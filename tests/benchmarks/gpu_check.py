@@ -33,7 +33,8 @@ T5_SMALL = {
     "norm_first": True,
     "bias": False,
 }
-WORDS = 31_997  # with three special tokens and a hundred sentinels, T5's 32,100
+_CONSONANTS = "bdfgklmnprst"  # tokens too, as a vocabulary must know the first letter of each of its words
+WORDS = 31_985  # with those, three special tokens and a hundred sentinels, T5's 32,100
 _OUTPUT_KEPT = 6000  # characters of a step's output
 
 
@@ -44,9 +45,9 @@ def make_model(folder, longest):
 
     from mtloop.systems.model import folder as layout
 
-    syllables = ["".join(letters) for letters in product("bdfgklmnprst", "aeiou")]
+    syllables = ["".join(letters) for letters in product(_CONSONANTS, "aeiou")]
     words = ["".join(parts) for parts in islice(product(syllables, repeat=3), WORDS)]
-    vocabulary, model = word_vocabulary(words), folder / "random"
+    vocabulary, model = word_vocabulary([*words, *_CONSONANTS]), folder / "random"
     network = random_network(vocabulary, 0, **T5_SMALL)
     model.mkdir()
     manifest = layout.Manifest(kind="transformer", pair="en-de", prompt="", architecture=network.shape)
@@ -65,7 +66,7 @@ def steps(device):
     mtloop, text = str(Path(sys.executable).with_name("mtloop")), f"--source en --reference de --device {device}"
     chosen = ["-m", "cuda"] if on_gpu else ["-k", "cpu"]
     yield "tests", [sys.executable, "-m", "pytest", "-q", *chosen, *(str(ROOT / file) for file in TESTS)]
-    training = f"--updates {100 if on_gpu else 2} --batch-tokens {1024 if on_gpu else 64} --holdout 8"
+    training = f"--updates {100 if on_gpu else 2} --set batch_tokens={1024 if on_gpu else 64} --set holdout=8"
     yield "training", [mtloop, *f"train bitiimt --output trained --model random {training} {text}".split()]
     systems = "--system lcd --system bitiimt:model=trained --suggest prefix --rounds 2"
     for name, options, sentences in (

@@ -41,7 +41,7 @@ def word_vocabulary(words):
     """One token for each word, so that every sentence has one spelling."""
     serialized = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter([" ".join(words)] * 10),
+        sentence_iterator=iter([" ".join(words[first : first + 200]) for first in range(0, len(words), 200)] * 10),
         model_writer=serialized,
         model_type="word",
         vocab_size=len(words) + 3,

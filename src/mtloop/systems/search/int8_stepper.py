@@ -201,7 +201,7 @@ class Int8Stepper(Stepper):
         for row, node in zip(seen, nodes, strict=True):
             row[node.slots] = order[: len(node.slots)]
         states = self._forward([node.token for node in nodes], np.array([len(node.slots) - 1 for node in nodes]), seen)
-        found: Sequence[Floats] = list(self.engine.log_probabilities(states, self.columns))
+        found: list[Floats] = list(self.engine.log_probabilities(states, self.columns))
         for node, scores in zip(nodes, found, strict=True):
             node.scores = scores
 
@@ -233,10 +233,11 @@ class Int8Stepper(Stepper):
     def _forward(self, tokens: Sequence[int], positions: Integers, seen: Integers) -> Floats:
         """The states [T, D] after `tokens`, whose keys take the last T of the slots in `seen` [T, S]."""
         embedded, bias = self.engine.decoder_inputs(tokens, positions, seen)
-        states, binding = np.empty_like(embedded), self.binding
+        states: Floats = np.empty_like(embedded[0])
+        binding = self.binding
         self.lengths[:] = seen.shape[1] - 1, seen.shape[1]
         binding.bind_cpu_input("embedded", embedded)
         binding.bind_cpu_input("bias", bias)
-        binding.bind_output("states", "cpu", 0, np.float32, states.shape, states.ctypes.data)
+        binding.bind_output("states", "cpu", 0, np.float32, embedded.shape, states.ctypes.data)
         self.engine.decoder.run_with_iobinding(binding)
-        return states[0]
+        return states
