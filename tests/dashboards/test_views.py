@@ -138,6 +138,7 @@ def test_keystrokes_play_back_to_the_accepted_text(page, visit, filled):
 
 
 def test_studies_show_the_effect_people_answers_and_an_outlier_that_still_counts(page, visit, filled):
+    visit("job?run=5", "on the page Studies")
     main = visit("studies", "Written answers")
     effect = mtloop.report(5, db=filled).rows[1]["effect"]
     expect(main).to_contain_text(f"(95%: {effect['interval'][0]:+.0f}% to {effect['interval'][1]:+.0f}%)")

@@ -15,9 +15,14 @@ import mtloop
 from mtloop.api import studies
 from mtloop.harness.core.aids import offer_of
 from mtloop.harness.core.errors import InputError
+from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.protocol import Term
+from mtloop.harness.core.words import RAW
+from mtloop.harness.experiments.provenance import provenance_of
 from mtloop.harness.store.runs import Store
 from mtloop.studies.analysis.exports import by_event
+from mtloop.studies.design.condition_aids import aids_by_condition
+from mtloop.studies.design.study_file import read_study
 from mtloop.studies.server.app import make_app
 from mtloop.studies.server.refill_queue import queues_for
 from mtloop.studies.server.service import StudyService
@@ -97,12 +102,15 @@ def test_each_person_has_their_own_additions_to_the_memory(links):
             {"memory": "empty.tsv"},
             r"conditions\[1\]: Cannot use the memory, as empty.tsv is empty: .* leave out the key memory",
         ),
+        ({"glossary": "excel.csv"}, r"excel.csv is not utf-8 text: save it as UTF-8\.$"),
+        ({"memory": "excel.csv"}, r"excel.csv is not utf-8 text: save it as UTF-8\.$"),
         ({"show_aids": False}, r"conditions\[1\]: show_aids = false needs"),
         ({"learn": "yes"}, r"conditions\[1\].learn"),
     ],
 )
 def test_aids_that_cannot_be_used_are_refused_by_their_key(keys, said):
     Path("empty.tsv").write_text("")
+    Path("excel.csv").write_text("en;de\ndog;Köter\n", "cp1252")
     with pytest.raises(InputError, match=said):
         create(study_file([POST_EDIT | keys]))
     assert not Path("mtloop.db").exists()
@@ -112,6 +120,24 @@ def test_a_memory_with_the_references_gets_a_warning(caplog):
     Path("memory.tsv").write_text("The young dog number 2 barks.\tDer junge Hund bellt laut.\n")
     create(study_file([SCRATCH | {"memory": "memory.tsv"}]))
     assert "memory.tsv holds the test's own reference for 1 of 2 segments" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("keys", "warned"),
+    [
+        ({"glossary": "turned.tsv"}, ["No source holds a term"]),
+        ({"system": "lcd:terms=true,adapt=true"}, ["terms=true does nothing", "adapt=true does nothing"]),
+        ({"system": "lcd:terms=true,adapt=true", "learn": True}, ["terms=true does nothing"]),
+        ({"system": "lcd:terms=true,adapt=true"} | AIDS, []),
+        ({"system": "lcd:terms=false"}, []),
+    ],
+)
+def test_aids_that_would_change_nothing_get_a_warning(keys, warned, caplog):
+    Path("turned.tsv").write_text("Köter\tdog\n", "utf-8")
+    design, segments = read_study(file := study_file([POST_EDIT | keys]))
+    aids_by_condition(design, file, segments, provenance_of(segments, Pair("en", "de"), RAW))
+    assert len(caplog.messages) == len(warned)
+    assert all(words in said for words, said in zip(warned, caplog.messages, strict=True))
 
 
 @contextmanager

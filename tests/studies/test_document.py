@@ -117,6 +117,20 @@ def test_stopping_a_person_keeps_what_they_accepted_and_not_what_they_were_chang
     assert (person.post().status_code, person.look()["kind"]) == (409, "done")
 
 
+def test_reports_and_exports_say_how_much_waits_in_unfinished_documents(links, command):
+    person, note = person_in(links), "Left out until their documents end: 2 accepted segments."
+    for text in ("Eins.", "Zwei."):
+        person.write(text)
+    assert [(row["segments"], row["segments_pending"]) for row in mtloop.report().rows] == [(0, 2)]
+    assert note in str(mtloop.report())
+    for export in ("study export", "study export --for-rating", "study export --format tmx", "export"):
+        assert note in command(export).err
+    assert "Left out" not in command("study export --by event").err
+    person.write("Drei.")
+    assert [(row["segments"], row["segments_pending"]) for row in mtloop.report().rows] == [(3, 0)]
+    assert "Left out" not in str(mtloop.report()) + command("study export").err
+
+
 def test_a_document_that_is_too_long_for_one_screen_is_refused():
     with pytest.raises(InputError, match=r"texts\[1\]: a document may show 500 segments, so give a block_size"):
         read_study(study_file([POST_EDIT], segments=501, show="document"))

@@ -33,6 +33,7 @@ from mtloop.harness.store.database import DEFAULT_DATABASE, Location
 from mtloop.harness.store.runs import Run, Store
 from mtloop.studies.analysis.exports import translations
 from mtloop.studies.analysis.originals import write_copies
+from mtloop.studies.document import pending_note, pending_segments
 from mtloop.studies.study import Study, is_study, is_timed
 
 Format = Literal["jsonl", "csv", "text", "tmx", "xliff", "xliff2"]
@@ -88,6 +89,7 @@ def export(
 def _write(comparison: Comparison, form: Format, by: By, output: Path | None) -> list[str]:
     """Returns what the user should be told."""
     if form == "jsonl" or form == "csv":
+        warn_of_pending(comparison.store, comparison.run)
         count = write_out(records_of(comparison, by), form, output)
         return [f"Wrote {count:,} rows to {output}."] if output else []
     if form != "text":
@@ -96,6 +98,7 @@ def _write(comparison: Comparison, form: Format, by: By, output: Path | None) ->
         return write_translations(comparison.store, _study_in(comparison), form, output)
     if output is None or by != "dialogue":
         raise InputError("Text is a file for each system, with its responses: give --output a folder, and no --by.")
+    warn_of_pending(comparison.store, comparison.run)
     return [f"Wrote to {output}: {', '.join(write_texts(comparison, output))}."]
 
 
@@ -121,6 +124,12 @@ def _study_in(comparison: Comparison) -> Run:
     return comparison.run
 
 
+def warn_of_pending(store: Store, run: Run) -> None:
+    """`study status` counts such segments, so an export without them would seem to have lost work."""
+    if is_study(run) and (note := pending_note(pending_segments(store, Study.open(store, run.id)).total())):
+        log.warning("%s", note)
+
+
 def write_translations(
     store: Store, run: Run, form: Bilingual, output: Path | None, moved: Sequence[Path] = ()
 ) -> list[str]:
@@ -128,6 +137,7 @@ def write_translations(
 
     The XLIFF of a study that keeps the tags of XLIFF texts is copies of those, which may have been `moved`.
     """
+    warn_of_pending(store, run)
     if not (found := translations(store, run)):
         remedy = "see `mtloop study status`" if is_study(run) else "give --format csv for its times"
         raise InputError(f"Run {run.id} has no finished translation with its source: {remedy}.")
@@ -144,7 +154,7 @@ def write_translations(
             file.write(text)
     told = [f"Wrote {len(found):,} translations to {output}."] if output else []
     if study and study.design.keeps_tags and any(placeholders(one.source) for one in found):
-        told.append("Tags are written as text, such as <1>: only a text that was XLIFF gets its own codes back.")
+        told.append("Tags are written as text, such as <1>: only the XLIFF export of an XLIFF text has its own codes.")
     if changed := respelled(found, form):
         told.append(
             f"XML forbids some control characters, so they are written as their numbers, such as [U+000B], in "

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from mtloop.api.experiments import SAMPLE
-from mtloop.api.exports import write_translations
+from mtloop.api.exports import warn_of_pending, write_translations
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
 from mtloop.harness.data.export import Bilingual, Format, write_out
@@ -92,7 +92,9 @@ def serve(run: str | None, db: str, host: str, port: int, device: str) -> None:
 def export(run: str | None, db: str, unit: Unit, form: Format, output: Path | None, cost: str) -> int:
     """Returns the number of rows."""
     with Store(db) as store:
-        rows = _exported(store, timed_run(store, run), unit, cost)
+        rows = _exported(store, found := timed_run(store, run), unit, cost)
+        if unit not in ("event", "answer"):  # those are stored as they come
+            warn_of_pending(store, found)
         return write_out(rows, form, output)
 
 

@@ -1,12 +1,14 @@
 """A block that is shown whole: how far a participant has come in it, and where they may go."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 from mtloop.harness.core.dialogue import Segment
 from mtloop.harness.core.fields import Json
-from mtloop.harness.store.studies import Participant, Step, StudyTransaction
+from mtloop.harness.store.runs import Store
+from mtloop.harness.store.studies import Participant, Step, StudyTransaction, progress_of
 from mtloop.studies.events.events import Accept, Leave, RefusalError, from_stored
 from mtloop.studies.study import Study
 
@@ -52,3 +54,23 @@ class OpenDocument:
             for segment, event in zip(self.segments, exits, strict=True)
         ]
         return {"first_step": self.steps.start, "rows": rows}
+
+
+def pending_segments(store: Store, study: Study) -> Counter[str | None]:
+    """By condition: the accepted segments that are no dialogues yet, as their documents have not ended."""
+    pending = Counter[str | None]()
+    people = progress_of(store, study.run.id) if study.design.documents else []
+    with StudyTransaction.reading(store) as transaction:
+        for one in people:
+            if one.step and (document := OpenDocument.at(transaction, study, one.participant, one.step)):
+                pending[study.condition_name(one.step.condition)] += document.accepted
+    return pending
+
+
+def pending_note(segments: int) -> str:
+    if not segments:
+        return ""
+    return (
+        f"Left out until their documents end: {segments:,} accepted segment{'s' * (segments > 1)}. "
+        "If someone will not finish, `mtloop study stop` keeps their work."
+    )

@@ -160,3 +160,11 @@ def test_an_original_that_has_changed_or_gone_is_refused_until_a_true_copy_is_na
     assert not Path("out").exists()
     export(None, "moved.xlf")
     assert '<target state="translated">Ω Click <g id="7">Save</g>' in capsys.readouterr().out
+
+
+def test_asking_for_another_version_than_the_original_has_is_answered(study_of):
+    Path("app.xlf").write_text(XLIFF)
+    translate(*study_of("app.xlf"), str)
+    told = studies.export_translations(None, "mtloop.db", "xliff2", Path("back.xlf"))
+    assert ElementTree.parse("back.xlf").getroot().get("version") == "1.2"
+    assert "keeps its original's version" in told[-1]

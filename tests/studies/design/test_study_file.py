@@ -63,3 +63,23 @@ def test_an_empty_line_keeps_its_number_and_is_given_to_nobody(command):
     file = study_file([SCRATCH], 3)
     Path("text.en").write_text("One.\n\nThree.\n")
     assert [row["segment"] for row in command("study create --json", file).rows] == [1, 3]
+
+
+def test_a_key_in_the_wrong_place_is_told_where_it_belongs(command):
+    file = study_file([SCRATCH | {"precision": "int8", "block_size": 2, "tm": "a"}], glossary="terms.csv")
+    refusal = command("study create", file).refusal
+    assert "conditions[1].precision: it belongs at the top of the file" in refusal
+    assert "conditions[1].block_size: it belongs under [[texts]]" in refusal
+    assert " glossary: it belongs under [[conditions]]" in refusal
+    assert "conditions[1].tm: there is no such key" in refusal
+
+
+@pytest.mark.parametrize(
+    ("content", "key"), [(b'<?xml version="1.0"?>\n<xliff version="1.2">\n', "data"), (b"K\xf6ter\n", "encoding")]
+)
+def test_a_remedy_names_a_key_and_no_option(command, content, key):
+    file = study_file([SCRATCH])
+    Path("text.en").write_bytes(content)
+    refusal = command("study create", file).refusal
+    assert f"the key {key}" in refusal
+    assert "--" not in refusal

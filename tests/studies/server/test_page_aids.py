@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
-from support.browsing import accept, field, select, start
+from support.browsing import accept, field, says, select, start
 from support.studying import FIRST, POST_EDIT, Script
 
 import mtloop
@@ -21,6 +21,8 @@ def test_aids_go_in_by_key_and_by_click_as_text_and_are_hidden_in_a_pause(page, 
     start(page)
     keys, aids = page.keyboard, page.get_by_role("complementary", name="Matches and terms")
     assert aids.locator("mark").all_inner_texts() == ["old"]
+    keys.press("Control+3")  # in a browser, the third tab
+    says(page, "No match or term has that number.")
     keys.press("Control+1")
     expect(field(page)).to_have_value("Der Hund bellt.")
     keys.press("Control+z")

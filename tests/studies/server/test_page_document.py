@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 from support.browsing import accept, field, heading, says, start
-from support.studying import FIRST, POST_EDIT, Script
+from support.studying import FIRST, POST_EDIT, SOURCE, Script
 
 import mtloop
 
@@ -54,3 +54,22 @@ def test_a_person_goes_back_by_key_and_by_click_and_must_mean_to_end(page, links
     accept(page)
     done = mtloop.frames().dialogues
     assert (list(done["translation"]), list(done["returns"])) == ([FIRST, f"b {FIRST} d", f"c {FIRST}"], [1, 1, 0])
+
+
+@pytest.mark.parametrize("show", ["document", "segment"])
+def test_no_other_sentence_can_be_read_while_the_clock_stands_between_two(page, links, system, show):
+    [link] = links([POST_EDIT | {"learn": True}], segments=3, show=show)
+    Script(link).to_editor()
+    page.goto(link)
+    start(page)
+    following = page.get_by_text(SOURCE.format(2))
+    expect(following).to_be_visible()
+    system.respond = lambda requests: system.gate.wait(30) and [FIRST]
+    system.gate.clear()
+    page.keyboard.insert_text("a ")
+    page.keyboard.press("Control+Enter")
+    expect(following).to_be_hidden()
+    heading(page, "Sentence 1 of 3")
+    expect(field(page)).to_have_value(f"a {FIRST}")
+    system.gate.set()
+    heading(page, "Sentence 2 of 3")

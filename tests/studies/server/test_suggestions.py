@@ -67,6 +67,11 @@ def test_a_suggestion_fits_the_spaces_that_stand_in_the_field(person, system):
     }
 
 
+def test_no_two_alternatives_look_the_same(person, system):
+    system.sentences = ["Haus.", "Haus .", "Haus!", "Eisbein", "Eis bein"]
+    assert [ask(person, left).json()["suggestions"] for left in ("Haus", "Eis")] == [[".", "!"], ["bein", " bein"]]
+
+
 def test_no_space_is_suggested_inside_a_pair_of_tags(links, system):
     system.sentences = ["Der <1>junge</1> Hund."]
     person = Script(*links([COMPLETE], tags="keep"))

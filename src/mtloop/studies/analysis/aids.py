@@ -64,6 +64,9 @@ def aids_notes(rows: Sequence[StudyRow]) -> Iterator[str]:
     if any(row.value(TERMS_USED.key) is not None for row in rows):
         yield "Term success is the share of the source's terms whose translation is in the accepted text."
     if any(row.value(FIRST_WAIT.key) is not None for row in rows):
-        yield "First response ms is the wait before a segment, as the system learns and answers. It is not in Words/h."
+        yield (
+            "First response ms is the wait before a segment, as the system learns and answers. It is in no other "
+            "figure: not in Words/h, in Waiting ms, or in the effect with waiting counted."
+        )
     if any(row.value(RETURNS.key) is not None for row in rows):
         yield "Returns counts how often an accepted segment was opened again. That work is in the segment's figures."

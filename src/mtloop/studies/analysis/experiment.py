@@ -58,6 +58,7 @@ from mtloop.studies.analysis.rows import (
 from mtloop.studies.analysis.times import MS_PER_HOUR, Times, pace, per_word, time_saved, times_in
 from mtloop.studies.analysis.work import Accepted, FirstAgainstAccepted, Pool, Work, pools_of, segment_facts, works_of
 from mtloop.studies.design.design import Design
+from mtloop.studies.document import pending_note, pending_segments
 from mtloop.studies.study import Study
 
 Figures = Sequence[Mapping[str, CrossedFigure]]  # for each row, by key
@@ -132,6 +133,7 @@ class StudyExperiment(Experiment[StudyRow]):
         figures = [self._figures(pool, times.under(number), comparison) for number, pool in enumerate(pools)]
         self.resample(rows, figures, baseline, comparison)
         _record_pace(rows, times, figures, baseline)
+        _record_pending(rows, comparison)
         flagged = [outlier.condition for outlier in outliers(measured)]
         for row, found in zip(rows, decisive(times), strict=True):
             row.outliers = flagged.count(row.condition)
@@ -205,6 +207,7 @@ class StudyExperiment(Experiment[StudyRow]):
 
     def notes(self, results: Results[StudyRow]) -> list[str]:
         return [
+            pending_note(sum(row.segments_pending for row in results.rows)),
             tables.decisive_warning(results.rows),
             *tables.effect_notes(results.rows),
             *tables.column_notes(results),
@@ -333,6 +336,13 @@ def _record_pace(rows: Sequence[StudyRow], times: Times, figures: Figures, basel
         row.people_faster, row.people_compared = (
             (sum(one > 0 for one in saved), len(saved)) if row.baseline else (None, None)
         )
+
+
+def _record_pending(rows: Sequence[StudyRow], comparison: Comparison) -> None:
+    if comparison.run.settings.json.get("documents"):
+        pending = pending_segments(comparison.store, Study.open(comparison.store, comparison.run.id))
+        for row in rows:
+            row.segments_pending = sum(pending[name] for name in row.pooled or [row.condition])
 
 
 def _corrected(effects: list[Effect | None]) -> list[Effect | None]:

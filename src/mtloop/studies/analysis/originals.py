@@ -38,7 +38,8 @@ def write_copies(
         files[_OTHER_TEXTS] = document(others, study.pair, form)
     _write(files, output)
     told = [f"Wrote {len(done):,} translations to {output}, in {len(files):,} file{'s' * (len(files) > 1)}."]
-    return [*told[: bool(output)], *(sentence for one in copies for sentence in _shortcomings(one))]
+    version = ["A copy keeps its original's version of XLIFF, whatever --format says."] * (form == "xliff2")
+    return [*told[: bool(output)], *version, *(sentence for one in copies for sentence in _shortcomings(one))]
 
 
 def _write(files: Mapping[Path, str], output: Path | None) -> None:

@@ -75,6 +75,7 @@ class StudyRow(Row):
     pooled: list[str] | None = None  # the conditions in it, if it is a pool
     task: str
     participants: int
+    segments_pending: int = 0  # accepted in documents that have not ended; only in a study with documents
     outliers: int
     seconds: float | None
     words_per_hour: float | None

@@ -33,8 +33,13 @@ from mtloop.studies.design.design import (
     TextFiles,
 )
 
-_TABLES = ("texts", "conditions", "practice", "questions")
-_KEYS = {"encoding": "the key encoding", "column": "the key columns:", "pair": "the key pair"}  # for the options
+_TABLES: dict[str, type[BaseModel]] = {
+    "texts": TextFiles,
+    "conditions": Condition,
+    "practice": Practice,
+    "questions": Question,
+}
+_OPTION = re.compile(r"--(encoding|column|pair|data)\b")  # the readers name options, and a study has keys instead
 
 _Entry = TypeVar("_Entry", bound=BaseModel)
 _Mistake = tuple[str, str]  # a key, and what is wrong with it
@@ -138,11 +143,18 @@ def _wrong_keys(written: Json) -> Iterator[_Mistake]:
             message = fault["msg"].removeprefix("Value error, ").replace("Input", "it").replace("String", "it")
             plain = {
                 "missing": "it is missing",
-                "extra_forbidden": "there is no such key",
+                "extra_forbidden": _home_of(str(fault["loc"][-1]) if fault["loc"] else ""),
                 "too_short": "it is empty",
                 "tuple_type": f"write each entry under [[{key}]]" if key in _TABLES else "it should be a list",
             }
             yield key, plain.get(fault["type"], message)
+
+
+def _home_of(key: str) -> str:
+    """In TOML, a key that is added at the end of the file falls into the last entry."""
+    homes = [f"under [[{table}]]" for table, kind in _TABLES.items() if key in kind.model_fields]
+    homes += ["at the top of the file, before the first [[…]]"] * (key in StudyFile.model_fields)
+    return f"it belongs {' or '.join(homes)}" if homes else "there is no such key"
 
 
 def _sound_entries(written: Json, table: str, kind: type[_Entry]) -> dict[str, _Entry]:
@@ -164,7 +176,7 @@ def _unread_texts(written: Json, folder: Path, texts: _Texts) -> Iterator[_Mista
             texts.add(files, folder)
             unread -= 1
         except InputError as error:
-            yield key, re.sub("--(encoding|column|pair)", lambda found: _KEYS[found[1]], str(error))
+            yield key, _OPTION.sub(r"the key \1", str(error)).replace("the key column", "the key columns:")
     if not unread and 0 < len(texts.blocks) < (conditions := len(_entries(written, "conditions"))):
         yield "texts", f"{conditions} conditions need as many blocks, not {len(texts.blocks)}, so lower block_size"
 

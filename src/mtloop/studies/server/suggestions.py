@@ -4,7 +4,7 @@ import asyncio
 import logging
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from time import monotonic
 from typing import Annotated, Self
@@ -99,7 +99,7 @@ class SuggestionQueue:
             error = "The response does not keep the text that was typed."
         if error is None:
             found = (_at_caret(asked, text) for text in suggestions(request.template, answer.response))
-            return {"suggestions": [text for text in found if text], "ms": answer.ms and round(answer.ms, 1)}
+            return {"suggestions": _distinct(found), "ms": answer.ms and round(answer.ms, 1)}
         if error != self._last_error:  # it may come again with every key
             log.warning("A suggestion failed: %s", error)
         self._last_error = error
@@ -136,6 +136,14 @@ class SuggestionQueue:
 def _settle(wish: _Wish, answer: Answer | None) -> None:
     if not wish.answer.done():
         wish.answer.set_result(answer)
+
+
+def _distinct(texts: Iterable[str]) -> list[str]:
+    """The list shows no outer spaces, so "." and " ." would look the same. Before a letter, a space shows."""
+    by_look: dict[str, str] = {}
+    for text in filter(None, texts):
+        by_look.setdefault(text if text.lstrip()[0].isalnum() else text.strip(), text)
+    return list(by_look.values())
 
 
 def _at_caret(asked: SuggestionRequest, text: str) -> str:

@@ -17,9 +17,11 @@ export class Aids {
     this.#options = options;
   }
 
+  /** Also for the numbers that have no entry, or a slip would make the browser change tabs while the clock runs. */
   get commands() {
-    const keyed = this.#entries.slice(0, KEYED);
-    return Object.fromEntries(keyed.map((one, index) => [`aid${index + 1}`, { run: () => this.#insert(one) }]));
+    const run = (one) => (one ? this.#insert(one) : this.#options.editor().say("No match or term has that number."));
+    const command = (_, index) => [`aid${index + 1}`, { run: () => run(this.#entries[index]) }];
+    return Object.fromEntries(Array.from({ length: KEYED }, command));
   }
 
   /** It is there even if it is empty, so that the editor keeps its place from sentence to sentence. */
