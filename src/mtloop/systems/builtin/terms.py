@@ -1,7 +1,7 @@
 """`terms=true`: up to three searches, of which each is made only if the last one's answer lacks a term.
 
 1. The usual one. Where the model finds a term by itself, it also fits it in best.
-2. The model reads the missing terms' translations in the source (Song et al. 2019), and mostly copies them.
+2. The model reads the missing terms' translations in the source, and mostly copies them.
 3. The terms become kept parts of the template, as if the editor had typed them.
 """
 
