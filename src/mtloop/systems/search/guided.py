@@ -9,6 +9,7 @@ overrules the model. In shapes, W is the beam's width, P the number of places an
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,7 +54,7 @@ class Guide:
 class GuidedStepper(Stepper):
     def __init__(self, inner: Stepper, guides: Sequence[Guide | None], unwritten: Sequence[Unwritten]) -> None:
         self.inner = inner
-        self.beams = [guide and _Beam(guide, its) for guide, its in zip(guides, unwritten, strict=True)]
+        self.beams = [_Beam(one, its) if one else None for one, its in zip(guides, unwritten, strict=True)]
 
     def read(self, texts: Padded, start: int) -> Reading:
         for beam, tokens, real in zip(self.beams, texts.tokens, texts.real, strict=True):
@@ -160,7 +161,7 @@ class _Beam:
                 mixed[-1][end] -= _EARLY_END * lacking**2 / (self.guide.length + 1)
         return mixed
 
-    def _pulls(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def _pulls(self) -> tuple[NDArray[Any], NDArray[Any]]:
         """A and B, each [W, K]."""
         guide, runs, (width, size) = self.guide, self.runs, (len(self.runs), len(self.distinct))
         follows = (runs > 0).astype(np.float32)

@@ -60,8 +60,8 @@ def guide_to(
             _Text(tokens, Indel.normalized_similarity(ours, words), _A_EXAMPLE + _A_SUPPORT * support, b, where)
         )
     tokens, numbers = tokens_of(source, words)
-    b = _B_SOURCE + _B_COPIED * np.log([*statistics.copied(words), 1])[numbers]
-    texts.append(_Text(tokens, 0, np.full(len(tokens), -np.inf), b, _middles(len(tokens))))
+    copied = (_B_SOURCE + _B_COPIED * np.log([*statistics.copied(words), 1])[numbers]).astype(np.float32)
+    texts.append(_Text(tokens, 0, np.full_like(copied, -np.inf), copied, _middles(len(tokens))))
     sizes = [len(one.tokens) for one in texts]
     stand_ins = "".join(respelling.values())
     return Guide(

@@ -19,7 +19,7 @@ _WORD = regex.compile(rf"[a-z]++(?![^ ,.])|[[\p{{L}}\p{{M}}]--{HAN_OR_KANA}]+|\p
 
 def words_of(text: str) -> list[str]:
     """Finer than the harness's words, so that 24V and 12V, or Ein-Aus and Aus, have something in common."""
-    return _WORD.findall(text.lower())
+    return list(_WORD.findall(text.lower()))
 
 
 def is_usable(unit: Unit) -> bool:
