@@ -25,22 +25,20 @@ ROUNDS = 2  # after the first response
 
 
 def timed_dialogue(systems, request, reference, seconds, clock):
-    """The oracle revises the plain system's responses, so both get the same templates."""
-    revision = None
+    """The oracle revises the plain system's responses, so both get the same templates. Each has its own history."""
+    revision, histories = None, {False: (), True: ()}
     for number in range(1 if systems[False].uses == "source" else 1 + ROUNDS):
-        texts = {}
         for adapts in (True, False) if len(request.source) % 2 else (False, True):
             started = clock()
-            [response] = systems[adapts].respond([request])
+            [response] = systems[adapts].respond([replace(request, history=histories[adapts])])
             seconds["later" if number else "first", adapts] += clock() - started
             assert response.error is None, response.error
-            texts[adapts] = response.text
-        history = *request.history, Round(revision=revision, template=request.template, text=texts[False])
-        turn = Turn(text=texts[False], reference=reference)
+            histories[adapts] += (Round(revision=revision, template=request.template, text=response.text),)
+        turn = Turn(text=histories[False][-1].text, reference=reference)
         revision = turn.type(turn.missing[:1])
         if not revision.template.blanks:
             return
-        request = fitted_to(systems[False], replace(request, template=revision.template, history=history))
+        request = fitted_to(systems[False], replace(request, template=revision.template))
 
 
 def main():
