@@ -138,7 +138,6 @@ def test_keystrokes_play_back_to_the_accepted_text(page, visit, filled):
 
 
 def test_studies_show_the_effect_people_answers_and_an_outlier_that_still_counts(page, visit, filled):
-    visit("job?run=5", "on the page Studies")
     main = visit("studies", "Written answers")
     effect = mtloop.report(5, db=filled).rows[1]["effect"]
     expect(main).to_contain_text(f"(95%: {effect['interval'][0]:+.0f}% to {effect['interval'][1]:+.0f}%)")
@@ -249,6 +248,15 @@ def test_a_log_of_the_real_editor_plays_back_with_the_caret_in_view_and_in_the_d
     assert scrolled[0] == 0 < scrolled[-1]
     paper = player.locator("#text").evaluate("field => getComputedStyle(field).backgroundColor")
     assert max(map(int, re.findall(r"\d+", paper))) < 60
+
+
+def test_the_page_job_sends_a_study_to_its_own_page(visit_own, made_up_kind):
+    [path] = create(study_file([INTERACTIVE], segments=1))
+    with ServerThread() as server, server.showing(MadeUp()) as address:
+        person = Script(address + path)
+        person.to_editor()
+        person.write("Gut.")
+    visit_own("job", "are on the page Studies")
 
 
 def test_a_job_has_a_learning_curve_and_its_cost_by_match_band(page, visit_own):
