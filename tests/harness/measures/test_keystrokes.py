@@ -87,9 +87,7 @@ def test_the_charts_show_the_saving_by_latency(tmp_path):
 
 
 def test_pauses_average_the_speed():
-    assert fmean(Typing(4, 0.5, 3, None).pause("x", place) for place in range(2000)) == pytest.approx(
-        0.25, rel=0.03
-    )
+    assert fmean(Typing(4, 0.5, 3, None).pause("x", place) for place in range(2000)) == pytest.approx(0.25, rel=0.03)
 
 
 def test_a_placeholder_is_one_key():
