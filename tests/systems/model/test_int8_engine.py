@@ -8,7 +8,7 @@ from random import Random
 import numpy as np
 import pytest
 import torch
-from support.tiny import random_network, word_vocabulary
+from support.networks import CPU, SHAPES, VOCABULARY, draw, in_one_pass, network_of
 
 from mtloop import InputError
 from mtloop.systems.model import graphs, int8_engine
@@ -18,31 +18,6 @@ from mtloop.systems.model.network import Padded
 from mtloop.systems.search.int8_stepper import Int8Stepper
 from mtloop.systems.search.rule import mask_table
 from mtloop.systems.search.stepper import Stepper
-
-VOCABULARY, CPU = word_vocabulary(list("abcdefgh")), torch.device("cpu")
-SHAPES = {
-    "vaswani": {},
-    "t5": {"positions": "relative", "position_range": 20, "norm": "rms", "norm_first": True, "bias": False},
-    "dual": {"sources": 2, "tied_embeddings": False, "shared_encoder": False, "norm_first": True},
-    "shared": {"sources": 2, "activation": "gelu", "positions": "fairseq", "head_width": 5},
-    "marian": {"activation": "swish", "output_bias": True, "scale_output": True},
-}
-
-
-def network_of(shape):
-    network = random_network(VOCABULARY, 0, **SHAPES[shape])
-    for parameter in network.parameters():  # or gains, biases and positions would all be 1 or 0
-        parameter.add_(torch.randn_like(parameter) * 0.2)
-    return network
-
-
-def in_one_pass(network, inputs, tokens):
-    sides = [Padded.of([one], CPU) for one in inputs]
-    return network(sides, Padded.of([[*tokens, 0]], CPU), VOCABULARY.start).log_softmax(1)
-
-
-def draw(chance, least, most):
-    return chance.choices(range(3, 11), k=chance.randint(least, most))
 
 
 @pytest.fixture
