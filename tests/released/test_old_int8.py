@@ -22,6 +22,23 @@ STORED = {
 }
 
 
+# What `infill:beam=1` stored besides, at commit d6761a6, when its adapter answered revisions.
+INFILL = {
+    "models": [
+        {
+            "model": "shipped infill-en-de",
+            "sha256": "45cf3616c46895593c3f20207e2df36f328e3adc67ba6f8a69789697c7b414eb",
+            "base": STORED["models"][0],
+        }
+    ],
+    "first": STORED["models"][0],
+    "caution": 1.0,
+    "rejected": "avoid",
+    "confidence": ["f46f9775da63fef9e2ebad55d87548a9e30f335b6fbbaf2a3f935dc4a021e1bf"],
+    "fill": "saving",
+}
+
+
 def as_the_release_stored(**changes):
     with Store("mtloop.db") as store, store.database.writing() as connection:
         connection.execute(arms.update(), {"provenance": STORED | changes})
@@ -39,10 +56,11 @@ def test_resume_says_why_it_refuses(command, write):
     assert "The model or device" in command(f"{simulate} --resume").refusal
 
 
-def test_a_study_goes_on_and_its_report_tells_of_the_change(command):
-    create(study_file([INTERACTIVE | {"system": "prefix:beam=1"}], 1, precision="int8", shortlist="shipped"))
+@pytest.mark.parametrize(("system", "stored"), [("prefix:beam=1", {}), ("infill:beam=1", INFILL)])
+def test_a_study_goes_on_and_its_report_tells_of_the_change(command, system, stored):
+    create(study_file([INTERACTIVE | {"system": system}], 1, precision="int8", shortlist="shipped"))
     assert "int8 engine" not in command("report").out
-    as_the_release_stored()
+    as_the_release_stored(**stored)
     changes = []
     for _ in range(2):  # it is recorded once
         with Store("mtloop.db") as store, queues_for(store, [Study.open(store)], "cpu", {}) as queues:

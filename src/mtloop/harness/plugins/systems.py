@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import SimpleNamespace
 from typing import Any, Self
 
@@ -34,6 +34,11 @@ class NamedSystem:
         offer = options_of(self.factory).get("uses")
         default = offer.default if offer and isinstance(offer.default, str) else uses_of(self.factory)
         return uses_of(SimpleNamespace(uses=self.options.get("uses", default)))
+
+    def as_it_was(self, provenance: Mapping[str, Any]) -> Self:
+        """With the defaults that it had when it gave `provenance`, if its kind has changed them since."""
+        earlier = getattr(self.factory, "earlier_defaults", None)
+        return replace(self, options={**earlier(provenance), **self.options}) if earlier and provenance else self
 
     def load(self, pair: Pair, device: str, numerics: Numerics = EXACT) -> System:
         wanted = inspect.signature(self.factory).parameters.keys() - options_of(self.factory).keys()

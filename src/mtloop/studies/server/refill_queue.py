@@ -58,15 +58,16 @@ def queues_for(
     store: Store, studies: Sequence[Study], device: str, lessons: Mapping[str, Sequence[Lesson]]
 ) -> Iterator[dict[int, RefillQueue]]:
     """By arm, for the conditions whose system is asked while people work."""
-    loaded: dict[tuple[str, Pair, Numerics], tuple[SystemProcess, RefillQueue]] = {}
+    loaded: dict[tuple[str, Pair, Numerics, frozenset[str]], tuple[SystemProcess, RefillQueue]] = {}
     queues = {}
     with ExitStack() as running:
         for study in studies:
             for condition, arm in zip(study.design.conditions, study.arms, strict=True):
                 if not condition.is_live or not condition.system:
                     continue
-                if (key := (condition.system, study.pair, study.design.numerics)) not in loaded:
-                    process = SystemProcess(*key, device, PATIENCE_SECONDS, lessons)
+                named = condition.system, study.pair, study.design.numerics
+                if (key := (*named, frozenset(arm.provenance))) not in loaded:  # other keys mean other defaults
+                    process = SystemProcess(*named, device, PATIENCE_SECONDS, lessons, arm.provenance)
                     running.callback(process.stop)
                     loaded[key] = process, RefillQueue(process.ask)
                 process, queues[arm.id] = loaded[key]

@@ -29,8 +29,10 @@ class SystemProcess:
         device: str,
         patience: float,
         lessons: Mapping[str, Sequence[Lesson]] = MappingProxyType({}),
+        stored: Mapping[str, Any] = MappingProxyType({}),
     ) -> None:
-        self._arguments, self._patience = (name, pair, device, numerics), patience
+        """`stored` is the provenance that the system gave when its study was created."""
+        self._arguments, self._patience = (name, pair, device, numerics, dict(stored)), patience
         self._lessons = lessons
         self.provenance = self._start()
 
@@ -79,9 +81,9 @@ class SystemProcess:
         return loaded
 
 
-def _serve(pipe: Connection, name: str, pair: Pair, device: str, numerics: Numerics) -> None:
+def _serve(pipe: Connection, name: str, pair: Pair, device: str, numerics: Numerics, stored: Mapping[str, Any]) -> None:
     try:
-        system = NamedSystem.parse(name).load(pair, device, numerics)
+        system = NamedSystem.parse(name).as_it_was(stored).load(pair, device, numerics)
     except InputError as error:
         pipe.send(error)
         return

@@ -1,6 +1,6 @@
 """The kind `infill`: infilling that knows what the editor has rejected, and offers only what is likely to pay."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import compress
@@ -107,6 +107,11 @@ class Infill(NeuralSystem):
             **({} if self.adapted else {"adapter": False}),
             **({"revisions": "first"} if self.leaves_revisions else {}),
         }
+
+    @staticmethod
+    def earlier_defaults(provenance: Mapping[str, Any]) -> dict[str, Any]:
+        """The shipped adapters used to answer revisions themselves, and a study that began so goes on so."""
+        return {} if {"adapter", "revisions"} & provenance.keys() else {"adapter": True}
 
     def respond(self, requests: Sequence[Request]) -> list[Response]:
         if not self.first:
