@@ -80,6 +80,15 @@ def test_a_system_that_suggests_nothing_is_post_edited_and_a_failure_leaves_typi
     assert (failing["failed"], failing["keys_saved_share"]) == (1, pytest.approx(2 / 26))
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_system_that_suggests_nothing_is_not_said_to_have_other_segments(order):
+    systems = [Scripted(ANSWERS[0], uses="source", name="plain"), Scripted(*ANSWERS)][::order]
+    results = mtloop.simulate(systems, [SOURCE], [REFERENCE], editor="completer:latency=0")
+    assert [row["on_shared"] for row in results.rows] == [{}, {}]
+    assert "Keys saved" in str(results)
+    assert "Systems differ" not in str(results)
+
+
 def test_the_charts_show_the_saving_by_latency(tmp_path):
     names = {file.name for file in typed().write_charts(tmp_path)}
     assert {"keys-saved-by-latency.svg", "time-saved-by-latency.svg"} <= names

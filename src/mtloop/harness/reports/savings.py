@@ -49,7 +49,10 @@ def _share(key: str, label: str, unit: str, side: int) -> Metric:
     def values(rounds: Rounds) -> Values:
         return Values(_saved(_keys_and_seconds(rounds)[side], _AS_RUN), ratio)
 
-    return Metric(key=key, label=label, values=values, unit=unit, digits=3, lower_is_better=False)
+    # A system that suggests nothing has the run's segments, but no such share.
+    return Metric(
+        key=key, label=label, values=values, unit=unit, digits=3, lower_is_better=False, covers_all_segments=False
+    )
 
 
 KEYS_SAVED = _share("keys_saved_share", "Keys saved", "share of the keys of typing unaided", 0)
