@@ -160,3 +160,22 @@ def test_mending_makes_any_text_intact_and_keeps_its_words():
         assert are_intact(mended(text, source), source)
         assert without_placeholders(mended(text, source)).split() == without_placeholders(text).split()
         assert mended(other, source) == other
+
+
+def test_runs_whose_bands_differ_each_have_their_own_count_and_the_bands_stay_in_order(command, write):
+    write("memory.csv", ["en,de", "aaaaaaaaab,x"])
+    write("job.csv", ["en,de", "aaaaaaaaaa,y", "cccc,yy", "cccc,yyyy"])
+    write("silent.py", ["class Silent:", "    uses = 'source'", "    respond = lambda self, all: [''] * len(all)"])
+    for learning in ("", "--learn"):
+        command(f"simulate --system silent.py:Silent --data job.csv --memory memory.csv {learning}")
+
+    def table(runs):
+        lines = command(f"report {runs}").out.partition("by match band")[2].strip().split("\n\n")[0].splitlines()
+        return lines[0].count("Count"), [line.split() for line in lines[2:]]
+
+    assert table("1 2") == (
+        2,
+        [["100%", "1", "4.0"], ["85–94%", "1", "1.0", "1", "1.0"], ["No", "match", "2", "3.0", "1", "2.0"]],
+    )
+    command("simulate --system silent.py:Silent --data job.csv --memory memory.csv")
+    assert table("1 3") == (1, [["85–94%", "1", "1.0", "1.0"], ["No", "match", "2", "3.0", "3.0"]])

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from mtloop.dashboards.charts.palette import Palette
 from mtloop.dashboards.charts.vega import Chart, category, layered, lines, quantity
 from mtloop.harness.core.fields import Json
-from mtloop.harness.reports.jobs import ALONG_JOB, BY_MATCH, parts_of
+from mtloop.harness.reports.jobs import ALONG_JOB, BY_MATCH, parts_in, parts_of
 from mtloop.harness.reports.metrics import cost_metric
 from mtloop.harness.reports.report import Report, Results, Row
 
@@ -34,8 +34,8 @@ def job_charts(report: Report, palette: Palette) -> Iterator[Chart]:
                 title = f"Learning curve, against {baseline}"
                 yield Chart("learning-curve-against-baseline", title, layered(lines(changes, x, change, palette)))
     bands = _marks(results, BY_MATCH)
-    if len({one["part"] for one in bands}) > 1:
-        x = category("part", "Best match in the memory", bands)
+    if len(parts := parts_in(results.rows, BY_MATCH)) > 1:
+        x = category("part", "Best match in the memory", [{"part": part} for part in parts])
         yield Chart("cost-by-match", "By match band", layered(lines(bands, x, y, palette)))
 
 

@@ -126,6 +126,12 @@ def parts_of(row: Row, key: str) -> list[PartCost]:
     return list(getattr(row, key, ()))
 
 
+def parts_in(rows: Sequence[Row], key: str) -> list[str]:
+    """Those that any row has. The bands go from the best to none, whichever rows lack some."""
+    found = dict.fromkeys(one["part"] for row in rows for one in parts_of(row, key))
+    return [part for part in (_BANDS if key == BY_MATCH else found) if part in found]
+
+
 def _bands(rounds: Rounds) -> Iterator[tuple[str, Mask]]:
     # Rounded down, so that only the same text is 100%.
     percent = np.floor(np.nan_to_num(rounds.measure(BestMatch())[rounds.first, 0]) * 100 + 1e-9)
@@ -160,8 +166,8 @@ def job_tables(results: Results[Row], lowest_p: float) -> list[AnyTable]:
             tables.append(Table(title, [CONSTRAINTS, SYSTEM, *columns], results.sections(), backs_verdict=True))
     cost = cost_metric(results.settings)
     for key, heading, title in ((BY_MATCH, "Best match", "by match band"), (ALONG_JOB, "Segments", "along the job")):
-        if len(parts := {one["part"]: one for row in results.rows for one in parts_of(row, key)}) > 1:
-            tables.append(_parts_table(f"{cost.title} {title}", heading, key, list(parts), results.rows, cost.digits))
+        if len(parts := parts_in(results.rows, key)) > 1:
+            tables.append(_parts_table(f"{cost.title} {title}", heading, key, parts, results.rows, cost.digits))
     return tables
 
 
@@ -183,9 +189,18 @@ def _parts_table(
     def costs(label: str, own: dict[str, PartCost]) -> Column[str]:
         return number(label, lambda part: own[part]["cost"] if part in own else None, digits)
 
-    sizes: Column[str] = number("Count", lambda part: max(own[part]["segments"] for own in each if part in own))
-    columns: list[Column[str]] = [text(heading, str), sizes] if key == BY_MATCH else [text(heading, str)]
-    columns += map(costs, (row.label for row in rows), each)
+    def sizes(own: dict[str, PartCost]) -> Column[str]:
+        return number("Count", lambda part: own[part]["segments"] if part in own else None)
+
+    columns: list[Column[str]] = [text(heading, str)]
+    counted: dict[str, int] = {}
+    for row, own in zip(rows, each, strict=True):
+        # Learning moves segments to other bands, so a count stands before the systems that it holds for.
+        counts = {part: one["segments"] for part, one in own.items()}
+        if key == BY_MATCH and counts and counts != counted:
+            columns.append(sizes(own))
+            counted = counts
+        columns.append(costs(row.label, own))
     return Table(title, columns, [parts])
 
 
