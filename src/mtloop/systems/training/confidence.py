@@ -105,7 +105,7 @@ def _fitted_for(system: "ObservedInfill", recipe: Recipe, rows: Sequence[Row]) -
     if not outcomes:
         return None
     right = sum(one.right == 1 for one in outcomes)
-    log.info("Confidence fitted on %d words of %d sentences, %d of them right", len(outcomes), len(rows), right)
+    log.info("Confidence fitted on %d sentences: %d of %d words were right", len(rows), right, len(outcomes))
     return fit(outcomes, prior=_PRIOR_OF_START, start=general)
 
 
