@@ -29,7 +29,8 @@ def random_model(folder, kind, vocabulary, seed=0, **shape):
     network = random_network(vocabulary, seed, 3.0, **wiring, **shape)
     folder.mkdir(parents=True, exist_ok=True)
     # Long words get a high confidence and short ones a low one, so some are offered and some are not.
-    confidence = Confidence(weights={"characters": [3.0]}, biases=[-3.0], output=[]) if kind == "infill" else None
+    weights = {"characters": [3.0], "removed_here": [0.0]}
+    confidence = Confidence(weights=weights, biases=[-3.0], output=[]) if kind == "infill" else None
     manifest = layout.Manifest(kind=kind, pair="en-de", prompt="", architecture=network.shape, confidence=confidence)
     layout.write_manifest(folder, manifest)
     save_file(network.state_dict(), folder / layout.WEIGHTS)

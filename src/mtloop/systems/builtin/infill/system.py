@@ -174,7 +174,7 @@ class Infill(NeuralSystem):
 
         def further(job: Job) -> Job | None:
             rule = searches.further()
-            return rule and replace(job, rule=rule)
+            return replace(job, rule=rule) if rule else None
 
         def answer(_: list[Hypothesis]) -> Response:
             if not searches.is_done:
