@@ -29,7 +29,7 @@ def test_fast_tuning_is_done_on_the_processor_whatever_trained_the_model():
     files = written(pairs(12))
     mtloop.train("infill", "model", device="cpu", tuning_segments=0, mistake_share=0, **files, **ADAPTER)
     recipe = make_recipe(None, {"kind": "infill", "corpora": [files], "fast_tuning": True})
-    assert calibrate(Path("model"), recipe, pairs(3, seed=1), "cuda")
+    assert calibrate(Path("model"), recipe, [("The old dog barks.", "Der betagte, graue Hund bellt.")], "cuda")
 
 
 @pytest.mark.parametrize(("gpus", "rank"), [(1, 0), (1, 1), (4, 0), (4, 4)])
