@@ -135,7 +135,7 @@ def test_a_trained_model_keeps_the_tag_of_its_training(models, command, write):
     train = f"train infill --model {models['tagged']} {files} --updates 1 --set base_first=true --set tuning_segments=0"
     assert command(f"{train} --set target_code=pob --out model").status == 0
     system = mtloop.load_system("infill:model=model,confidence=raw", pair="en-pt")
-    assert system.model.prompts["en-pt"] == system.first.runtime.model.prompts["en-pt"] == ">>pob<<"
+    assert system.runtime.model.prompts["en-pt"] == system.first.runtime.model.prompts["en-pt"] == ">>pob<<"
     assert "began with target_code = pob" in command(f"{train} --out model --resume").refusal
 
 
