@@ -20,7 +20,6 @@ from support.tiny_families import save_family
 
 import mtloop
 from mtloop import InputError, Kept, Pair, Request, Round, Template
-from mtloop.systems.model import caches
 from mtloop.systems.model.huggingface import model as loading
 from mtloop.systems.search import transformers_stepper
 
@@ -217,7 +216,7 @@ def test_a_round_reads_only_the_tokens_that_are_new(load, family, monkeypatch):
     # One more, as only the output at the last known token scores the first new one.
     assert tokens_read(kept, [], dialogue="one", history=later) == len(encode("ein")) + 1
     assert tokens_read(kept, [], dialogue="one") == in_full
-    monkeypatch.setattr(caches, "", 1)
+    monkeypatch.setattr(system.runtime.dialogues, "_most_bytes", 1)
     tokens_read(kept, [], dialogue="other")
     assert tokens_read(kept, [], dialogue="one", history=later) == in_full
 
