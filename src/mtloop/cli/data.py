@@ -3,7 +3,7 @@
 import json
 import shutil
 import sys
-from dataclasses import fields
+from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Annotated
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from mtloop.harness.data.training.corpus import WrittenCorpus
 
 _SHOWN = 5
+_ROW_KEYS = ("source", "reference", "draft", "document", "other_references")
 
 app = Typer(help="Show how a test set is read; make, filter and select training data.", rich_markup_mode=None)
 
@@ -235,7 +236,8 @@ def _print_rows(preview: "Preview", limit: int | None, times: "TimedPreview | In
     """The rows wait on disk, since the settings come first and a fault at the end must print nothing."""
     with TemporaryFile("w+", encoding="utf-8") as rows:
         for number, record in enumerate(preview.records(limit)):
-            row = {field.name: getattr(record, field.name) for field in fields(record)}
+            row = {key: getattr(record, key) for key in _ROW_KEYS}
+            row |= {"terms": list(map(asdict, record.terms))} if record.terms else {}
             rows.write(",\n" * bool(number) + json.dumps(row, ensure_ascii=False))
         for sentence in [*preview.summary(), *_of_times(times)]:
             say(sentence)

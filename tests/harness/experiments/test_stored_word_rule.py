@@ -27,9 +27,9 @@ def earlier(monkeypatch):
     @contextmanager
     def release():
         with monkeypatch.context() as patch:
-            patch.setattr("mtloop.harness.experiments.plan.word_rule", lambda tokenized: RAW_1)
+            patch.setattr("mtloop.harness.experiments.plan.word_rule", lambda *_: RAW_1)
             patch.setattr("mtloop.harness.experiments.imported_logs.RAW", RAW_1)
-            patch.setattr("mtloop.studies.design.creation.RAW", RAW_1)
+            patch.setattr("mtloop.studies.design.creation.word_rule", lambda *_: RAW_1)
             patch.setattr("mtloop.harness.experiments.provenance.unspaced_script", lambda *_: None)
             patch.setattr("mtloop.harness.reports.comparison.unspaced_script", lambda *_: None)
             patch.setattr("mtloop.harness.store.cache._code", lambda: "earlier")

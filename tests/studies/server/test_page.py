@@ -209,6 +209,8 @@ def test_text_clock_and_events_survive_a_reload_a_dropped_connection_and_a_resta
         Script(address + path).to_editor()
         page.goto(address + path)
         start(page)
+        # As if the page closed before the browser had told it where the caret went.
+        page.evaluate("addEventListener('selectionchange', event => event.stopPropagation(), true)")
         page.keyboard.type("a")
         page.reload()
         start(page, "Continue")

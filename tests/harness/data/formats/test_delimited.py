@@ -3,7 +3,7 @@ import gzip
 import io
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from support.data_files import Read, refusal
 
@@ -71,6 +71,7 @@ def test_quotes_that_a_spreadsheet_put_in_a_tsv_are_not():
 cells = st.text('ab ,;|"\n', min_size=1, max_size=6).map(str.strip).filter(bool)
 
 
+@example([(";", 'aa;"'), (";", "aa")], ",")  # cut at semicolons, a row has two headings for Afar
 @given(st.lists(st.tuples(cells, cells), min_size=1, max_size=4), st.sampled_from(",;\t|"))
 def test_what_a_csv_library_writes_comes_back(tmp_path_factory, rows, separator):
     assert Read(tmp_path_factory.getbasetemp() / "any.txt", saved(rows, delimiter=separator)).pairs == rows

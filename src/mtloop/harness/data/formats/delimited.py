@@ -67,10 +67,14 @@ def _head(top: Sequence[str], start: int, separator: str) -> list[Row]:
     return head
 
 
-def _fit(head: Sequence[Row], weigh: Weigh) -> tuple[int, int]:
-    """The right separator gives a header or, failing that, splits most lines alike."""
+def _fit(head: Sequence[Row], weigh: Weigh) -> tuple[int, ...]:
+    """The right separator gives a header or, failing that, splits most lines alike.
+
+    Of two sure headers the earlier counts, as the later is a row of data that the wrong separator has cut up.
+    """
     if header := find_header(head, weigh):
-        return weigh(header.cells), len(header.cells)
+        weight = weigh(header.cells)
+        return min(weight, 2), -header.number * (weight > 1), weight, len(header.cells)
     widths = [len(row.cells) for row in head if len(row.cells) > 1]
     return 0, max(map(widths.count, widths), default=0)
 

@@ -27,6 +27,14 @@ function workOf(state) {
   return `Correct the suggested translation. To get new words, mark blanks with ${KEYS.blank} and press ${KEYS.refill}.`;
 }
 
+/** The browser tells of the caret only some time after an edit, and the page may have closed by then. */
+function selectionAfter(events) {
+  const last = events.findLast(({ kind }) => kind === "caret" || kind === "edit");
+  if (last?.kind !== "edit") return [last?.start ?? 0, last?.end ?? 0];
+  const caret = last.at + [...last.text].length;
+  return [caret, caret];
+}
+
 /**
  * Resolves with "left" or "stopped", or with "behind" if the person wants to go on and `state` is out of date.
  * With `atOnce` it starts unasked, as the person has just accepted or asked to go on.
@@ -81,8 +89,7 @@ class Segment {
   open(atOnce) {
     const { events } = this.state;
     for (const event of events) this.editor.text.apply(event);
-    const caret = events.findLast((event) => event.kind === "caret");
-    this.editor.field.render(this.editor.text, caret ? [caret.start, caret.end] : [0, 0]);
+    this.editor.field.render(this.editor.text, selectionAfter(events));
     this.#tagBar?.render();
     this.#crashed = events.findLast(({ kind }) => kind === "start" || STOPS_CLOCK.includes(kind))?.kind === "start";
     const options = { signal: this.#listening.signal };
