@@ -9,12 +9,11 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 from mtloop.harness.core.errors import InputError
-from mtloop.harness.core.fields import Json
 from mtloop.harness.core.languages import Pair
 from mtloop.harness.core.loop import Answer
 from mtloop.harness.core.protocol import Numerics, Request, Response
 from mtloop.harness.store.engine_changes import record_engine_change
-from mtloop.harness.store.runs import Arm, Store
+from mtloop.harness.store.runs import Store
 from mtloop.harness.store.studies import StoredRefill
 from mtloop.studies.server.system_process import Lesson, SystemProcess
 from mtloop.studies.study import Study, stored_answer
@@ -71,18 +70,13 @@ def queues_for(
                     running.callback(process.stop)
                     loaded[key] = process, RefillQueue(process.ask)
                 process, queues[arm.id] = loaded[key]
-                if arm.differs_only_in_engine(replace(arm, provenance=process.provenance)):
+                now = replace(arm, provenance=process.provenance)
+                if arm.differs_only_in_engine(now):
                     record_engine_change(store, study.run.id, arm, process.provenance["engine"])
                     log.warning("%s goes on with a new int8 engine, and the report will say so.", condition.name)
-                elif not _is_unchanged(arm, process.provenance):
+                elif not arm.is_same_system(now, any_device=True):  # it may have been created on another machine
                     raise InputError(
                         f"The model of {condition.system} has changed since study {study.run.id} was created: "
                         "restore it, or serve another study with --run."
                     )
         yield queues
-
-
-def _is_unchanged(arm: Arm, provenance: Json) -> bool:
-    """A study may be created on one machine and served on another."""
-    then, now = (replace(arm, provenance=one | {"device": None}) for one in (arm.provenance, provenance))
-    return then.is_same_system(now)
