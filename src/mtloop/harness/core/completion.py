@@ -12,6 +12,7 @@ from mtloop.harness.core.spacing import join, separate
 from mtloop.harness.core.template import Kept, Template
 from mtloop.harness.core.words import ends_in_run
 
+USUAL_NEXT_WORDS, USUAL_ALTERNATIVES = 3, 2  # what a study asks for by default, and so what the benchmark times
 MAX_NEXT_WORDS = 50
 MAX_ALTERNATIVES = 10
 _WORDS_LOOKED_UP = 4  # before the caret, to find its place in a translation that was made without the template

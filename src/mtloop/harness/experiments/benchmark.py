@@ -11,12 +11,13 @@ from typing import TypedDict
 
 import numpy as np
 
+from mtloop.harness.core.completion import USUAL_ALTERNATIVES, USUAL_NEXT_WORDS
 from mtloop.harness.core.dialogue import Dialogue
 from mtloop.harness.core.errors import InputError
 from mtloop.harness.core.fields import Json
 from mtloop.harness.core.loop import ask_once, failure, warm_up
 from mtloop.harness.core.protocol import UNTIMED, Request, Response, System, teach, uses_of
-from mtloop.harness.experiments.keystrokes import ALTERNATIVES, KEYSTROKES, NEXT_WORDS, Keystrokes
+from mtloop.harness.experiments.keystrokes import KEYSTROKES, Keystrokes
 from mtloop.harness.experiments.plan import plan
 from mtloop.harness.experiments.simulate import Simulate
 from mtloop.harness.measures.statistics import Figure, Floats, Quantile, Reduction, ratio, summed
@@ -276,8 +277,9 @@ def _notes(results: Results[BenchmarkRow]) -> Iterator[str]:
         yield f"÷ gives the ratio of {average} times with its 95% interval: below 1, this row is the faster."
     if any(row.work == _SUGGESTION for row in rows):
         yield (
-            f"A suggestion is up to {NEXT_WORDS} words and {ALTERNATIVES} alternatives after a keystroke, as the "
-            "reference is typed. Its ÷ is of the 95th percentile, over the other's median."
+            f"A suggestion is up to {USUAL_NEXT_WORDS} words and {USUAL_ALTERNATIVES} alternatives "
+            "after a keystroke, as the reference is typed. "
+            "Its ÷ is of the 95th percentile, over the other's median."
         )
     if settings.batch > 1:
         yield "Mean is a batch's time for each response. An interval takes five batches."

@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from mtloop.harness.core.completion import at_caret, suggestion
+from mtloop.harness.core.completion import USUAL_ALTERNATIVES, USUAL_NEXT_WORDS, at_caret, suggestion
 from mtloop.harness.core.dialogue import Segment
 from mtloop.harness.core.loop import Answer, ask
 from mtloop.harness.core.protocol import UNTIMED, Request, Response, System
 
 KEYSTROKES = "keystroke_ms"  # a key of Response.details: the time of each suggestion
-NEXT_WORDS, ALTERNATIVES = 3, 2  # as a study asks
 
 
 class Keystrokes:
@@ -41,7 +40,7 @@ class Keystrokes:
             if typed[-1:].isspace() or (len(shown) > length and shown.startswith(typed)):
                 continue
             template = at_caret(typed)
-            asked = replace(request, template=template, next_words=NEXT_WORDS, alternatives=ALTERNATIVES)
+            asked = replace(request, template=template, next_words=USUAL_NEXT_WORDS, alternatives=USUAL_ALTERNATIVES)
             [answer] = ask(self.system, [asked], self.tokenized)
             shown = typed + suggestion(template, answer.response.text)
             yield answer

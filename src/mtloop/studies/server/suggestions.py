@@ -11,7 +11,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, StringConstraints
 
-from mtloop.harness.core.completion import at_caret, suggestions
+from mtloop.harness.core.completion import USUAL_ALTERNATIVES, USUAL_NEXT_WORDS, at_caret, suggestions
 from mtloop.harness.core.fields import Json
 from mtloop.harness.core.loop import Answer
 from mtloop.harness.core.protocol import Request, Response
@@ -24,7 +24,6 @@ from mtloop.studies.server.refill_queue import RefillQueue
 from mtloop.studies.server.session import ParticipantSession
 
 MAX_SUGGESTIONS_A_SECOND = 50  # from one participant. A key that is held down repeats about 30 times a second.
-NEXT_WORDS, ALTERNATIVES = 3, 2  # unless the condition says otherwise
 PATIENCE_SECONDS = 5
 TRUSTED_SECONDS = 5  # for so long, a participant's link and step are not looked up again
 
@@ -60,8 +59,8 @@ class SuggestionJob:
         condition = session.condition
         request = replace(
             session.first_request(),
-            next_words=condition.next_words or NEXT_WORDS,
-            alternatives=ALTERNATIVES if condition.alternatives is None else condition.alternatives,
+            next_words=condition.next_words or USUAL_NEXT_WORDS,
+            alternatives=USUAL_ALTERNATIVES if condition.alternatives is None else condition.alternatives,
         )
         return cls(session.arm.id, session.person.step, request, session.study.run.words)
 
